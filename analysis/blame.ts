@@ -1,0 +1,55 @@
+// Which frame of a stack is the user's to change.
+import type { Frame } from './events.ts';
+
+const FRAMEWORK_PACKAGES =
+  'torch|functorch|triton|cupy|cupyx|cupy_backends|jax|jaxlib|jax_plugins|tensorflow|mxnet|rmm|numpy|numba|numba_cuda|cuda|nvidia|memlane';
+
+const FRAMEWORK_PYTHON = new RegExp(
+  [
+    `(?:^|/)(?:site|dist)-packages/(?:${FRAMEWORK_PACKAGES})/`,
+    '(?:^|/)torch/(?:_\\w+|nn|cuda|autograd|optim|amp|distributed|utils|fx|functional|storage|serialization)(?:/|\\.py$)',
+    '/(?:lib(?:64)?/python3\\.\\d+t?|Lib)/(?!(?:site|dist)-packages/)',
+    '^<(?:frozen|built-in|eval_with_key)',
+    '/torchinductor_',
+  ].join('|'),
+);
+
+const FRAMEWORK_NATIVE_FILE = new RegExp(
+  [
+    '(?:^|/)(?:lib(?:c|m|dl|pthread|stdc\\+\\+|gomp|ffi|python3[.\\d]*t?|cu\\w+|nv\\w+|nccl|c10\\w*|torch\\w*|memlane\\w*)|ld-linux[\\w-]*)[-.\\d]*\\.so[.\\d]*$',
+    `/(?:site|dist)-packages/(?:${FRAMEWORK_PACKAGES})/`,
+    '/cuda[-.\\d]*/(?:.*/)?include/|/targets/[\\w-]+/include/|/include/(?:c\\+\\+|nvtx3|crt|thrust|cub|cuda)/',
+    '(?:^|/)cuda_\\w+\\.h(?:pp)?$|\\.stub\\.c$|/(?:csu|sysdeps|nptl)/',
+    '(?:^|/)(?:aten/src|c10|torch/csrc|Objects|Python|Modules|Include)/',
+    '^\\?*$|^:\\d*$',
+  ].join('|'),
+);
+
+const FRAMEWORK_NATIVE_FUNCTION =
+  /^(?:\w[\w:<>,*& ]* )?(?:at|c10|torch|pybind11|std|xla|tsl|stream_executor)::|^(?:cu[A-Z]|cuda[A-Z]|nvtx[A-Z]|__cuda|__device_stub|libcudart_static|_?Py[A-Z_]|__libc_|_start$)/;
+
+/** Whether a frame lies inside a GPU framework, the language's runtime or CUDA. */
+export function isLibraryFrame(frame: Frame): boolean {
+  const file = frame.file.replaceAll('\\', '/');
+  switch (frame.language) {
+    case 'operator':
+      return true;
+    case 'python':
+      return FRAMEWORK_PYTHON.test(file);
+    default:
+      return FRAMEWORK_NATIVE_FILE.test(file) || FRAMEWORK_NATIVE_FUNCTION.test(frame.function);
+  }
+}
+
+/** The innermost frame outside the libraries, preferring one with a line; else the innermost of all. */
+export function blamedFrame<F extends Frame>(
+  innermostFirst: readonly F[],
+  isLibrary: (frame: F) => boolean = isLibraryFrame,
+): F | null {
+  return (
+    innermostFirst.find((frame) => frame.line !== null && !isLibrary(frame)) ??
+    innermostFirst.find((frame) => !isLibrary(frame)) ??
+    innermostFirst[0] ??
+    null
+  );
+}

@@ -1,0 +1,457 @@
+// The event vocabulary: all that a collector may say about one process, in the order it happened.
+
+/** Unsigned 64-bit, so never a `number`. */
+export type Address = bigint;
+/** Nanoseconds since the process's `originUnixNs`. Sources without a clock give 0. */
+export type Time = number;
+
+// Ids are positive integers, local to the process, and declared before their first use.
+export type FrameId = number;
+/** The innermost node of a stack; nodes share their callers. */
+export type StackId = number;
+export type StreamId = number;
+export type PoolId = number;
+
+export const NO_STACK: StackId = 0;
+/** The `device` of host memory. */
+export const HOST = -1;
+
+/** What a source was able to see. What it could not see is never reported as safe. */
+export interface Coverage {
+  /** False for a dump of one instant: times then only keep events in order. */
+  clock: boolean;
+  addresses: boolean;
+  lifetimes: boolean;
+  requestedSizes: boolean;
+  /** Block sizes after rounding, stated or derived from the allocator's rules. */
+  allocatedSizes: boolean;
+  reservedSizes: boolean;
+  streams: boolean;
+  stacks: boolean;
+  /** Who touched each block, and the synchronisation between them. */
+  accesses: boolean;
+}
+
+export interface ProcessInfo {
+  /** The format's short id, such as `agent` or `pytorch-snapshot`. */
+  format: string;
+  /** The file that it was read from, without its folder. */
+  file: string;
+  pid: number | null;
+  rank: number | null;
+  host: string | null;
+  command: string | null;
+  originUnixNs: bigint | null;
+  sees: Coverage;
+  /** Whether memory levels are summed from blocks or taken from `totals` events. */
+  levels: 'summed' | 'reported';
+  /** Memory and work from before the first event may be unknown. */
+  startsMidRun: boolean;
+}
+
+/** How the driver knows a piece of memory. */
+export const REGISTRATIONS = [
+  'device',
+  'stream-ordered',
+  'virtual',
+  'managed',
+  'host-allocated',
+  'host-registered',
+  'ipc',
+  'graph-private',
+  'pageable',
+  'unknown',
+] as const;
+export type Registration = (typeof REGISTRATIONS)[number];
+
+export type Allocator = 'pytorch' | 'pytorch-pinned' | 'cupy' | 'cupy-pinned' | 'nvtx' | 'bfc' | 'rmm' | 'other';
+
+export interface Frame {
+  /** A source file, or the module for a native frame without line information. */
+  file: string;
+  line: number | null;
+  function: string;
+  language: 'python' | 'native' | 'device' | 'operator';
+}
+
+export interface Access {
+  address: Address;
+  /** Null when the extent is unknown, which stands for the whole block. */
+  size: number | null;
+  /** True when every byte of the extent is touched; false when it only bounds a strided view. */
+  dense: boolean;
+  mode: 'read' | 'write' | 'read-write' | 'unknown';
+  /**
+   * `exact`: an argument of a copy, memset or collective. `operator`: a tensor of the framework's
+   * operator that the kernel was also handed. `parameter`: a pointer-sized kernel parameter, or a
+   * struct slot known to be in use. `struct-word`: any other word, which may be a stale leftover.
+   */
+  evidence: 'exact' | 'operator' | 'parameter' | 'struct-word';
+}
+
+/** Something that a stream executes. */
+export interface Work {
+  kind: 'kernel' | 'copy' | 'memset' | 'collective' | 'host-function';
+  /** The demangled kernel, or the API call. */
+  name: string;
+  /** The framework's operator, such as `aten::mul`. */
+  operator: string | null;
+  stack: StackId;
+  /** For backward-pass work, the stack of the forward call. */
+  forwardStack: StackId;
+  accesses: Access[];
+}
+
+export interface FrameEvent extends Frame {
+  type: 'frame';
+  id: FrameId;
+}
+
+export interface StackEvent {
+  type: 'stack';
+  id: StackId;
+  frame: FrameId;
+  /** The caller's node, or NO_STACK. */
+  parent: StackId;
+}
+
+/** Lines of a source file, declared before the frames that point into them. */
+export interface SourceEvent {
+  type: 'source';
+  file: string;
+  firstLine: number;
+  lines: string[];
+}
+
+export interface DeviceEvent {
+  type: 'device';
+  device: number;
+  name: string | null;
+  totalBytes: number | null;
+}
+
+/** One stream for its whole life: a recycled handle, or another thread's per-thread stream, gets a new id. */
+export interface StreamEvent {
+  type: 'stream';
+  id: StreamId;
+  device: number;
+  context: number;
+  flavor: 'legacy' | 'per-thread' | 'blocking' | 'non-blocking' | 'unknown';
+  handle: Address | null;
+  thread: number | null;
+}
+
+/** A sub-allocator above the driver. */
+export interface PoolEvent {
+  type: 'pool';
+  id: PoolId;
+  allocator: Allocator;
+  name: string;
+  /** Its memory is kept for the graphs captured in it, whatever is freed meanwhile. */
+  graphPrivate: boolean;
+}
+
+/** PyTorch's allocator settings from now on, written as in `PYTORCH_CUDA_ALLOC_CONF`. */
+export interface SettingsEvent {
+  type: 'settings';
+  conf: string;
+}
+
+export interface NoteEvent {
+  type: 'note';
+  /** All but `notice` mean that some hazards were not checked. */
+  kind: 'cut-short' | 'opaque-pool' | 'not-checked' | 'notice';
+  text: string;
+}
+
+/** Memory from the driver. It is a block of its own unless a pool claims it with `segment-add`. */
+export interface AcquireEvent {
+  type: 'acquire';
+  time: Time;
+  address: Address;
+  size: number;
+  device: number;
+  registration: Registration;
+  call: string;
+  /** Set for stream-ordered allocations. */
+  stream: StreamId | null;
+  stack: StackId;
+  /**
+   * The framework that asked for it, when that framework is known to sub-allocate such memory
+   * unseen (XLA's BFC pool, say). Left unclaimed, it is reported as an opaque pool.
+   */
+  opaqueOwner?: string;
+  /** It was there before the trace began. */
+  preexisting?: boolean;
+}
+
+/** The family of a release call, which has to suit the memory's registration. */
+export type ReleaseMethod = 'free' | 'free-async' | 'free-host' | 'unregister' | 'unmap' | 'ipc-close';
+
+/** An attempt to give memory back to the driver. */
+export interface ReleaseEvent {
+  type: 'release';
+  time: Time;
+  address: Address;
+  /** Set for `unmap`, which may span several mappings. */
+  size: number | null;
+  method: ReleaseMethod;
+  call: string;
+  /** The driver's error name when the call failed. */
+  error: string | null;
+  /** The calling thread's current context. */
+  context: number;
+  /** Set for `free-async`. */
+  stream: StreamId | null;
+  stack: StackId;
+}
+
+/** A pool reserves a range to carve blocks from. */
+export interface SegmentAddEvent {
+  type: 'segment-add';
+  time: Time;
+  address: Address;
+  size: number;
+  device: number;
+  pool: PoolId;
+  stream: StreamId | null;
+  /** `virtual` marks PyTorch's expandable segments. Null takes it from the `acquire` beneath. */
+  registration: Registration | null;
+  stack: StackId;
+  preexisting?: boolean;
+}
+
+/** A pool gives up a range: a segment, or any part of its expandable ones. */
+export interface SegmentRemoveEvent {
+  type: 'segment-remove';
+  time: Time;
+  address: Address;
+  size: number;
+  device: number;
+  stack: StackId;
+}
+
+/** A pool hands out a block. At least one of the two sizes is known. */
+export interface AllocEvent {
+  type: 'alloc';
+  time: Time;
+  /** Null where the source lists live objects without addresses; those are never freed. */
+  address: Address | null;
+  requestedSize: number | null;
+  /** After rounding. When null it is derived for PyTorch's allocator, else taken as requested. */
+  size: number | null;
+  device: number;
+  pool: PoolId;
+  stream: StreamId | null;
+  stack: StackId;
+  /** Only for a source without segments; otherwise a block has its segment's. */
+  registration?: Registration;
+  /** The operator or tensor that the source names. */
+  label?: string;
+  preexisting?: boolean;
+}
+
+/** The owner lets go of a block. */
+export interface FreeEvent {
+  type: 'free';
+  time: Time;
+  address: Address;
+  device: number;
+  /** False when a `reusable` event follows. */
+  reusable: boolean;
+  stack: StackId;
+}
+
+/** A freed block may be handed out again. */
+export interface ReusableEvent {
+  type: 'reusable';
+  time: Time;
+  address: Address;
+  device: number;
+}
+
+/** The program told the pool that another stream uses a block (`record_stream`). */
+export interface RecordStreamEvent {
+  type: 'record-stream';
+  time: Time;
+  address: Address;
+  device: number;
+  stream: StreamId;
+  stack: StackId;
+}
+
+/** Levels as the source reports them. A null leaves that level as it was. */
+export interface TotalsEvent {
+  type: 'totals';
+  time: Time;
+  device: number;
+  requested: number | null;
+  allocated: number | null;
+  reserved: number | null;
+  /** Allocations that no `alloc` event describes. */
+  anonymousAllocations: number;
+}
+
+export interface OomEvent {
+  type: 'oom';
+  time: Time;
+  device: number;
+  size: number;
+  /** What the card had free, where the source says. */
+  deviceFreeBytes: number | null;
+  /** Null for a failed driver call, which a pool may survive by flushing its cache. */
+  pool: PoolId | null;
+  stream: StreamId | null;
+  stack: StackId;
+}
+
+/** A user annotation, an NVTX range or a profiler step, given once it has ended. */
+export interface RangeEvent {
+  type: 'range';
+  start: Time;
+  time: Time;
+  name: string;
+  thread: number | null;
+}
+
+export interface WorkEvent extends Work {
+  type: 'work';
+  time: Time;
+  stream: StreamId;
+  /** What the host had waited for when the call returned: nothing, the stream's earlier work, or this too. */
+  hostWaits: 'nothing' | 'earlier-work' | 'completion';
+  /** Further contexts whose legacy streams it serialises with, as a plain peer copy does. */
+  peerContexts?: number[];
+}
+
+/**
+ * Takes a snapshot of a stream, or of a whole context. A stream's host function and a value written
+ * for `cuStreamWaitValue` are told the same way, under event ids of their own.
+ */
+export interface EventRecordEvent {
+  type: 'event-record';
+  time: Time;
+  event: number;
+  scope: SyncScope;
+  stack: StackId;
+}
+
+export type SyncScope = { stream: StreamId } | { context: number };
+
+export interface EventWaitEvent {
+  type: 'event-wait';
+  time: Time;
+  /** Null when what it waits for is out of sight: another process's event, or an unmatched value. */
+  event: number | null;
+  scope: SyncScope;
+  stack: StackId;
+}
+
+/** The host has learnt, by waiting or by a successful query, that work is complete. */
+export interface HostSyncEvent {
+  type: 'host-sync';
+  time: Time;
+  scope: SyncScope | { event: number };
+  call: string;
+  stack: StackId;
+}
+
+export interface DestroyEvent {
+  type: 'destroy';
+  time: Time;
+  /** Destroying a context waits for it and releases its memory. */
+  what: 'stream' | 'event' | 'context' | 'graph-node' | 'graph-exec';
+  id: number;
+}
+
+export type GraphNodeAction =
+  | ({ does: 'work' } & Work)
+  | { does: 'alloc'; address: Address; size: number; device: number; stack: StackId }
+  | { does: 'free'; address: Address; stack: StackId }
+  | { does: 'record' | 'wait'; event: number; stack: StackId };
+
+/**
+ * Describes a graph node at the moment it is captured, added or changed: its pointers belong to the
+ * blocks that are live now. Captured calls are told only this way, since they do not execute.
+ */
+export interface GraphNodeEvent {
+  type: 'graph-node';
+  time: Time;
+  node: number;
+  action: GraphNodeAction;
+}
+
+/** Fixes what future launches of an executable graph do, at instantiation and after every update. */
+export interface GraphExecEvent {
+  type: 'graph-exec';
+  time: Time;
+  exec: number;
+  /** In dependency order, child graphs flattened. `node` is null for an empty or disabled node. */
+  steps: { node: number | null; after: number[] }[];
+}
+
+/** Replaces one step of an executable graph, by its index in `steps`. */
+export interface GraphStepEvent {
+  type: 'graph-step';
+  time: Time;
+  exec: number;
+  step: number;
+  node: number | null;
+}
+
+export interface GraphLaunchEvent {
+  type: 'graph-launch';
+  time: Time;
+  exec: number;
+  stream: StreamId;
+  stack: StackId;
+}
+
+/** A fault that compute-sanitizer established. */
+export interface SanitizerEvent {
+  type: 'sanitizer-report';
+  kind: 'shared-memory-race' | 'free-in-flight' | 'use-before-alloc' | 'use-after-free' | 'release-mismatch';
+  severity: 'error' | 'warning';
+  count: number;
+  address: Address | null;
+  size: number | null;
+  earlier: { operation: string; stack: StackId };
+  later: { operation: string; stack: StackId };
+}
+
+export type TraceEvent =
+  | FrameEvent
+  | StackEvent
+  | SourceEvent
+  | DeviceEvent
+  | StreamEvent
+  | PoolEvent
+  | SettingsEvent
+  | NoteEvent
+  | AcquireEvent
+  | ReleaseEvent
+  | SegmentAddEvent
+  | SegmentRemoveEvent
+  | AllocEvent
+  | FreeEvent
+  | ReusableEvent
+  | RecordStreamEvent
+  | TotalsEvent
+  | OomEvent
+  | RangeEvent
+  | WorkEvent
+  | EventRecordEvent
+  | EventWaitEvent
+  | HostSyncEvent
+  | DestroyEvent
+  | GraphNodeEvent
+  | GraphExecEvent
+  | GraphStepEvent
+  | GraphLaunchEvent
+  | SanitizerEvent;
+
+/** Takes the next event. The receiver may keep it, so a collector never reuses the object. */
+export type Emit = (event: TraceEvent) => void;
+
+/** Starts a process. A file may hold several, and their events may interleave. */
+export type OpenProcess = (process: ProcessInfo) => Emit;

@@ -1,0 +1,7 @@
+/** A fault in the user's file. Its message is the one line that they see. */
+export class InputError extends Error {
+  constructor(path: string, cause: string, offset?: number) {
+    super(`${path}: ${cause}${offset === undefined ? '' : ` (at byte ${offset})`}`);
+    this.name = 'InputError';
+  }
+}

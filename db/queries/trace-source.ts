@@ -1,0 +1,320 @@
+// All that a view may ask about a trace. Every value survives structured cloning and JSON.
+// Ids are unique in the trace. Times are nanoseconds on one axis shared by its processes.
+import type { Allocator, Coverage, Frame, NoteEvent, Registration } from '../../analysis/events.ts';
+import type { BlockAccess, Finding, FindingKind, Levels, Operation, Peak, Severity } from '../../analysis/records.ts';
+
+export type { Coverage, FindingKind, Levels, Peak, Registration, Severity };
+
+/** `0x` and lower-case hexadecimal digits. */
+export type HexAddress = string;
+
+export interface TimeWindow {
+  from: number;
+  to: number;
+}
+
+/** One device of one process. `device` is -1 for host memory. */
+export interface DeviceRef {
+  process: number;
+  device: number;
+}
+
+export interface StackFrame extends Frame {
+  /** Inside a framework, the language's runtime or CUDA. */
+  library: boolean;
+  /** The line's text, when the trace holds it. */
+  source: string | null;
+}
+
+/** Innermost first. */
+export type Stack = StackFrame[];
+
+export interface ProcessView {
+  id: number;
+  /** "rank 1", "pid 4242" or the file's name; unique in the trace. */
+  name: string;
+  format: string;
+  file: string;
+  pid: number | null;
+  rank: number | null;
+  host: string | null;
+  command: string | null;
+  sees: Coverage;
+  startsMidRun: boolean;
+  allocatorSettings: string | null;
+  notes: { kind: NoteEvent['kind']; text: string }[];
+}
+
+export interface DeviceView extends DeviceRef {
+  name: string | null;
+  totalBytes: number | null;
+  allocations: number;
+  pooled: boolean;
+  peaks: Record<keyof Levels, Peak | null>;
+}
+
+export interface StreamView extends DeviceRef {
+  id: number;
+  name: string;
+}
+
+export interface PoolView {
+  id: number;
+  process: number;
+  allocator: Allocator;
+  name: string;
+  graphPrivate: boolean;
+}
+
+/** The blocks allocated on one stream of a device (or on none), and that stream's operations. */
+export interface Lane extends DeviceRef {
+  id: number;
+  stream: number | null;
+  name: string;
+  blocks: number;
+  operations: number;
+  /** The lane's vertical extent: all addresses that its blocks ever used, laid end to end. */
+  heightBytes: number;
+}
+
+export interface OomView extends DeviceRef {
+  time: number;
+  size: number;
+  deviceFreeBytes: number | null;
+  /** False for a failed driver call, which a pool may have survived. */
+  fromPool: boolean;
+  stack: Stack;
+}
+
+export interface Overview {
+  title: string;
+  duration: number;
+  processes: ProcessView[];
+  /** GPUs and host memory. */
+  devices: DeviceView[];
+  streams: StreamView[];
+  pools: PoolView[];
+  lanes: Lane[];
+  ooms: OomView[];
+  /** Why some hazards were not checked. */
+  notChecked: string[];
+  /** What a reduced copy left out. */
+  omitted: string[];
+  /** The recording is still running. */
+  growing: boolean;
+}
+
+/** The highest value of each level in buckets that start at `times`; each holds until the next. */
+export interface LevelSeries extends Record<keyof Levels, number[]> {
+  times: number[];
+}
+
+export interface BlockFilter {
+  minSize?: number;
+  maxSize?: number;
+  registrations?: Registration[];
+  streams?: number[];
+  /** A case-insensitive part of a file, function or label of the allocation. */
+  stackText?: string;
+}
+
+export interface BlockSpan {
+  id: number;
+  lane: number;
+  /** Bytes from the lane's bottom. Tenants of one address share it. */
+  offset: number;
+  size: number;
+  allocTime: number;
+  freeTime: number | null;
+  reusableTime: number | null;
+  registration: Registration;
+  pool: number | null;
+  /** The allocation's stack id, 0 for none. */
+  stack: number;
+}
+
+/** A rectangle that holds blocks too brief or too many to list at this zoom. */
+export interface BlockCluster extends TimeWindow {
+  offset: number;
+  size: number;
+  /** The share of the rectangle that they fill, from 0 to 1. */
+  density: number;
+  /** Those of its largest block. */
+  registration: Registration;
+  pool: number | null;
+  stack: number;
+}
+
+export interface OperationMark {
+  id: number;
+  time: number;
+  kind: Operation['kind'];
+  name: string;
+  /** Above 1 when it stands for several that share a pixel. */
+  count: number;
+  waitsFor: { stream: number; time: number } | null;
+}
+
+export interface LaneRequest extends TimeWindow {
+  lane: number;
+  /** The window's width on screen, which bounds the detail and so the cost. */
+  pixels: number;
+  /** The visible part of the lane, when zoomed in vertically. */
+  bytes?: { from: number; to: number };
+  filter?: BlockFilter;
+}
+
+export interface LaneWindow {
+  blocks: BlockSpan[];
+  clusters: BlockCluster[];
+  operations: OperationMark[];
+}
+
+export interface RangeView extends TimeWindow {
+  process: number;
+  name: string;
+  thread: number | null;
+  depth: number;
+}
+
+export interface BlockView extends BlockSpan, DeviceRef {
+  address: HexAddress | null;
+  requestedSize: number | null;
+  stream: number | null;
+  label: string | null;
+  preexisting: boolean;
+  deferred: boolean;
+  /** The frame blamed for the allocation. */
+  site: StackFrame | null;
+}
+
+export interface OperationView {
+  id: number;
+  process: number;
+  time: number;
+  kind: Operation['kind'];
+  stream: number | null;
+  name: string;
+  operator: string | null;
+  site: StackFrame | null;
+  waitsFor: { stream: number; time: number } | null;
+}
+
+export interface OperationDetail extends OperationView {
+  stack: Stack;
+  forwardStack: Stack;
+  accesses: (Omit<BlockAccess, 'block'> & { block: BlockView })[];
+}
+
+export interface BlockDetail extends BlockView {
+  allocStack: Stack;
+  freeStack: Stack;
+  heldFor: { stream: number; stack: Stack } | null;
+  /** The first and last few; `accessCount` counts them all. */
+  accesses: (Omit<BlockAccess, 'block'> & { operation: OperationView })[];
+  accessCount: number;
+  /** The nearest tenants of its bytes. */
+  before: BlockView[];
+  after: BlockView[];
+  findings: number[];
+}
+
+export interface SourceExcerpt {
+  file: string;
+  firstLine: number;
+  lines: string[];
+}
+
+export interface FindingSideView {
+  operation: string;
+  kernel: string | null;
+  role: string;
+  /** The stream's name, or "host". */
+  stream: string;
+  streamId: number | null;
+  time: number | null;
+  stack: Stack;
+  forwardStack: Stack;
+  /** The frame that is blamed, and the lines around it. */
+  site: StackFrame | null;
+  excerpt: SourceExcerpt | null;
+  block: BlockView | null;
+}
+
+/** One cause. Where ranks share it, the details are the first rank's and `count` is their sum. */
+export interface FindingView extends Pick<
+  Finding,
+  'kind' | 'severity' | 'count' | 'message' | 'fix' | 'edit' | 'device' | 'size'
+> {
+  id: number;
+  processes: number[];
+  address: HexAddress | null;
+  earlier: FindingSideView;
+  later: FindingSideView;
+  /** The last few waits and syncs that concern either stream, up to the later operation. */
+  waits: OperationView[];
+}
+
+export interface Instant extends DeviceRef {
+  time: number;
+}
+
+/** The blocks that hold memory at an instant, grouped by allocation stack. */
+export interface StackUsage {
+  stackId: number;
+  stack: Stack;
+  label: string | null;
+  site: StackFrame | null;
+  bytes: number;
+  blocks: number;
+}
+
+export interface SegmentView {
+  address: HexAddress;
+  size: number;
+  /** Null for memory outside any pool. */
+  pool: number | null;
+  stream: number | null;
+  registration: Registration;
+  /** In address order; the gaps are holes. */
+  blocks: { id: number; offset: number; size: number; pendingFree: boolean; stack: number }[];
+}
+
+export interface BlockPageRequest extends Instant {
+  filter?: BlockFilter;
+  /** Only blocks allocated from these stacks. */
+  stacks?: number[];
+  sortBy: 'size' | 'allocTime' | 'freeTime' | 'address' | 'registration' | 'stream' | 'site';
+  descending: boolean;
+  offset: number;
+  limit: number;
+}
+
+export interface BlockPage {
+  total: number;
+  totalBytes: number;
+  blocks: BlockView[];
+}
+
+export interface SqlResult {
+  columns: string[];
+  rows: (string | number | null)[][];
+  truncated: boolean;
+}
+
+export interface TraceSource {
+  overview(): Promise<Overview>;
+  levels(request: DeviceRef & TimeWindow & { pixels: number }): Promise<LevelSeries>;
+  laneWindow(request: LaneRequest): Promise<LaneWindow>;
+  ranges(request: TimeWindow & { process: number; pixels: number }): Promise<RangeView[]>;
+  findings(): Promise<FindingView[]>;
+  block(id: number): Promise<BlockDetail | null>;
+  operation(id: number): Promise<OperationDetail | null>;
+  stack(id: number): Promise<Stack>;
+  excerpt(request: { file: string; line: number }): Promise<SourceExcerpt | null>;
+  usageByStack(request: Instant & { filter?: BlockFilter }): Promise<StackUsage[]>;
+  addressMap(request: Instant): Promise<SegmentView[]>;
+  liveBlocks(request: BlockPageRequest): Promise<BlockPage>;
+  /** A read-only query over the documented views. */
+  sql(request: { query: string; maxRows: number }): Promise<SqlResult>;
+}
