@@ -1,0 +1,51 @@
+import type { DeviceRef, DeviceView, Overview, Peak, ProcessView } from '../../db/queries/trace-source.ts';
+
+export const sameDevice = (a: DeviceRef, b: DeviceRef): boolean => a.process === b.process && a.device === b.device;
+
+export const deviceKey = (ref: DeviceRef): string => `${ref.process}:${ref.device}`;
+
+export const isHost = (ref: DeviceRef): boolean => ref.device < 0;
+
+export function findDevice(overview: Overview, ref: DeviceRef): DeviceView | undefined {
+  return overview.devices.find((device) => sameDevice(device, ref));
+}
+
+export function findProcess(overview: Overview, id: number): ProcessView | undefined {
+  return overview.processes.find((process) => process.id === id);
+}
+
+export const shortDeviceName = (ref: DeviceRef): string => (isHost(ref) ? 'Host memory' : `GPU ${ref.device}`);
+
+/** "GPU 0", or "rank 3 · GPU 3" in a trace of several processes. */
+export function deviceName(overview: Overview, ref: DeviceRef): string {
+  const process = overview.processes.length > 1 ? findProcess(overview, ref.process) : undefined;
+  return process ? `${process.name} · ${shortDeviceName(ref)}` : shortDeviceName(ref);
+}
+
+export function streamName(overview: Overview, id: number | null): string | null {
+  return overview.streams.find((stream) => stream.id === id)?.name ?? null;
+}
+
+export function poolName(overview: Overview, id: number | null): string {
+  return overview.pools.find((pool) => pool.id === id)?.name ?? 'no pool';
+}
+
+/** When the device's blocks held the most. */
+export function peakOf({ peaks }: DeviceView): Peak | null {
+  return peaks.allocated ?? peaks.requested ?? peaks.reserved;
+}
+
+/** The device to look at first: one that ran out of memory, else the fullest GPU. */
+export function mainDevice(overview: Overview): DeviceView | undefined {
+  const exhausted = overview.ooms.find((oom) => oom.fromPool);
+  const bytes = (device: DeviceView) => peakOf(device)?.bytes ?? 0;
+  const used = overview.devices.filter((device) => bytes(device) > 0);
+  const gpus = used.filter((device) => !isHost(device));
+  const fullest = (gpus.length > 0 ? gpus : used).toSorted((a, b) => bytes(b) - bytes(a))[0];
+  return (exhausted && findDevice(overview, exhausted)) ?? fullest ?? overview.devices[0];
+}
+
+/** Whether the trace has anything to lay along a time axis. */
+export function hasTimeline(overview: Overview): boolean {
+  return overview.duration > 0 && overview.processes.some((process) => process.sees.clock);
+}

@@ -1,0 +1,37 @@
+import type { StackFrame } from '../../db/queries/trace-source.ts';
+
+export { formatBytes } from '../../analysis/units.ts';
+
+const TIME_UNITS = ['ns', 'µs', 'ms', 's'];
+
+/** Nanoseconds as "12.3 ms". With `resolution`, it has the digits to tell times that far apart. */
+export function formatTime(ns: number, resolution = Math.abs(ns) / 200): string {
+  if (ns === 0) return '0';
+  const power = Math.min(Math.max(Math.floor(Math.log10(Math.abs(ns)) / 3), 0), TIME_UNITS.length - 1);
+  const decimals = Math.min(Math.max(Math.ceil(power * 3 - Math.log10(resolution) - 1e-9), 0), power * 3);
+  return `${Number((ns / 1000 ** power).toFixed(decimals))} ${TIME_UNITS[power]}`;
+}
+
+/** A moment on the trace's axis, to the microsecond. */
+export const formatMoment = (ns: number): string => formatTime(ns, ns < 1e6 ? 1 : 1000);
+
+export const formatCount = (count: number): string => count.toLocaleString('en-US');
+
+export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export function formatShare(part: number, whole: number): string {
+  const percent = whole > 0 ? (100 * part) / whole : 0;
+  return percent > 0 && percent < 0.1 ? '<0.1%' : `${percent.toFixed(percent < 10 ? 1 : 0)}%`;
+}
+
+export const baseName = (file: string): string => file.split(/[\\/]/).at(-1) || file;
+
+type Location = Pick<StackFrame, 'file' | 'line'>;
+
+export const fullLocation = ({ file, line }: Location): string => (line === null ? file : `${file}:${line}`);
+
+/** "train.py:42". */
+export const shortLocation = ({ file, line }: Location): string => fullLocation({ file: baseName(file), line });
+
+/** "forward train.py:42". */
+export const frameName = (frame: StackFrame): string => `${frame.function} ${shortLocation(frame)}`.trim();
