@@ -1,0 +1,66 @@
+// What `whatif` says about one device. All of it survives JSON.
+
+export interface MemoryLimit {
+  bytes: number;
+  /** `process` is `set_per_process_memory_fraction`, which garbage collection needs; `card` is the driver's refusal. */
+  kind: 'process' | 'card';
+  /** For a limit worked out from the trace, the range that it is known to lie in. */
+  inferred: { from: number; to: number } | null;
+}
+
+export interface Peaks {
+  allocations: number;
+  peakRequestedBytes: number;
+  peakAllocatedBytes: number;
+  peakReservedBytes: number;
+}
+
+/** The highest level in each of the equal runs of allocations that `ReplayAxis` describes. */
+export type Curve = number[];
+
+export interface ReplayAxis {
+  allocationsPerPoint: number;
+  times: number[];
+}
+
+export interface Prediction extends Peaks {
+  conf: string;
+  limit: MemoryLimit | null;
+  /** A request that the recorded run got and this one would not. The replay ends there. */
+  outOfMemory: { time: number; requestBytes: number; stackId: number; allocation: number } | null;
+  /** How many of the recorded run's failed requests would now succeed. */
+  oomsAvoided: number;
+  /** Times that the whole cache was released to retry a request; each waits for the device. */
+  retries: number;
+  /** Segments or page runs obtained from the driver. */
+  driverAllocations: number;
+  finalReservedBytes: number;
+  reservedCurve: Curve;
+}
+
+/** How well the model reproduces the recorded run under the recorded settings. */
+export interface Fidelity {
+  /** Both peaks equal the recorded ones to the byte. */
+  exact: boolean;
+  recordedPeakAllocatedBytes: number;
+  recordedPeakReservedBytes: number;
+  replayedPeakAllocatedBytes: number;
+  replayedPeakReservedBytes: number;
+  /** The share of blocks that the model put at their recorded address. */
+  samePlacement: number;
+  statement: string;
+}
+
+export interface DevicePredictions {
+  fidelity: Fidelity;
+  /** The replay under the recorded settings and limit. */
+  baseline: Prediction;
+  /** The settings asked for, or the usual choices from best to worst. */
+  choices: Prediction[];
+  recordedOoms: number;
+  axis: ReplayAxis;
+  allocatedCurve: Curve;
+  /** What the first choice would change, and what to do. */
+  verdict: string;
+  caveats: string[];
+}

@@ -1,0 +1,131 @@
+// What `explain` says. All of it survives JSON. Sentences put code in backticks and name files without folders.
+import type { Frame } from '../events.ts';
+
+export interface SiteFrame extends Frame {
+  library: boolean;
+  source: string | null;
+}
+
+/** What memory is for, judged by the stack that allocated it. */
+export type Role = 'weights' | 'optimizer' | 'forward' | 'backward' | 'other';
+
+/** The line that is blamed for some allocations. */
+export interface CallSite {
+  /** "train.py:56", else the source's label, else why there is neither. */
+  name: string;
+  site: SiteFrame | null;
+  role: Role;
+  /** The stack of its largest share, innermost first. */
+  stack: SiteFrame[];
+  stackIds: number[];
+}
+
+export interface Owner extends CallSite {
+  bytes: number;
+  blocks: number;
+}
+
+export interface Conclusion {
+  /** One or two sentences on what happened. */
+  verdict: string;
+  /** What to do, most promising first. */
+  advice: string[];
+}
+
+export interface PeakExplanation extends Conclusion {
+  time: number;
+  bytes: number;
+  /** The highest reserved level of the run. */
+  reservedBytes: number | null;
+  owners: Owner[];
+  /** Held by sites too small to list. */
+  otherBytes: number;
+  /** In the peak, but not described by the trace. */
+  unattributedBytes: number;
+  roles: { role: Role; bytes: number }[];
+}
+
+/** The parts do not overlap. Null is a figure that the source lacks. */
+export interface MemoryBreakdown {
+  liveBytes: number;
+  pendingFreeBytes: number;
+  /** Reserved and free, yet of no use to the request. */
+  cachedBytes: number | null;
+  /** All that graphs' private pools reserve, in use or not. */
+  graphPoolBytes: number;
+  /** On the card but in no pool of this process: other libraries, contexts, other processes. */
+  outOfPoolBytes: number | null;
+  deviceFreeBytes: number | null;
+}
+
+/** A segment that cannot go back to the driver while its few blocks live. */
+export interface PinnedSegment {
+  address: string;
+  size: number;
+  freeBytes: number;
+  blockCount: number;
+  /** Its largest blocks. */
+  pins: { block: number; size: number; name: string; site: SiteFrame | null }[];
+  /** The occupied ranges, in address order. */
+  occupied: { offset: number; size: number }[];
+}
+
+export type OomCause = 'live-memory' | 'fragmentation' | 'pending-free' | 'graph-pool' | 'out-of-pool' | 'request-size';
+/** What refused to grow. `pool-limit` is the ceiling of TensorFlow's or XLA's pool. */
+export type OomLimit = 'per-process-limit' | 'card-full' | 'pool-limit' | 'unknown';
+
+export interface OomExplanation extends Conclusion, MemoryBreakdown {
+  time: number;
+  /** Failures at this call site; the figures are the first one's. */
+  count: number;
+  requestBytes: number;
+  request: CallSite;
+  cause: OomCause;
+  limit: OomLimit;
+  largestHoleBytes: number | null;
+  owners: Owner[];
+  pinnedSegments: PinnedSegment[];
+}
+
+export interface Steps {
+  count: number;
+  foundBy: 'annotation' | 'repetition';
+  /** The annotation, or the call site that recurs once a step. */
+  marker: string;
+}
+
+export interface Growth extends CallSite {
+  bytesPerStep: number;
+  blocksPerStep: number;
+  /** What it holds after the last step. */
+  bytes: number;
+  steps: Steps;
+  /** What it holds at the end of each step, thinned out for long runs. */
+  history: { step: number; time: number; bytes: number }[];
+}
+
+export interface LeakExplanation extends Conclusion {
+  /** Null when no steps were found, so that leaks were not checked. */
+  steps: Steps | null;
+  /** Sites whose blocks pile up. */
+  leaks: Growth[];
+  /** Sites that replace a block with a larger one at every step, as a key-value cache does. */
+  growingBuffers: Growth[];
+}
+
+export interface HeldSite extends CallSite {
+  /** A snapshot does not see the `record_stream` call, so it names the allocation instead. */
+  names: 'record_stream' | 'allocation';
+  blocks: number;
+  /** The most that it held back at once, and when. */
+  peakBytes: number;
+  peakTime: number;
+  longestWaitNs: number;
+}
+
+export interface HoldBackExplanation extends Conclusion {
+  peakBytes: number;
+  /** How much lower the allocator model puts the reserved peak if no free had waited. */
+  reservedCostBytes: number | null;
+  sites: HeldSite[];
+}

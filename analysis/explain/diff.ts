@@ -1,0 +1,70 @@
+// Two runs, or two moments of one, compared by call site.
+import { formatBytes } from '../units.ts';
+import { compareByIdentity } from './identity.ts';
+import { matchSites } from './match-sites.ts';
+import type { Diff, Profile, ProfiledSite, ProfileHeading, SiteChange } from './profile.ts';
+
+export function diffProfiles(before: Profile, after: Profile): Diff {
+  const counterparts = matchSites(before.sites, after.sites);
+  const paired = new Set(counterparts.values());
+  const compared = [
+    ...after.sites.map((site) => change(counterparts.get(site), site)),
+    ...before.sites.filter((site) => !paired.has(site)).map((site) => change(site, undefined)),
+  ];
+  const sites = compared
+    .filter((site) => site.deltaBytes !== 0)
+    .sort((a, b) => Math.abs(b.deltaBytes) - Math.abs(a.deltaBytes) || b.deltaBytes - a.deltaBytes);
+  const findings = compareByIdentity(before.findings, after.findings);
+  const deltaBytes = after.bytes - before.bytes;
+  return {
+    before: heading(before),
+    after: heading(after),
+    deltaBytes,
+    verdict: verdict(deltaBytes, sites[0]),
+    sites,
+    unchangedSites: compared.filter((site) => site.deltaBytes === 0 && site.after?.bytes).length,
+    newFindings: findings.added,
+    // A finding that the second run could not have shown is not resolved.
+    resolvedFindings: after.hazardsChecked ? findings.resolved : [],
+    keptFindings: findings.kept.length,
+    notes: notes(before, after),
+  };
+}
+
+function change(before: ProfiledSite | undefined, after: ProfiledSite | undefined): SiteChange {
+  const { name, site, role, stack, stackIds } = (after ?? before)!;
+  const side = (one?: ProfiledSite) =>
+    one ? { name: one.name, bytes: one.bytes, blocks: one.blocks, stackIds: one.stackIds } : null;
+  return {
+    name,
+    status: !before ? 'new' : !after ? 'gone' : 'changed',
+    deltaBytes: (after?.bytes ?? 0) - (before?.bytes ?? 0),
+    before: side(before),
+    after: side(after),
+    site,
+    role,
+    stack,
+    stackIds,
+  };
+}
+
+function heading(profile: Profile): ProfileHeading {
+  const { title, moment, devices, bytes, peakAllocatedBytes, peakReservedBytes, hazardsChecked } = profile;
+  return { title, moment, devices, bytes, peakAllocatedBytes, peakReservedBytes, hazardsChecked };
+}
+
+function verdict(deltaBytes: number, largest: SiteChange | undefined): string {
+  if (!largest) return 'No call site holds more or less memory.';
+  const moved = (bytes: number) => `${formatBytes(Math.abs(bytes))} ${bytes > 0 ? 'more' : 'less'}`;
+  const total = deltaBytes === 0 ? 'The total is the same' : `${moved(deltaBytes)} is live`;
+  const which = { new: ', which is new', gone: ', which is gone', changed: '' }[largest.status];
+  return `${total}. The largest change is ${moved(largest.deltaBytes)} at ${largest.name}${which}.`;
+}
+
+function notes(before: Profile, after: Profile): string[] {
+  const unchecked = new Set([before, after].filter((run) => !run.hazardsChecked).map((run) => run.title));
+  return [
+    ...(before.devices === after.devices ? [] : [`The sums are over ${before.devices} and ${after.devices} GPUs.`]),
+    ...(unchecked.size ? [`Hazards were not checked in ${[...unchecked].join(' or ')}.`] : []),
+  ];
+}

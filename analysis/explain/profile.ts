@@ -1,0 +1,65 @@
+// A run reduced to what `diff` compares, and the comparison. All of it survives JSON.
+import type { FindingKind, Severity } from '../records.ts';
+import type { CallSite, Owner, SiteFrame } from './answers.ts';
+
+/** `peak` is each device's own; `time` is in nanoseconds; `step` counts from 1 and means that step's end. */
+export type Moment = 'peak' | 'start' | 'end' | { time: number } | { step: number };
+
+/** Every site that ever allocated, with what it holds at the moment and the traits that recognise it elsewhere. */
+export interface ProfiledSite extends Owner {
+  allocations: number;
+  /** The library functions that the line calls into. */
+  callees: string[];
+  /** The first few distinct sizes that it asked for. */
+  sizes: number[];
+}
+
+export interface ProfiledFinding {
+  id: number;
+  identity: string;
+  kind: FindingKind;
+  severity: Severity;
+  message: string;
+  site: SiteFrame | null;
+}
+
+export interface ProfileHeading {
+  title: string;
+  /** The moment in words: "the peak", "the end of step 3". */
+  moment: string;
+  /** The GPUs that are summed. */
+  devices: number;
+  /** Live at the moment. */
+  bytes: number;
+  /** Of the whole run, on its fullest GPU. */
+  peakAllocatedBytes: number | null;
+  peakReservedBytes: number | null;
+  /** Whether its source shows accesses. If not, having no findings means nothing. */
+  hazardsChecked: boolean;
+}
+
+export interface Profile extends ProfileHeading {
+  sites: ProfiledSite[];
+  findings: ProfiledFinding[];
+}
+
+export interface SiteChange extends CallSite {
+  status: 'new' | 'gone' | 'changed';
+  deltaBytes: number;
+  before: Pick<Owner, 'name' | 'bytes' | 'blocks' | 'stackIds'> | null;
+  after: Pick<Owner, 'name' | 'bytes' | 'blocks' | 'stackIds'> | null;
+}
+
+export interface Diff {
+  before: ProfileHeading;
+  after: ProfileHeading;
+  deltaBytes: number;
+  verdict: string;
+  /** Largest change first. */
+  sites: SiteChange[];
+  unchangedSites: number;
+  newFindings: ProfiledFinding[];
+  resolvedFindings: ProfiledFinding[];
+  keptFindings: number;
+  notes: string[];
+}

@@ -1,0 +1,64 @@
+// The questions that start with "why". Like `TraceSource`, every value survives structured cloning and JSON.
+import type { DevicePredictions, Peaks } from '../../../analysis/allocator/predictions.ts';
+import type {
+  HoldBackExplanation,
+  LeakExplanation,
+  OomExplanation,
+  PeakExplanation,
+} from '../../../analysis/explain/answers.ts';
+import type { Diff, Moment, Profile } from '../../../analysis/explain/profile.ts';
+import type { DeviceRef } from '../trace-source.ts';
+
+export type * from '../../../analysis/allocator/predictions.ts';
+export type * from '../../../analysis/explain/answers.ts';
+export type * from '../../../analysis/explain/profile.ts';
+
+export interface NamedDevice extends DeviceRef {
+  /** "GPU 0", or "rank 1, GPU 1" in a trace of several processes. */
+  name: string;
+}
+
+export interface DeviceExplanation extends NamedDevice {
+  peak: PeakExplanation | null;
+  ooms: OomExplanation[];
+  growth: LeakExplanation;
+  /** Null when no free had to wait for another stream. */
+  heldBack: HoldBackExplanation | null;
+}
+
+export interface Explanation {
+  /** GPUs only. */
+  devices: DeviceExplanation[];
+}
+
+export interface WhatIfRequest {
+  /** As in `PYTORCH_CUDA_ALLOC_CONF`; it replaces the recorded settings. Left out, the usual choices are ranked. */
+  conf?: string;
+  /** A per-process limit such as "24GiB", or "none". Left out, the recorded run's limit holds. */
+  limit?: string;
+}
+
+/** The peaks are those predicted for the first choice, or null where the model does not apply. */
+export interface DeviceWhatIf extends NamedDevice, Record<keyof Peaks, number | null> {
+  replay: DevicePredictions | null;
+  /** Why `replay` is null. */
+  notReplayed: string | null;
+}
+
+export interface WhatIf {
+  devices: DeviceWhatIf[];
+}
+
+/** Without `process` and `device`, all GPUs are summed. */
+export interface ProfileRequest extends Partial<DeviceRef> {
+  at: Moment;
+}
+
+/** A bad request is rejected with a message fit to show. */
+export interface Insights {
+  explain(): Promise<Explanation>;
+  whatIf(request: WhatIfRequest): Promise<WhatIf>;
+  profile(request: ProfileRequest): Promise<Profile>;
+  /** The profiles may come from any two traces. */
+  diff(request: { before: Profile; after: Profile }): Promise<Diff>;
+}
