@@ -3,10 +3,13 @@ import type { OpenProcess } from '../analysis/events.ts';
 /** One file to read, already unpacked if it was gzipped. */
 export interface Input {
   path: string;
+  gzipped: boolean;
   /** Its first bytes, for recognising it. */
   head: Buffer;
   /** Its content from the start. Iterating reports progress and throws once the import is cancelled. */
   chunks(): AsyncIterable<Buffer>;
+  /** Reports how much of the work after reading is done, from 0 to 1. Throws once the import is cancelled. */
+  replayed(fraction: number): Promise<void>;
 }
 
 export interface Format {
@@ -15,6 +18,14 @@ export interface Format {
   /** For messages: "PyTorch snapshot". */
   name: string;
   recognises(input: Input): boolean;
+  /** For a log: text that marks it, however much other output comes first. */
+  marker?: RegExp;
+  /** Whether a recognised file may well be something else, so that it gives way to other traces in its folder. */
+  incidental?(input: Input): boolean;
+  /** Its usual file names. Such a file in a folder is reported as damaged, not passed over, if it is not recognised. */
+  fileNames?: RegExp;
+  /** The share of an import's time that comes after the last byte is read. */
+  replayShare?: number;
   /** Throws `InputError` for anything wrong with the file. */
   read(input: Input, open: OpenProcess): Promise<void>;
 }

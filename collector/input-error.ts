@@ -5,3 +5,6 @@ export class InputError extends Error {
     this.name = 'InputError';
   }
 }
+
+/** A sound file of a known format, from a run that did not record memory. */
+export class NothingRecorded extends InputError {}

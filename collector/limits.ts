@@ -1,0 +1,23 @@
+// What a file may ask of us. Each is far above real use, and is stated in docs/formats.md.
+const MiB = 1024 ** 2;
+
+export const LIMITS = {
+  /** Containers inside containers, in a pickle, JSON or XML. */
+  nesting: 100,
+  /** One string, line, CSV record or JSON event. */
+  textBytes: 16 * MiB,
+  /** Names and labels are cut to this many characters. */
+  nameLength: 8192,
+  /** Deflate cannot pass 1,032 to 1, and only runs of one pattern come near it. */
+  gzipRatio: 500,
+  /** The ratio applies from this many unpacked bytes. */
+  gzipGraceBytes: 32 * MiB,
+  /** Distinct strings and containers in a pickle, besides its history entries and stacks. */
+  pickleObjects: 4_000_000,
+  /** Values waiting to join their container. PyTorch's C++ writer leaves a whole history waiting. */
+  pickleStack: 2 ** 25,
+  /** A protobuf is decoded in memory; its writers stop at the same size. */
+  protobufBytes: 2048 * MiB,
+  /** The highest device number. */
+  device: 4095,
+} as const;
