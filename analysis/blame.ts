@@ -26,7 +26,10 @@ const FRAMEWORK_NATIVE_FILE = new RegExp(
 );
 
 const FRAMEWORK_NATIVE_FUNCTION =
-  /^(?:\w[\w:<>,*& ]* )?(?:at|c10|torch|pybind11|std|xla|tsl|stream_executor)::|^(?:cu[A-Z]|cuda[A-Z]|nvtx[A-Z]|__cuda|__device_stub|libcudart_static|_?Py[A-Z_]|__libc_|_start$)/;
+  /^(?:\w[\w:<>,*& ]* )?(?:at|c10|torch|pybind11|std|xla|tsl|stream_executor)::|^(?:cu[A-Z]|cuda[A-Z]|nvtx[A-Z]|__cuda|(?:__wrapper)?__device_stub|libcudart_static|_?Py[A-Z_]|__libc_|_start$)/;
+
+/** The caller of these is a kernel's host stub, which has the kernel's own line, or the inside of a pool. */
+const CALLED_BY_PLUMBING = /__device_stub|^nvtxMem/;
 
 /** Whether a frame lies inside a GPU framework, the language's runtime or CUDA. */
 export function isLibraryFrame(frame: Frame): boolean {
@@ -46,9 +49,11 @@ export function blamedFrame<F extends Frame>(
   innermostFirst: readonly F[],
   isLibrary: (frame: F) => boolean = isLibraryFrame,
 ): F | null {
+  const isUsers = (frame: F, index: number): boolean =>
+    !isLibrary(frame) && !CALLED_BY_PLUMBING.test(innermostFirst[index - 1]?.function ?? '');
   return (
-    innermostFirst.find((frame) => frame.line !== null && !isLibrary(frame)) ??
-    innermostFirst.find((frame) => !isLibrary(frame)) ??
+    innermostFirst.find((frame, index) => frame.line !== null && isUsers(frame, index)) ??
+    innermostFirst.find(isUsers) ??
     innermostFirst[0] ??
     null
   );

@@ -12,3 +12,12 @@ export function formatBytes(bytes: number): string {
 export function formatAddress(address: bigint): string {
   return `0x${address.toString(16)}`;
 }
+
+/** Reads "24GiB", "1.5 GB", "512M" or "4096". `GB` is decimal; `GiB` and a bare `G` are binary. */
+export function parseBytes(text: string): number {
+  const match = /^\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?b)?|b)?\s*$/i.exec(text);
+  if (match === null) throw new Error(`"${text}" is not a size: write it like 512MiB or 24GiB`);
+  const [, digits, prefix = '', suffix = ''] = match;
+  const power = prefix === '' ? 0 : 'kmgt'.indexOf(prefix.toLowerCase()) + 1;
+  return Math.round(Number(digits) * (suffix.toLowerCase() === 'b' ? 1000 : 1024) ** power);
+}

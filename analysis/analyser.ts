@@ -1,0 +1,176 @@
+import { Catalog } from './catalog.ts';
+import type { DestroyEvent, NoteEvent, ProcessInfo, ReleaseEvent, Time, TraceEvent } from './events.ts';
+import { FindingBook } from './findings/book.ts';
+import { sanitizerReport } from './findings/sanitizer.ts';
+import { Checker } from './hazards/checker.ts';
+import { Lifetimes } from './memory/lifetimes.ts';
+import { Ordering } from './ordering/ordering.ts';
+import type { AnalysisPreview, AnalysisResult, AnalysisSink, Declaration } from './records.ts';
+import { DriverMemory } from './replay/driver-memory.ts';
+import { Graphs } from './replay/graphs.ts';
+import { Streams } from './replay/streams.ts';
+
+const UNKNOWN_GRAPH = 'A graph was launched that was built before the recording began, so its work was not checked.';
+
+/** Turns one process's events into blocks, operations, levels and findings, in a single pass. */
+export class Analyser {
+  readonly #sink: AnalysisSink;
+  readonly #catalog = new Catalog();
+  readonly #ordering = new Ordering();
+  readonly #book = new FindingBook(this.#catalog);
+  readonly #lifetimes: Lifetimes;
+  readonly #checker: Checker;
+  readonly #memory: DriverMemory;
+  readonly #streams: Streams;
+  readonly #graphs: Graphs;
+  readonly #noted = new Set<string>();
+  #now: Time = 0;
+  #rangesEnd: Time = 0;
+
+  constructor(process: ProcessInfo, sink: AnalysisSink) {
+    const [catalog, ordering] = [this.#catalog, this.#ordering];
+    const notChecked = (reason: string): void => this.#note('not-checked', reason);
+    const lifetimes = new Lifetimes(process.sees, catalog, sink, {
+      movedIn: (tenant) => checker.movedIn(tenant),
+      movedOut: (tenant) => checker.movedOut(tenant),
+    });
+    const { startsMidRun } = process;
+    const report = this.#book.add.bind(this.#book);
+    const checker = new Checker(
+      { catalog, lifetimes, host: ordering.host, startsMidRun, report, notChecked },
+      process.sees.accesses,
+    );
+    this.#sink = sink;
+    this.#lifetimes = lifetimes;
+    this.#checker = checker;
+    this.#memory = new DriverMemory(lifetimes, ordering, checker);
+    this.#streams = new Streams(ordering, checker, sink, notChecked);
+    this.#graphs = new Graphs({ lifetimes, ordering, checker, memory: this.#memory });
+  }
+
+  push(event: TraceEvent): void {
+    switch (event.type) {
+      case 'alloc':
+        return this.#lifetimes.alloc(event, this.#timeOf(event));
+      case 'free':
+        return this.#lifetimes.free(event, this.#now === 0 && event.time === 0 ? 0 : this.#tick(event.time));
+      case 'reusable':
+        return this.#lifetimes.reusable(event, this.#tick(event.time));
+      case 'work':
+        this.#lifetimes.settle();
+        return this.#streams.work(event, this.#tick(event.time));
+      case 'record-stream':
+        return this.#lifetimes.recordStream(event);
+      case 'segment-add':
+        return void this.#lifetimes.addSegment(event, this.#timeOf(event));
+      case 'segment-remove':
+        return this.#lifetimes.removeSegment(event, this.#tick(event.time));
+      case 'totals':
+        return this.#lifetimes.meter(event.device).report(this.#tick(event.time), event);
+      case 'acquire':
+        return this.#memory.acquire(event, this.#timeOf(event));
+      case 'release':
+        return this.#release(event, this.#tick(event.time));
+      case 'event-record':
+        return this.#streams.record(event, this.#tick(event.time));
+      case 'event-wait':
+        return this.#streams.wait(event, this.#tick(event.time));
+      case 'host-sync':
+        return this.#streams.hostSync(event, this.#tick(event.time));
+      case 'graph-node':
+        return this.#graphs.describeNode(event, this.#tick(event.time));
+      case 'graph-exec':
+        return this.#graphs.instantiate(event);
+      case 'graph-step':
+        return this.#graphs.replaceStep(event);
+      case 'graph-launch': {
+        this.#lifetimes.settle();
+        const time = this.#tick(event.time);
+        const accesses = this.#graphs.launch(event, time);
+        if (accesses === null) this.#note('not-checked', UNKNOWN_GRAPH);
+        const { stream, stack } = event;
+        return this.#streams.list(
+          { kind: 'graph-launch', name: 'graph', stream, stack, accesses: accesses ?? [] },
+          time,
+        );
+      }
+      case 'destroy':
+        return this.#destroy(event);
+      case 'sanitizer-report':
+        return this.#book.add(sanitizerReport(event));
+      default:
+        return this.#declare(event);
+    }
+  }
+
+  preview(): AnalysisPreview {
+    const result = this.#result();
+    return { ...result, liveBlocks: this.#lifetimes.liveBlocks(), liveSegments: this.#lifetimes.liveSegments() };
+  }
+
+  /** The end of a process releases nothing: what is live then stays live. */
+  finish(): AnalysisResult {
+    const { liveBlocks, liveSegments, ...result } = this.preview();
+    for (const block of liveBlocks) this.#sink.block(block);
+    for (const segment of liveSegments) this.#sink.segment(segment);
+    for (const reason of this.#checker.opaquePools.reasons()) this.#note('opaque-pool', reason);
+    return result;
+  }
+
+  #result(): AnalysisResult {
+    this.#lifetimes.settle();
+    return {
+      endTime: Math.max(this.#now, this.#rangesEnd),
+      devices: this.#lifetimes.totals(),
+      findings: this.#book.findings(this.#checker.conclusions()),
+    };
+  }
+
+  #tick(time: Time): Time {
+    return (this.#now = time >= this.#now + 1 ? Math.floor(time) : this.#now + 1);
+  }
+
+  #timeOf({ time, preexisting }: { time: Time; preexisting?: boolean }): Time {
+    return preexisting && this.#now === 0 ? 0 : this.#tick(time);
+  }
+
+  #declare(event: Declaration): void {
+    if (event.type === 'note') return this.#note(event.kind, event.text);
+    if (event.type === 'oom') {
+      this.#lifetimes.meter(event.device);
+      return this.#sink.declare({ ...event, time: this.#tick(event.time) });
+    }
+    if (event.type === 'stream') this.#ordering.addStream(event);
+    if (event.type === 'range') this.#rangesEnd = Math.max(this.#rangesEnd, event.time);
+    this.#catalog.declare(event);
+    this.#sink.declare(event);
+  }
+
+  #note(kind: NoteEvent['kind'], text: string): void {
+    if (this.#noted.has(text)) return;
+    this.#noted.add(text);
+    this.#sink.declare({ type: 'note', kind, text });
+  }
+
+  #release(event: ReleaseEvent, time: Time): void {
+    this.#memory.release(event, time);
+    if (event.error === null) return;
+    const { stream, stack } = event;
+    this.#streams.list({ kind: 'failed-release', name: `${event.call}: ${event.error}`, stream, stack }, time);
+  }
+
+  #destroy({ what, id, time }: DestroyEvent): void {
+    switch (what) {
+      case 'stream':
+        return this.#ordering.destroyStream(id);
+      case 'event':
+        return this.#ordering.destroyEvent(id);
+      case 'context':
+        return this.#memory.destroyContext(id, this.#tick(time));
+      case 'graph-node':
+        return this.#graphs.destroyNode(id);
+      case 'graph-exec':
+        return this.#graphs.destroyExecutable(id);
+    }
+  }
+}

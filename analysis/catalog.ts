@@ -1,0 +1,76 @@
+import { DEFAULT_SETTINGS, recordedSettings } from './allocator/settings.ts';
+import { blamedFrame } from './blame.ts';
+import {
+  type Allocator,
+  type Frame,
+  type FrameId,
+  NO_STACK,
+  type PoolEvent,
+  type PoolId,
+  type SourceEvent,
+  type StackEvent,
+  type StackId,
+  type StreamEvent,
+  type StreamId,
+} from './events.ts';
+import type { Declaration } from './records.ts';
+
+/** Also ends the walk of a stack that a damaged trace made circular. */
+const MAX_STACK_DEPTH = 4096;
+
+/** What a process has declared, by id. */
+export class Catalog {
+  settings = DEFAULT_SETTINGS;
+  readonly #frames = new Map<FrameId, Frame>();
+  readonly #stacks = new Map<StackId, StackEvent>();
+  readonly #streams = new Map<StreamId, StreamEvent>();
+  readonly #pools = new Map<PoolId, PoolEvent>();
+  readonly #sources = new Map<string, SourceEvent[]>();
+  readonly #sites = new Map<StackId, Frame | null>();
+
+  declare(event: Declaration): void {
+    if (event.type === 'frame') this.#frames.set(event.id, event);
+    else if (event.type === 'stack') this.#stacks.set(event.id, event);
+    else if (event.type === 'stream') this.#streams.set(event.id, event);
+    else if (event.type === 'pool') this.#pools.set(event.id, event);
+    else if (event.type === 'settings') this.settings = recordedSettings(event.conf);
+    else if (event.type === 'source') this.#sources.set(event.file, [...(this.#sources.get(event.file) ?? []), event]);
+  }
+
+  stream(id: StreamId | null): StreamEvent | undefined {
+    return id === null ? undefined : this.#streams.get(id);
+  }
+
+  pool(id: PoolId | null): PoolEvent | undefined {
+    return id === null ? undefined : this.#pools.get(id);
+  }
+
+  uses(allocator: Allocator): boolean {
+    return [...this.#pools.values()].some((pool) => pool.allocator === allocator);
+  }
+
+  /** Innermost first. */
+  frames(stack: StackId): Frame[] {
+    const frames: Frame[] = [];
+    for (let id = stack, depth = 0; id !== NO_STACK && depth < MAX_STACK_DEPTH; depth++) {
+      const node = this.#stacks.get(id);
+      const frame = node && this.#frames.get(node.frame);
+      if (frame) frames.push(frame);
+      id = node?.parent ?? NO_STACK;
+    }
+    return frames;
+  }
+
+  /** The frame that is blamed for a stack. */
+  site(stack: StackId): Frame | null {
+    let site = this.#sites.get(stack);
+    if (site === undefined) this.#sites.set(stack, (site = blamedFrame(this.frames(stack))));
+    return site;
+  }
+
+  sourceLine(file: string, line: number): string | undefined {
+    const holds = ({ firstLine, lines }: SourceEvent): boolean => line >= firstLine && line < firstLine + lines.length;
+    const excerpt = this.#sources.get(file)?.find(holds);
+    return excerpt?.lines[line - excerpt.firstLine];
+  }
+}

@@ -1,0 +1,102 @@
+// Words a missing edge as a line of code in the user's own framework.
+import type { Catalog } from '../catalog.ts';
+import type { Frame } from '../events.ts';
+import type { Block, Finding, FindingSide } from '../records.ts';
+import type { Report } from './report.ts';
+import { streamName, tensorName } from './source-names.ts';
+
+type Fix = Pick<Finding, 'fix' | 'edit'>;
+
+interface Dialect {
+  defaultStream: string;
+  /** Makes the current stream wait for another. */
+  streamWait(other: string): string;
+  hostWait(stream: string): string;
+  /** Said after a stream's wait. */
+  aside?(other: string, waiter: string): string;
+}
+
+const TORCH: Dialect = {
+  defaultStream: 'torch.cuda.default_stream()',
+  streamWait: (other) => `torch.cuda.current_stream().wait_stream(${other})`,
+  hostWait: (stream) => `${stream}.synchronize()`,
+};
+
+const CUPY: Dialect = {
+  defaultStream: 'cupy.cuda.Stream.null',
+  streamWait: (other) => `cupy.cuda.get_current_stream().wait_event(${other}.record())`,
+  hostWait: (stream) => `${stream}.synchronize()`,
+};
+
+const CUDA: Dialect = {
+  defaultStream: 'cudaStreamLegacy',
+  streamWait: (other) => `cudaStreamSynchronize(${other});`,
+  hostWait: (stream) => `cudaStreamSynchronize(${stream});`,
+  aside: (other, waiter) =>
+    `To keep the host running, use an event: \`cudaEventRecord(done, ${other}); cudaStreamWaitEvent(${waiter}, done);\``,
+};
+
+function dialectOf(catalog: Catalog, { earlier, later }: Report): Dialect {
+  const sides = [earlier, later];
+  if (!sides.some(({ stack }) => catalog.site(stack)?.language === 'python')) return CUDA;
+  if (sides.some(({ kernel }) => kernel !== null)) return TORCH;
+  return catalog.uses('cupy') ? CUPY : catalog.uses('pytorch') ? TORCH : CUDA;
+}
+
+const lineOf = (frame: Frame | null, otherwise: string): string =>
+  frame?.line ? `${frame.file.split(/[\\/]/).at(-1)}:${frame.line}` : otherwise;
+
+const editAt = (frame: Frame | null, code: string): Fix['edit'] =>
+  frame?.line ? { code, place: 'before', file: frame.file, line: frame.line } : null;
+
+function holdBack(catalog: Catalog, { earlier }: Report, block: Block): Fix {
+  const site = catalog.site(earlier.stack);
+  const name = tensorName(catalog, block, site);
+  const code = `${name ?? 'tensor'}.record_stream(torch.cuda.current_stream())`;
+  const where = lineOf(site, earlier.operation);
+  const which = name
+    ? ''
+    : `, for the tensor allocated at ${lineOf(catalog.site(block.allocStack), 'an unknown line')}`;
+  return {
+    fix: `Add \`${code}\` before ${where}${which}, so that the allocator holds the block until that stream is done with it. Or call \`wait_stream\` on that stream from the tensor's own stream before the tensor is freed.`,
+    edit: name ? editAt(site, code) : null,
+  };
+}
+
+/** The earlier stream's name, and the frame of the later call in which that name is in scope. */
+function nameInScope(catalog: Catalog, dialect: Dialect, earlier: FindingSide, later: FindingSide) {
+  const site = catalog.site(later.stack);
+  const flavor = catalog.stream(earlier.stream)?.flavor;
+  if (flavor === 'legacy') return { name: dialect.defaultStream, frame: site };
+  const found = streamName(catalog, earlier.stack);
+  if (found === undefined) return { name: 'earlier_stream', frame: null };
+  const shared = catalog
+    .frames(later.stack)
+    .find(({ file, function: name }) => file === found.frame.file && name === found.frame.function);
+  return { name: found.name, frame: shared ?? null };
+}
+
+function waitFor(catalog: Catalog, dialect: Dialect, { earlier, later, kind }: Report): Fix {
+  const { name, frame } = nameInScope(catalog, dialect, earlier, later);
+  const waiter = streamName(catalog, later.stack)?.name;
+  const onHost = later.stream === null;
+  let code = onHost ? dialect.hostWait(name) : dialect.streamWait(name);
+  // The user's name for the waiting stream spares a guess at how they imported CuPy.
+  if (dialect === CUPY && !onHost && waiter) code = `${waiter}.wait_event(${name}.record())`;
+  const where = lineOf(frame ?? catalog.site(later.stack), later.operation);
+  const whose = frame
+    ? ''
+    : `, where \`${name}\` is the stream of ${lineOf(catalog.site(earlier.stack), earlier.operation)}`;
+  const sentences = [
+    `Add \`${code}\` before ${where}${whose}.`,
+    !onHost && dialect.aside?.(name, waiter ?? 'later_stream'),
+    kind === 'use-before-alloc' && 'Or allocate on the stream that uses the block.',
+  ];
+  return { fix: sentences.filter(Boolean).join(' '), edit: editAt(frame, code) };
+}
+
+/** `held` is the block whose reuse it would be enough to delay. */
+export function wordFix(catalog: Catalog, report: Report, held: Block | undefined): Fix {
+  const dialect = dialectOf(catalog, report);
+  return held && dialect === TORCH ? holdBack(catalog, report, held) : waitFor(catalog, dialect, report);
+}

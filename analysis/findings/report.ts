@@ -1,0 +1,58 @@
+// What a rule hands in. The findings book merges reports of one cause and words their fix.
+import { NO_STACK, type StackId } from '../events.ts';
+import type { Call } from '../hazards/touch.ts';
+import type { Block, Finding, FindingSide } from '../records.ts';
+
+export type Remedy =
+  /** The later operation has to wait for the earlier one. */
+  | {
+      type: 'order';
+      /** Set when it would be enough to keep this block from reuse until the earlier operation is done. */
+      hold?: Block;
+    }
+  | { type: 'words'; fix: string };
+
+export interface Report extends Omit<Finding, 'count' | 'fix' | 'edit'> {
+  count?: number;
+  remedy: Remedy;
+}
+
+export function callSide(call: Call, role: string, block: Block | null, stack: StackId = call.stack): FindingSide {
+  return {
+    operation: call.operator ?? call.name,
+    kernel: call.operator === null ? null : call.name,
+    role: call.capturedStack === undefined || stack !== call.stack ? role : `${role}, in a graph`,
+    stream: call.stream,
+    time: call.time,
+    stack,
+    forwardStack: call.forwardStack,
+    block: block?.id ?? null,
+  };
+}
+
+/** A block's allocation or free, made on the host unless a stream is given. */
+export function lifetimeSide(
+  block: Block,
+  moment: 'alloc' | 'free',
+  side: Pick<FindingSide, 'operation' | 'role'> & Partial<FindingSide>,
+): FindingSide {
+  return {
+    kernel: null,
+    stream: null,
+    time: moment === 'alloc' ? block.allocTime : block.freeTime,
+    stack: moment === 'alloc' ? block.allocStack : block.freeStack,
+    forwardStack: NO_STACK,
+    block: block.id,
+    ...side,
+  };
+}
+
+export function bytesOf(block: Block, from = 0, to = block.size): Pick<Finding, 'device' | 'address' | 'size'> {
+  return {
+    device: block.device,
+    address: block.address === null ? null : block.address + BigInt(from),
+    size: to - from,
+  };
+}
+
+export const severityOf = (firm: boolean): 'error' | 'warning' => (firm ? 'error' : 'warning');

@@ -1,0 +1,68 @@
+// Reads the user's own names for a stream or a tensor from the source lines that the trace holds.
+import type { Catalog } from '../catalog.ts';
+import type { Frame, StackId } from '../events.ts';
+import type { Block } from '../records.ts';
+
+const NAME = String.raw`[A-Za-z_]\w*(?:(?:\.|->)\w+|\[\w+\])*`;
+const WITH_STREAM_CALL = new RegExp(String.raw`^\s*with\s.*?\b[sS]tream(?:Context)?\((${NAME})\)`);
+const WITH_BARE_NAME = new RegExp(String.raw`^\s*with\s+(${NAME})\s*:`);
+const LAUNCH_STREAM = new RegExp(String.raw`<<<.*,.*,.*,\s*(${NAME})\s*>>>`);
+const LAST_ARGUMENT = new RegExp(String.raw`\b(?:cu\w+Async|cu\w*GraphLaunch|nccl\w+)\(.*?,\s*(${NAME})\s*\)+\s*;`);
+const ASSIGNED = new RegExp(String.raw`^\s*(${NAME})\s*(?::[^=]+)?=(?!=)`);
+const DELETED = new RegExp(String.raw`^\s*del\s+(${NAME})\s*(?:#|$)`);
+
+/** A name, and the frame in whose scope it stands. */
+export interface ScopedName {
+  name: string;
+  frame: Frame;
+}
+
+const textOf = (catalog: Catalog, frame: Frame | null): string =>
+  (frame?.line && catalog.sourceLine(frame.file, frame.line)) || '';
+
+const indentOf = (text: string): number => text.length - text.trimStart().length;
+
+/** The headers of the Python blocks around a line, innermost first, as far as its function or the excerpt goes. */
+function* enclosingHeaders(catalog: Catalog, frame: Frame): Generator<string> {
+  let indent = indentOf(textOf(catalog, frame));
+  for (let line = (frame.line ?? 0) - 1; indent > 0; line--) {
+    const text = catalog.sourceLine(frame.file, line);
+    if (text === undefined) return;
+    if (/^\s*(?:#|$)/.test(text) || indentOf(text) >= indent) continue;
+    if (/^\s*(?:async\s+)?def\s/.test(text)) return;
+    indent = indentOf(text);
+    yield text;
+  }
+}
+
+function streamNameIn(catalog: Catalog, frame: Frame): string | undefined {
+  if (frame.language !== 'python') {
+    const text = textOf(catalog, frame);
+    return (LAUNCH_STREAM.exec(text) ?? LAST_ARGUMENT.exec(text))?.[1];
+  }
+  for (const header of enclosingHeaders(catalog, frame)) {
+    const name = (WITH_STREAM_CALL.exec(header) ?? WITH_BARE_NAME.exec(header))?.[1];
+    if (name !== undefined && !/lock|mutex|ctx|context|cast/i.test(name)) return name;
+  }
+  return undefined;
+}
+
+/** What the code calls the stream that a call was made on. */
+export function streamName(catalog: Catalog, stack: StackId): ScopedName | undefined {
+  const frames = catalog.frames(stack);
+  const site = catalog.site(stack);
+  for (const frame of site === null ? [] : frames.slice(frames.indexOf(site))) {
+    const name = streamNameIn(catalog, frame);
+    if (name !== undefined) return { name, frame };
+  }
+  return undefined;
+}
+
+/** What a line calls a block: a name that it shares with the line that freed or allocated the block. */
+export function tensorName(catalog: Catalog, block: Block, user: Frame | null): string | undefined {
+  const words: string[] = textOf(catalog, user).match(new RegExp(NAME, 'g')) ?? [];
+  const [freed, allocated] = [block.freeStack, block.allocStack].map((stack) => textOf(catalog, catalog.site(stack)));
+  return [DELETED.exec(freed ?? ''), ASSIGNED.exec(allocated ?? ''), ASSIGNED.exec(freed ?? '')]
+    .map((match) => match?.[1])
+    .find((name) => words.some((word) => word === name || word.startsWith(`${name}.`) || word.startsWith(`${name}[`)));
+}

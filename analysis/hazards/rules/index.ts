@@ -1,0 +1,22 @@
+import type { Rule, RuleContext } from '../rule.ts';
+import { freeInFlight } from './free-in-flight.ts';
+import { pinnedRounding } from './pinned-rounding.ts';
+import { releaseMismatch } from './release-mismatch.ts';
+import { staleGraphPointer } from './stale-graph-pointer.ts';
+import { streamRace } from './stream-race.ts';
+import { unsafeReuse } from './unsafe-reuse.ts';
+import { useAfterFree } from './use-after-free.ts';
+import { useBeforeAlloc } from './use-before-alloc.ts';
+import { wastedAllocation } from './wasted-allocation.ts';
+
+export const RULES: ((context: RuleContext) => Rule)[] = [
+  unsafeReuse,
+  freeInFlight,
+  useAfterFree,
+  useBeforeAlloc,
+  staleGraphPointer,
+  releaseMismatch,
+  streamRace,
+  wastedAllocation,
+  pinnedRounding,
+];

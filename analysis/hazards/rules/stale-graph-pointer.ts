@@ -1,0 +1,39 @@
+import { NO_STACK } from '../../events.ts';
+import { bytesOf, callSide, severityOf } from '../../findings/report.ts';
+import type { Rule, RuleContext, StrayAccess } from '../rule.ts';
+import { verb } from '../touch.ts';
+
+/** A graph was replayed after a block that it captured was released outside the graph's own pool. */
+export function staleGraphPointer({ catalog, report }: RuleContext): Rule {
+  function fix({ former: { block }, call }: StrayAccess): string {
+    const freed = catalog.site(block.freeStack);
+    const where = freed?.line ? ` at ${freed.file.split('/').at(-1)}:${freed.line}` : '';
+    return catalog.site(call.stack)?.language === 'python'
+      ? `Keep a reference to the array freed${where} for as long as the graph is replayed, and put new values into it with \`copy_\` or \`[...] =\`. Or capture the graph again.`
+      : `Keep the block freed${where} allocated for as long as the graph is launched, or allocate it inside the capture with \`cudaMallocAsync\`. Or point the graph at the new block with \`cudaGraphExecUpdate\`.`;
+  }
+
+  return {
+    replayedFreed(stray) {
+      const { former, access, call, capturedAt } = stray;
+      const { block } = former;
+      const captured = { ...call, stream: null, time: capturedAt ?? call.time };
+      const launch = {
+        ...call,
+        name: 'graph launch',
+        operator: null,
+        forwardStack: NO_STACK,
+        capturedStack: undefined,
+      };
+      report({
+        kind: 'stale-graph-pointer',
+        severity: severityOf(access.evidence !== 'struct-word'),
+        message: 'A graph was replayed after a block whose address it captured had been freed.',
+        ...bytesOf(block),
+        earlier: callSide(captured, 'is captured with the address of the block', block, call.capturedStack),
+        later: callSide(launch, `${verb(access)} that address after the free`, block),
+        remedy: { type: 'words', fix: fix(stray) },
+      });
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import { HOST } from '../../events.ts';
+import { bytesOf, callSide, lifetimeSide } from '../../findings/report.ts';
+import type { Block } from '../../records.ts';
+import { formatBytes } from '../../units.ts';
+import type { Rule, RuleContext } from '../rule.ts';
+import type { Call } from '../touch.ts';
+
+/** Anything larger that one kernel uses alone is more likely its scratch space. */
+const LARGEST_STATUS_BUFFER = 256;
+const LEAST_REPEATS = 8;
+
+interface Usage {
+  writer: Call;
+  read: boolean;
+}
+
+interface Site {
+  first: Block;
+  writer: Call | undefined;
+  count: number;
+  /** Every block so far was written and never read. */
+  wasted: boolean;
+}
+
+/** The host can read host and managed memory unseen, and a graph's blocks are read only when it runs. */
+const isCandidate = (block: Block): boolean =>
+  (block.requestedSize ?? block.size) <= LARGEST_STATUS_BUFFER &&
+  block.device !== HOST &&
+  ['device', 'stream-ordered', 'virtual'].includes(block.registration);
+
+/** A call site keeps allocating small blocks that are written and never read. */
+export function wastedAllocation({ catalog }: RuleContext): Rule {
+  const usages = new WeakMap<Block, Usage>();
+  const sites = new Map<unknown, Site>();
+
+  return {
+    accessed({ tenant: { block }, touch }) {
+      if (!isCandidate(block)) return;
+      const usage = usages.get(block);
+      // The first call to be handed a fresh block has nothing to read in it.
+      if (usage === undefined) usages.set(block, { writer: touch.call, read: touch.mode === 'read' });
+      else if (usage.writer !== touch.call && touch.mode !== 'write') usage.read = true;
+    },
+
+    retired(block) {
+      if (!isCandidate(block) || block.preexisting) return;
+      const usage = usages.get(block);
+      // One Python line stands for all that the framework allocates beneath it, so any block read there clears it.
+      const frame = catalog.site(block.allocStack);
+      const key = frame?.language === 'python' ? frame : block.allocStack;
+      let site = sites.get(key);
+      if (site === undefined) sites.set(key, (site = { first: block, writer: usage?.writer, count: 0, wasted: true }));
+      site.count++;
+      site.wasted &&= frame !== null && usage?.read === false;
+    },
+
+    conclude: () =>
+      [...sites.values()].flatMap(({ first, writer, count, wasted }) => {
+        if (!wasted || writer === undefined || count < LEAST_REPEATS) return [];
+        const size = formatBytes(first.requestedSize ?? first.size);
+        return {
+          kind: 'wasted-allocation',
+          severity: 'advice',
+          count,
+          message: `This line allocated ${size} ${count} times, and no later call read what was written there.`,
+          ...bytesOf(first),
+          earlier: lifetimeSide(first, 'alloc', { operation: 'allocation', role: 'allocates the block' }),
+          later: callSide(writer, 'is its only user', first),
+          remedy: {
+            type: 'words',
+            fix: 'Allocate it once and reuse it, or leave it out. If it holds a status, that status is never checked.',
+          },
+        };
+      }),
+  };
+}

@@ -1,0 +1,29 @@
+// The three layers of memory: the driver's allocations, the pools' segments in them, and the blocks in those.
+import type { AcquireEvent } from '../events.ts';
+import type { Block, Segment } from '../records.ts';
+import { type Range, RangeMap } from './range-map.ts';
+
+/** A block together with the bytes that it occupies. */
+export interface Tenant extends Range {
+  block: Block;
+}
+
+export interface Reservation extends Range {
+  segment: Segment;
+}
+
+export interface Acquisition extends Range {
+  event: AcquireEvent;
+  block: Block;
+  /** Itself as a tenant; null once pools have claimed all of it. */
+  tenant: Tenant | null;
+  /** The bytes of it that count as outside any pool. */
+  unclaimedBytes: number;
+}
+
+export class AddressSpace {
+  readonly acquisitions = new RangeMap<Acquisition>();
+  readonly reservations = new RangeMap<Reservation>();
+  /** The pools' blocks, until they are reusable. */
+  readonly tenants = new RangeMap<Tenant>();
+}

@@ -1,0 +1,309 @@
+import { blockSize, roundSize, SMALL_REQUEST_LIMIT } from '../allocator/rounding.ts';
+import type { Catalog } from '../catalog.ts';
+import {
+  type AcquireEvent,
+  type Address,
+  type AllocEvent,
+  type Coverage,
+  type FreeEvent,
+  NO_STACK,
+  type RecordStreamEvent,
+  type ReusableEvent,
+  type SegmentAddEvent,
+  type SegmentRemoveEvent,
+  type StackId,
+  type Time,
+} from '../events.ts';
+import type { AnalysisSink, Block, DeviceTotals, Segment } from '../records.ts';
+import { type Acquisition, AddressSpace, type Reservation, type Tenant } from './address-space.ts';
+import { Meter } from './meter.ts';
+import type { Range } from './range-map.ts';
+
+export interface TenantObserver {
+  movedIn(tenant: Tenant): void;
+  movedOut(tenant: Tenant): void;
+}
+
+/** An empty block still occupies its address, so that it can be found again. */
+const endOf = (address: Address, size: number): Address => address + BigInt(Math.max(size, 1));
+
+const sharedBytes = (a: Range, b: Range): number =>
+  Number((a.end < b.end ? a.end : b.end) - (a.start > b.start ? a.start : b.start));
+
+/** Follows who owns each byte, and yields blocks, segments and levels. */
+export class Lifetimes {
+  readonly #sees: Coverage;
+  readonly #catalog: Catalog;
+  readonly #sink: AnalysisSink;
+  readonly #observer: TenantObserver;
+  readonly #spaces = new Map<number, AddressSpace>();
+  readonly #meters = new Map<number, Meter>();
+  readonly #addressless: Block[] = [];
+  /** Acquisitions not counted yet, since a pool claims its own in the very next event. */
+  #unsettled: Acquisition[] = [];
+  #nextBlock = 1;
+  #nextSegment = 1;
+
+  constructor(sees: Coverage, catalog: Catalog, sink: AnalysisSink, observer: TenantObserver) {
+    this.#sees = sees;
+    this.#catalog = catalog;
+    this.#sink = sink;
+    this.#observer = observer;
+  }
+
+  /** Kernels see one address space for all devices; other tools may number each device's from zero. */
+  space(device = 0): AddressSpace {
+    const key = this.#sees.accesses ? 0 : device;
+    let space = this.#spaces.get(key);
+    if (space === undefined) this.#spaces.set(key, (space = new AddressSpace()));
+    return space;
+  }
+
+  meter(device: number): Meter {
+    if (this.#unsettled.length > 0) this.settle();
+    let meter = this.#meters.get(device);
+    if (meter === undefined) this.#meters.set(device, (meter = new Meter(device, this.#sees, this.#sink)));
+    return meter;
+  }
+
+  settle(): void {
+    const unsettled = this.#unsettled;
+    if (unsettled.length === 0) return;
+    this.#unsettled = [];
+    for (const { block, unclaimedBytes } of unsettled) {
+      if (unclaimedBytes > 0)
+        this.meter(block.device).changeDirect(block.allocTime, unclaimedBytes, block.preexisting ? 0 : 1);
+    }
+  }
+
+  /** The block that a pointer leads into, whether or not its free is pending. */
+  tenantAt(address: Address): Tenant | undefined {
+    const space = this.space();
+    const pooled = space.tenants.containing(address);
+    if (pooled !== undefined || space.reservations.containing(address) !== undefined) return pooled;
+    return space.acquisitions.containing(address)?.tenant ?? undefined;
+  }
+
+  acquire(event: AcquireEvent, time: Time): Acquisition {
+    const { acquisitions } = this.space(event.device);
+    const start = event.address;
+    const end = endOf(start, event.size);
+    for (const stale of acquisitions.overlapping(start, end)) this.release(stale, time, NO_STACK);
+    const tenant = {
+      start,
+      end,
+      block: this.#newBlock({ ...event, requestedSize: event.size }, null, event.size, time),
+    };
+    const acquisition = { start, end, event, block: tenant.block, tenant, unclaimedBytes: event.size };
+    acquisitions.add(acquisition);
+    this.#unsettled.push(acquisition);
+    this.#observer.movedIn(tenant);
+    return acquisition;
+  }
+
+  release(acquisition: Acquisition, time: Time, stack: StackId): void {
+    const { device, registration } = acquisition.event;
+    const space = this.space(device);
+    // A pool may unmap its memory and map it again while its blocks live on.
+    if (registration !== 'virtual') this.#unreserve(space, acquisition, time, stack);
+    space.acquisitions.remove(acquisition);
+    if (acquisition.unclaimedBytes > 0) this.meter(device).changeDirect(time, -acquisition.unclaimedBytes, 0);
+    if (acquisition.tenant !== null) this.#close(acquisition.tenant, time, stack);
+  }
+
+  addSegment(event: SegmentAddEvent, time: Time): Reservation {
+    const space = this.space(event.device);
+    const range = { start: event.address, end: endOf(event.address, event.size) };
+    const beneath = space.acquisitions.overlapping(range.start, range.end);
+    for (const acquisition of beneath) this.#claim(acquisition, sharedBytes(acquisition, range), time);
+    // A pool inside another pool's block takes those bytes over.
+    if (space.reservations.overlapping(range.start, range.end).length > 0)
+      this.#unreserve(space, range, time, NO_STACK);
+    const graphPrivate = this.#catalog.pool(event.pool)?.graphPrivate;
+    const segment: Segment = {
+      id: this.#nextSegment++,
+      device: event.device,
+      address: event.address,
+      size: event.size,
+      pool: event.pool,
+      stream: event.stream,
+      registration: event.registration ?? beneath[0]?.event.registration ?? 'unknown',
+      preexisting: event.preexisting ?? false,
+      continued: false,
+      addTime: time,
+      addStack: event.stack,
+      removeTime: null,
+      removeStack: NO_STACK,
+    };
+    if (graphPrivate && segment.registration !== 'virtual') segment.registration = 'graph-private';
+    const reservation = { ...range, segment };
+    space.reservations.add(reservation);
+    this.meter(event.device).changeReserved(time, event.size);
+    return reservation;
+  }
+
+  removeSegment(event: SegmentRemoveEvent, time: Time): void {
+    const range = { start: event.address, end: endOf(event.address, event.size) };
+    this.#unreserve(this.space(event.device), range, time, event.stack);
+  }
+
+  alloc(event: AllocEvent, time: Time): void {
+    const start = event.address;
+    const space = this.space(event.device);
+    const reservation = start === null ? undefined : this.#reservationFor(space, start, event, time);
+    const size = event.size ?? this.#derivedSize(space, reservation, event);
+    const block = this.#newBlock(event, event.pool, size, time);
+    if (this.#catalog.pool(event.pool)?.graphPrivate) block.registration = 'graph-private';
+    else if (reservation !== undefined) block.registration = reservation.segment.registration;
+
+    const tenant = start === null ? null : { start, end: endOf(start, size), block };
+    // A block in the way lost its free to a gap in the trace.
+    if (tenant)
+      for (const stale of space.tenants.overlapping(tenant.start, tenant.end)) this.#retire(space, stale, time);
+    this.meter(event.device).allocate(time, event.requestedSize, size, block.preexisting);
+    if (tenant === null) {
+      this.#addressless.push(block);
+      return;
+    }
+    space.tenants.add(tenant);
+    this.#observer.movedIn(tenant);
+  }
+
+  free(event: FreeEvent, time: Time): void {
+    const space = this.space(event.device);
+    const tenant = space.tenants.startingAt(event.address);
+    if (tenant === undefined) return;
+    const { block } = tenant;
+    if (event.reusable) {
+      this.#retire(space, tenant, time, event.stack);
+    } else if (block.freeTime === null) {
+      block.freeTime = time;
+      block.freeStack = event.stack;
+      block.deferred = true;
+      this.meter(block.device).changeBlocks(time, 0, -block.size, block.size);
+    }
+  }
+
+  reusable(event: ReusableEvent, time: Time): void {
+    const space = this.space(event.device);
+    const tenant = space.tenants.startingAt(event.address);
+    if (tenant !== undefined) this.#retire(space, tenant, time);
+  }
+
+  recordStream(event: RecordStreamEvent): void {
+    const block = this.space(event.device).tenants.containing(event.address)?.block;
+    if (block && block.stream !== event.stream) block.heldFor ??= { stream: event.stream, stack: event.stack };
+  }
+
+  liveBlocks(): Block[] {
+    const tenants = [...this.#spaces.values()].flatMap((space) => [
+      ...space.tenants.all(),
+      ...space.acquisitions.all().flatMap((acquisition) => acquisition.tenant ?? []),
+    ]);
+    return [...this.#addressless, ...tenants.map((tenant) => tenant.block)].sort((a, b) => a.id - b.id);
+  }
+
+  liveSegments(): Segment[] {
+    return [...this.#spaces.values()].flatMap((space) => space.reservations.all().map(({ segment }) => segment));
+  }
+
+  totals(): DeviceTotals[] {
+    return [...this.#meters.values()].map((meter) => meter.totals()).sort((a, b) => a.device - b.device);
+  }
+
+  #newBlock(event: Omit<AllocEvent, 'type' | 'pool'>, pool: number | null, size: number, time: Time): Block {
+    return {
+      id: this.#nextBlock++,
+      device: event.device,
+      address: event.address,
+      requestedSize: event.requestedSize,
+      size,
+      pool,
+      stream: event.stream,
+      registration: event.registration ?? 'unknown',
+      label: event.label ?? null,
+      preexisting: event.preexisting ?? false,
+      allocTime: time,
+      allocStack: event.stack,
+      freeTime: null,
+      freeStack: NO_STACK,
+      reusableTime: null,
+      deferred: false,
+      heldFor: null,
+    };
+  }
+
+  /** A pool that reports only its blocks claims the driver's allocation beneath the first of them. */
+  #reservationFor(space: AddressSpace, address: Address, event: AllocEvent, time: Time): Reservation | undefined {
+    const reservation = space.reservations.containing(address);
+    const beneath = reservation === undefined ? space.acquisitions.containing(address) : undefined;
+    if (beneath === undefined) return reservation;
+    const { start, event: acquired } = beneath;
+    return this.addSegment(
+      { ...event, type: 'segment-add', address: start, size: acquired.size, registration: null },
+      time,
+    );
+  }
+
+  /** PyTorch carves a block from the start of a hole, and keeps a remainder too small to split off. */
+  #derivedSize(space: AddressSpace, reservation: Reservation | undefined, event: AllocEvent): number {
+    const requested = event.requestedSize ?? 0;
+    if (this.#catalog.pool(event.pool)?.allocator !== 'pytorch') return requested;
+    const { settings } = this.#catalog;
+    const rounded = roundSize(requested, settings);
+    if (reservation === undefined || event.address === null || reservation.segment.registration === 'virtual') {
+      return rounded;
+    }
+    const next = space.tenants.above(event.address)?.start ?? reservation.end;
+    const hole = Number((next < reservation.end ? next : reservation.end) - event.address);
+    if (hole <= rounded) return Math.max(hole, requested);
+    return blockSize(requested, hole, { smallPool: rounded <= SMALL_REQUEST_LIMIT, expandable: false }, settings);
+  }
+
+  #claim(acquisition: Acquisition, bytes: number, time: Time): void {
+    const claimed = Math.min(bytes, acquisition.unclaimedBytes);
+    const counted = !this.#unsettled.includes(acquisition);
+    acquisition.unclaimedBytes -= claimed;
+    if (counted && claimed > 0) this.meter(acquisition.event.device).changeDirect(time, -claimed, 0);
+    if (acquisition.unclaimedBytes > 0 || acquisition.tenant === null) return;
+    // Operations may refer to it by now, so it stays in the record as a block that ended here.
+    if (counted) this.#close(acquisition.tenant, time, NO_STACK, false);
+    acquisition.tenant = null;
+  }
+
+  #unreserve(space: AddressSpace, range: Range, time: Time, stack: StackId): void {
+    for (const tenant of space.tenants.overlapping(range.start, range.end)) this.#retire(space, tenant, time, stack);
+    for (const reservation of space.reservations.overlapping(range.start, range.end)) {
+      const { segment } = reservation;
+      const keep = (start: Address, end: Address): void => {
+        if (start >= end) return;
+        const part = { id: this.#nextSegment++, address: start, size: Number(end - start), addTime: time };
+        space.reservations.add({ start, end, segment: { ...segment, ...part, continued: true, preexisting: false } });
+      };
+      space.reservations.remove(reservation);
+      keep(reservation.start, range.start);
+      keep(range.end, reservation.end);
+      this.#sink.segment({ ...segment, removeTime: time, removeStack: stack });
+      this.meter(segment.device).changeReserved(time, -Math.min(segment.size, sharedBytes(reservation, range)));
+    }
+  }
+
+  #retire(space: AddressSpace, tenant: Tenant, time: Time, stack = NO_STACK): void {
+    const { device, size, requestedSize, freeTime } = tenant.block;
+    space.tenants.remove(tenant);
+    const pending = freeTime === null ? 0 : size;
+    this.meter(device).changeBlocks(time, -(requestedSize ?? size), pending - size, -pending);
+    this.#close(tenant, time, stack);
+  }
+
+  #close(tenant: Tenant, time: Time, stack: StackId, movesOut = true): void {
+    const { block } = tenant;
+    if (block.freeTime === null) {
+      block.freeTime = time;
+      block.freeStack = stack;
+    }
+    block.reusableTime = time;
+    if (movesOut) this.#observer.movedOut(tenant);
+    this.#sink.block(block);
+  }
+}

@@ -1,0 +1,174 @@
+// CUDA's happens-before relation, kept as vector clocks.
+import type { StreamEvent, StreamId, SyncScope, Time } from '../events.ts';
+import { type Clock, join, type Stamp } from './clock.ts';
+
+/** A place where work is queued: the end of a stream, or a node of a running graph. */
+export interface Cursor {
+  clock: Clock;
+  /** The timeline that it last extended. */
+  timeline: number;
+}
+
+interface Stream extends Cursor {
+  flavor: StreamEvent['flavor'];
+  context: Context;
+}
+
+interface Context {
+  id: number;
+  device: number;
+  streams: Set<Stream>;
+  /** The work of its destroyed streams. */
+  orphaned: Clock;
+  /** What all of its streams were told to wait for. */
+  floor: Clock;
+  legacy: Clock;
+  /** Blocking streams with work that the legacy stream has yet to wait for. */
+  blockers: Set<Stream>;
+}
+
+export interface Snapshot {
+  clock: Clock;
+  stream: StreamId | null;
+  time: Time;
+}
+
+/**
+ * A timeline is any chain of ordered operations, not a stream: an operation extends a timeline whose
+ * end it already follows. Clocks are therefore as wide as the program is concurrent, however many
+ * streams and graph branches it has created.
+ */
+export class Ordering {
+  /** What the host knows to be complete. There is one for the process, since its locks are invisible. */
+  readonly host: Clock = [];
+  readonly #ends: Clock = [];
+  readonly #streams = new Map<StreamId, Stream>();
+  readonly #contexts = new Map<number, Context>();
+  readonly #events = new Map<number, Snapshot>();
+
+  addStream(event: Pick<StreamEvent, 'id' | 'device' | 'context' | 'flavor'>): void {
+    const context = this.#context(event.context);
+    context.device = event.device;
+    const clock = event.flavor === 'legacy' ? context.legacy : [];
+    const stream = { clock, timeline: 0, flavor: event.flavor, context };
+    context.streams.add(stream);
+    this.#streams.set(event.id, stream);
+  }
+
+  /** Takes a stream to where its next operation starts. */
+  enqueue(id: StreamId): Cursor {
+    const stream = this.#stream(id);
+    const { context, clock, flavor } = stream;
+    join(clock, this.host);
+    join(clock, context.floor);
+    if (flavor === 'legacy') {
+      this.#catchUpLegacy(context);
+    } else if (flavor !== 'non-blocking') {
+      join(clock, context.legacy);
+      context.blockers.add(stream);
+    }
+    return stream;
+  }
+
+  /** Adds an operation at a cursor. */
+  advance(cursor: Cursor): Stamp {
+    const ends = this.#ends;
+    const { clock } = cursor;
+    let { timeline } = cursor;
+    if ((clock[timeline] ?? 0) !== ends[timeline]) {
+      timeline = ends.findIndex((end, candidate) => clock[candidate] === end);
+      if (timeline < 0) timeline = ends.length;
+    }
+    while (clock.length < timeline) clock.push(0);
+    const tick = (ends[timeline] ?? 0) + 1;
+    clock[timeline] = ends[timeline] = tick;
+    cursor.timeline = timeline;
+    return { timeline, tick };
+  }
+
+  /** Orders an operation with another context's legacy stream in both directions, as a peer copy is. */
+  serialise(cursor: Cursor, contextId: number): void {
+    const context = this.#context(contextId);
+    this.#catchUpLegacy(context);
+    join(cursor.clock, context.legacy);
+    join(context.legacy, cursor.clock);
+  }
+
+  /** All the work queued so far in a stream or a context. */
+  snapshot(scope: SyncScope): Clock {
+    if ('stream' in scope) return [...this.enqueue(scope.stream).clock];
+    const context = this.#context(scope.context);
+    const clock = [...this.host];
+    for (const part of [context.orphaned, context.floor, context.legacy]) join(clock, part);
+    for (const stream of context.streams) join(clock, stream.clock);
+    return clock;
+  }
+
+  record(event: number, snapshot: Snapshot): void {
+    this.#events.set(event, snapshot);
+  }
+
+  recorded(event: number): Snapshot | undefined {
+    return this.#events.get(event);
+  }
+
+  /** All the work queued so far anywhere: the only safe guess at what an unseen signal follows. */
+  get everything(): Readonly<Clock> {
+    return this.#ends;
+  }
+
+  wait(scope: SyncScope, clock: Readonly<Clock>): void {
+    join('stream' in scope ? this.enqueue(scope.stream).clock : this.#context(scope.context).floor, clock);
+  }
+
+  hostWait(clock: Readonly<Clock>): void {
+    join(this.host, clock);
+  }
+
+  contextsOn(device: number): number[] {
+    return [...this.#contexts.values()].filter((context) => context.device === device).map((context) => context.id);
+  }
+
+  deviceOf(context: number): number {
+    return this.#context(context).device;
+  }
+
+  destroyContext(context: number): void {
+    this.#contexts.delete(context);
+  }
+
+  destroyEvent(event: number): void {
+    this.#events.delete(event);
+  }
+
+  /** Destroying a stream does not wait for it. */
+  destroyStream(id: StreamId): void {
+    const stream = this.#streams.get(id);
+    if (stream === undefined) return;
+    join(stream.context.orphaned, stream.clock);
+    stream.context.streams.delete(stream);
+    this.#streams.delete(id);
+  }
+
+  #catchUpLegacy(context: Context): void {
+    if (context.blockers.size === 0) return;
+    for (const blocker of context.blockers) join(context.legacy, blocker.clock);
+    context.blockers.clear();
+  }
+
+  #stream(id: StreamId): Stream {
+    const stream = this.#streams.get(id);
+    if (stream !== undefined) return stream;
+    this.addStream({ id, device: 0, context: 0, flavor: 'unknown' });
+    return this.#stream(id);
+  }
+
+  #context(id: number): Context {
+    let context = this.#contexts.get(id);
+    if (context === undefined) {
+      context = { id, device: 0, streams: new Set(), orphaned: [], floor: [], legacy: [], blockers: new Set() };
+      this.#contexts.set(id, context);
+    }
+    return context;
+  }
+}

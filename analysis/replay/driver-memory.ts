@@ -1,0 +1,66 @@
+import { type AcquireEvent, HOST, NO_STACK, type ReleaseEvent, type Time } from '../events.ts';
+import type { Checker } from '../hazards/checker.ts';
+import type { Acquisition } from '../memory/address-space.ts';
+import type { Lifetimes } from '../memory/lifetimes.ts';
+import type { Cursor, Ordering } from '../ordering/ordering.ts';
+
+const STREAM_ORDERED = ['stream-ordered', 'graph-private'];
+
+/** Places the driver's allocations and releases in the order of the streams. */
+export class DriverMemory {
+  readonly #lifetimes: Lifetimes;
+  readonly #ordering: Ordering;
+  readonly #checker: Checker;
+
+  constructor(lifetimes: Lifetimes, ordering: Ordering, checker: Checker) {
+    this.#lifetimes = lifetimes;
+    this.#ordering = ordering;
+    this.#checker = checker;
+  }
+
+  acquire(event: AcquireEvent, time: Time, cursor = this.#cursorOf(event)): void {
+    const acquisition = this.#lifetimes.acquire(event, time);
+    this.#checker.acquired(acquisition, cursor && !event.preexisting ? this.#ordering.advance(cursor) : null);
+  }
+
+  release(event: ReleaseEvent, time: Time, cursor = event.error === null ? this.#cursorOf(event) : null): void {
+    if (event.address === 0n) return;
+    const { acquisitions } = this.#lifetimes.space();
+    const named = acquisitions.overlapping(event.address, event.address + BigInt(event.size || 1));
+    const call = { ...event, name: event.call, operator: null, time, forwardStack: NO_STACK };
+    for (const acquisition of named.length > 0 ? named : [undefined]) {
+      const released = event.error === null ? acquisition : undefined;
+      if (released) this.#waitAsTheDriverDoes(event, released);
+      this.#checker.releasing({ event, call, acquisition, clock: cursor?.clock ?? this.#ordering.host });
+      if (released) this.#lifetimes.release(released, time, event.stack);
+    }
+  }
+
+  /** Memory from stream-ordered pools belongs to the device and outlives a context. */
+  destroyContext(context: number, time: Time): void {
+    const device = this.#ordering.deviceOf(context);
+    this.#ordering.hostWait(this.#ordering.snapshot({ context }));
+    this.#ordering.destroyContext(context);
+    if (this.#ordering.contextsOn(device).length > 0) return;
+    for (const acquisition of this.#lifetimes.space().acquisitions.all()) {
+      const { event } = acquisition;
+      const goes = event.device === device && ['device', 'managed', 'ipc'].includes(event.registration);
+      if (goes) this.#lifetimes.release(acquisition, time, NO_STACK);
+    }
+  }
+
+  #cursorOf({ stream }: AcquireEvent | ReleaseEvent): Cursor | null {
+    return stream === null ? null : this.#ordering.enqueue(stream);
+  }
+
+  /** CUDA does not promise these waits, but it makes them, and `empty_cache()` relies on them. */
+  #waitAsTheDriverDoes({ method, context }: ReleaseEvent, { event: { device, registration } }: Acquisition): void {
+    if (method === 'free-async' || method === 'unmap' || STREAM_ORDERED.includes(registration)) return;
+    const ordering = this.#ordering;
+    if (device === HOST || registration === 'managed') {
+      ordering.hostWait(ordering.everything);
+      return;
+    }
+    for (const id of [context, ...ordering.contextsOn(device)]) ordering.hostWait(ordering.snapshot({ context: id }));
+  }
+}

@@ -1,0 +1,89 @@
+import {
+  type EventRecordEvent,
+  type EventWaitEvent,
+  type HostSyncEvent,
+  NO_STACK,
+  type StackId,
+  type StreamId,
+  type Time,
+  type WorkEvent,
+} from '../events.ts';
+import type { Checker } from '../hazards/checker.ts';
+import type { Ordering, Snapshot } from '../ordering/ordering.ts';
+import type { AnalysisSink, BlockAccess, Operation } from '../records.ts';
+
+const UNSEEN_SIGNAL =
+  'A stream waited for a signal from outside the trace, such as another process. It was taken to follow all earlier work, so races across that wait were not checked.';
+
+interface CallFacts {
+  kind: Operation['kind'];
+  name: string;
+  stream: StreamId | null;
+  stack: StackId;
+  waitedFor?: Snapshot;
+  accesses?: BlockAccess[];
+}
+
+const streamOf = (scope: HostSyncEvent['scope']): StreamId | null => ('stream' in scope ? scope.stream : null);
+
+/** Replays what was queued on streams and what waited for it, and yields each call as an operation. */
+export class Streams {
+  readonly #ordering: Ordering;
+  readonly #checker: Checker;
+  readonly #sink: AnalysisSink;
+  readonly #notChecked: (reason: string) => void;
+  #nextOperation = 1;
+
+  constructor(ordering: Ordering, checker: Checker, sink: AnalysisSink, notChecked: (reason: string) => void) {
+    this.#ordering = ordering;
+    this.#checker = checker;
+    this.#sink = sink;
+    this.#notChecked = notChecked;
+  }
+
+  work(event: WorkEvent, time: Time): void {
+    const ordering = this.#ordering;
+    const { kind, name, operator, stream, stack, forwardStack, peerContexts } = event;
+    const cursor = ordering.enqueue(stream);
+    peerContexts?.forEach((context) => ordering.serialise(cursor, context));
+    if (event.hostWaits === 'earlier-work') ordering.hostWait(cursor.clock);
+    const call = { name, operator, stream, time, stack, forwardStack };
+    const execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock };
+    const accesses = this.#checker.accessAll(execution, event.accesses);
+    peerContexts?.forEach((context) => ordering.serialise(cursor, context));
+    if (event.hostWaits === 'completion') ordering.hostWait(cursor.clock);
+    const id = this.#nextOperation++;
+    this.#sink.operation({ id, time, kind, stream, name, operator, stack, forwardStack, waitsFor: null, accesses });
+  }
+
+  record({ event, scope, stack }: EventRecordEvent, time: Time): void {
+    const stream = streamOf(scope);
+    this.#ordering.record(event, { clock: this.#ordering.snapshot(scope), stream, time });
+    this.list({ kind: 'event-record', name: 'record event', stream, stack }, time);
+  }
+
+  wait({ event, scope, stack }: EventWaitEvent, time: Time): void {
+    const waitedFor = event === null ? undefined : this.#ordering.recorded(event);
+    if (event === null) this.#notChecked(UNSEEN_SIGNAL);
+    this.#ordering.wait(scope, event === null ? this.#ordering.everything : (waitedFor?.clock ?? []));
+    this.list({ kind: 'event-wait', name: 'wait for event', stream: streamOf(scope), stack, waitedFor }, time);
+  }
+
+  hostSync({ scope, call, stack }: HostSyncEvent, time: Time): void {
+    const waitedFor =
+      'event' in scope
+        ? this.#ordering.recorded(scope.event)
+        : { clock: this.#ordering.snapshot(scope), stream: streamOf(scope), time };
+    if (waitedFor === undefined) return;
+    this.#ordering.hostWait(waitedFor.clock);
+    this.list({ kind: 'host-sync', name: call, stream: waitedFor.stream, stack, waitedFor }, time);
+  }
+
+  /** Yields a call that is not a single piece of work. */
+  list({ kind, name, stream, stack, waitedFor, accesses = [] }: CallFacts, time: Time): void {
+    const id = this.#nextOperation++;
+    const waitsFor = waitedFor && waitedFor.stream !== null ? { stream: waitedFor.stream, time: waitedFor.time } : null;
+    const forwardStack = NO_STACK;
+    this.#sink.operation({ id, time, kind, stream, name, operator: null, stack, forwardStack, waitsFor, accesses });
+  }
+}
