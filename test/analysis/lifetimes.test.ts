@@ -1,0 +1,60 @@
+import { expect, it } from 'vitest';
+import { blamedFrame } from '../../analysis/blame.ts';
+import { formatBytes, parseBytes } from '../../analysis/units.ts';
+import { BASE, ELSEWHERE, POOL, Scenario } from './scenario.ts';
+
+const peaksOf = (s: Scenario) => {
+  const { allocations, peaks } = s.analyse().devices.find(({ device }) => device === 0);
+  return { allocations, ...Object.fromEntries(Object.entries(peaks).map(([level, peak]) => [level, peak?.bytes])) };
+};
+
+it('counts a pending block as requested but no longer as allocated', () => {
+  const s = new Scenario();
+  s.alloc(BASE, 1024, { requestedSize: 1000 });
+  s.free(BASE, false);
+  s.alloc(BASE + 1024n, 512, { requestedSize: 500 });
+  s.emit({ type: 'reusable', address: BASE, device: 0 });
+  expect(peaksOf(s)).toMatchObject({ allocations: 2, requested: 1500, allocated: 1024, pendingFree: 1024 });
+  const [block] = s.analyse().blocks;
+  expect(block.deferred && block.allocTime < block.freeTime && block.freeTime < block.reusableTime).toBe(true);
+});
+
+it("keeps driver allocations out of a pool's figures, and makes them the figures where there is no pool", () => {
+  const pooled = new Scenario();
+  const plain = new Scenario({ pools: false });
+  for (const s of [pooled, plain]) s.acquire(ELSEWHERE, { size: 4096 });
+  expect(peaksOf(pooled)).toMatchObject({ allocations: 0, reserved: 0x20000, outOfPool: 4096 });
+  expect(peaksOf(plain)).toMatchObject({ allocations: 1, allocated: 4096, reserved: 4096, outOfPool: undefined });
+});
+
+it('splits a segment when its middle is unmapped, exactly, near 2^64', () => {
+  const s = new Scenario();
+  const top = 2n ** 64n - 3000n;
+  s.call({
+    type: 'segment-add',
+    address: top,
+    size: 3000,
+    device: 0,
+    pool: POOL,
+    stream: null,
+    registration: 'virtual',
+  });
+  s.call({ type: 'segment-remove', address: top + 1001n, size: 1000, device: 0 });
+  const parts = s.analyse().segments.filter(({ continued }) => continued);
+  expect(parts.map(({ address, size }) => [address - top, size])).toEqual([
+    [0n, 1001],
+    [2001n, 999],
+  ]);
+});
+
+it("blames the launch, not a kernel's host stub or the inside of a pool", () => {
+  const stack = (...names) => names.map((name) => ({ file: '/app/a.cu', line: 1, function: name, language: 'native' }));
+  expect(blamedFrame(stack('cudaLaunchKernel', '__device_stub__Z4fillPii', 'fill', 'run')).function).toBe('run');
+  expect(blamedFrame(stack('nvtxMemRegionsRegister', 'Pool::take', 'run')).function).toBe('run');
+});
+
+it('reads and writes sizes', () => {
+  expect(['512', '1.5KiB', '2 GB', '3g'].map(parseBytes)).toEqual([512, 1536, 2e9, 3 * 2 ** 30]);
+  expect(() => parseBytes('lots')).toThrow('"lots" is not a size');
+  expect([0, 1023, 1 << 24, 6291456000].map(formatBytes)).toEqual(['0 B', '1023 B', '16 MiB', '5.86 GiB']);
+});

@@ -1,0 +1,64 @@
+// Happens-before as an explicit graph, straight from CUDA's rules. Slow, and meant to be checked by eye.
+import type { StreamEvent, TraceEvent } from '../../analysis/events.ts';
+
+export class ReferenceOrder {
+  /** For each step, by its index among the events, the steps directly before it. */
+  #before = new Map<number, number[]>();
+
+  constructor(events: TraceEvent[]) {
+    const streams = new Map<number, StreamEvent>();
+    const queued: { index: number; stream: StreamEvent }[] = [];
+    const contextWaits: { index: number; context: number }[] = [];
+    const lastRecord = new Map<number, number>();
+    const seenByHost: number[] = [];
+
+    const serialised = (a: StreamEvent, b: StreamEvent) =>
+      a === b ||
+      (a.context === b.context &&
+        [a, b].some(({ flavor }) => flavor === 'legacy') &&
+        [a, b].every(({ flavor }) => flavor !== 'non-blocking'));
+
+    const place = (index: number, scope) => {
+      const stream = streams.get(scope.stream);
+      const context = stream?.context ?? scope.context;
+      const earlier = queued.filter((step) =>
+        stream ? serialised(step.stream, stream) : step.stream.context === context,
+      );
+      const waits = contextWaits.filter((wait) => wait.context === context);
+      this.#before.set(index, [...seenByHost, ...[...earlier, ...waits].map((step) => step.index)]);
+      if (stream) queued.push({ index, stream });
+    };
+    const recordOf = (event: number) => (lastRecord.has(event) ? [lastRecord.get(event)] : []);
+
+    events.forEach((event, index) => {
+      if (event.type === 'stream') {
+        streams.set(event.id, event);
+      } else if (event.type === 'work') {
+        place(index, event);
+        if (event.hostWaits === 'completion') seenByHost.push(index);
+        if (event.hostWaits === 'earlier-work') seenByHost.push(...this.#before.get(index));
+      } else if (event.type === 'event-record') {
+        place(index, event.scope);
+        lastRecord.set(event.event, index);
+      } else if (event.type === 'event-wait' && 'stream' in event.scope) {
+        place(index, event.scope);
+        this.#before.get(index).push(...recordOf(event.event));
+      } else if (event.type === 'event-wait') {
+        this.#before.set(index, recordOf(event.event));
+        contextWaits.push({ index, context: event.scope.context });
+      } else if (event.type === 'host-sync' && 'event' in event.scope) {
+        seenByHost.push(...recordOf(event.scope.event));
+      } else if (event.type === 'host-sync') {
+        place(index, event.scope);
+        seenByHost.push(index);
+      }
+    });
+  }
+
+  /** Every step that happens before one. */
+  ancestors(index: number): Set<number> {
+    const found = new Set(this.#before.get(index));
+    for (const step of found) for (const earlier of this.#before.get(step)) found.add(earlier);
+    return found;
+  }
+}
