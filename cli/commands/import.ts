@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import { importTraces } from '../import-traces.ts';
+import { withProgress } from '../interrupt.ts';
+import { withTrace } from '../open-trace.ts';
+import { plural, printable } from '../output.ts';
+
+export async function importCommand(paths: string[], output: string): Promise<void> {
+  await withProgress((options) => importTraces(paths, output, options));
+  const { processes, lanes } = await withTrace(output, ({ source }) => source.overview());
+  const total = (what: 'blocks' | 'operations') => lanes.reduce((sum, lane) => sum + lane[what], 0);
+  const contents = [
+    plural(processes.length, 'process', 'processes'),
+    plural(total('blocks'), 'block'),
+    ...(total('operations') > 0 ? [plural(total('operations'), 'operation')] : []),
+  ];
+  console.log(printable(`Wrote ${output}: ${contents.join(', ')}`));
+  for (const { file, notes } of processes) {
+    for (const { kind, text } of notes) {
+      if (kind === 'notice' || kind === 'cut-short') console.log(printable(`${file}: ${text}`));
+    }
+  }
+}
+
+export function register(program: Command): void {
+  program
+    .command('import')
+    .description('import traces into one database, merging ranks and processes')
+    .argument('<trace...>', 'trace files, folders of them, or Memlane databases')
+    .requiredOption('-o, --output <file>', 'the database to write, such as run.memlane')
+    .action((paths: string[], { output }: { output: string }) => importCommand(paths, output));
+}

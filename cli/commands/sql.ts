@@ -1,0 +1,88 @@
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { Option, type Command } from 'commander';
+import { stringify } from 'csv-stringify/sync';
+import { describeViews, runUserQuery, type Cell } from '../../db/queries/user-sql.ts';
+import { withTrace } from '../open-trace.ts';
+import { formatCount, formatTable, printable, toJson } from '../output.ts';
+
+export type SqlFormat = 'table' | 'csv' | 'json';
+type Result = { columns: string[]; rows: Iterable<Cell[]> };
+
+const MAX_TABLE_ROWS = 10_000;
+
+function* asTable({ columns, rows }: Result): Generator<string> {
+  const shown: Cell[][] = [];
+  let truncated = false;
+  for (const row of rows) {
+    if ((truncated = shown.length === MAX_TABLE_ROWS)) break;
+    shown.push(row.map((cell) => cell ?? 'NULL'));
+  }
+  const isNumeric = (column: number) => shown.every((row) => typeof row[column] !== 'string' || row[column] === 'NULL');
+  yield `${formatTable(shown, { head: columns, right: [...columns.keys()].filter(isNumeric) })}\n`;
+  if (truncated) yield `These are the first ${formatCount(MAX_TABLE_ROWS)} rows; --csv and --json give them all.\n`;
+}
+
+/** A spreadsheet would run text that starts like a formula, and shows it as text after an apostrophe. */
+function csvText(text: string): string {
+  const safe = text.replace(/[^\t\n]+/g, printable);
+  return /^\s*[=+\-@＝＋－＠]|^\t/.test(safe) ? `'${safe}` : safe;
+}
+
+function* asCsv({ columns, rows }: Result): Generator<string> {
+  // Where the list separator is a semicolon, an unquoted one would start a new cell.
+  const line = (row: Cell[]) => stringify([row], { cast: { string: csvText }, quoted_match: /[;\t]/ });
+  yield line(columns);
+  for (const row of rows) yield line(row);
+}
+
+/** An array of objects, one a line. A repeated column name gets a suffix, as in `id:2`. */
+function* asJson({ columns, rows }: Result): Generator<string> {
+  const keys = columns.map((name, index) => {
+    const earlier = columns.slice(0, index).filter((other) => other === name).length;
+    return earlier === 0 ? name : `${name}:${earlier + 1}`;
+  });
+  let opening = '[';
+  for (const row of rows) {
+    yield `${opening}\n  ${toJson(Object.fromEntries(keys.map((key, index) => [key, row[index]])))}`;
+    opening = ',';
+  }
+  yield opening === '[' ? '[]\n' : '\n]\n';
+}
+
+const FORMATS = { table: asTable, csv: asCsv, json: asJson };
+
+/** Without a query, lists the views and their columns. */
+export function sqlCommand(path: string, query: string | undefined, format: SqlFormat): Promise<void> {
+  return withTrace(path, async ({ driver }) => {
+    const result =
+      query === undefined
+        ? {
+            columns: ['view', 'columns'],
+            rows: describeViews(driver).map(({ name, columns }) => [name, columns.join(', ')]),
+          }
+        : runUserQuery(driver, query);
+    const text = FORMATS[format](result);
+    try {
+      await pipeline(Readable.from(text), process.stdout, { end: false });
+    } catch (error) {
+      // The reader, such as `head`, has had enough.
+      if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
+    } finally {
+      text.return(undefined);
+    }
+  });
+}
+
+export function register(program: Command): void {
+  program
+    .command('sql')
+    .description("run a read-only query over a trace's views")
+    .argument('<trace>', 'a trace file, a folder of them, or a Memlane database')
+    .argument('[query]', 'one SQLite SELECT; leave it out to list the views')
+    .addOption(new Option('--csv', 'print CSV').conflicts('json'))
+    .option('--json', 'print an array of objects')
+    .action((path: string, query: string | undefined, { csv, json }: { csv?: boolean; json?: boolean }) =>
+      sqlCommand(path, query, csv ? 'csv' : json ? 'json' : 'table'),
+    );
+}

@@ -1,0 +1,136 @@
+import { rmSync } from 'node:fs';
+import { open, rename, stat } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { InputError } from '../collector/input-error.ts';
+import { asInputError, InputFile } from '../collector/input-file.ts';
+import { listTraceFiles } from '../collector/read-trace.ts';
+import { createDatabase, isWriteFailure, type Connection } from '../db/database.ts';
+import { setTitle } from '../db/ingest.ts';
+import { appendDatabase } from '../db/merge.ts';
+import { isDatabase, usableDatabase } from './database-input.ts';
+import { importFile } from './import-file.ts';
+import { importInParallel } from './import-pool.ts';
+import type { Progress } from './progress.ts';
+import { scratchFolder, type Scratch } from './scratch.ts';
+
+export interface ImportOptions {
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+  /** The most files to read at once. By default it follows the cores, once there is enough to read. */
+  threads?: number;
+  /** By default the name of the first path. */
+  title?: string;
+}
+
+/** Each thread may hold a few hundred megabytes. */
+const MAX_THREADS = 8;
+/** Below this, starting threads costs more than they save. */
+const MIN_BYTES_FOR_THREADS = 8 << 20;
+
+const totalSize = (files: InputFile[]) => files.reduce((sum, { size }) => sum + size, 0);
+
+export function titleOf(paths: readonly string[]): string {
+  const first = path.basename(path.resolve(paths[0] ?? ''));
+  return paths.length > 1 ? `${first} and ${paths.length - 1} more` : first;
+}
+
+/** Refuses an output whose replacement would lose anything but an earlier import. */
+export async function checkOutput(output: string, inputs: readonly string[] = []): Promise<void> {
+  const existing = await stat(output, { bigint: true }).catch(() => null);
+  if (!existing) return;
+  if (!existing.isFile()) throw new InputError(output, 'not a regular file, so it cannot be the output');
+  for (const input of inputs) {
+    const { dev, ino } = await stat(input, { bigint: true });
+    if (dev === existing.dev && ino === existing.ino) throw new InputError(output, 'the output is also an input');
+  }
+  if (existing.size > 0 && !isDatabase(await InputFile.open(output))) {
+    throw new InputError(output, 'it exists and is not a Memlane database, so it is left alone');
+  }
+}
+
+function threadsFor(traces: InputFile[], wanted: number | undefined): number {
+  const worthwhile = totalSize(traces) < MIN_BYTES_FOR_THREADS ? 1 : Math.min(availableParallelism(), MAX_THREADS);
+  return Math.min(wanted ?? worthwhile, traces.length);
+}
+
+async function fill(db: Connection, files: InputFile[], scratch: Scratch, options: ImportOptions): Promise<void> {
+  const { signal } = options;
+  const total = totalSize(files);
+  let done = 0;
+  const jobs = files.map((file, index) => {
+    let counted = 0;
+    const onProgress = (bytesRead: number) => {
+      done += bytesRead - counted;
+      counted = bytesRead;
+      options.onProgress?.({ done, total });
+    };
+    return { file, input: file.path, output: path.join(scratch.path, `part-${index}`), onProgress };
+  });
+  const traces = jobs.filter(({ file }) => !isDatabase(file));
+  const threads = threadsFor(
+    traces.map(({ file }) => file),
+    options.threads,
+  );
+  if (threads > 1) await importInParallel(traces, threads, signal);
+
+  for (const { file, input, output, onProgress } of jobs) {
+    if (isDatabase(file)) appendDatabase(db, await usableDatabase(file, () => output, signal), input);
+    else if (threads > 1) appendDatabase(db, output, input);
+    else await importFile(db, input, { signal, onProgress });
+    rmSync(output, { force: true });
+    onProgress(file.size);
+    // Lets a Ctrl-C or a cancel through.
+    await setImmediate();
+    signal?.throwIfAborted();
+  }
+}
+
+/** Writes the database of some traces to a new file, which is of no use if this fails. */
+export async function buildDatabase(
+  paths: readonly string[],
+  scratch: Scratch,
+  options: ImportOptions,
+  listed?: readonly string[],
+): Promise<string> {
+  const files: InputFile[] = [];
+  for (const file of listed ?? (await listTraceFiles(paths))) files.push(await InputFile.open(file));
+  const draft = path.join(scratch.path, 'trace.memlane');
+  const db = createDatabase(draft);
+  try {
+    setTitle(db, options.title ?? titleOf(paths));
+    await fill(db, files, scratch, options);
+  } catch (error) {
+    throw isWriteFailure(error)
+      ? new InputError(path.dirname(scratch.path), `cannot write there: ${error.message}`)
+      : error;
+  } finally {
+    db.close();
+  }
+  return draft;
+}
+
+/** Imports files, folders and databases as one trace. `output` appears whole or not at all. */
+export async function importTraces(
+  paths: readonly string[],
+  output: string,
+  options: ImportOptions = {},
+): Promise<void> {
+  const listed = await listTraceFiles(paths);
+  await checkOutput(output, listed);
+  let scratch: Scratch | undefined;
+  try {
+    scratch = scratchFolder(path.dirname(output));
+    const draft = await buildDatabase(paths, scratch, options, listed);
+    // Were the data to trail the rename, a power cut could leave neither the old database nor the new.
+    const file = await open(draft, 'r+');
+    await file.sync().finally(() => file.close());
+    options.signal?.throwIfAborted();
+    await rename(draft, output);
+  } catch (error) {
+    throw asInputError(output, error);
+  } finally {
+    scratch?.remove();
+  }
+}

@@ -1,0 +1,24 @@
+// Imports one file at a time, each into a database of its own.
+import { parentPort } from 'node:worker_threads';
+import { createDatabase } from '../db/database.ts';
+import { importFile } from './import-file.ts';
+
+export interface ImportJob {
+  input: string;
+  output: string;
+}
+
+export type WorkerMessage = { bytesRead: number } | 'done';
+
+const post = (message: WorkerMessage) => parentPort!.postMessage(message);
+
+// A failure is left unhandled, which ends the thread and hands its error to the pool.
+parentPort!.on('message', async ({ input, output }: ImportJob) => {
+  const db = createDatabase(output);
+  try {
+    await importFile(db, input, { onProgress: (bytesRead) => post({ bytesRead }) });
+  } finally {
+    db.close();
+  }
+  post('done');
+});

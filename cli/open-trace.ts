@@ -1,0 +1,75 @@
+import path from 'node:path';
+import { InputFile } from '../collector/input-file.ts';
+import { listTraceFiles } from '../collector/read-trace.ts';
+import { openDatabase } from '../db/database.ts';
+import { createNodeDriver } from '../db/node-driver.ts';
+import { createTraceSource } from '../db/queries/create-trace-source.ts';
+import type { Driver } from '../db/queries/driver.ts';
+import type { TraceSource } from '../db/queries/trace-source.ts';
+import { isDatabase, usableDatabase } from './database-input.ts';
+import { buildDatabase, type ImportOptions } from './import-traces.ts';
+import { withProgress } from './interrupt.ts';
+import { scratchFolder, type Scratch } from './scratch.ts';
+
+export interface OpenTrace {
+  source: TraceSource;
+  driver: Driver;
+  /** A database of the current version, until `close`: the user's own, or a temporary one. */
+  databasePath: string;
+  close(): void;
+}
+
+/** Opens any TRACE: a database read-only, and anything else through a temporary import. */
+export async function openTrace(
+  paths: readonly string[],
+  options: ImportOptions = {},
+): Promise<OpenTrace & { removeTemporaryFiles(): void }> {
+  const listed = await listTraceFiles(paths);
+  const only = listed.length === 1 ? await InputFile.open(listed[0]!) : null;
+  let scratch: Scratch | undefined;
+  const needScratch = () => (scratch ??= scratchFolder());
+  const removeTemporaryFiles = () => scratch?.remove();
+  try {
+    const databasePath =
+      only && isDatabase(only)
+        ? await usableDatabase(only, () => path.join(needScratch().path, 'trace.memlane'), options.signal)
+        : await buildDatabase(paths, needScratch(), options, listed);
+    const name = paths.join(', ');
+    const db = openDatabase(databasePath, name);
+    const driver = createNodeDriver(db, name);
+    const close = () => {
+      db.close();
+      removeTemporaryFiles();
+    };
+    return { source: createTraceSource(driver), driver, databasePath, close, removeTemporaryFiles };
+  } catch (error) {
+    removeTemporaryFiles();
+    throw error;
+  }
+}
+
+/**
+ * Opens a command's TRACE, with a progress bar and a clean Ctrl-C, and closes it after `use`.
+ *
+ * While `use` runs, Ctrl-C ends the process at once, even inside a long query; to leave nothing behind, a temporary
+ * database loses its name first. Pass `keepFile` to use `databasePath`: Ctrl-C then waits for the next `await`.
+ */
+export function withTrace<T>(
+  paths: string | readonly string[],
+  use: (trace: OpenTrace) => T | Promise<T>,
+  { keepFile = false } = {},
+): Promise<T> {
+  return withProgress(async (options, { stopBar, restoreSignals }) => {
+    const trace = await openTrace([paths].flat(), options);
+    stopBar();
+    if (!keepFile) {
+      trace.removeTemporaryFiles();
+      restoreSignals();
+    }
+    try {
+      return await use(trace);
+    } finally {
+      trace.close();
+    }
+  });
+}

@@ -1,0 +1,105 @@
+// Creating, checking and upgrading database files.
+import Database from 'better-sqlite3';
+import { APPLICATION_ID, MIGRATIONS, SCHEMA_VERSION } from './schema.ts';
+
+export type Connection = Database.Database;
+
+const SQLITE_MAGIC = 'SQLite format 3\0';
+const APPLICATION_ID_OFFSET = 68;
+
+export function hasMemlaneHeader(head: Buffer): boolean {
+  return (
+    head.length >= APPLICATION_ID_OFFSET + 4 &&
+    head.toString('latin1', 0, SQLITE_MAGIC.length) === SQLITE_MAGIC &&
+    head.readUInt32BE(APPLICATION_ID_OFFSET) === APPLICATION_ID
+  );
+}
+
+export const schemaVersion = (db: Connection): number => db.pragma('user_version', { simple: true }) as number;
+
+export function migrate(db: Connection, version = SCHEMA_VERSION): void {
+  db.transaction(() => {
+    for (const step of MIGRATIONS.slice(schemaVersion(db), version)) db.exec(step);
+    db.pragma(`user_version = ${version}`);
+  })();
+}
+
+/** An empty trace. It has no journal, so the file is only good once the writer has finished. */
+export function createDatabase(path: string): Connection {
+  const db = new Database(path);
+  db.pragma('page_size = 8192');
+  // better-sqlite3's defensive mode would keep the journal on.
+  db.unsafeMode(true);
+  db.pragma('journal_mode = OFF');
+  db.unsafeMode(false);
+  db.pragma('synchronous = OFF');
+  db.pragma(`application_id = ${APPLICATION_ID}`);
+  migrate(db);
+  return db;
+}
+
+export function damagedError(name: string, cause: string): Error {
+  return new Error(`${name}: this Memlane database is damaged or cut short (${cause})`);
+}
+
+/** Names the file in an error that SQLite raised about its content. */
+export function blameFile(name: string, error: unknown): unknown {
+  const corrupt = error instanceof Database.SqliteError && /^SQLITE_(CORRUPT|NOTADB)/.test(error.code);
+  return corrupt ? damagedError(name, error.message) : error;
+}
+
+const definitions = (db: Connection) =>
+  new Map(db.prepare<[], [string, string]>('SELECT name, sql FROM sqlite_schema').raw().all());
+
+/** A view is a program, so only the definitions that Memlane itself writes are ever run. */
+function checkDefinitions(db: Connection, version: number, name: string): void {
+  const reference = new Database(':memory:');
+  migrate(reference, version);
+  const expected = definitions(reference);
+  reference.close();
+  const actual = definitions(db);
+  for (const [object, sql] of expected) {
+    if (actual.get(object) !== sql) throw damagedError(name, `${object} is missing or altered`);
+  }
+}
+
+/** Opens a database of this or an earlier version, read-only. Errors call it `name`. */
+export function openDatabase(path: string, name = path): Connection {
+  const db = new Database(path, { readonly: true, fileMustExist: true });
+  try {
+    db.pragma('trusted_schema = OFF');
+    db.pragma('cell_size_check = ON');
+    db.pragma('query_only = ON');
+    if (db.pragma('application_id', { simple: true }) !== APPLICATION_ID) {
+      throw new Error(`${name}: this is an SQLite database, but not one of Memlane's`);
+    }
+    const version = schemaVersion(db);
+    if (version > SCHEMA_VERSION) {
+      throw new Error(
+        `${name}: written by a newer Memlane (format ${version}; this one reads up to ${SCHEMA_VERSION}), so upgrade Memlane to open it`,
+      );
+    }
+    if (version < 1) throw damagedError(name, 'it has no format version');
+    checkDefinitions(db, version, name);
+    return db;
+  } catch (error) {
+    db.close();
+    throw blameFile(name, error);
+  }
+}
+
+/** Upgrades a file in place. It must have passed `openDatabase`. */
+export function upgradeDatabase(path: string): void {
+  const db = new Database(path, { fileMustExist: true });
+  try {
+    db.pragma('trusted_schema = OFF');
+    migrate(db);
+  } finally {
+    db.close();
+  }
+}
+
+/** Whether SQLite failed for want of space or of a working disk. A worker's error keeps its code but not its class. */
+export function isWriteFailure(error: unknown): error is Error {
+  return error instanceof Error && 'code' in error && /^SQLITE_(FULL|IOERR)/.test(String(error.code));
+}

@@ -1,0 +1,67 @@
+import { Analyser } from '../analysis/analyser.ts';
+import type { OpenProcess } from '../analysis/events.ts';
+import type { Connection } from './database.ts';
+import { arrangeProcesses } from './write/arrange.ts';
+import { ProcessWriter } from './write/process-writer.ts';
+import { storeSummaries } from './write/store-summaries.ts';
+import { Tables } from './write/tables.ts';
+
+export interface Ingest {
+  /** Starts a process, whose events are analysed and stored as they come. */
+  open: OpenProcess;
+  /** Commits all that has come so far, as a trace that is still growing. */
+  preview(): void;
+  /** Ends every open process and commits. */
+  finish(): void;
+}
+
+export function processCount(db: Connection): number {
+  return db.prepare<[], number>('SELECT coalesce(max(id) + 1, 0) FROM _process').pluck().get()!;
+}
+
+export function setTitle(db: Connection, title: string): void {
+  db.prepare('UPDATE _trace SET title = ?').run(title);
+}
+
+/** Adds processes to a database. */
+export function ingest(db: Connection): Ingest {
+  const tables = new Tables(db);
+  const first = processCount(db);
+  const running: { id: number; analyser: Analyser; writer: ProcessWriter }[] = [];
+  db.exec('BEGIN');
+
+  function commit(growing: boolean): void {
+    arrangeProcesses(db);
+    db.prepare('UPDATE _trace SET growing = ?, revision = revision + 1').run(Number(growing));
+    db.exec('COMMIT');
+  }
+
+  return {
+    open(info) {
+      const id = first + running.length;
+      const writer = new ProcessWriter(tables, id, info);
+      const analyser = new Analyser(info, writer);
+      running.push({ id, analyser, writer });
+      return (event) => analyser.push(event);
+    },
+    preview() {
+      for (const { analyser, writer } of running) {
+        writer.clearPreview();
+        writer.savePreview(analyser.preview());
+      }
+      tables.flush();
+      commit(true);
+      db.exec('BEGIN');
+    },
+    finish() {
+      for (const { id, analyser, writer } of running.splice(0)) {
+        writer.clearPreview();
+        const result = analyser.finish();
+        writer.save(result);
+        tables.flush();
+        storeSummaries(db, id, result.endTime);
+      }
+      commit(false);
+    },
+  };
+}

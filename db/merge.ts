@@ -1,0 +1,31 @@
+import { blameFile, type Connection } from './database.ts';
+import { ID_SPAN } from './ids.ts';
+import { processCount } from './ingest.ts';
+import { arrangeProcesses } from './write/arrange.ts';
+
+/** Copies in the processes of another database, already checked and of this version. Errors call it `name`. */
+export function appendDatabase(db: Connection, path: string, name = path): void {
+  const first = processCount(db);
+  const tables = db
+    .prepare<[], string>(`SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name <> '_trace'`)
+    .pluck()
+    .all();
+  try {
+    db.prepare('ATTACH ? AS part').run(path);
+    db.exec('BEGIN');
+    for (const table of tables) {
+      const [id, ...rest] = (db.pragma(`main.table_info(${table})`) as { name: string }[]).map(({ name }) => name);
+      const shift = table === '_process' ? first : first * ID_SPAN;
+      db.exec(`INSERT INTO main.${table} SELECT ${id} + ${shift}, ${rest.join()} FROM part.${table}`);
+    }
+    db.exec(`
+      UPDATE main._trace SET omitted = (
+        SELECT json_group_array(DISTINCT value)
+        FROM (SELECT omitted FROM main._trace UNION ALL SELECT omitted FROM part._trace), json_each(omitted)
+      )`);
+    arrangeProcesses(db);
+    db.exec('COMMIT; DETACH part');
+  } catch (error) {
+    throw blameFile(name, error);
+  }
+}

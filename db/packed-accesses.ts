@@ -1,0 +1,55 @@
+// Accesses outnumber all else, so they are stored as JSON arrays inside their operation's row and their block's.
+import type { BlockAccess } from '../analysis/records.ts';
+
+// The `accesses` view spells out the same orders.
+const MODES = ['read', 'write', 'read-write', 'unknown'] as const;
+const EVIDENCE = ['exact', 'operator', 'parameter', 'struct-word'] as const;
+
+/** Each access is a code for its block, mode and evidence, or `[code, offset, size]` where its extent is known. */
+export function packAccesses(accesses: readonly BlockAccess[]): string | null {
+  if (accesses.length === 0) return null;
+  return JSON.stringify(
+    accesses.map(({ block, mode, evidence, offset, size }) => {
+      const code = block * 16 + MODES.indexOf(mode) * 4 + EVIDENCE.indexOf(evidence);
+      return offset === null ? code : [code, offset, size];
+    }),
+  );
+}
+
+export function unpackAccesses(packed: string | null): BlockAccess[] {
+  return (JSON.parse(packed ?? '[]') as (number | [number, number, number])[]).map((access) => {
+    const [code, offset, size] = Array.isArray(access) ? access : [access, null, null];
+    return {
+      block: Math.floor(code / 16),
+      offset,
+      size,
+      mode: MODES[(code % 16) >> 2]!,
+      evidence: EVIDENCE[code % 4]!,
+    };
+  });
+}
+
+/** The number of a block's accesses, then the ids of the first and last few operations that made them. */
+export type Touches = [count: number, ...operations: number[]];
+
+const TOUCHES_AT_EACH_END = 12;
+
+export function addTouch(touches: Touches, operation: number): void {
+  touches[0]++;
+  if (touches.length > 1 && touches[touches.length - 1] === operation) return;
+  // Trimming in batches keeps the cost per access low.
+  if (touches.push(operation) > 4 * TOUCHES_AT_EACH_END) trim(touches);
+}
+
+function trim(touches: Touches): void {
+  const surplus = touches.length - 1 - 2 * TOUCHES_AT_EACH_END;
+  if (surplus > 0) touches.splice(1 + TOUCHES_AT_EACH_END, surplus);
+}
+
+export function packTouches(touches: Touches | undefined): string | null {
+  if (!touches) return null;
+  trim(touches);
+  return JSON.stringify(touches);
+}
+
+export const unpackTouches = (packed: string | null): Touches => JSON.parse(packed ?? '[0]') as Touches;

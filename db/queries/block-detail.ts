@@ -1,0 +1,45 @@
+import { referenced } from '../ids.ts';
+import { unpackTouches } from '../packed-accesses.ts';
+import { blockRow, blockViews, toBlockView } from './blocks.ts';
+import { findingsOfBlock } from './findings.ts';
+import { neighbours } from './neighbours.ts';
+import { storedOperation } from './operations.ts';
+import type { StoredTrace } from './stored-trace.ts';
+import type { BlockDetail } from './trace-source.ts';
+
+function accessesOf(trace: StoredTrace, id: number): Pick<BlockDetail, 'accesses' | 'accessCount'> {
+  const lists = trace.driver
+    .all<{ touches: string | null }>(
+      'SELECT touches FROM _block WHERE id = ? UNION ALL SELECT touches FROM _late_touches WHERE id = ?',
+      id,
+      id,
+    )
+    .map(({ touches }) => unpackTouches(touches));
+  const operations = lists
+    .flatMap((touches) => touches.slice(1))
+    .flatMap((operation) => storedOperation(trace, referenced(id, operation)) ?? []);
+  return {
+    accessCount: lists.reduce((sum, [count]) => sum + count, 0),
+    accesses: operations.flatMap(({ view, accesses }) =>
+      accesses
+        .filter(({ block }) => block === id)
+        .map(({ offset, size, mode, evidence }) => ({ offset, size, mode, evidence, operation: view })),
+    ),
+  };
+}
+
+export function blockDetail(trace: StoredTrace, id: number): BlockDetail | null {
+  const row = blockRow(trace, id);
+  if (!row) return null;
+  const { allocStack, freeStack, heldFor } = trace.classes.get(referenced(id, row.class));
+  return {
+    ...toBlockView(trace, row),
+    allocStack: trace.stacks.stack(allocStack),
+    freeStack: trace.stacks.stack(freeStack),
+    heldFor: heldFor && { stream: heldFor.stream, stack: trace.stacks.stack(heldFor.stack) },
+    ...accessesOf(trace, id),
+    before: blockViews(trace, neighbours(trace, row, 'before')),
+    after: blockViews(trace, neighbours(trace, row, 'after')),
+    findings: findingsOfBlock(trace, id),
+  };
+}

@@ -1,0 +1,138 @@
+import type { FindingSide, Severity } from '../../analysis/records.ts';
+import { idRange, processOf, referenced } from '../ids.ts';
+import { blockView } from './blocks.ts';
+import { storedOperation } from './operations.ts';
+import { overview } from './overview.ts';
+import { shifted } from './records.ts';
+import { perTrace, type StoredTrace } from './stored-trace.ts';
+import type { FindingSideView, FindingView, OperationView } from './trace-source.ts';
+
+/** With local ids and times. */
+type StoredSide = Omit<FindingSide, 'stack' | 'forwardStack'> & Record<'stack' | 'forwardStack', number | null>;
+
+type Row<Side> = Pick<
+  FindingView,
+  'id' | 'kind' | 'severity' | 'count' | 'message' | 'fix' | 'device' | 'address' | 'size'
+> & { edit: string | null; earlier: Side; later: Side };
+type StoredFinding = Row<StoredSide>;
+
+const SEVERITIES: Severity[] = ['error', 'warning', 'advice'];
+const WAITS_SHOWN = 6;
+const WAITS_SEARCHED = 20_000;
+
+function causeOf(trace: StoredTrace, { id, kind, earlier, later }: StoredFinding): string {
+  const places = [earlier, later].map((side) => {
+    const site = trace.stacks.site(referenced(id, side.stack));
+    return site ? [site.file, site.line, site.function] : side.operation;
+  });
+  return JSON.stringify([kind, ...places]);
+}
+
+/** The findings that processes share, most severe first. Within one process the analysis has told the causes apart. */
+const groups = perTrace((trace): StoredFinding[][] => {
+  const order = new Map(overview(trace).processes.map(({ id }, index) => [id, index]));
+  const findings = trace.driver
+    .all<Row<string>>('SELECT * FROM _finding ORDER BY id')
+    .map((row): StoredFinding => ({ ...row, earlier: JSON.parse(row.earlier), later: JSON.parse(row.later) }))
+    .sort(
+      (a, b) =>
+        SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
+        order.get(processOf(a.id))! - order.get(processOf(b.id))!,
+    );
+  const repeats = new Map<string, number>();
+  const byCause = Map.groupBy(findings, (finding) => {
+    const cause = causeOf(trace, finding);
+    const inProcess = processOf(finding.id) + cause;
+    repeats.set(inProcess, (repeats.get(inProcess) ?? 0) + 1);
+    return repeats.get(inProcess) + cause;
+  });
+  return [...byCause.values()];
+});
+
+function streamName(trace: StoredTrace, id: number | null): string {
+  const { streams } = overview(trace);
+  const stream = streams.find((candidate) => candidate.id === id);
+  if (!stream) return 'host';
+  const ambiguous = streams.some(
+    (other) => other !== stream && other.process === stream.process && other.name === stream.name,
+  );
+  return ambiguous ? `${stream.name} of GPU ${stream.device}` : stream.name;
+}
+
+function sideView(trace: StoredTrace, finding: number, side: StoredSide): FindingSideView {
+  const { stacks } = trace;
+  const process = processOf(finding);
+  const stack = referenced(finding, side.stack);
+  const forwardStack = referenced(finding, side.forwardStack);
+  const streamId = referenced(finding, side.stream);
+  const site = stacks.site(stack) ?? stacks.site(forwardStack);
+  return {
+    operation: side.operation,
+    kernel: side.kernel,
+    role: side.role,
+    stream: streamName(trace, streamId),
+    streamId,
+    time: shifted(side.time, trace.clock(process).offset),
+    stack: stacks.stack(stack),
+    forwardStack: stacks.stack(forwardStack),
+    site,
+    excerpt: site?.line ? stacks.excerpt(site.file, site.line, process) : null,
+    block: blockView(trace, referenced(finding, side.block)),
+  };
+}
+
+/** Ids rise with time, so the table is its own index. */
+function lastWaitUpTo(trace: StoredTrace, process: number, time: number): number {
+  let [low, high] = idRange(process);
+  while (low < high) {
+    const middle = low + Math.ceil((high - low) / 2);
+    const [wait] = trace.driver.all<{ id: number; time: number }>(
+      'SELECT id, time FROM _wait WHERE id BETWEEN ? AND ? ORDER BY id LIMIT 1',
+      middle,
+      high,
+    );
+    if (wait && wait.time <= time) low = wait.id;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+function waitsBefore(trace: StoredTrace, { id, earlier, later }: StoredFinding): OperationView[] {
+  if (later.time === null) return [];
+  const process = processOf(id);
+  const streams = [earlier.stream, later.stream];
+  // A wait with neither stream is about a whole context.
+  const waits = trace.driver.all<{ id: number }>(
+    `SELECT id FROM (SELECT * FROM _wait WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT ${WAITS_SEARCHED})
+     WHERE stream IN (?, ?) OR target_stream IN (?, ?) OR coalesce(stream, target_stream) IS NULL
+     ORDER BY id DESC LIMIT ${WAITS_SHOWN}`,
+    idRange(process)[0],
+    lastWaitUpTo(trace, process, later.time),
+    ...streams,
+    ...streams,
+  );
+  return waits.reverse().flatMap((wait) => storedOperation(trace, wait.id)?.view ?? []);
+}
+
+export const findings = perTrace((trace): FindingView[] =>
+  groups(trace).map((group) => {
+    const first = group[0]!;
+    return {
+      ...first,
+      count: group.reduce((sum, { count }) => sum + count, 0),
+      processes: group.map(({ id }) => processOf(id)),
+      edit: JSON.parse(first.edit ?? 'null'),
+      earlier: sideView(trace, first.id, first.earlier),
+      later: sideView(trace, first.id, first.later),
+      waits: waitsBefore(trace, first),
+    };
+  }),
+);
+
+export function findingsOfBlock(trace: StoredTrace, block: number): number[] {
+  const names = ({ id, earlier, later }: StoredFinding) =>
+    [earlier, later].some((side) => referenced(id, side.block) === block);
+  return groups(trace)
+    .filter((group) => group.some(names))
+    .map((group) => group[0]!.id);
+}

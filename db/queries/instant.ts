@@ -1,0 +1,145 @@
+// What held memory at one instant. A block does so from its allocation until it is reusable.
+import { formatAddress } from '../../analysis/units.ts';
+import { globalId, localId } from '../ids.ts';
+import { SPAN } from '../tiles/layout.ts';
+import type { BlockTest } from '../tiles/summaries.ts';
+import type { Tile } from '../tiles/tile-reader.ts';
+import { blockTest } from './block-filter.ts';
+import { blockRow, blockViews, toBlockView } from './blocks.ts';
+import { segmentById } from './records.ts';
+import type { BlockClass, StoredTrace } from './stored-trace.ts';
+import type { BlockFilter, BlockPage, BlockPageRequest, Instant, SegmentView, StackUsage } from './trace-source.ts';
+
+interface LiveSpan {
+  id: number;
+  /** A local id. */
+  class: number;
+  /** Sorts as the address does, and differs from a neighbour's by as much. Negative without an address. */
+  position: number;
+  size: number;
+  allocTime: number;
+  /** Infinity if it is never freed. */
+  freeTime: number;
+}
+
+export interface LiveBlock extends LiveSpan {
+  shared: BlockClass;
+}
+
+function spansAt(trace: StoredTrace, roots: Tile[], { process, time }: Instant, accepts?: BlockTest): LiveSpan[] {
+  const { offset } = trace.clock(process);
+  const now = time - offset;
+  const live: LiveSpan[] = [];
+  for (const leaf of trace.tiles.leaves(roots, (tile) => tile.start <= now && now < tile.end)) {
+    const spans = trace.tiles.read(leaf);
+    for (let i = 0; i < spans.length; i += SPAN.width) {
+      if (spans[i + SPAN.start]! > now || spans[i + SPAN.end]! <= now) continue;
+      if (accepts && !accepts(spans[i + SPAN.class]!, spans[i + SPAN.size]!)) continue;
+      live.push({
+        id: globalId(process, spans[i + SPAN.id]!),
+        class: spans[i + SPAN.class]!,
+        position: spans[i + SPAN.position]!,
+        size: spans[i + SPAN.size]!,
+        allocTime: spans[i + SPAN.start]! + offset,
+        freeTime: spans[i + SPAN.free]! + offset,
+      });
+    }
+  }
+  return live;
+}
+
+export function blocksAt(trace: StoredTrace, request: Instant & { filter?: BlockFilter }): LiveBlock[] {
+  const { process } = request;
+  const roots = trace.lanesOf(request).flatMap((lane) => trace.tiles.roots(process, 'blocks', localId(lane.id)));
+  return spansAt(trace, roots, request, blockTest(trace, process, request.filter)).map((span) =>
+    Object.assign(span, { shared: trace.classes.get(globalId(process, span.class)) }),
+  );
+}
+
+export const totalSize = (spans: { size: number }[]): number => spans.reduce((sum, { size }) => sum + size, 0);
+
+/** Largest first. */
+export function usageByStack(trace: StoredTrace, request: Instant & { filter?: BlockFilter }): StackUsage[] {
+  const groups = Map.groupBy(blocksAt(trace, request), ({ shared }) =>
+    shared.label === null ? shared.allocStack : `${shared.allocStack} ${shared.label}`,
+  );
+  return [...groups.values()]
+    .map((blocks) => {
+      const { allocStack: stackId, label } = blocks[0]!.shared;
+      const [stack, site] = [trace.stacks.stack(stackId), trace.stacks.site(stackId)];
+      return { stackId, stack, label, site, bytes: totalSize(blocks), blocks: blocks.length };
+    })
+    .sort((a, b) => b.bytes - a.bytes || a.stackId - b.stackId);
+}
+
+export function liveBlocks(trace: StoredTrace, request: BlockPageRequest): BlockPage {
+  const stacks = request.stacks && new Set(request.stacks);
+  const blocks = blocksAt(trace, request).filter(({ shared }) => !stacks || stacks.has(shared.allocStack));
+  const sortKey = (block: LiveBlock): number | string => {
+    switch (request.sortBy) {
+      case 'address':
+        return block.position;
+      case 'registration':
+        return block.shared.registration;
+      case 'stream':
+        return block.shared.stream ?? 0;
+      case 'site': {
+        const site = trace.stacks.site(block.shared.allocStack);
+        const fileName = site?.file.split(/[\\/]/).at(-1);
+        return site ? `${fileName} ${String(site.line ?? 0).padStart(9)}` : (block.shared.label ?? '');
+      }
+      default:
+        return block[request.sortBy];
+    }
+  };
+  const direction = request.descending ? -1 : 1;
+  const page = blocks
+    .map((block) => ({ id: block.id, key: sortKey(block) }))
+    .sort((a, b) => (a.key === b.key ? a.id - b.id : a.key < b.key ? -direction : direction))
+    .slice(request.offset, request.offset + request.limit)
+    .map(({ id }) => id);
+  return { total: blocks.length, totalBytes: totalSize(blocks), blocks: blockViews(trace, page) };
+}
+
+/** In address order. Touching parts of an expandable segment are one, and a block outside all segments is its own. */
+export function addressMap(trace: StoredTrace, request: Instant): SegmentView[] {
+  const byPosition = (a: { position: number }, b: { position: number }) => a.position - b.position;
+  const segments: { position: number; view: SegmentView }[] = [];
+  const roots = trace.tiles.roots(request.process, 'segments', request.device);
+  for (const { id, position } of spansAt(trace, roots, request).sort(byPosition)) {
+    const segment = segmentById(trace, id);
+    if (!segment) continue;
+    const { address, size, pool, stream, registration } = segment;
+    const last = segments.at(-1);
+    const extendsLast =
+      last?.view.registration === 'virtual' &&
+      registration === 'virtual' &&
+      last.position + last.view.size === position &&
+      last.view.pool === pool &&
+      last.view.stream === stream;
+    if (extendsLast) last.view.size += size;
+    else
+      segments.push({
+        position,
+        view: { address: formatAddress(address), size, pool, stream, registration, blocks: [] },
+      });
+  }
+
+  const loose: typeof segments = [];
+  let index = 0;
+  for (const block of blocksAt(trace, request).sort(byPosition)) {
+    const { id, position, size, shared } = block;
+    if (position < 0) continue;
+    while (index < segments.length && segments[index]!.position + segments[index]!.view.size <= position) index++;
+    let home = segments[index];
+    if (!home || home.position > position) {
+      const row = blockRow(trace, id);
+      if (!row) continue;
+      const { address, pool, stream, registration } = toBlockView(trace, row);
+      loose.push((home = { position, view: { address: address!, size, pool, stream, registration, blocks: [] } }));
+    }
+    const pendingFree = block.freeTime <= request.time;
+    home.view.blocks.push({ id, offset: position - home.position, size, pendingFree, stack: shared.allocStack });
+  }
+  return [...segments, ...loose].sort(byPosition).map(({ view }) => view);
+}

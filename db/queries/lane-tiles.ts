@@ -1,0 +1,99 @@
+// Chooses the tiles that answer a lane's window within a fixed amount of reading.
+import { localId } from '../ids.ts';
+import { KEPT, shortestOfScale, type Records } from '../tiles/layout.ts';
+import type { Area } from '../tiles/occupancy.ts';
+import { CLUSTERS_PER_TILE, summariseBlocks, summaryOf, type BlockTest } from '../tiles/summaries.ts';
+import type { Tile } from '../tiles/tile-reader.ts';
+import { blockTest } from './block-filter.ts';
+import { perTrace, type StoredLane, type StoredTrace } from './stored-trace.ts';
+import type { BlockFilter } from './trace-source.ts';
+
+export interface LaneTiles {
+  /** Unfiltered: test them with `accepts`. */
+  spans: Records[];
+  clusters: Records[];
+  accepts: BlockTest | undefined;
+}
+
+interface FilterState {
+  accepts: BlockTest | undefined;
+  summaries: Map<Tile, Records>;
+}
+
+const RECORDS_READ = 12_000;
+const FILTERS_REMEMBERED = 4;
+
+const filterStates = perTrace(() => new Map<string, Map<number, FilterState>>());
+
+/** A filter's first zoomed-out window reads every block in it. The summaries that it makes serve all later ones. */
+function filterState(trace: StoredTrace, process: number, filter: BlockFilter | undefined): FilterState {
+  const states = filterStates(trace);
+  const key = JSON.stringify(filter ?? {});
+  const byProcess = states.get(key) ?? new Map<number, FilterState>();
+  states.delete(key);
+  states.set(key, byProcess);
+  if (states.size > FILTERS_REMEMBERED) states.delete(states.keys().next().value!);
+  if (!byProcess.has(process))
+    byProcess.set(process, { accepts: blockTest(trace, process, filter), summaries: new Map() });
+  return byProcess.get(process)!;
+}
+
+const cost = (tiles: Tile[]) => tiles.reduce((sum, tile) => sum + (tile.records ?? CLUSTERS_PER_TILE), 0);
+
+/** Goes down each track a level at a time, the cheapest first, so rare long blocks stay whole the longest. */
+function descend(trace: StoredTrace, roots: Tile[], visible: (tile: Tile) => boolean): Tile[] {
+  const below = (tiles: Tile[]) => {
+    const children = tiles.flatMap((tile) => trace.tiles.children(tile));
+    return children.length > 0 ? children.filter(visible) : null;
+  };
+  const tracks = roots.map((root) => ({ tiles: [root], next: below([root]) }));
+  let spent = cost(roots);
+  for (;;) {
+    const [track] = tracks.filter(({ next }) => next).sort((a, b) => cost(a.next!) - cost(b.next!));
+    if (!track) return tracks.flatMap(({ tiles }) => tiles);
+    const extra = cost(track.next!) - cost(track.tiles);
+    if (extra > 0 && spent + extra > RECORDS_READ) {
+      track.next = null;
+    } else {
+      spent += extra;
+      track.tiles = track.next!;
+      track.next = below(track.tiles);
+    }
+  }
+}
+
+export function laneTiles(trace: StoredTrace, lane: StoredLane, area: Area, filter?: BlockFilter): LaneTiles {
+  const extents = trace.extents(lane.id);
+  const visible = (tile: Tile) =>
+    tile.start <= area.end &&
+    tile.end >= area.start &&
+    extents.offsetOf(tile.low) <= area.top &&
+    extents.offsetOf(tile.high) >= area.bottom;
+  const roots = trace.tiles.roots(lane.process, 'blocks', localId(lane.id)).filter(visible);
+
+  // No zoom in time can thin out the blocks that outlast the window, so a vertical zoom reads all of those.
+  const zoomedVertically = area.top - area.bottom < extents.height;
+  const readWhole = ({ track }: Tile) =>
+    track.scale === KEPT ||
+    (zoomedVertically && shortestOfScale(track.scale) >= area.end - area.start && trace.tiles.hasLeaves(track));
+  const tiles = [
+    ...trace.tiles.leaves(roots.filter(readWhole), visible),
+    ...descend(
+      trace,
+      roots.filter((root) => !readWhole(root)),
+      visible,
+    ),
+  ];
+
+  const { accepts, summaries } = filterState(trace, lane.process, filter);
+  const summarise = summariseBlocks(extents, trace.clock(lane.process).end, accepts);
+  return {
+    accepts,
+    spans: tiles.filter(({ level }) => level === 0).map((tile) => trace.tiles.read(tile)),
+    clusters: tiles
+      .filter(({ level }) => level > 0)
+      .map((tile) =>
+        !accepts && tile.records !== null ? trace.tiles.read(tile) : summaryOf(tile, trace.tiles, summarise, summaries),
+      ),
+  };
+}

@@ -1,0 +1,141 @@
+// The answer of `memlane summary`. Its field names are the command's JSON.
+import { HOST } from '../../analysis/events.ts';
+import { blocksAt, totalSize } from './instant.ts';
+import { overview } from './overview.ts';
+import type { StoredTrace } from './stored-trace.ts';
+import type { DeviceView, ProcessView } from './trace-source.ts';
+
+/** The blocks from one line that were allocated at the peak. Without a stack, only `label` may name them. */
+export interface PeakOwner {
+  file: string | null;
+  line: number | null;
+  function: string | null;
+  label: string | null;
+  bytes: number;
+  blocks: number;
+}
+
+export interface DeviceSummary {
+  /** The process's name, which is unique in the trace. */
+  process: string;
+  processId: number;
+  device: number;
+  name: string | null;
+  totalBytes: number | null;
+  allocations: number | null;
+  peakRequestedBytes: number | null;
+  peakAllocatedBytes: number | null;
+  peakReservedBytes: number | null;
+  peakPendingFreeBytes: number | null;
+  peakOutOfPoolBytes: number | null;
+  /** The instant that `peakOwners` describes; null if the source has no clock. */
+  peakTimeNs: number | null;
+  peakOwners: PeakOwner[];
+  /** Requests that a pool could not meet. */
+  ooms: number;
+}
+
+/** The GPU whose peak lies furthest from that of a typical one. */
+export interface Outlier extends Pick<DeviceSummary, 'process' | 'processId' | 'device'> {
+  measure: (typeof MEASURES)[number];
+  bytes: number;
+  /** The median of the others. */
+  typicalBytes: number;
+}
+
+export interface Summary {
+  /** GPUs only. */
+  devices: DeviceSummary[];
+  hostMemory: DeviceSummary[];
+  outlier: Outlier | null;
+  processes: ProcessView[];
+  notChecked: string[];
+}
+
+const MEASURES = ['peakAllocatedBytes', 'peakRequestedBytes', 'peakReservedBytes'] as const;
+const OWNERS_LISTED = 10;
+const OUTLIER_MIN_SHARE = 0.05;
+
+function peakOwners(trace: StoredTrace, device: DeviceView, time: number): PeakOwner[] {
+  const counted = blocksAt(trace, { ...device, time }).filter(
+    ({ freeTime, shared }) => (!device.peaks.allocated || freeTime > time) && (!device.pooled || shared.pool !== null),
+  );
+  const bySite = Map.groupBy(counted, ({ shared }) => {
+    const site = trace.stacks.site(shared.allocStack);
+    return site ? `${site.file}:${site.line}:${site.function}` : shared.label;
+  });
+  return [...bySite.values()]
+    .map((blocks) => {
+      const { allocStack, label } = blocks[0]!.shared;
+      const site = trace.stacks.site(allocStack);
+      const place = { file: site?.file ?? null, line: site?.line ?? null, function: site?.function ?? null };
+      return { ...place, label: site ? null : label, bytes: totalSize(blocks), blocks: blocks.length };
+    })
+    .sort((a, b) => b.bytes - a.bytes)
+    .slice(0, OWNERS_LISTED);
+}
+
+function summariseDevice(trace: StoredTrace, device: DeviceView): DeviceSummary {
+  const { processes, ooms } = overview(trace);
+  const process = processes.find(({ id }) => id === device.process)!;
+  const { peaks } = device;
+  const peak = peaks.allocated ?? peaks.requested;
+  return {
+    process: process.name,
+    processId: process.id,
+    device: device.device,
+    name: device.name,
+    totalBytes: device.totalBytes,
+    allocations: device.allocations,
+    peakRequestedBytes: peaks.requested?.bytes ?? null,
+    peakAllocatedBytes: peaks.allocated?.bytes ?? null,
+    peakReservedBytes: peaks.reserved?.bytes ?? null,
+    peakPendingFreeBytes: peaks.pendingFree?.bytes ?? null,
+    peakOutOfPoolBytes: peaks.outOfPool?.bytes ?? null,
+    peakTimeNs: peak && process.sees.clock ? peak.time : null,
+    peakOwners: peak ? peakOwners(trace, device, peak.time) : [],
+    ooms: ooms.filter((oom) => oom.fromPool && oom.process === device.process && oom.device === device.device).length,
+  };
+}
+
+function median(sorted: number[]): number {
+  return Math.round((sorted[Math.floor((sorted.length - 1) / 2)]! + sorted[Math.floor(sorted.length / 2)]!) / 2);
+}
+
+/** Compares the busiest GPU of each process, or the GPUs of a lone process. Of two, the larger is the outlier. */
+function findOutlier(gpus: DeviceSummary[]): Outlier | null {
+  const used = gpus.filter((gpu) => MEASURES.some((measure) => gpu[measure]));
+  const measure = MEASURES.find((candidate) => used.every((gpu) => gpu[candidate] !== null));
+  if (!measure) return null;
+  const largestFirst = used.toSorted((a, b) => b[measure]! - a[measure]!);
+  const busiest = [...Map.groupBy(largestFirst, ({ processId }) => processId).values()].map((own) => own[0]!);
+  const compared = busiest.length > 1 ? busiest : largestFirst;
+  if (compared.length < 2) return null;
+  const [highest, lowest] = [compared[0]!, compared.at(-1)!].map((gpu): Outlier => {
+    const typicalBytes = median(compared.filter((other) => other !== gpu).map((other) => other[measure]!));
+    return {
+      process: gpu.process,
+      processId: gpu.processId,
+      device: gpu.device,
+      measure,
+      bytes: gpu[measure]!,
+      typicalBytes,
+    };
+  }) as [Outlier, Outlier];
+  const gap = ({ bytes, typicalBytes }: Outlier) => Math.abs(bytes - typicalBytes);
+  const outlier = gap(lowest) > gap(highest) ? lowest : highest;
+  return gap(outlier) > outlier.typicalBytes * OUTLIER_MIN_SHARE ? outlier : null;
+}
+
+export function summary(trace: StoredTrace): Summary {
+  const { devices, processes, notChecked } = overview(trace);
+  const all = devices.map((device) => summariseDevice(trace, device));
+  const gpus = all.filter(({ device }) => device !== HOST);
+  return {
+    devices: gpus,
+    hostMemory: all.filter((host) => host.device === HOST && MEASURES.some((measure) => host[measure])),
+    outlier: findOutlier(gpus),
+    processes,
+    notChecked,
+  };
+}

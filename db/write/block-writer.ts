@@ -1,0 +1,117 @@
+import type { Block } from '../../analysis/records.ts';
+import { formatAddress } from '../../analysis/units.ts';
+import { globalId } from '../ids.ts';
+import { addTouch, packTouches, type Touches } from '../packed-accesses.ts';
+import { Interner } from './interner.ts';
+import type { Lanes, LaneState } from './lanes.ts';
+import { Positions } from './positions.ts';
+import type { ProcessScope } from './scope.ts';
+import type { TableWriter } from './tables.ts';
+
+/** A class is all that a block shares with those from the same line on other steps. */
+const sameClass = (a: Block, b: Block) =>
+  a.allocStack === b.allocStack &&
+  a.freeStack === b.freeStack &&
+  a.device === b.device &&
+  a.stream === b.stream &&
+  a.pool === b.pool &&
+  a.registration === b.registration &&
+  a.label === b.label &&
+  a.preexisting === b.preexisting &&
+  a.deferred === b.deferred &&
+  a.heldFor?.stream === b.heldFor?.stream &&
+  a.heldFor?.stack === b.heldFor?.stack;
+
+export class BlockWriter {
+  private readonly scope: ProcessScope;
+  private readonly lanes: Lanes;
+  private readonly rows: TableWriter;
+  private readonly classes = new Interner<Block>(sameClass, (id, block) => this.addClass(id, block));
+  private readonly laneOfClass: (LaneState | null)[] = [null];
+  /** Of the blocks not yet written, and of those touched since. */
+  private readonly touches = new Map<number, Touches>();
+
+  constructor(scope: ProcessScope, lanes: Lanes) {
+    this.scope = scope;
+    this.lanes = lanes;
+    this.rows = scope.tables.get('_block');
+  }
+
+  touch(block: number, operation: number): void {
+    const touches = this.touches.get(block);
+    if (touches) addTouch(touches, operation);
+    else this.touches.set(block, [1, operation]);
+  }
+
+  add(block: Block): void {
+    const touches = this.touches.size === 0 ? undefined : this.touches.get(block.id);
+    if (touches) this.touches.delete(block.id);
+    this.write(block, packTouches(touches));
+  }
+
+  /** Shows a block of a running recording as it stands, until `clearLive`. */
+  addLive(block: Block): void {
+    this.write(block, null);
+  }
+
+  clearLive(): void {
+    for (const lane of this.lanes.all) {
+      lane.spans.clearEndless();
+      lane.liveBlocks = 0;
+    }
+  }
+
+  /** Stores the accesses that no block's row holds: those after its end, and those of live blocks so far. */
+  saveLateTouches(): void {
+    const { tables, process } = this.scope;
+    for (const [id, touches] of this.touches)
+      tables.get('_late_touches').add(globalId(process, id), packTouches(touches));
+  }
+
+  private write(block: Block, touches: string | null): void {
+    const { positions, process } = this.scope;
+    const { id, address, size, allocTime, freeTime, reusableTime } = block;
+    const key = block.label ?? (Math.imul(block.allocStack, 40503) + block.freeStack + (block.stream ?? 0) * 977) >> 1;
+    const blockClass = this.classes.idOf(key, block);
+    const position = address === null ? positions.withoutAddress(size) : positions.of(address);
+    const highAddress = Positions.isHigh(position) ? formatAddress(address!) : null;
+    this.rows.add(
+      globalId(process, id),
+      blockClass,
+      position,
+      size,
+      block.requestedSize,
+      allocTime,
+      freeTime,
+      reusableTime,
+      highAddress,
+      touches,
+    );
+    const lane = this.laneOfClass[blockClass]!;
+    if (reusableTime === null) lane.liveBlocks++;
+    else lane.endedBlocks++;
+    lane.extents.add(position, position + size);
+    lane.spans.add(id, blockClass, position, size, allocTime, freeTime ?? Infinity, reusableTime ?? Infinity);
+  }
+
+  private addClass(id: number, block: Block): void {
+    const { tables, process, declared } = this.scope;
+    const lane = this.lanes.of(block.device, block.stream);
+    this.laneOfClass[id] = lane;
+    tables
+      .get('_block_class')
+      .add(
+        globalId(process, id),
+        lane.id,
+        declared.pool(block.pool),
+        block.registration,
+        block.label,
+        Number(block.preexisting),
+        Number(block.deferred),
+        declared.stack(block.allocStack),
+        declared.stack(block.freeStack),
+        block.heldFor && declared.stream(block.heldFor.stream),
+        block.heldFor && declared.stack(block.heldFor.stack),
+      );
+  }
+}

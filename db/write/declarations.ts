@@ -1,0 +1,140 @@
+import { blamedFrame, isLibraryFrame } from '../../analysis/blame.ts';
+import {
+  HOST,
+  type DeviceEvent,
+  type Frame,
+  type StackEvent,
+  type StackId,
+  type StreamEvent,
+  type StreamId,
+  type PoolId,
+} from '../../analysis/events.ts';
+import type { Declaration } from '../../analysis/records.ts';
+import { formatAddress } from '../../analysis/units.ts';
+import { globalId } from '../ids.ts';
+import { scaleOf } from '../tiles/layout.ts';
+import type { Tables, Value } from './tables.ts';
+
+interface StoredFrame extends Frame {
+  id: number;
+  library: boolean;
+}
+
+const UNKNOWN_FRAME = { type: 'frame', file: '', line: null, function: '', language: 'native' } as const;
+/** Profilers number their streams; anything larger is a pointer, which makes a poor name. */
+const MAX_STREAM_NUMBER = 1n << 16n;
+
+/** Stores what a process declares, and translates its sparse ids into the dense ones of those rows. */
+export class Declarations {
+  readonly devices = new Map<number, DeviceEvent>();
+  private readonly tables: Tables;
+  private readonly process: number;
+  private readonly counts = new Map<string, number>();
+  private readonly frames = new Map<number, StoredFrame>();
+  private readonly stacks = new Map<StackId, number>();
+  /** By stored stack id. */
+  private readonly sites: (StoredFrame | null)[] = [null];
+  private readonly streams = new Map<StreamId, { id: number; device: number }>();
+  private readonly streamNames = new Map<string, number>();
+  private readonly pools = new Map<PoolId, number>();
+  private readonly notes = new Set<string>();
+  private numberedStreams = 0;
+
+  constructor(tables: Tables, process: number) {
+    this.tables = tables;
+    this.process = process;
+  }
+
+  stack(id: StackId): number | null {
+    return this.stacks.get(id) ?? null;
+  }
+
+  stream(id: StreamId | null): number | null {
+    return id === null ? null : (this.streams.get(id)?.id ?? null);
+  }
+
+  deviceOfStream(id: StreamId | null): number {
+    return id === null ? HOST : (this.streams.get(id)?.device ?? HOST);
+  }
+
+  pool(id: PoolId | null): number | null {
+    return id === null ? null : (this.pools.get(id) ?? null);
+  }
+
+  /** `now` dates the declarations that have no time of their own. */
+  add(event: Declaration, now: number): void {
+    switch (event.type) {
+      case 'frame': {
+        const { file, line, language } = event;
+        const library = isLibraryFrame(event);
+        const id = this.insert('_frame', file, line, event.function, language, Number(library));
+        this.frames.set(event.id, { file, line, function: event.function, language, library, id });
+        break;
+      }
+      case 'stack':
+        this.addStack(event);
+        break;
+      case 'source':
+        this.insert('_source', event.file, event.firstLine, JSON.stringify(event.lines));
+        break;
+      case 'device':
+        this.devices.set(event.device, event);
+        break;
+      case 'stream': {
+        const { device, flavor, context, handle, thread } = event;
+        const hex = handle === null ? null : formatAddress(handle);
+        const id = this.insert('_stream', device, this.nameStream(event), flavor, context, hex, thread);
+        this.streams.set(event.id, { id, device });
+        break;
+      }
+      case 'pool':
+        this.pools.set(event.id, this.insert('_pool', event.allocator, event.name, Number(event.graphPrivate)));
+        break;
+      case 'settings':
+        this.insert('_settings', now, event.conf);
+        break;
+      case 'note':
+        if (!this.notes.has(event.kind + event.text)) this.insert('_note', event.kind, event.text);
+        this.notes.add(event.kind + event.text);
+        break;
+      case 'oom': {
+        const where = [this.pool(event.pool), this.stream(event.stream), this.stack(event.stack)];
+        this.insert('_oom', event.time, event.device, event.size, event.deviceFreeBytes, ...where);
+        break;
+      }
+      case 'range':
+        this.insert('_range', scaleOf(event.time - event.start), event.start, event.time, event.name, event.thread);
+        break;
+    }
+  }
+
+  private addStack(event: StackEvent): void {
+    if (!this.frames.has(event.frame)) this.add({ ...UNKNOWN_FRAME, id: event.frame }, 0);
+    const frame = this.frames.get(event.frame)!;
+    const parent = this.stack(event.parent);
+    const outerSite = this.sites[parent ?? 0];
+    // The blamed frame of the callers stands for them all.
+    const site = blamedFrame(outerSite ? [frame, outerSite] : [frame], ({ library }) => library)!;
+    const id = this.insert('_stack', frame.id, parent, site.id);
+    this.stacks.set(event.id, id);
+    this.sites[id] = site;
+  }
+
+  /** Unique on its device. */
+  private nameStream({ device, flavor, handle, thread }: StreamEvent): string {
+    let name: string;
+    if (flavor === 'legacy' || (flavor === 'unknown' && handle === 0n)) name = 'default stream';
+    else if (flavor === 'per-thread') name = thread === null ? 'per-thread stream' : `stream of thread ${thread}`;
+    else name = `stream ${handle !== null && handle < MAX_STREAM_NUMBER ? handle : ++this.numberedStreams}`;
+    const uses = (this.streamNames.get(`${device} ${name}`) ?? 0) + 1;
+    this.streamNames.set(`${device} ${name}`, uses);
+    return uses === 1 ? name : `${name} (${uses})`;
+  }
+
+  private insert(table: `_${string}`, ...values: Value[]): number {
+    const id = (this.counts.get(table) ?? 0) + 1;
+    this.counts.set(table, id);
+    this.tables.get(table).add(globalId(this.process, id), ...values);
+    return id;
+  }
+}
