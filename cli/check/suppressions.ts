@@ -1,0 +1,47 @@
+// The file in which a team lists the findings that it accepts.
+import picomatch from 'picomatch';
+import { FINDING_KINDS } from '../../analysis/records.ts';
+import { InputError } from '../../collector/input-error.ts';
+import type { FindingView, StackFrame } from '../../db/queries/trace-source.ts';
+import { readOptionFile } from './option-file.ts';
+
+export interface Suppression {
+  /** Its place, as `file:line`. */
+  origin: string;
+  reason: string | null;
+  matches(finding: FindingView): boolean;
+}
+
+const RULE = /^(?<kind>[^\s,;]+)[\s,;]+(?<file>.+?)(?::(?:(?<line>\d+)|(?<name>[\w<~][\w:<>~.]*)))?$/;
+
+function parseRule(text: string, path: string, lineNumber: number): Suppression[] {
+  const [, rule = '', comment] = /^(.*?)(?:(?:^|\s)#(.*))?$/.exec(text.trim()) ?? [];
+  if (rule.trim() === '') return [];
+  const { kind, file, line, name } = RULE.exec(rule.trim())?.groups ?? {};
+  if (kind === undefined || file === undefined) {
+    throw new InputError(path, `line ${lineNumber}: expected a kind and a location, like "stream-race train.py:42"`);
+  }
+  if (kind !== '*' && !FINDING_KINDS.some((known) => known === kind)) {
+    throw new InputError(path, `line ${lineNumber}: the kind must be * or one of ${FINDING_KINDS.join(', ')}`);
+  }
+  const pattern = file.replaceAll('\\', '/').replace(/^\.?\//, '');
+  const isFile = picomatch(`**/${pattern}`, { dot: true });
+  const isPlace = (site: StackFrame | null): boolean =>
+    site !== null &&
+    isFile(site.file.replaceAll('\\', '/').replace(/^(?:\.*\/)+/, '')) &&
+    (line === undefined || site.line === Number(line)) &&
+    (name === undefined || site.function.replace(/\(.*/, '') === name);
+  return [
+    {
+      origin: `${path}:${lineNumber}`,
+      reason: comment?.trim() || null,
+      matches: (finding) =>
+        (kind === '*' || kind === finding.kind) && (isPlace(finding.earlier.site) || isPlace(finding.later.site)),
+    },
+  ];
+}
+
+export async function readSuppressions(path: string): Promise<Suppression[]> {
+  const text = await readOptionFile(path);
+  return text.split(/\r\n?|\n/).flatMap((line, index) => parseRule(line, path, index + 1));
+}
