@@ -129,3 +129,11 @@ export interface HoldBackExplanation extends Conclusion {
   reservedCostBytes: number | null;
   sites: HeldSite[];
 }
+
+export interface DeviceAnswers {
+  peak: PeakExplanation | null;
+  ooms: OomExplanation[];
+  growth: LeakExplanation;
+  /** Null when no free had to wait for another stream. */
+  heldBack: HoldBackExplanation | null;
+}

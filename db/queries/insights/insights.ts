@@ -1,30 +1,18 @@
 // The questions that start with "why". Like `TraceSource`, every value survives structured cloning and JSON.
 import type { DevicePredictions, Peaks } from '../../../analysis/allocator/predictions.ts';
-import type {
-  HoldBackExplanation,
-  LeakExplanation,
-  OomExplanation,
-  PeakExplanation,
-} from '../../../analysis/explain/answers.ts';
+import type { DeviceAnswers } from '../../../analysis/explain/answers.ts';
 import type { Diff, Moment, Profile } from '../../../analysis/explain/profile.ts';
+import type { DeviceSummary } from '../summary.ts';
 import type { DeviceRef } from '../trace-source.ts';
 
 export type * from '../../../analysis/allocator/predictions.ts';
 export type * from '../../../analysis/explain/answers.ts';
 export type * from '../../../analysis/explain/profile.ts';
 
-export interface NamedDevice extends DeviceRef {
-  /** "GPU 0", or "rank 1, GPU 1" in a trace of several processes. */
-  name: string;
-}
+/** As `memlane summary` names a GPU. */
+export type NamedDevice = Pick<DeviceSummary, 'process' | 'processId' | 'device' | 'name' | 'totalBytes'>;
 
-export interface DeviceExplanation extends NamedDevice {
-  peak: PeakExplanation | null;
-  ooms: OomExplanation[];
-  growth: LeakExplanation;
-  /** Null when no free had to wait for another stream. */
-  heldBack: HoldBackExplanation | null;
-}
+export type DeviceExplanation = NamedDevice & DeviceAnswers;
 
 export interface Explanation {
   /** GPUs only. */

@@ -1,0 +1,105 @@
+// Puts predictions into words, with what they cannot be trusted for.
+import { formatShare, plural } from '../explain/wording.ts';
+import { formatBytes } from '../units.ts';
+import type { DevicePredictions, Fidelity, Peaks, Prediction } from './predictions.ts';
+import type { Script } from './script.ts';
+import { recordedSettings } from './settings.ts';
+
+/** A saving below this share is not worth a change of settings. */
+const WORTHWHILE = 0.02;
+
+export function fidelityStatement(figures: Omit<Fidelity, 'statement'>): string {
+  const placed = `${figures.samePlacement === 1 ? 'every block' : `${Math.floor(figures.samePlacement * 100)}% of blocks`} at the recorded address`;
+  if (figures.exact) return `Replaying the recorded settings gives both recorded peaks to the byte, with ${placed}.`;
+  const error = (replayed: number, recorded: number) =>
+    replayed === recorded
+      ? 'exactly'
+      : `${formatBytes(Math.abs(replayed - recorded))} (${formatShare(Math.abs(replayed - recorded), recorded)}) too ${replayed > recorded ? 'high' : 'low'}`;
+  const reserved = error(figures.replayedPeakReservedBytes, figures.recordedPeakReservedBytes);
+  const allocated = error(figures.replayedPeakAllocatedBytes, figures.recordedPeakAllocatedBytes);
+  return `Replaying the recorded settings gives the reserved peak ${reserved} and the allocated peak ${allocated}, with ${placed}. Predictions may be off by as much.`;
+}
+
+interface Comparison extends Pick<DevicePredictions, 'baseline' | 'choices' | 'recordedOoms'> {
+  ranked: boolean;
+  /** For a history that starts mid-run, the recorded settings from the same tidy start as the others. */
+  packed: Peaks | null;
+}
+
+export function verdict({ baseline, choices, recordedOoms, ranked, packed }: Comparison): string {
+  const first = choices[0]!;
+  const subject = first.conf ? `\`${first.conf}\`` : 'the default settings';
+  const under = first.limit && !first.limit.inferred ? ` under a limit of ${formatBytes(first.limit.bytes)}` : '';
+  if (first.outOfMemory) {
+    const where = `a request for ${formatBytes(first.outOfMemory.requestBytes)} fails after ${plural(first.outOfMemory.allocation, 'allocation')}`;
+    return ranked
+      ? `No usual setting fits${under}: at best, with ${subject}, ${where}. Live memory has to shrink.`
+      : `With ${subject}${under} the run is out of memory: ${where}.`;
+  }
+  const change = first.peakReservedBytes - baseline.peakReservedBytes;
+  const size = `${formatBytes(Math.abs(change))} (${formatShare(Math.abs(change), baseline.peakReservedBytes)})`;
+  const moved = change === 0 ? 'as recorded' : `${size} ${change < 0 ? 'less' : 'more'} than recorded`;
+  const retries = first.retries ? `, and the cache is emptied ${plural(first.retries, 'time')} to make room` : '';
+  const peak = `With ${subject}${under} the reserved peak is ${formatBytes(first.peakReservedBytes)}, ${moved}${retries}.`;
+  const failing = recordedOoms - first.oomsAvoided;
+  if (ranked && recordedOoms > 0 && first.oomsAvoided === 0) {
+    return 'No usual setting avoids the recorded out-of-memory error. Raise the limit or hold less memory.';
+  }
+  const ooms =
+    recordedOoms === 0
+      ? ''
+      : failing === 0
+        ? ` What ran out of memory now fits, though the trace cannot show what the program would have asked for next.`
+        : ` ${failing === recordedOoms ? 'What ran out of memory still fails' : `Of ${recordedOoms} failed requests, ${failing} still fail`}.`;
+  if (!ranked) return peak + ooms;
+
+  const current = choices.find((choice) => choice.conf === baseline.conf)!;
+  const reference = Math.min(current.peakReservedBytes, packed?.peakReservedBytes ?? Infinity);
+  const helps =
+    current.outOfMemory !== null ||
+    first.oomsAvoided > current.oomsAvoided ||
+    first.retries < current.retries ||
+    first.peakReservedBytes < reference * (1 - WORTHWHILE);
+  if (!helps) return `Keep the recorded settings: no usual choice is ${WORTHWHILE * 100}% better${under}.`;
+  return `${peak}${ooms} ${first.conf ? `Set \`PYTORCH_CUDA_ALLOC_CONF=${first.conf}\`.` : 'Unset `PYTORCH_CUDA_ALLOC_CONF`.'}`;
+}
+
+export function caveats(script: Script, choices: Prediction[], packed: Peaks | null): string[] {
+  const { history, cache, limitChanged } = script;
+  const inferred = choices.find((choice) => choice.limit?.inferred)?.limit;
+  const idleCollection = choices.some(
+    ({ conf, limit }) => recordedSettings(conf).garbageCollectionThreshold > 0 && limit?.kind !== 'process',
+  );
+  const overCard = choices[0]!.peakReservedBytes > (history.totalBytes ?? Infinity);
+  return [
+    packed &&
+      `The history starts mid-run, with ${formatBytes(cache.initialReserved)} already reserved. Other settings are replayed as if the blocks live at that point had just been allocated, which flatters them: from that start the recorded settings reserve ${formatBytes(packed.peakReservedBytes)}. Record from the start for a firm answer.`,
+    inferred &&
+      `The recorded run met a limit between ${formatBytes(inferred.inferred!.from)} and ${formatBytes(inferred.inferred!.to)}. Predictions assume ${formatBytes(inferred.bytes)}; give another limit, or "none", to change that.`,
+    limitChanged &&
+      'The memory available changed during the run. Releases that it forced are replayed as cache flushes, and failed requests are left out.',
+    idleCollection &&
+      'PyTorch applies `garbage_collection_threshold` only under a per-process limit, and there is none here.',
+    overCard && `The predicted peak is more than the card's ${formatBytes(history.totalBytes!)}.`,
+    !history.sees.requestedSizes && 'The trace lacks requested sizes, so the rounded ones stand in for them.',
+  ].filter((caveat) => typeof caveat === 'string');
+}
+
+export function confName(conf: string): string {
+  return conf || 'default settings';
+}
+
+/** Empty for a replay that ended early, whose peak is not comparable. */
+export function reservedChange(choice: Prediction, baseline: Prediction): string {
+  const change = choice.peakReservedBytes - baseline.peakReservedBytes;
+  if (choice.outOfMemory) return '';
+  return change === 0 ? '0%' : `${change < 0 ? '-' : '+'}${formatShare(Math.abs(change), baseline.peakReservedBytes)}`;
+}
+
+/** How the run fares under its limit; empty without one. */
+export function outcomeOf({ outOfMemory, oomsAvoided, retries, limit }: Prediction, recordedOoms: number): string {
+  if (outOfMemory) return `out of memory after ${plural(outOfMemory.allocation, 'allocation')}`;
+  if (oomsAvoided < recordedOoms) return 'out of memory, as recorded';
+  if (retries > 0) return `fits, emptying the cache ${plural(retries, 'time')}`;
+  return limit || recordedOoms > 0 ? 'fits' : '';
+}

@@ -1,0 +1,134 @@
+// Groups a device's blocks by the line that is blamed for them.
+import type { DeviceHistory } from '../allocator/history.ts';
+import { blamedFrame } from '../blame.ts';
+import type { CallSite, Owner, Role, SiteFrame } from './answers.ts';
+import { roleOf } from './roles.ts';
+
+export type History = DeviceHistory<SiteFrame>;
+
+/** A distinct way to allocate: a stack, with the source's label. Several may share a call site. */
+export interface Origin {
+  index: number;
+  stackId: number;
+  frames: SiteFrame[];
+  site: SiteFrame | null;
+  name: string;
+  /** Equal for origins of one call site. */
+  key: string;
+  role: Role;
+}
+
+export interface Usage {
+  origin: Origin;
+  bytes: number;
+  blocks: number;
+}
+
+export class CallSites {
+  readonly history: History;
+  readonly origins: Origin[] = [];
+  /** Each block's index in `origins`. */
+  readonly originOf: Int32Array;
+  private readonly known = new Map<number, Origin>();
+  private readonly hasPythonStacks: boolean;
+
+  constructor(history: History) {
+    this.history = history;
+    const { count, preexisting, stack, label, pool } = history.blocks;
+    const sample = history.frames(stack.findLast((id) => id !== 0) ?? 0);
+    this.hasPythonStacks = sample.some((frame) => frame.language === 'python');
+    this.originOf = new Int32Array(count);
+    for (let i = 0; i < count; i++)
+      this.originOf[i] = this.origin(stack[i]!, pool[i]!, label[i]!, i < preexisting).index;
+  }
+
+  ofBlock(index: number): Origin {
+    return this.origins[this.originOf[index]!]!;
+  }
+
+  origin(stackId: number, pool = 0, label = 0, preexisting = false): Origin {
+    const early = preexisting && stackId === 0;
+    const pytorch = stackId === 0 && this.history.pools.get(pool)?.allocator === 'pytorch';
+    const id = (stackId * this.history.labels.length + label) * 3 + (early ? 1 : pytorch ? 2 : 0);
+    let origin = this.known.get(id);
+    if (!origin) {
+      // Autograd runs the backward pass on a thread of its own, which has no Python frames.
+      const onAutogradThread = pytorch && !early && label === 0 && this.hasPythonStacks;
+      const unnamed = early
+        ? 'before the trace (no stack)'
+        : onAutogradThread
+          ? 'backward pass (no stack)'
+          : 'no stack';
+      const frames = this.history.frames(stackId);
+      const site = blamed(frames);
+      const labelled = label !== 0 && (!site || site.library);
+      const name = labelled ? this.history.labels[label]! : site ? siteName(site) : unnamed;
+      origin = {
+        index: this.origins.length,
+        stackId,
+        frames,
+        site: labelled ? null : site,
+        name,
+        key: site && !labelled ? `${site.file}\n${site.line}\n${site.function}` : name,
+        role: onAutogradThread ? 'backward' : roleOf(frames, site),
+      };
+      this.known.set(id, origin);
+      this.origins.push(origin);
+    }
+    return origin;
+  }
+
+  /** Whether a block counts in the device's allocated level. */
+  counts(index: number): boolean {
+    return !this.history.pooled || this.history.blocks.pool[index] !== 0;
+  }
+
+  /** What each origin has allocated and not yet freed. */
+  usageAt(time: number): Usage[] {
+    const { count, allocTime, freeTime, size } = this.history.blocks;
+    const usage = this.origins.map((origin) => ({ origin, bytes: 0, blocks: 0 }));
+    for (let i = 0; i < count && allocTime[i]! <= time; i++) {
+      if (freeTime[i]! <= time || !this.counts(i)) continue;
+      const entry = usage[this.originOf[i]!]!;
+      entry.bytes += size[i]!;
+      entry.blocks++;
+    }
+    return usage.filter((entry) => entry.blocks > 0);
+  }
+
+  /** Largest first. */
+  owners(usage: Usage[]): Owner[] {
+    const largestFirst = usage.toSorted((a, b) => b.bytes - a.bytes);
+    return [...Map.groupBy(largestFirst, ({ origin }) => origin.key).values()]
+      .map((group) => ({
+        ...this.callSite(group.map(({ origin }) => origin)),
+        bytes: sumOf(group, (entry) => entry.bytes),
+        blocks: sumOf(group, (entry) => entry.blocks),
+      }))
+      .sort((a, b) => b.bytes - a.bytes);
+  }
+
+  /** Describes origins of one call site by the first. */
+  callSite(origins: Origin[]): CallSite {
+    const { name, site, role, frames } = origins[0]!;
+    const stackIds = new Set(origins.map(({ stackId }) => stackId && this.history.idBase + stackId));
+    return { name, site, role, stack: frames, stackIds: [...stackIds] };
+  }
+}
+
+export function sumOf<T>(items: readonly T[], value: (item: T) => number): number {
+  return items.reduce((sum, item) => sum + value(item), 0);
+}
+
+/** Of a stack of nothing but operators the outermost tells most, since the innermost is always `aten::empty`. */
+function blamed(frames: SiteFrame[]): SiteFrame | null {
+  const site = blamedFrame(frames, (frame) => frame.library);
+  if (!site?.library) return site;
+  const informative = frames.find((frame) => frame.language === 'python');
+  return informative ?? frames.findLast((frame) => frame.language === 'operator') ?? site;
+}
+
+export function siteName(site: SiteFrame): string {
+  const file = site.file.split(/[/\\]/).at(-1);
+  return site.line && file ? `${file}:${site.line}` : site.function;
+}

@@ -1,0 +1,43 @@
+// All that `explain` says about one device.
+import { Replayer, whyNotReplayable } from '../allocator/what-if.ts';
+import type { Peak } from '../records.ts';
+import type { DeviceAnswers } from './answers.ts';
+import { CallSites, type History } from './call-sites.ts';
+import { explainHeldBack } from './held-back.ts';
+import { explainGrowth } from './leaks.ts';
+import { explainOoms, realFailures } from './oom.ts';
+import { explainPeak } from './peak.ts';
+import type { Annotation } from './steps.ts';
+
+export interface DeviceFacts {
+  history: History;
+  annotations: Annotation[];
+  peak: Peak | null;
+  peakReservedBytes: number | null;
+  endTime: number;
+}
+
+export function explainDevice({ history, annotations, peak, peakReservedBytes, endTime }: DeviceFacts): DeviceAnswers {
+  const sites = new CallSites(history);
+  let replayer: Replayer | null | undefined;
+  const model = () => (replayer === undefined ? (replayer = trustedModel(history)) : replayer);
+  const failures = realFailures(history);
+  const context = { allowedBytes: peakReservedBytes ?? 0, cure: failures.length > 0 ? model()?.cure() : undefined };
+  return {
+    peak: peak && peak.bytes > 0 ? explainPeak(sites, peak, peakReservedBytes) : null,
+    ooms: explainOoms(sites, failures, context),
+    growth: explainGrowth(sites, annotations),
+    heldBack: explainHeldBack(
+      sites,
+      { peakLiveBytes: peak?.bytes ?? 0, endTime },
+      () => model()?.reservedForDeferredFrees() ?? null,
+    ),
+  };
+}
+
+/** Advice rests on the allocator model only where it reproduces the recorded run. */
+function trustedModel(history: History): Replayer | null {
+  if (whyNotReplayable(history)) return null;
+  const replayer = new Replayer(history);
+  return replayer.fidelity.exact ? replayer : null;
+}

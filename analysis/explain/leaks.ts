@@ -1,0 +1,191 @@
+// Call sites whose memory grows with every step.
+import { firstIndex } from '../allocator/history.ts';
+import { formatBytes } from '../units.ts';
+import type { Conclusion, Growth, LeakExplanation, Steps } from './answers.ts';
+import { type CallSites, type Origin, sumOf } from './call-sites.ts';
+import { type Annotation, findLoops, type Loop, median, MIN_STEPS } from './steps.ts';
+import { plural } from './wording.ts';
+
+const LISTED_SITES = 10;
+const EXAMINED_ORIGINS = 500;
+const HISTORY_POINTS = 100;
+/** Growth that starts late counts once it has gone on for this many steps. */
+const LONG_GROWTH = 20;
+/** A few batches of rising length are chance; this many rises in a row are not. */
+const MIN_REGROWTHS = 6;
+
+/** What an origin holds at each of a loop's boundaries. */
+interface Series {
+  origin: Origin;
+  blocks: Float64Array;
+  bytes: Float64Array;
+}
+
+export function explainGrowth(sites: CallSites, annotations: Annotation[]): LeakExplanation {
+  const loops = findLoops(sites, annotations);
+  const leaks: Growth[] = [];
+  const growingBuffers: Growth[] = [];
+  for (const loop of loops) {
+    const series = holdings(sites, loop);
+    leaks.push(...bySite(sites, loop, series.filter(pilesUp)));
+    growingBuffers.push(...bySite(sites, loop, series.filter(regrows)));
+  }
+  const top = (list: Growth[]) => list.sort((a, b) => b.bytesPerStep - a.bytesPerStep).slice(0, LISTED_SITES);
+  const found = { steps: loops[0] ? stepsOf(loops[0]) : null, leaks: top(leaks), growingBuffers: top(growingBuffers) };
+  return { ...conclude(found, sites), ...found };
+}
+
+function stepsOf({ count, foundBy, marker }: Loop): Steps {
+  return { count, foundBy, marker };
+}
+
+/** The series of the origins that hold most at the loop's end. */
+function holdings(sites: CallSites, { boundaries, foundBy }: Loop): Series[] {
+  const { blocks, pools, ooms } = sites.history;
+  const { count, allocTime, freeTime, size, pool } = blocks;
+  const end = boundaries.at(-1)!;
+  // An unannotated loop may be part of a larger step, so its growth counts only if the program never lets go of it.
+  const lastRequest = ooms.find((oom) => oom.time > end)?.time ?? allocTime[count - 1] ?? 0;
+  const horizon = foundBy === 'annotation' ? end : Math.max(end, lastRequest);
+  const eligible = (i: number) => {
+    const { role } = sites.ofBlock(i);
+    return (
+      role !== 'optimizer' && (role !== 'weights' || foundBy === 'annotation') && !pools.get(pool[i]!)?.graphPrivate
+    );
+  };
+
+  const atEnd = new Float64Array(sites.origins.length);
+  const kept = new Float64Array(sites.origins.length);
+  for (let i = 0; i < count && allocTime[i]! <= horizon; i++) {
+    if (freeTime[i]! <= end || !eligible(i)) continue;
+    if (allocTime[i]! <= end) atEnd[sites.originOf[i]!]! += size[i]!;
+    if (freeTime[i]! > horizon) kept[sites.originOf[i]!]! += size[i]!;
+  }
+  const series = new Map(
+    sites.origins
+      .filter(({ index }) => atEnd[index]! > 0 && kept[index]! >= atEnd[index]! / 2)
+      .sort((a, b) => atEnd[b.index]! - atEnd[a.index]!)
+      .slice(0, EXAMINED_ORIGINS)
+      .map((origin) => {
+        const column = () => new Float64Array(boundaries.length);
+        return [origin.index, { origin, blocks: column(), bytes: column() }];
+      }),
+  );
+
+  for (let i = 0, born = 0; i < count && allocTime[i]! <= end; i++) {
+    while (boundaries[born]! < allocTime[i]!) born++;
+    const own = freeTime[i]! > boundaries[born]! && series.get(sites.originOf[i]!);
+    if (!own || !eligible(i)) continue;
+    own.blocks[born]!++;
+    own.bytes[born]! += size[i]!;
+    const gone = firstIndex(boundaries.length, (k) => boundaries[k]! >= freeTime[i]!);
+    if (gone === boundaries.length) continue;
+    own.blocks[gone]!--;
+    own.bytes[gone]! -= size[i]!;
+  }
+  for (const own of series.values()) {
+    for (const column of [own.blocks, own.bytes]) for (let k = 1; k < column.length; k++) column[k]! += column[k - 1]!;
+  }
+  return [...series.values()];
+}
+
+/** The boundaries at which a count rises and never falls back. */
+function lastingRises(counts: Float64Array): number[] {
+  const rises: number[] = [];
+  for (let k = counts.length - 1, floor = Infinity; k > 0; k--) {
+    floor = Math.min(floor, counts[k]!);
+    if (counts[k - 1]! < floor) rises.push(k);
+  }
+  return rises.reverse();
+}
+
+/** Blocks accumulate again and again, up to the last step, and were never cleared on the way. */
+function pilesUp({ blocks }: Series): boolean {
+  const rises = lastingRises(blocks);
+  if (rises.length < MIN_STEPS) return false;
+  const [first, last, end] = [rises[0]!, rises.at(-1)!, blocks.length - 1];
+  const longestPause = rises.reduce((most, rise, k) => Math.max(most, rise - (rises[k - 1] ?? rise)), 1);
+  const growth = blocks[end]! - blocks[first - 1]!;
+  let [highest, deepestFall] = [0, 0];
+  for (const count of blocks) deepestFall = Math.max(deepestFall, (highest = Math.max(highest, count)) - count);
+  const persistent = last - first + longestPause > end / 2 || rises.length >= LONG_GROWTH;
+  return end - last < longestPause && persistent && deepestFall <= growth / 2;
+}
+
+/** The same few blocks, larger at every step. */
+function regrows({ blocks, bytes }: Series): boolean {
+  const end = bytes.length - 1;
+  if (blocks[end]! > blocks[Math.min(2, end)]! || bytes[end]! < 1.5 * bytes[Math.min(2, end)]!) return false;
+  // Rounding makes a slowly growing block pause, and an unsplit remainder can make it dip.
+  const rises = lastingRises(bytes).length;
+  return rises >= MIN_REGROWTHS && rises >= end / 2;
+}
+
+function bySite(sites: CallSites, loop: Loop, growing: Series[]): Growth[] {
+  return [...Map.groupBy(growing, ({ origin }) => origin.key).values()].map((group) => {
+    const total = (column: 'bytes' | 'blocks') => loop.boundaries.map((_, k) => sumOf(group, (one) => one[column][k]!));
+    const [bytes, blocks] = [total('bytes'), total('blocks')];
+    const stride = Math.ceil(bytes.length / HISTORY_POINTS);
+    return {
+      ...sites.callSite(group.map(({ origin }) => origin)),
+      bytesPerStep: Math.round(perStep(bytes)),
+      blocksPerStep: perStep(blocks),
+      bytes: bytes.at(-1)!,
+      steps: stepsOf(loop),
+      history: bytes
+        .map((held, step) => ({ step, time: loop.boundaries[step]!, bytes: held }))
+        .filter(({ step }) => step > 0 && (bytes.length - 1 - step) % stride === 0),
+    };
+  });
+}
+
+/** The usual increase if there is one, else the mean. The first rise may include warm-up, so it is left out. */
+function perStep(levels: number[]): number {
+  const start = levels.findIndex((level) => level > levels[0]!);
+  const increases = levels.slice(start + 1).map((level, k) => level - levels[start + k]!);
+  const usual = median(increases);
+  const steady = usual > 0 && increases.filter((increase) => increase === usual).length > increases.length / 2;
+  return steady ? usual : sumOf(increases, (increase) => increase) / Math.max(1, increases.length);
+}
+
+function conclude(found: Omit<LeakExplanation, keyof Conclusion>, { history }: CallSites): Conclusion {
+  const { steps, leaks, growingBuffers } = found;
+  if (!steps) {
+    const single = !history.sees.lifetimes || history.blocks.count === history.blocks.preexisting;
+    return {
+      verdict: `Leaks were not checked: ${single ? 'the trace does not follow blocks over time' : 'no run of repeating steps was found'}.`,
+      advice: ['Record at least four steps with stacks, or mark each with a range whose name contains "step".'],
+    };
+  }
+  const over = ({ count, foundBy, marker }: Steps) =>
+    `${plural(count, 'step')} (${foundBy === 'annotation' ? `marked by ${marker}` : `each a visit to ${marker}`})`;
+  const regrowth = growingBuffers
+    .slice(0, 1)
+    .map(
+      (buffer) =>
+        `${buffer.name} replaces its block with a larger one, by ${formatBytes(buffer.bytesPerStep)} a step. A key-value cache does that by design; otherwise preallocate it or collect the pieces on the host.`,
+    );
+  const [first] = leaks;
+  if (!first) return { verdict: `No leak: no call site piles up blocks over ${over(steps)}.`, advice: regrowth };
+  const others =
+    leaks.length > 1
+      ? ` With ${plural(leaks.length - 1, 'more site')}, that is ${formatBytes(sumOf(leaks, (leak) => leak.bytesPerStep))} a step.`
+      : '';
+  const keepsGraph = leaks.some((leak) => leak.role === 'forward');
+  const freeing =
+    history.pools.size === 0
+      ? 'Free it in the step that allocates it.'
+      : 'Drop it, or keep `.item()` or a `.cpu()` copy instead.';
+  return {
+    verdict: `${first.name} leaks ${formatBytes(first.bytesPerStep)} a step over ${over(first.steps)}.${others}`,
+    advice: [
+      ...(keepsGraph
+        ? [
+            'Tensors from the forward pass outlive their step. Look for an output or a loss that is stored or summed without `.detach()`, or evaluation without `torch.no_grad()`.',
+          ]
+        : []),
+      `Find the list, dictionary or attribute that keeps what ${first.name} allocates. ${freeing}`,
+      ...regrowth,
+    ],
+  };
+}

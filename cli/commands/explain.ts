@@ -1,0 +1,145 @@
+import type { Command } from 'commander';
+import { formatShare } from '../../analysis/explain/wording.ts';
+import { formatBytes } from '../../analysis/units.ts';
+import { createInsights } from '../../db/queries/insights/create-insights.ts';
+import type {
+  Conclusion,
+  DeviceExplanation,
+  Explanation,
+  HoldBackExplanation,
+  LeakExplanation,
+  OomExplanation,
+  Owner,
+  PeakExplanation,
+} from '../../db/queries/insights/insights.ts';
+import { bytesOrDash, describeSite, deviceTitle, joinSections, paragraph, TRACES_HELP } from '../insights/print.ts';
+import { withTrace } from '../open-trace.ts';
+import { formatTable, plural, printJson } from '../output.ts';
+
+const SEGMENTS_SHOWN = 5;
+
+export function explain(paths: string[]): Promise<Explanation> {
+  return withTrace(paths, ({ driver }) => createInsights(driver).explain());
+}
+
+function section(title: string, { verdict, advice }: Conclusion, ...details: (string | false)[]): string {
+  const steps = advice.map((line) => paragraph(line, '  - ', '    '));
+  return joinSections([
+    `${title}\n${paragraph(verdict, '  ')}`,
+    ...details,
+    steps.length > 0 && `  What to do\n${steps.join('\n')}`,
+  ]);
+}
+
+function ownersTable(owners: Owner[], total: number, rest: [number, string][] = []): string | false {
+  const rows = [
+    ...owners.map((owner) => [owner.bytes, plural(owner.blocks, 'block'), describeSite(owner)] as const),
+    ...rest.filter(([bytes]) => bytes > 0).map(([bytes, name]) => [bytes, '', name] as const),
+  ].map(([bytes, ...cells]) => [formatBytes(bytes), formatShare(bytes, total), ...cells]);
+  return rows.length > 0 && formatTable(rows, { right: [0, 1, 2], indent: 4 });
+}
+
+function oomSection(oom: OomExplanation): string {
+  const figures = [
+    ['Failed request', oom.requestBytes],
+    ['Live', oom.liveBytes],
+    ['Pending free', oom.pendingFreeBytes],
+    ['Cached but unusable', oom.cachedBytes],
+    ['  largest hole', oom.largestHoleBytes],
+    ['Graph pools', oom.graphPoolBytes],
+    ['Outside the pool', oom.outOfPoolBytes],
+    ['Free on the card', oom.deviceFreeBytes],
+  ] as const;
+  const segments = oom.pinnedSegments.slice(0, SEGMENTS_SHOWN).map(({ size, freeBytes, blockCount, pins }) => {
+    const more = blockCount > pins.length ? [`${blockCount - pins.length} more`] : [];
+    const named = pins.map((pin) => `${formatBytes(pin.size)} from ${pin.name}`);
+    return [formatBytes(size), formatBytes(freeBytes), [...named, ...more].join(', ')];
+  });
+  const inUse = Math.max(
+    oom.liveBytes,
+    oom.owners.reduce((sum, owner) => sum + owner.bytes, 0),
+  );
+  return section(
+    `Out of memory${oom.count > 1 ? ` (the first of ${oom.count} times)` : ''}`,
+    oom,
+    formatTable(
+      figures.map(([name, bytes]) => [name, bytesOrDash(bytes) ?? 'unknown']),
+      { right: [1], indent: 4 },
+    ),
+    ownersTable(oom.owners, inUse),
+    segments.length > 0 && formatTable(segments, { head: ['Segment', 'Free', 'Pinned by'], right: [0, 1], indent: 4 }),
+  );
+}
+
+function peakSection(peak: PeakExplanation): string {
+  const rest: [number, string][] = [
+    [peak.otherBytes, 'other call sites'],
+    [peak.unattributedBytes, 'not described by the trace'],
+  ];
+  return section('Peak', peak, ownersTable(peak.owners, peak.bytes, rest));
+}
+
+function leakSection(growth: LeakExplanation): string {
+  const rows = growth.leaks.map((leak) => [
+    formatBytes(leak.bytesPerStep),
+    formatBytes(leak.bytes),
+    describeSite(leak),
+  ]);
+  const head = ['Per step', 'Held', 'Allocated at'];
+  return section('Leaks', growth, rows.length > 0 && formatTable(rows, { head, right: [0, 1], indent: 4 }));
+}
+
+function heldBackSection(heldBack: HoldBackExplanation): string {
+  const rows = heldBack.sites.map((site) => [
+    formatBytes(site.peakBytes),
+    plural(site.blocks, 'block'),
+    `${site.names === 'allocation' ? 'allocated' : 'recorded'} at ${describeSite(site)}`,
+  ]);
+  const table = formatTable(rows, { head: ['At most', 'Waited', ''], right: [0, 1], indent: 4 });
+  return section('Held back by record_stream', heldBack, table);
+}
+
+function deviceSections(device: DeviceExplanation): string {
+  const leaks = leakSection(device.growth);
+  const leaking = device.growth.leaks.length > 0;
+  return joinSections([
+    `== ${deviceTitle(device)} ==`,
+    ...device.ooms.map(oomSection),
+    leaking && leaks,
+    device.peak && peakSection(device.peak),
+    !leaking && leaks,
+    device.heldBack && heldBackSection(device.heldBack),
+  ]);
+}
+
+/** Ranks are mostly alike: the first with each kind of trouble and the fullest are told in full, the rest in a table. */
+export function formatExplanation(explanation: Explanation, all = false): string {
+  const devices = explanation.devices.filter((device) => device.peak || device.ooms.length > 0);
+  if (devices.length === 0) return 'The trace shows no GPU memory in use, so there is nothing to explain.';
+  const fullest = devices.reduce((a, b) => ((b.peak?.bytes ?? 0) > (a.peak?.bytes ?? 0) ? b : a));
+  const trouble = ({ ooms, growth }: DeviceExplanation) => [ooms[0]?.cause, growth.leaks[0]?.name];
+  const kinds = Map.groupBy(devices, (device) => trouble(device).join());
+  const told = [...kinds.values()].map((alike) => (alike.includes(fullest) ? fullest : alike[0]!));
+  if (all || told.length === devices.length) return joinSections(devices.map(deviceSections));
+  const rows = devices.map((device) => [
+    deviceTitle(device),
+    bytesOrDash(device.peak?.bytes ?? null),
+    ...trouble(device).map((cell) => cell ?? null),
+  ]);
+  const table = formatTable(rows, { head: ['GPU', 'Peak', 'Out of memory', 'Leak'], right: [1] });
+  return joinSections([...told.map(deviceSections), `== Every GPU (--all explains each) ==`, table]);
+}
+
+export function register(program: Command): void {
+  program
+    .command('explain')
+    .description('say who owns the peak, why memory ran out, what leaks, and what to do')
+    .argument('<trace...>', TRACES_HELP)
+    .option('--all', 'explain every GPU, not only one of each kind')
+    .option('--json', 'print JSON')
+    .action(async (paths: string[], { json, all }: { json?: boolean; all?: boolean }) => {
+      const result = await explain(paths);
+      if (json) printJson(result);
+      else console.log(formatExplanation(result, all));
+    });
+}

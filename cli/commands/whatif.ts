@@ -1,0 +1,63 @@
+import type { Command } from 'commander';
+import { confName, outcomeOf, reservedChange } from '../../analysis/allocator/commentary.ts';
+import { formatBytes } from '../../analysis/units.ts';
+import { createInsights, parseQuestion } from '../../db/queries/insights/create-insights.ts';
+import type { DeviceWhatIf, Prediction, WhatIf, WhatIfRequest } from '../../db/queries/insights/insights.ts';
+import { deviceTitle, joinSections, paragraph, TRACES_HELP } from '../insights/print.ts';
+import { withTrace } from '../open-trace.ts';
+import { formatTable, printJson } from '../output.ts';
+
+/** Throws if the model applies to none of the trace's GPUs. */
+export async function whatIf(paths: string[], request: WhatIfRequest): Promise<WhatIf> {
+  // A typing mistake should not wait for a long import.
+  parseQuestion(request);
+  const result = await withTrace(paths, ({ driver }) => createInsights(driver).whatIf(request));
+  if (result.devices.some((device) => device.replay)) return result;
+  throw new Error(
+    `${paths.join(', ')}: cannot be replayed: ${result.devices[0]?.notReplayed ?? 'it shows no GPU memory'}`,
+  );
+}
+
+function deviceSection(device: DeviceWhatIf): string {
+  const title = `== ${deviceTitle(device)} ==`;
+  if (!device.replay) return `${title}\n${paragraph(`Not replayed: ${device.notReplayed}.`)}`;
+  const { fidelity, baseline, choices, recordedOoms, verdict, caveats } = device.replay;
+  const isBaseline = (choice: Prediction) =>
+    choice.conf === baseline.conf && choice.limit?.bytes === baseline.limit?.bytes;
+  const rows = (choices.some(isBaseline) ? choices : [baseline, ...choices]).map((choice) => [
+    confName(choice.conf) + (isBaseline(choice) ? ' (recorded)' : ''),
+    formatBytes(choice.peakAllocatedBytes),
+    formatBytes(choice.peakReservedBytes),
+    isBaseline(choice) ? '' : reservedChange(choice, baseline),
+    outcomeOf(choice, recordedOoms),
+  ]);
+  return joinSections([
+    `${title}\n${paragraph(fidelity.statement)}`,
+    formatTable(rows, {
+      head: ['Settings', 'Peak allocated', 'Peak reserved', 'Change', ''],
+      right: [1, 2, 3],
+      indent: 2,
+    }),
+    paragraph(verdict),
+    caveats.map((caveat) => paragraph(`Note: ${caveat}`)).join('\n'),
+  ]);
+}
+
+export function formatWhatIf({ devices }: WhatIf): string {
+  return joinSections(devices.map(deviceSection));
+}
+
+export function register(program: Command): void {
+  program
+    .command('whatif')
+    .description("predict the peaks under other settings of PyTorch's allocator, with no GPU")
+    .argument('<trace...>', TRACES_HELP)
+    .option('--conf <settings>', 'a PYTORCH_CUDA_ALLOC_CONF value; without it, the usual choices are ranked')
+    .option('--limit <size>', 'a per-process limit such as 24GiB, or "none" to lift the recorded one')
+    .option('--json', 'print JSON')
+    .action(async (paths: string[], { json, ...request }: WhatIfRequest & { json?: boolean }) => {
+      const result = await whatIf(paths, request);
+      if (json) printJson(result);
+      else console.log(formatWhatIf(result));
+    });
+}

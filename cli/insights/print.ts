@@ -1,0 +1,31 @@
+// The layout that `explain`, `whatif` and `diff` share.
+import { formatBytes } from '../../analysis/units.ts';
+import type { CallSite, NamedDevice } from '../../db/queries/insights/insights.ts';
+import { printable } from '../output.ts';
+
+export const TRACES_HELP = 'trace files, folders of them, or a Memlane database';
+
+export const bytesOrDash = (bytes: number | null): string | null => (bytes === null ? null : formatBytes(bytes));
+
+export function deviceTitle({ process, device }: NamedDevice): string {
+  return printable(`${process}, GPU ${device}`);
+}
+
+/** "train.py:56 in step", then the line's code where the trace holds it. */
+export function describeSite({ name, site }: Pick<CallSite, 'name' | 'site'>): string {
+  if (!site?.line) return name;
+  return `${name} in ${site.function}${site.source ? `: ${site.source.trim().slice(0, 70)}` : ''}`;
+}
+
+/** Wraps at the terminal's width. Piped text stays on one line, where `grep` finds it. */
+export function paragraph(text: string, indent = '', hanging = indent): string {
+  const safe = printable(text);
+  if (!process.stdout.isTTY) return indent + safe;
+  const width = Math.max(40, Math.min(process.stdout.columns, 110) - hanging.length - 1);
+  const lines = safe.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, 'g')) ?? [];
+  return indent + lines.join(`\n${hanging}`);
+}
+
+export function joinSections(sections: (string | null | false)[]): string {
+  return sections.filter(Boolean).join('\n\n');
+}

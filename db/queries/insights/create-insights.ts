@@ -1,0 +1,76 @@
+import { parseAllocatorSettings } from '../../../analysis/allocator/settings.ts';
+import { type Question, Replayer, whyNotReplayable } from '../../../analysis/allocator/what-if.ts';
+import { explainDevice } from '../../../analysis/explain/device.ts';
+import { diffProfiles } from '../../../analysis/explain/diff.ts';
+import { parseBytes } from '../../../analysis/units.ts';
+import type { Driver } from '../driver.ts';
+import { overview } from '../overview.ts';
+import { perTrace, storedTrace, type StoredTrace } from '../stored-trace.ts';
+import type { DeviceView } from '../trace-source.ts';
+import { gpus, historyOf, livePeak } from './devices.ts';
+import type { DeviceWhatIf, Explanation, Insights, NamedDevice, WhatIf, WhatIfRequest } from './insights.ts';
+import { profile } from './profile.ts';
+import { readAnnotations } from './read-history.ts';
+
+export function createInsights(driver: Driver): Insights {
+  const trace = () => storedTrace(driver);
+  return {
+    explain: async () => explain(trace()),
+    whatIf: async (request) =>
+      request.conf === undefined && request.limit === undefined
+        ? ranking(trace())
+        : whatIf(trace(), parseQuestion(request)),
+    profile: async (request) => profile(trace(), request),
+    diff: async ({ before, after }) => diffProfiles(before, after),
+  };
+}
+
+/** Throws on settings or a limit that make no sense. */
+export function parseQuestion({ conf, limit }: WhatIfRequest): Question {
+  if (conf !== undefined && parseAllocatorSettings(conf).backend !== 'native') {
+    throw new Error('backend:cudaMallocAsync is not modelled: the driver keeps its rules to itself');
+  }
+  const limitBytes = limit === undefined ? undefined : limit.trim() === 'none' ? null : parseBytes(limit);
+  if (limitBytes === 0) throw new Error('a limit has to be above 0; "none" lifts it');
+  return { conf: conf?.trim(), limitBytes };
+}
+
+const explain = perTrace((trace): Explanation => ({
+  devices: gpus(trace).map((device) => {
+    const { offset, end } = trace.clock(device.process);
+    const answers = explainDevice({
+      history: historyOf(trace, device),
+      annotations: readAnnotations(trace, device.process),
+      peak: livePeak(device),
+      peakReservedBytes: device.peaks.reserved?.bytes ?? null,
+      endTime: offset + end,
+    });
+    return { ...named(trace, device), ...answers };
+  }),
+}));
+
+const ranking = perTrace((trace) => whatIf(trace, {}));
+
+function whatIf(trace: StoredTrace, question: Question): WhatIf {
+  const predict = (device: DeviceView): DeviceWhatIf => {
+    const history = historyOf(trace, device);
+    const notReplayed = whyNotReplayable(history);
+    const replay = notReplayed ? null : new Replayer(history).answer(question);
+    const first = replay?.choices[0];
+    return {
+      ...named(trace, device),
+      allocations: first?.allocations ?? null,
+      peakRequestedBytes: history.sees.requestedSizes ? (first?.peakRequestedBytes ?? null) : null,
+      peakAllocatedBytes: first?.peakAllocatedBytes ?? null,
+      peakReservedBytes: first?.peakReservedBytes ?? null,
+      notReplayed,
+      replay,
+    };
+  };
+  return { devices: gpus(trace).map(predict) };
+}
+
+function named(trace: StoredTrace, { process, device, name, totalBytes }: DeviceView): NamedDevice {
+  const processName = overview(trace).processes.find(({ id }) => id === process)!.name;
+  return { process: processName, processId: process, device, name, totalBytes };
+}

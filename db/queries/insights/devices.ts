@@ -1,0 +1,23 @@
+import { HOST } from '../../../analysis/events.ts';
+import type { History } from '../../../analysis/explain/call-sites.ts';
+import { overview } from '../overview.ts';
+import { perTrace, type StoredTrace } from '../stored-trace.ts';
+import type { DeviceView, Peak } from '../trace-source.ts';
+import { readHistory } from './read-history.ts';
+
+export function gpus(trace: StoredTrace): DeviceView[] {
+  return overview(trace).devices.filter(({ device }) => device !== HOST);
+}
+
+export function livePeak({ peaks }: DeviceView): Peak | null {
+  return peaks.allocated ?? peaks.requested;
+}
+
+const lastRead = perTrace((): { device?: DeviceView; history?: History } => ({}));
+
+/** Only the last one is kept, so that memory does not grow with the number of ranks. */
+export function historyOf(trace: StoredTrace, device: DeviceView): History {
+  const last = lastRead(trace);
+  if (last.device !== device) Object.assign(last, { device, history: undefined });
+  return (last.history ??= readHistory(trace, device));
+}
