@@ -1,0 +1,24 @@
+// Turns a place in a CPython code object into a frame of the log.
+#pragma once
+
+#include <cstdint>
+
+#include "python/layout.h"
+#include "recorder.h"
+
+namespace memlane::python {
+
+inline uint64_t mix(uint64_t hash, uint64_t word) {
+  const auto product = static_cast<unsigned __int128>(hash ^ word) * 0x9e3779b97f4a7c15;
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
+// Tells a code object from an earlier one at the same address.
+uint64_t codeIdentity(const Layout& layout, const char* code);
+
+// What internCodeFrame returns for the agent's own hooks, which are no part of the program.
+constexpr FrameId kHiddenFrame = UINT32_MAX;
+
+FrameId internCodeFrame(const Layout& layout, const char* code, int line);
+
+}  // namespace memlane::python

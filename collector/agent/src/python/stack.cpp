@@ -1,0 +1,152 @@
+#include "python/stack.h"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <atomic>
+#include <cstdio>
+#include <string>
+
+#include "python/code.h"
+#include "python/foreign.h"
+#include "python/per_thread.h"
+
+namespace memlane::python {
+namespace {
+
+// Of a deeper stack, the innermost frames are kept.
+constexpr size_t kMaxDepth = 512;
+
+// None of these functions needs the GIL; faulthandler calls them from signal handlers.
+struct Interpreter {
+  Layout layout;
+  const char* codeType;
+  int (*isInitialized)();
+  const char* (*threadState)();
+  int (*lineAt)(const void* code, int byteOffset);
+};
+
+std::atomic<const Interpreter*> interpreter{nullptr};
+
+struct Place {
+  const char* code;
+  int byteOffset;
+  uint64_t key;
+};
+
+// Direct-mapped, so its size is fixed. A miss only costs asking the recorder again.
+template <size_t kSize>
+class IdCache {
+ public:
+  template <typename Intern>
+  uint32_t get(uint64_t key, Intern intern) {
+    Entry& entry = entries_[key % kSize];
+    if (entry.key != key || !entry.id) entry = {key, intern()};
+    return entry.id;
+  }
+
+ private:
+  struct Entry {
+    uint64_t key;
+    uint32_t id;
+  };
+  std::array<Entry, kSize> entries_{};
+};
+
+struct Walker {
+  std::array<Place, kMaxDepth> innermostFirst;
+  // The last stack, outermost first: the next one usually shares most of it.
+  std::array<std::pair<uint64_t, StackId>, kMaxDepth> last;
+  size_t lastDepth = 0;
+  IdCache<4096> frames;
+  IdCache<8192> stacks;
+};
+
+// Negative for a frame that has not started, which a traceback leaves out too.
+int byteOffsetOf(const Layout& layout, const char* frame, const char* code) {
+  if (layout.codeFirstTraceable == kAbsent) return fieldAt<int>(frame, layout.frameInstruction) * kCodeUnitBytes;
+  const auto offset = fieldAt(frame, layout.frameInstruction) - (code + layout.codeSize);
+  const bool started = offset >= fieldAt<int>(code, layout.codeFirstTraceable) * kCodeUnitBytes;
+  return started && offset < fieldAt<int64_t>(code, kObjectLength) * kCodeUnitBytes ? static_cast<int>(offset) : -1;
+}
+
+size_t readPlaces(const Interpreter& python, const char* frame, std::array<Place, kMaxDepth>& places) {
+  constexpr uintptr_t kReferenceTags = 7;
+  const Layout& layout = python.layout;
+  size_t depth = 0;
+  for (; frame && depth < kMaxDepth; frame = fieldAt(frame, layout.frameCaller)) {
+    if (layout.frameOwner != kAbsent && frame[layout.frameOwner] >= kFirstShimOwner) continue;
+    const auto* code = reinterpret_cast<const char*>(fieldAt<uintptr_t>(frame, layout.frameCode) & ~kReferenceTags);
+    if (!code || fieldAt(code, kObjectType) != python.codeType) continue;
+    const int offset = byteOffsetOf(layout, frame, code);
+    if (offset >= 0) places[depth++] = {code, offset, mix(codeIdentity(layout, code), offset)};
+  }
+  return depth;
+}
+
+template <typename Symbol>
+bool lookUp(Symbol& symbol, const char* name) {
+  symbol = reinterpret_cast<Symbol>(dlsym(RTLD_DEFAULT, name));
+  return symbol != nullptr;
+}
+
+}  // namespace
+
+void findInterpreter() {
+  const char* (*getVersion)();
+  Interpreter found{};
+  if (!lookUp(getVersion, "Py_GetVersion")) return;
+  const std::string version = getVersion();
+  int minor = 0;
+  const bool complete = std::sscanf(version.c_str(), "3.%d", &minor) == 1 && lookUp(found.codeType, "PyCode_Type") &&
+                        lookUp(found.isInitialized, "Py_IsInitialized") &&
+                        lookUp(found.threadState, "PyGILState_GetThisThreadState") &&
+                        lookUp(found.lineAt, "PyCode_Addr2Line");
+  for (const Layout& layout : kLayouts) {
+    // Free-threaded and reference-tracing builds have longer object headers, and so fail the size check.
+    if (complete && layout.minorVersion == minor &&
+        fieldAt<int64_t>(found.codeType, kTypeBasicSize) == layout.codeSize) {
+      found.layout = layout;
+      interpreter.store(new Interpreter(found), std::memory_order_release);
+      return;
+    }
+  }
+  note(NoteKind::Notice, "Stacks show native frames only: this build of Python " +
+                             version.substr(0, version.find(' ')) +
+                             " cannot be read. Python stacks need CPython 3.10 to 3.14 with the GIL.");
+}
+
+StackId stack() {
+  const Interpreter* python = interpreter.load(std::memory_order_acquire);
+  // Finalisation frees the frames of daemon threads that are still running.
+  const char* thread = python && python->isInitialized() ? python->threadState() : nullptr;
+  if (!thread) return kNoStack;
+  const Layout& layout = python->layout;
+  const char* frame = fieldAt(thread, layout.threadFrame);
+  if (frame && layout.cframeFrame != kAbsent) frame = fieldAt(frame, layout.cframeFrame);
+  if (!frame) return kNoStack;
+
+  Walker& walker = PerThread<Walker>::get();
+  const size_t depth = readPlaces(*python, frame, walker.innermostFirst);
+  StackId stack = kNoStack;
+  bool shared = true;
+  for (size_t level = 0; level < depth; ++level) {
+    const Place& place = walker.innermostFirst[depth - 1 - level];
+    shared = shared && level < walker.lastDepth && walker.last[level].first == place.key;
+    if (!shared) {
+      const auto intern = [&] {
+        return internCodeFrame(layout, place.code, python->lineAt(place.code, place.byteOffset));
+      };
+      const auto extend = [&] {
+        const FrameId frameId = walker.frames.get(place.key, intern);
+        return frameId == kHiddenFrame ? stack : internStack(stack, frameId);
+      };
+      walker.last[level] = {place.key, walker.stacks.get(mix(place.key, stack), extend)};
+    }
+    stack = walker.last[level].second;
+  }
+  walker.lastDepth = stack == kNoStack ? 0 : depth;
+  return stack;
+}
+
+}  // namespace memlane::python

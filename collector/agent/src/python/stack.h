@@ -1,0 +1,14 @@
+// Python stacks, read without the GIL: a thread's own frames cannot change while it is in a hook.
+#pragma once
+
+#include "recorder.h"
+
+namespace memlane::python {
+
+// Looks for an interpreter in this process. Writes a note if there is one that cannot be read.
+void findInterpreter();
+
+// The calling thread's stack, or kNoStack.
+StackId stack();
+
+}  // namespace memlane::python
