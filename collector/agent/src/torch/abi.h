@@ -1,0 +1,111 @@
+// What the agent assumes of PyTorch's types on 64-bit Linux. test/frameworks/torch-abi.cpp holds these
+// against a release's own headers.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace memlane::torch::abi {
+
+constexpr int kOldestVerified = 206;
+constexpr int kNewestVerified = 214;
+constexpr bool isVerified(int version) { return version >= kOldestVerified && version <= kNewestVerified; }
+
+struct Device {
+  int8_t type;
+  int8_t index;
+};
+constexpr int8_t kCuda = 1;
+
+struct Stream {
+  Device device;
+  int64_t id;  // 0 is the default stream.
+};
+
+struct DataPtr {
+  void* data;
+  void (*deleter)(void* context);
+  void* context;
+  Device device;
+};
+// c10::Allocator::allocate follows the two destructors.
+constexpr size_t kAllocateSlot = 2;
+
+struct MempoolId {
+  uint64_t graph;
+  uint64_t handle;
+};
+
+struct TraceEntry {
+  enum Action {
+    Alloc,
+    FreeRequested,
+    FreeCompleted,
+    SegmentAlloc,
+    SegmentFree,
+    SegmentMap,
+    SegmentUnmap,
+    Snapshot,
+    Oom
+  };
+  Action action;
+  int8_t device;
+  uint64_t address;
+  void* context[2];
+  void* stream;
+  uint64_t size;
+  MempoolId mempool;
+};
+constexpr bool tracesMempools(int version) { return version >= 208; }
+
+enum class Scope { Function = 0, Backward = 1, User = 7, Count = 10 };
+
+struct RecordFunction;
+struct RecordFunctionCallback {
+  // Returns a unique_ptr, hence through its first argument.
+  void** (*start)(void** context, const RecordFunction* call);
+  void (*end)(const RecordFunction* call, void* context);
+  double samplingProbability;
+  bool scopes[static_cast<size_t>(Scope::Count)];
+  bool needsInputs, needsOutputs, needsIds;
+};
+
+// Offsets in a RecordFunction. Its callee is a variant of a name and a schema.
+constexpr int kCallThread = 88, kCallCallee = 160, kCallCalleeIndex = 192, kCallSequence = 200, kCallInputs = 208,
+              kCallForwardThread = 304;
+
+struct IValue {
+  const char* payload;
+  uint32_t tag;
+};
+constexpr uint32_t kNoneTag = 0, kTensorTag = 1, kStorageTag = 2;
+// Later tags, as distances from the list's.
+constexpr uint32_t listTag(int version) { return version >= 209 ? 14 : 13; }
+constexpr int kTupleTagStep = -3, kDeviceTagStep = 4, kStreamTagStep = 5, kGeneratorTagStep = 12;
+constexpr int kListElements = 16;
+
+// Offsets in a FunctionSchema, an Argument and an AliasInfo.
+constexpr int kSchemaArguments = 64, kArgumentSize = 112, kArgumentAlias = 96, kArgumentIsOut = 105,
+              kAliasIsWrite = 136;
+
+// Offsets in a TensorImpl and a StorageImpl.
+constexpr int kTensorStorage = 16, kStorageData = 16, kStorageBytes = 48;
+constexpr int tensorShapeOffset(int version) { return version >= 213 ? 56 : 64; }
+
+constexpr size_t kInlineDimensions = 5;
+struct TensorShape {
+  size_t dimensions;
+  union {
+    int64_t inlineSizesThenStrides[2 * kInlineDimensions];
+    const int64_t* sizesThenStrides;
+  };
+  int64_t storageOffset;
+  int64_t elements;
+  uint16_t scalarType;
+};
+
+// By ScalarType. 0 stands for a quantised type.
+inline constexpr uint8_t kElementBytes[] = {1, 1, 2, 4, 8, 2, 4, 8, 4, 8, 16, 1, 0, 0, 0,
+                                            2, 0, 0, 1, 1, 1, 1, 2, 1, 1, 1,  1, 2, 4, 8};
+
+}  // namespace memlane::torch::abi

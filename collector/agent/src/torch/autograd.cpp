@@ -1,0 +1,102 @@
+#include "torch/autograd.h"
+
+#include <atomic>
+#include <functional>
+
+#include "python/code.h"
+#include "python/foreign.h"
+#include "python/stack.h"
+#include "torch/library.h"
+
+namespace memlane::torch {
+namespace {
+
+// Fixed in size and free of locks: a newer key takes an older one's slot, which then has no stack.
+template <size_t kSize>
+class StackTable {
+ public:
+  void put(uint64_t key, StackId stack) {
+    slots_[key % kSize].store(tag(key) << 32 | stack, std::memory_order_relaxed);
+  }
+
+  StackId get(uint64_t key) const {
+    const uint64_t slot = slots_[key % kSize].load(std::memory_order_relaxed);
+    return slot >> 32 == tag(key) ? static_cast<StackId>(slot) : kNoStack;
+  }
+
+ private:
+  static uint64_t tag(uint64_t key) { return static_cast<uint32_t>(key / kSize); }
+
+  std::atomic<uint64_t> slots_[kSize];
+};
+
+StackTable<1 << 16> forwardStacks;
+// By PyTorch's number for the thread that called backward(). Usually it ran the forward pass too.
+StackTable<256> backwardCalls;
+std::atomic<StackId> latestBackwardCall{kNoStack};
+
+thread_local bool runsNodes = false;
+thread_local uint64_t forwardThread = 0;
+
+// A thread numbers its nodes in sequence, so they fill consecutive slots.
+uint64_t nodeKey(uint64_t thread, int64_t sequence) { return python::mix(0, thread) + sequence; }
+
+[[gnu::noinline]] void onBackwardCall() {
+  static const auto currentThread =
+      reinterpret_cast<uint64_t (*)()>(findExport(kTorchCpu, "_ZN2at14RecordFunction15currentThreadIdEv"));
+  const StackId stack = python::stack();
+  if (stack == kNoStack) return;
+  if (currentThread) backwardCalls.put(currentThread(), stack);
+  latestBackwardCall = stack;
+}
+
+}  // namespace
+
+void rememberForwardCall(const abi::RecordFunction* record) {
+  const auto sequence = fieldAt<int64_t>(record, abi::kCallSequence);
+  if (sequence < 0) return;
+  // Calls that create no node are told the next node's number too, so the last call to be told it made it.
+  const StackId stack = python::stack();
+  if (stack != kNoStack) forwardStacks.put(nodeKey(fieldAt<uint64_t>(record, abi::kCallThread), sequence), stack);
+}
+
+StackId forwardStackOf(const abi::RecordFunction* node) {
+  runsNodes = true;
+  forwardThread = fieldAt<uint64_t>(node, abi::kCallForwardThread);
+  const auto sequence = fieldAt<int64_t>(node, abi::kCallSequence);
+  return sequence < 0 ? kNoStack : forwardStacks.get(nodeKey(forwardThread, sequence));
+}
+
+StackId nodeStack(StackId forward, std::string_view node) {
+  static StackTable<4096> known;
+  const uint64_t key = python::mix(std::hash<std::string_view>()(node), forward);
+  if (const StackId stack = known.get(key)) return stack;
+  const StackId stack =
+      internStack(forward, internFrame(internString("autograd"), 0, internString(node), Language::Operator));
+  known.put(key, stack);
+  return stack;
+}
+
+StackId backwardCallStack() {
+  if (!runsNodes) return kNoStack;
+  const StackId stack = backwardCalls.get(forwardThread);
+  return stack != kNoStack ? stack : latestBackwardCall.load();
+}
+
+// Returned through memory, as the std::vector that it stands for is.
+struct Gradients {
+  void* words[3];
+};
+
+// torch::autograd::Engine::execute(const edge_list&, const variable_list&, bool, bool, bool, const edge_list&)
+extern "C" MEMLANE_EXPORT Gradients
+_ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_(
+    void* engine, const void* roots, const void* inputs, bool keepGraph, bool createGraph, bool accumulate,
+    const void* outputs) {
+  if (isRecording()) onBackwardCall();
+  return MEMLANE_ORIGINAL(
+      _ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_, kTorchCpu)(
+      engine, roots, inputs, keepGraph, createGraph, accumulate, outputs);
+}
+
+}  // namespace memlane::torch

@@ -1,0 +1,46 @@
+// The operators and autograd nodes that a thread is running.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "recorder.h"
+#include "torch/abi.h"
+#include "torch/schemas.h"
+#include "torch/tensors.h"
+
+namespace memlane::torch {
+
+struct Call {
+  const abi::RecordFunction* record;
+  // Null for an autograd node or another named scope.
+  const Operator* op;
+  // Where its own entries begin in Calls::tensors and Calls::fresh.
+  uint32_t firstTensor;
+  uint32_t firstFresh;
+  // Its arguments were read, and hold no memory but those tensors.
+  bool knowsAllTensors;
+  // Of the innermost autograd node that is running.
+  StackId forwardStack;
+  const abi::RecordFunction* node;
+};
+
+// A device block allocated since the outermost operator began.
+struct FreshBlock {
+  Address address;
+  uint64_t size;
+  // `size` is as requested, not rounded.
+  bool exact;
+  bool touched;
+};
+
+struct Calls {
+  // Outermost first.
+  std::vector<Call> running;
+  std::vector<TensorView> tensors;
+  std::vector<FreshBlock> fresh;
+  // By schema. Each thread has its own, so that no lock is needed.
+  std::unordered_map<const char*, Operator> operators;
+};
+
+}  // namespace memlane::torch

@@ -1,0 +1,27 @@
+// How PyTorch's own kernels are handed their tensors. Both families pass pointers in structs whose unused
+// parts hold whatever was on the stack before.
+#pragma once
+
+#include <vector>
+
+#include "recorder.h"
+
+namespace memlane::torch {
+
+// What a convention shows about an operand.
+struct Slot {
+  enum class Role : uint8_t { Unknown, Stale, Elementwise, Chunks };
+  Role role = Role::Unknown;
+  // An elementwise launch iterates over `count` elements. Otherwise these are the tensor's own, in this launch.
+  uint64_t firstElement = 0;
+  uint64_t count = 0;
+};
+
+// The value for Kernel::convention; 0 for any other kernel.
+uint32_t conventionOf(const Kernel& kernel);
+
+// Fills `slots`, one for each operand, and marks the operands in use. Where the bytes contradict the
+// convention, every slot stays unknown.
+void applyConvention(Work& work, std::vector<Slot>& slots);
+
+}  // namespace memlane::torch

@@ -1,0 +1,50 @@
+// What the recorder asks of the frameworks, and the moment at which PyTorch is hooked.
+#include "python/stack.h"
+#include "recorder.h"
+#include "torch/allocators.h"
+#include "torch/autograd.h"
+#include "torch/conventions.h"
+#include "torch/library.h"
+#include "torch/operands.h"
+#include "torch/operators.h"
+
+namespace memlane {
+
+void frameworks::initialise() {
+  python::findInterpreter();
+  // Memory can be pinned before PyTorch initialises its devices.
+  torch::hookPinnedAllocator();
+}
+
+StackId frameworks::pythonStack() {
+  const StackId own = python::stack();
+  return own != kNoStack ? own : torch::backwardCallStack();
+}
+
+uint32_t frameworks::classify(const Kernel& kernel) { return torch::conventionOf(kernel); }
+
+void frameworks::annotate(Work& work) {
+  torch::Calls* calls = torch::runningCalls();
+  if (calls) {
+    work.operatorName = torch::operatorName(*calls);
+    work.forwardStack = calls->running.back().forwardStack;
+  }
+  if (work.kind == WorkKind::Kernel && work.kernel) {
+    torch::refineOperands(work, calls);
+  } else if (calls) {
+    torch::markTouched(work, *calls);
+  }
+}
+
+// c10::cuda::device_count_ensure_non_zero(), which PyTorch calls just before it initialises its allocator.
+extern "C" MEMLANE_EXPORT int8_t _ZN3c104cuda28device_count_ensure_non_zeroEv() {
+  const int8_t devices = MEMLANE_ORIGINAL(_ZN3c104cuda28device_count_ensure_non_zeroEv, torch::kC10Cuda)();
+  if (isAttached()) {
+    torch::hookDeviceAllocator();
+    torch::hookPinnedAllocator();
+    torch::hookOperators();
+  }
+  return devices;
+}
+
+}  // namespace memlane

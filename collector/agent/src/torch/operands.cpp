@@ -1,0 +1,149 @@
+#include "torch/operands.h"
+
+#include <algorithm>
+
+#include "python/per_thread.h"
+#include "torch/conventions.h"
+#include "torch/operators.h"
+
+namespace memlane::torch {
+namespace {
+
+// PyTorch splits an operator into several launches when offsets would pass 32 bits.
+constexpr uint64_t kSplitBytes = uint64_t{1} << 31;
+constexpr uint64_t kLargestElement = 16;
+
+struct Slots : std::vector<Slot> {};
+
+bool writes(Mode mode) { return mode == Mode::Write || mode == Mode::ReadWrite; }
+
+bool holds(Address start, uint64_t size, Address address) {
+  return size == kUnknownSize ? address == start : address - start < size;
+}
+
+FreshBlock* freshBlockAt(Calls& calls, size_t first, Address address) {
+  for (size_t i = calls.fresh.size(); i-- > first;) {
+    if (holds(calls.fresh[i].address, calls.fresh[i].size, address)) return &calls.fresh[i];
+  }
+  return nullptr;
+}
+
+// Judges one launch by the innermost operator alone: what outer ones contribute reaches it as arguments.
+class Refiner {
+ public:
+  explicit Refiner(Calls& calls)
+      : calls_(calls),
+        call_(calls.running.back()),
+        op_(*call_.op),
+        begin_(calls.tensors.data() + call_.firstTensor),
+        end_(calls.tensors.data() + calls.tensors.size()) {
+    const auto byAddress = [](const TensorView& a, const TensorView& b) { return a.address < b.address; };
+    if (!std::is_sorted(begin_, end_, byAddress)) std::sort(begin_, end_, byAddress);
+  }
+
+  // False for a leftover.
+  bool refine(Operand& operand, const Slot& slot) {
+    if (refineAsArgument(operand, slot) || refineAsResult(operand, slot)) return true;
+    if (operand.evidence != Evidence::StructWord || !op_.builtIn) return true;
+    const auto holdsIt = [&](const TensorView& view) { return holds(view.address, view.size, operand.address); };
+    if (std::any_of(begin_, end_, holdsIt)) return true;
+    if (call_.knowsAllTensors && seesFreshBlocks()) return false;
+    // PyTorch reaches host memory by copies. A leftover that points there would count even on one stream.
+    DriverMemory memory;
+    return !findDriverMemory(operand.address, memory) || memory.device != kHost;
+  }
+
+ private:
+  // The arguments that start at the operand, as one view. An elementwise output can only be a mutable one.
+  bool findArgument(const Operand& operand, const Slot& slot, TensorView& found) const {
+    const auto before = [](const TensorView& view, Address address) { return view.address < address; };
+    const bool isOutput = slot.role == Slot::Role::Elementwise && operand.mode == Mode::Write;
+    bool any = false;
+    for (auto* view = std::lower_bound(begin_, end_, operand.address, before);
+         view != end_ && view->address == operand.address; ++view) {
+      if (isOutput && view->mode == Mode::Read) continue;
+      if (!any) found = *view;
+      any = true;
+      found.gapless &= view->gapless && view->size == found.size && view->elementSize == found.elementSize;
+      found.size = std::max(found.size, view->size);
+      if (view->mode != found.mode)
+        found.mode = writes(view->mode) || writes(found.mode) ? Mode::ReadWrite : Mode::Unknown;
+    }
+    return any;
+  }
+
+  bool refineAsArgument(Operand& operand, const Slot& slot) const {
+    TensorView view{};
+    if (!findArgument(operand, slot, view)) return false;
+    operand.evidence = Evidence::Operator;
+    // An elementwise slot or a const parameter speaks of this kernel; the schema, of the whole operator.
+    if (operand.mode == Mode::Unknown) operand.mode = view.mode;
+    // Another library's kernel may reach beyond the view.
+    if (!op_.builtIn || view.size == kUnknownSize) return true;
+    operand.size = view.size;
+    const uint64_t elements = view.size / view.elementSize;
+    if (slot.role == Slot::Role::Elementwise) {
+      const bool covered = operand.mode == Mode::Write ? slot.count == elements : slot.count % elements == 0;
+      operand.dense = view.gapless && covered && view.size < kSplitBytes && !op_.masks;
+    } else if (slot.role == Slot::Role::Chunks && view.gapless && slot.firstElement + slot.count <= elements) {
+      operand.address += slot.firstElement * view.elementSize;
+      operand.size = slot.count * view.elementSize;
+      operand.dense = op_.coversArguments;
+    } else {
+      operand.dense =
+          view.gapless && op_.coversArguments && view.size < kSplitBytes && slot.role == Slot::Role::Unknown;
+    }
+    return true;
+  }
+
+  bool refineAsResult(Operand& operand, const Slot& slot) const {
+    // Without its arguments, an inner operator's output is known only as a block of an outer one.
+    const bool outerBlocksCount = operand.evidence != Evidence::StructWord && !call_.knowsAllTensors;
+    const FreshBlock* block = freshBlockAt(calls_, outerBlocksCount ? 0 : call_.firstFresh, operand.address);
+    if (!block) return false;
+    if (operand.address != block->address) return true;
+    operand.evidence = Evidence::Operator;
+    if (!op_.builtIn) return true;
+    operand.size = block->size;
+    if (operand.mode == Mode::Unknown && !block->touched) operand.mode = Mode::Write;
+    if (operand.mode != Mode::Write || !block->exact || block->size >= kSplitBytes) return true;
+    const bool filled = slot.count && block->size % slot.count == 0 && block->size / slot.count <= kLargestElement;
+    operand.dense = slot.role == Slot::Role::Elementwise ? filled && !op_.masks : op_.coversResults;
+    return true;
+  }
+
+  Calls& calls_;
+  const Call& call_;
+  const Operator& op_;
+  TensorView* begin_;
+  TensorView* end_;
+};
+
+template <typename Keep>
+void keepOperands(Work& work, const Slots& slots, Keep keep) {
+  size_t kept = 0;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    Operand& operand = work.operands[i];
+    if (slots[i].role != Slot::Role::Stale && keep(operand, slots[i])) work.operands[kept++] = operand;
+  }
+  work.operands.resize(kept);
+}
+
+}  // namespace
+
+void refineOperands(Work& work, Calls* calls) {
+  Slots& slots = PerThread<Slots>::get();
+  applyConvention(work, slots);
+  if (!calls || !calls->running.back().op) return keepOperands(work, slots, [](Operand&, const Slot&) { return true; });
+  Refiner refiner(*calls);
+  keepOperands(work, slots, [&](Operand& operand, const Slot& slot) { return refiner.refine(operand, slot); });
+  markTouched(work, *calls);
+}
+
+void markTouched(const Work& work, Calls& calls) {
+  for (const Operand& operand : work.operands) {
+    if (FreshBlock* block = freshBlockAt(calls, 0, operand.address)) block->touched = true;
+  }
+}
+
+}  // namespace memlane::torch

@@ -1,0 +1,90 @@
+#include "torch/pools.h"
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "torch/library.h"
+
+namespace memlane::torch {
+namespace {
+
+using Pair = std::pair<uint64_t, uint64_t>;
+
+struct PrivatePool {
+  PoolId id = 0;
+  bool graphPrivate = true;
+};
+
+struct Pools {
+  std::mutex mutex;
+  std::map<Pair, PrivatePool> byMempool;
+  // By address and size, for inferPool.
+  std::set<Pair> capturedMemory;
+};
+
+Pools& pools() {
+  static Pools& instance = *new Pools();
+  return instance;
+}
+
+std::atomic<int> capturesUnderWay{0};
+std::atomic<bool> everCaptured{false};
+
+PoolId defaultPool() {
+  static const PoolId pool = declarePool(Allocator::PyTorch, "default", false);
+  return pool;
+}
+
+[[gnu::noinline]] void setGraphPrivate(abi::MempoolId mempool, bool graphPrivate) {
+  const std::lock_guard lock(pools().mutex);
+  PrivatePool& pool = pools().byMempool[{mempool.graph, mempool.handle}];
+  if (pool.graphPrivate != graphPrivate) pool = {0, graphPrivate};
+}
+
+}  // namespace
+
+PoolId poolOf(abi::MempoolId mempool) {
+  if (!mempool.graph && !mempool.handle) return defaultPool();
+  const std::lock_guard lock(pools().mutex);
+  PrivatePool& pool = pools().byMempool[{mempool.graph, mempool.handle}];
+  if (!pool.id) {
+    const std::string id = " (" + std::to_string(mempool.graph) + ", " + std::to_string(mempool.handle) + ")";
+    pool.id = declarePool(Allocator::PyTorch, (pool.graphPrivate ? "graph pool" : "MemPool") + id, pool.graphPrivate);
+  }
+  return pool.id;
+}
+
+PoolId inferPool(Address address, const void* stream) {
+  DriverMemory memory;
+  if (!everCaptured || !findDriverMemory(address, memory)) return defaultPool();
+  const std::lock_guard lock(pools().mutex);
+  if (isCapturing() && stream) pools().capturedMemory.insert({memory.address, memory.size});
+  if (!pools().capturedMemory.count({memory.address, memory.size})) return defaultPool();
+  static const PoolId graphs = declarePool(Allocator::PyTorch, "graph pools", true);
+  return graphs;
+}
+
+void markUserPool(abi::MempoolId mempool) { setGraphPrivate(mempool, false); }
+
+bool isCapturing() { return capturesUnderWay > 0; }
+
+// at::cuda::CUDAGraph::capture_begin(MempoolId_t, cudaStreamCaptureMode)
+extern "C" MEMLANE_EXPORT void _ZN2at4cuda9CUDAGraph13capture_beginESt4pairIyyE21cudaStreamCaptureMode(
+    void* graph, abi::MempoolId mempool, int mode) {
+  MEMLANE_ORIGINAL(_ZN2at4cuda9CUDAGraph13capture_beginESt4pairIyyE21cudaStreamCaptureMode, kTorchCuda)
+  (graph, mempool, mode);
+  setGraphPrivate(mempool, true);
+  everCaptured = true;
+  ++capturesUnderWay;
+}
+
+// at::cuda::CUDAGraph::capture_end()
+extern "C" MEMLANE_EXPORT void _ZN2at4cuda9CUDAGraph11capture_endEv(void* graph) {
+  if (isCapturing()) --capturesUnderWay;
+  MEMLANE_ORIGINAL(_ZN2at4cuda9CUDAGraph11capture_endEv, kTorchCuda)(graph);
+}
+
+}  // namespace memlane::torch

@@ -1,0 +1,94 @@
+#include "torch/tensors.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "python/foreign.h"
+#include "torch/library.h"
+
+namespace memlane::torch {
+namespace {
+
+constexpr size_t kMaxDimensions = 64;
+
+const char* plainTensorType;
+const char* undefinedTensorType;
+int shapeOffset;
+uint32_t listTag;
+
+struct Span {
+  uint64_t elements;
+  bool gapless;
+};
+
+// In elements. Zero when the shape contradicts itself.
+Span spanOf(const abi::TensorShape& shape) {
+  const bool isInline = shape.dimensions <= abi::kInlineDimensions;
+  const int64_t* sizes = isInline ? shape.inlineSizesThenStrides : shape.sizesThenStrides;
+  const int64_t* strides = sizes + (isInline ? abi::kInlineDimensions : shape.dimensions);
+  std::pair<uint64_t, uint64_t> byStride[kMaxDimensions];
+  size_t count = 0;
+  uint64_t elements = 1;
+  for (size_t i = shape.dimensions; i-- > 0;) {
+    if (sizes[i] < 0 || strides[i] < 0) return {};
+    elements *= sizes[i];
+    if (sizes[i] > 1 && strides[i] > 0) byStride[count++] = {strides[i], sizes[i]};
+  }
+  if (elements != static_cast<uint64_t>(shape.elements)) return {};
+  if (!std::is_sorted(byStride, byStride + count)) std::sort(byStride, byStride + count);
+  Span span{1, true};
+  for (size_t i = 0; i < count; ++i) {
+    const auto [stride, size] = byStride[i];
+    span = {span.elements + stride * (size - 1), span.gapless && stride <= span.elements};
+  }
+  return span;
+}
+
+bool appendTensor(const char* tensor, Mode mode, std::vector<TensorView>& views) {
+  const char* type = fieldAt(tensor, 0);
+  if (type != plainTensorType) return type == undefinedTensorType;
+  const auto& shape = *reinterpret_cast<const abi::TensorShape*>(tensor + shapeOffset);
+  if (shape.elements == 0) return true;
+  const char* storage = fieldAt(tensor, abi::kTensorStorage);
+  const auto data = storage ? fieldAt<Address>(storage, abi::kStorageData) : 0;
+  const uint64_t elementSize =
+      shape.scalarType < std::size(abi::kElementBytes) ? abi::kElementBytes[shape.scalarType] : 0;
+  if (!data || !elementSize || shape.dimensions > kMaxDimensions) return false;
+  const Span span = spanOf(shape);
+  const uint64_t start = shape.storageOffset * elementSize, size = span.elements * elementSize;
+  if (!size || start + size > fieldAt<uint64_t>(storage, abi::kStorageBytes)) return false;
+  views.push_back({data + start, size, elementSize, span.gapless, mode, tensor});
+  return true;
+}
+
+bool holdsNoMemory(uint32_t tag) {
+  const int step = static_cast<int>(tag) - static_cast<int>(listTag);
+  if (step < 0) return tag != abi::kStorageTag && step != abi::kTupleTagStep;
+  return step == abi::kDeviceTagStep || step == abi::kStreamTagStep || step == abi::kGeneratorTagStep;
+}
+
+}  // namespace
+
+bool prepareTensorReading() {
+  if (!lookUp(plainTensorType, kC10, "_ZTVN3c1010TensorImplE")) return false;
+  if (!lookUp(undefinedTensorType, kC10, "_ZTVN3c1019UndefinedTensorImplE")) return false;
+  // An object points past the first two words of its table.
+  plainTensorType += 2 * sizeof(void*);
+  undefinedTensorType += 2 * sizeof(void*);
+  shapeOffset = abi::tensorShapeOffset(version());
+  listTag = abi::listTag(version());
+  return true;
+}
+
+bool appendTensors(const abi::IValue& value, Mode mode, std::vector<TensorView>& views) {
+  if (value.tag == abi::kTensorTag) return appendTensor(value.payload, mode, views);
+  if (value.tag != listTag) return holdsNoMemory(value.tag);
+  const auto* end = fieldAt<const abi::IValue*>(value.payload, abi::kListElements + sizeof(void*));
+  bool complete = true;
+  for (auto* element = fieldAt<const abi::IValue*>(value.payload, abi::kListElements); element != end; ++element) {
+    complete &= appendTensors(*element, mode, views);
+  }
+  return complete;
+}
+
+}  // namespace memlane::torch

@@ -1,0 +1,16 @@
+# Builds BUILD/probe.so: the frameworks' hooks over a stand-in recorder, linked as the agent is.
+AGENT := ../../collector/agent
+SOURCES := $(notdir $(wildcard $(AGENT)/src/python/*.cpp $(AGENT)/src/torch/*.cpp)) probe.cpp
+# These need a device.
+SOURCES := $(filter-out device_allocator.cpp pinned_allocator.cpp pools.cpp,$(SOURCES))
+OBJECTS := $(SOURCES:%.cpp=$(BUILD)/%.o)
+VPATH := $(AGENT)/src/python $(AGENT)/src/torch
+
+$(BUILD)/probe.so: $(OBJECTS)
+	$(CXX) $^ -shared -static-libstdc++ -static-libgcc -Wl,--no-undefined,--version-script=$(AGENT)/exports.map -pthread -ldl -o $@
+
+$(BUILD)/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -fPIC -fvisibility=hidden -Wall -Wextra -Werror -MMD -MP -I$(AGENT)/src $(CXXFLAGS) -c $< -o $@
+
+-include $(OBJECTS:.o=.d)

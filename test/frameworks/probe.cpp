@@ -1,0 +1,121 @@
+// Stands in for the recorder, so that the frameworks' hooks run without a GPU. probe.py drives it.
+#include <mutex>
+#include <sstream>
+#include <utility>
+
+#include "python/foreign.h"
+#include "recorder.h"
+#include "torch/allocators.h"
+#include "torch/operators.h"
+#include "torch/settings.h"
+
+namespace memlane {
+namespace {
+
+struct Frame {
+  StringId file;
+  uint32_t line;
+  StringId function;
+};
+
+struct Tables {
+  std::mutex mutex;
+  std::vector<std::string> strings{""};
+  std::unordered_map<std::string, StringId> stringIds;
+  std::vector<Frame> frames{{}};
+  std::vector<std::pair<StackId, FrameId>> stacks{{}};
+  std::string events;
+};
+Tables& tables = *new Tables();
+
+void event(const std::string& line) {
+  const std::lock_guard lock(tables.mutex);
+  tables.events += line + '\n';
+}
+
+std::string describe(StackId stack) {
+  const std::lock_guard lock(tables.mutex);
+  std::string text;
+  for (; stack != kNoStack; stack = tables.stacks[stack].first) {
+    const Frame& frame = tables.frames[tables.stacks[stack].second];
+    text += tables.strings[frame.file] + '|' + std::to_string(frame.line) + '|' + tables.strings[frame.function] + '\t';
+  }
+  return text;
+}
+
+const char* kept(std::string text) {
+  static thread_local std::string last;
+  return (last = std::move(text)).c_str();
+}
+
+}  // namespace
+
+StringId internString(std::string_view text) {
+  const std::lock_guard lock(tables.mutex);
+  const auto [known, added] = tables.stringIds.emplace(text, tables.strings.size());
+  if (added) tables.strings.emplace_back(text);
+  return known->second;
+}
+
+FrameId internFrame(StringId file, uint32_t line, StringId function, Language) {
+  const std::lock_guard lock(tables.mutex);
+  tables.frames.push_back({file, line, function});
+  return tables.frames.size() - 1;
+}
+
+StackId internStack(StackId caller, FrameId frame) {
+  const std::lock_guard lock(tables.mutex);
+  tables.stacks.emplace_back(caller, frame);
+  return tables.stacks.size() - 1;
+}
+
+bool isAttached() { return true; }
+bool isRecording() { return true; }
+StackId currentStack() { return frameworks::pythonStack(); }
+void note(NoteKind, std::string_view text) { event("note " + std::string(text)); }
+void pushRange(std::string_view name) { event("push " + std::string(name)); }
+void popRange() { event("pop"); }
+void allocatorSettings(std::string_view conf) { event("settings " + std::string(conf)); }
+bool findDriverMemory(Address, DriverMemory&) { return false; }
+void torch::hookDeviceAllocator() {}
+void torch::hookPinnedAllocator() {}
+
+}  // namespace memlane
+
+using namespace memlane;
+
+extern "C" {
+MEMLANE_EXPORT void memlane_probe_initialise() { frameworks::initialise(); }
+MEMLANE_EXPORT void memlane_probe_hook_operators() { torch::hookOperators(); }
+MEMLANE_EXPORT void memlane_probe_report_settings() { torch::startReportingSettings(); }
+MEMLANE_EXPORT void memlane_probe_allocate(Address address, uint64_t size) {
+  torch::noteFreshBlock(address, size, true);
+}
+MEMLANE_EXPORT const char* memlane_probe_stack() { return kept(describe(frameworks::pythonStack())); }
+MEMLANE_EXPORT const char* memlane_probe_events() { return kept(std::exchange(tables.events, "")); }
+
+// `layout` holds each parameter's offset and size. Any large word stands for a pointer into driver memory.
+MEMLANE_EXPORT const char* memlane_probe_launch(const char* name, const uint8_t* bytes, const KernelParameter* layout,
+                                                size_t parameters, uint32_t blocks) {
+  Kernel kernel{name, name, {layout, layout + parameters}};
+  kernel.convention = frameworks::classify(kernel);
+  std::vector<Operand> operands;
+  for (const auto [offset, size] : kernel.parameters) {
+    for (uint32_t at = offset; at + sizeof(Address) <= offset + size; at += sizeof(Address)) {
+      const auto word = fieldAt<Address>(bytes, at);
+      const Evidence evidence = size == sizeof word ? Evidence::Parameter : Evidence::StructWord;
+      if (word % 2 == 0 && word > 1 << 20) operands.push_back({word, kUnknownSize, false, Mode::Unknown, evidence, at});
+    }
+  }
+  Work work{WorkKind::Kernel, &kernel, bytes, {blocks, 1, 1}, operands, kNoStack, 0, kNoStack};
+  frameworks::annotate(work);
+  std::ostringstream text;
+  text << tables.strings[work.operatorName] << '\n' << describe(work.forwardStack);
+  for (const Operand& operand : operands) {
+    text << '\n'
+         << operand.address << ' ' << static_cast<int64_t>(operand.size) << ' ' << operand.dense << ' '
+         << static_cast<int>(operand.mode) << ' ' << static_cast<int>(operand.evidence);
+  }
+  return kept(text.str());
+}
+}

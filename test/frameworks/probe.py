@@ -1,0 +1,54 @@
+"""Calls probe.cpp, which the test runner preloads."""
+
+import ctypes
+import os
+import struct
+from typing import NamedTuple
+
+library = ctypes.CDLL(os.environ["LD_PRELOAD"])
+for function in (library.memlane_probe_stack, library.memlane_probe_events, library.memlane_probe_launch):
+    function.restype = ctypes.c_char_p
+library.memlane_probe_initialise()
+
+MODES = ("unknown", "read", "write", "read-write")
+EVIDENCE = ("exact", "operator", "parameter", "struct-word")
+
+
+class Launch(NamedTuple):
+    operator: str
+    forward: list
+    accesses: list
+
+
+def frames(text):
+    """Innermost first, as (file, line, function)."""
+    parts = (frame.split("|") for frame in os.fsdecode(text).split("\t") if frame)
+    return [(file, int(line), function) for file, line, function in parts]
+
+
+def events():
+    return library.memlane_probe_events().decode().splitlines()
+
+
+def allocate(address, size):
+    library.memlane_probe_allocate(ctypes.c_uint64(address), ctypes.c_uint64(size))
+
+
+def words(*values):
+    return struct.pack(f"{len(values)}Q", *values)
+
+
+def launch(name, *parameters, blocks=1):
+    """Each access is (address, size or None, dense, mode, evidence)."""
+    data, layout = b"", []
+    for parameter in parameters:
+        layout += [len(data), len(parameter)]
+        data += parameter + bytes(-len(parameter) % 8)
+    packed = struct.pack(f"{len(layout)}I", *layout)
+    text = library.memlane_probe_launch(name.encode(), data, packed, ctypes.c_size_t(len(parameters)), blocks)
+    operator, forward, *lines = text.split(b"\n")
+    accesses = [
+        (address, None if size < 0 else size, bool(dense), MODES[mode], EVIDENCE[evidence])
+        for address, size, dense, mode, evidence in (map(int, line.split()) for line in lines)
+    ]
+    return Launch(operator.decode(), frames(forward), accesses)

@@ -1,0 +1,237 @@
+"""Operator hooks on a real PyTorch. CPU kernels are replaced by ones that report a launch, as a CUDA kernel would."""
+
+import contextlib
+import struct
+import sys
+import threading
+import unittest
+import warnings
+
+import torch
+from probe import allocate, events, launch, library, words
+
+warnings.simplefilter("ignore")
+library.memlane_probe_hook_operators()
+allocate(0, 0)
+
+VECTORIZED = (
+    "void at::native::vectorized_elementwise_kernel<4, F, std::array<char*, 2ul> >(int, F, std::array<char*, 2ul>)"
+)
+STRIDED = (
+    "void at::native::elementwise_kernel<128, 2, at::native::gpu_kernel_impl_nocast<F>(I&)::{lambda(int)#1}>(int, L)"
+)
+FOREACH = (
+    "void at::native::(anonymous namespace)::multi_tensor_apply_kernel"
+    "<at::native::(anonymous namespace)::TensorListMetadata<2>, F>(M, F)"
+)
+OTHER = torch.ones(4)
+LEFTOVER = OTHER.data_ptr()
+
+
+def at(*tensors):
+    return words(*(tensor.data_ptr() for tensor in tensors))
+
+
+def elementwise(count, *tensors):
+    return launch(VECTORIZED, struct.pack("i", count), b"\0", at(*tensors))
+
+
+@contextlib.contextmanager
+def replacing(operator, kernel, result=lambda first, *_, **__: first):
+    launches = []
+
+    def run(*arguments, **options):
+        launches.append(kernel(*arguments, **options))
+        return result(*arguments, **options)
+
+    with torch.library._scoped_library("aten", "IMPL") as overrides:
+        overrides.impl(operator, run, "CPU")
+        yield launches
+
+
+def multiply(source, out, kernel=None):
+    kernel = kernel or (lambda a, b, *, out: elementwise(out.numel(), out, a))
+    with replacing("mul.out", kernel, lambda *_, out: out) as launches:
+        torch.mul(source, OTHER[0], out=out)
+    return launches[0]
+
+
+class Operands(unittest.TestCase):
+    def test_half_of_a_bucket(self):
+        source, bucket = torch.ones(100), torch.ones(200)
+        seen = multiply(source, bucket[100:])
+        self.assertEqual(seen.operator, "aten::mul")
+        self.assertEqual(
+            seen.accesses,
+            [
+                (bucket.data_ptr() + 400, 400, True, "write", "operator"),
+                (source.data_ptr(), 400, True, "read", "operator"),
+            ],
+        )
+
+    def test_extents_of_views(self):
+        base = torch.ones(10, 10, dtype=torch.bfloat16)
+        for view, size, dense in (
+            (base.t(), 200, True),
+            (base[:, :5], 190, False),
+            (base[0].expand(10, 10), 20, True),
+            (base.view(2, 1, 5, 1, 2, 1, 5)[1], 100, True),
+            (base.view(torch.int32)[2:4], 40, True),
+        ):
+            read = multiply(view, torch.ones(view.shape)).accesses[1]
+            self.assertEqual(read[:3], (view.data_ptr(), size, dense))
+
+    def test_partial_launch_is_not_dense(self):
+        seen = multiply(torch.ones(100), torch.ones(100), lambda a, b, *, out: elementwise(50, out, a))
+        self.assertEqual([access[2] for access in seen.accesses], [False, False])
+
+    def test_resized_output_loses_its_extent(self):
+        seen = multiply(torch.ones(4), torch.ones(100), lambda a, b, *, out: elementwise(4, out.resize_(4), a))
+        self.assertEqual(seen.accesses[0][1:4], (None, False, "write"))
+
+    def test_strided_lambda_drops_its_unused_strides(self):
+        source, out = torch.ones(8), torch.ones(8)
+        calculator = words(*[LEFTOVER] * 63)
+        seen = launch(STRIDED, struct.pack("i", 8), calculator + at(out, source) + bytes(16))
+        self.assertEqual(
+            seen.accesses,
+            [
+                (out.data_ptr(), None, False, "write", "parameter"),
+                (source.data_ptr(), None, False, "read", "parameter"),
+            ],
+        )
+
+    def test_scatter_writes_somewhere_in_its_target(self):
+        target, index, values = torch.ones(100), torch.tensor([3]), torch.ones(1)
+        unrelated = torch.ones(4)
+        kernel = lambda a, _, i, v: launch("scatter", at(a, i, v, unrelated), at(unrelated))  # noqa: E731
+        with replacing("scatter_.src", kernel) as launches:
+            target.scatter_(0, index, values)
+        self.assertEqual(
+            [access[1:] for access in launches[0].accesses],
+            [
+                (400, False, "read-write", "operator"),
+                (8, False, "read", "operator"),
+                (4, False, "read", "operator"),
+                (None, False, "unknown", "parameter"),
+            ],
+        )
+
+    def test_result_of_an_inner_operator(self):
+        x, weight, result = torch.ones(2, 3), torch.ones(4, 3), torch.ones(2, 4)
+
+        def kernel(a, b):
+            allocate(result.data_ptr(), 32)
+            return launch("gemm", at(a, b, result, OTHER))
+
+        with replacing("mm", kernel, lambda *_: result) as launches:
+            torch.nn.functional.linear(x, weight)
+        self.assertEqual(launches[0].operator, "aten::linear")
+        self.assertEqual(
+            [access[1:4] for access in launches[0].accesses],
+            [(24, True, "read"), (48, True, "read"), (32, True, "write")],
+        )
+
+    def test_foreach_counts_only_the_slots_and_chunks_in_use(self):
+        chunk, capacity = 65536, 64
+        targets, sources = ([torch.ones(size) for size in (chunk + 10, 3 * chunk, 5)] for _ in range(2))
+
+        def kernel(a, b, **_):
+            lists = b"".join(at(*tensors).ljust(capacity * 8, b"\0") for tensors in (a, b))
+            sizes = words(*(tensor.numel() for tensor in a)).ljust(capacity * 8, b"\0")
+            blocks = bytes([0, 1, 1, 2]).ljust(320, b"\0") + struct.pack("4i", 1, 0, 1, 0).ljust(1288, b"\0")
+            return launch(FOREACH, lists + sizes + blocks, b"\0", blocks=3)
+
+        with replacing("_foreach_add_.List", kernel, lambda *_, **__: None) as launches:
+            torch._foreach_add_(targets, sources)
+        expected = [
+            access
+            for tensors, mode in ((targets, "read-write"), (sources, "read"))
+            for access in (
+                (tensors[0].data_ptr() + 4 * chunk, 40, True, mode, "operator"),
+                (tensors[1].data_ptr(), 8 * chunk, True, mode, "operator"),
+            )
+        ]
+        self.assertEqual(launches[0].accesses, expected)
+
+    def test_custom_operator_keeps_what_it_cannot_explain(self):
+        launches = []
+
+        @torch.library.custom_op("probe::scale", mutates_args=["out"])
+        def scale(x: torch.Tensor, out: torch.Tensor) -> None:
+            launches.append(launch("scale", at(x, out, OTHER)))
+
+        scale(torch.ones(4), torch.ones(4))
+        self.assertEqual(launches[0].operator, "probe::scale")
+        self.assertEqual(
+            [access[1:] for access in launches[0].accesses],
+            [
+                (None, False, "unknown", "operator"),
+                (None, False, "read-write", "operator"),
+                (None, False, "unknown", "struct-word"),
+            ],
+        )
+
+    def test_unusual_tensors_pass_through(self):
+        with torch._subclasses.FakeTensorMode():
+            self.assertEqual((torch.ones(3) * 2).shape, (3,))
+        self.assertEqual((torch.eye(3).to_sparse() * 2).sum(), 6)
+        self.assertEqual(torch.vmap(torch.sum)(torch.ones(2, 3)).tolist(), [3, 3])
+        self.assertEqual((torch.nested.nested_tensor([torch.ones(2), torch.ones(3)]) * 2)[1].sum(), 6)
+        lazy = torch._lazy_clone(torch.ones(3))
+        lazy.sum()
+        self.assertTrue(torch._C._is_cow_tensor(lazy))
+
+
+class Scopes(unittest.TestCase):
+    def test_backward_work_has_its_forward_stack(self):
+        x = torch.ones(3, requires_grad=True)
+        y, line = x.tanh(), sys._getframe().f_lineno
+        loss = y.exp().sum()
+        with replacing("tanh_backward", lambda *_: launch("k")) as launches:
+            thread = threading.Thread(target=loss.backward)
+            thread.start()
+            thread.join()
+        self.assertEqual(launches[0].operator, "aten::tanh_backward")
+        self.assertEqual(launches[0].forward[0][:2], (__file__, line))
+        self.assertEqual(launch("k")[:2], ("", []))
+
+    def test_exception_passes_through_backward(self):
+        loss = torch.ones(3, requires_grad=True).exp().sum()
+        loss.backward()
+        with self.assertRaisesRegex(RuntimeError, "second time"):
+            loss.backward()
+        self.assertEqual(launch("k").operator, "")
+
+    def test_annotations_become_nested_ranges(self):
+        events()
+        outer, inner = torch.profiler.record_function("outer"), torch.profiler.record_function("inner")
+        for step in (outer.__enter__, inner.__enter__):
+            step()
+        for scope in (outer, inner):
+            scope.__exit__(None, None, None)
+        self.assertEqual(events(), ["push outer", "push inner", "pop", "pop"])
+
+    def test_profiler_still_sees_operators(self):
+        with torch.profiler.profile(record_shapes=True) as profile:
+            torch.ones(3).exp()
+        self.assertIn("aten::exp", [event.name for event in profile.events()])
+
+    def test_settings_accumulate_as_in_pytorch(self):
+        if not hasattr(torch._C, "_accelerator_setAllocatorSettings"):
+            return
+        library.memlane_probe_report_settings()
+        torch._C._accelerator_setAllocatorSettings("expandable_segments:True, roundup_power2_divisions:[256:1,>:4]")
+        with self.assertRaises(ValueError):
+            torch._C._accelerator_setAllocatorSettings("max_split_size_mb:1")
+        torch._C._accelerator_setAllocatorSettings("max_split_size_mb:64")
+        self.assertEqual(
+            events()[-2:],
+            [
+                "settings expandable_segments:True,roundup_power2_divisions:[256:1,>:4]",
+                "settings expandable_segments:True,max_split_size_mb:64",
+            ],
+        )
+
+
+unittest.main()
