@@ -161,7 +161,7 @@ class Operands(unittest.TestCase):
         def scale(x: torch.Tensor, out: torch.Tensor) -> None:
             launches.append(launch("scale", at(x, out, OTHER)))
 
-        scale(torch.ones(4), torch.ones(4))
+        torch.ops.probe.scale(torch.ones(4), torch.ones(4))
         self.assertEqual(launches[0].operator, "probe::scale")
         self.assertEqual(
             [access[1:] for access in launches[0].accesses],

@@ -7,7 +7,7 @@ from typing import Any
 from memlane._agent import CUPY, CUPY_PINNED, HOST, NO_STREAM, UNKNOWN_SIZE, load
 
 _HAS_HOOKS = "_has_memory_hooks"
-_HAS_HOOKS_SIGNATURE = b"int (int)"
+_HAS_HOOKS_SIGNATURE = b"int (int __pyx_skip_dispatch)"
 
 
 class _Pool:
