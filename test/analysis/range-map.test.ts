@@ -1,0 +1,30 @@
+import * as fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { RangeMap } from '../../analysis/memory/range-map.ts';
+
+const CELLS = 3000;
+const change = fc.record({ at: fc.nat(CELLS), size: fc.integer({ min: 1, max: 6 }), clears: fc.nat(150) });
+
+it.each([0n, 2n ** 64n - 5000n])('agrees with a plain list, across many pages, from %s', (base) => {
+  fc.assert(
+    fc.property(fc.array(fc.noBias(change), { minLength: 1500, maxLength: 1500 }), (changes) => {
+      const map = new RangeMap();
+      let list = [];
+      for (const { at, size, clears } of changes) {
+        const [start, end] = [base + BigInt(at), base + BigInt(at + (clears === 0 ? 150 * size : size))];
+        const inTheWay = list.filter((range) => range.start < end && start < range.end);
+        expect(map.overlapping(start, end)).toEqual(inTheWay);
+        expect(map.containing(start)).toBe(inTheWay.find((range) => range.start <= start));
+        expect(map.above(start)).toBe(list.find((range) => range.start > start));
+        for (const range of inTheWay) map.remove(range);
+        list = list.filter((range) => !inTheWay.includes(range));
+        if (clears === 0) continue;
+        const range = { start, end };
+        map.add(range);
+        list = [...list, range].sort((a, b) => Number(a.start - b.start));
+      }
+      expect(map.all()).toEqual(list);
+    }),
+    { seed: 7, numRuns: 3 },
+  );
+});
