@@ -89,7 +89,7 @@ export interface OomExplanation extends Conclusion, MemoryBreakdown {
 
 export interface Steps {
   count: number;
-  foundBy: 'annotation' | 'repetition';
+  foundBy: 'annotation' | 'optimizer' | 'repetition';
   /** The annotation, or the call site that recurs once a step. */
   marker: string;
 }

@@ -35,7 +35,7 @@ export class CallSites {
   constructor(history: History) {
     this.history = history;
     const { count, preexisting, stack, label, pool } = history.blocks;
-    const sample = history.frames(stack.findLast((id) => id !== 0) ?? 0);
+    const sample = history.frames(stack.findLast((id, i) => id !== 0 && pool[i] !== 0) ?? 0);
     this.hasPythonStacks = sample.some((frame) => frame.language === 'python');
     this.originOf = new Int32Array(count);
     for (let i = 0; i < count; i++)
@@ -52,26 +52,21 @@ export class CallSites {
     const id = (stackId * this.history.labels.length + label) * 3 + (early ? 1 : pytorch ? 2 : 0);
     let origin = this.known.get(id);
     if (!origin) {
+      const frames = this.history.frames(stackId);
       // Autograd runs the backward pass on a thread of its own, which has no Python frames.
       const onAutogradThread = pytorch && !early && label === 0 && this.hasPythonStacks;
+      const site = blamed(frames);
+      const role = onAutogradThread ? 'backward' : roleOf(frames, site);
+      const standIn = site && !site.library ? null : this.history.labels[label] || autogradNode(frames);
       const unnamed = early
         ? 'before the trace (no stack)'
         : onAutogradThread
           ? 'backward pass (no stack)'
           : 'no stack';
-      const frames = this.history.frames(stackId);
-      const site = blamed(frames);
-      const labelled = label !== 0 && (!site || site.library);
-      const name = labelled ? this.history.labels[label]! : site ? siteName(site) : unnamed;
-      origin = {
-        index: this.origins.length,
-        stackId,
-        frames,
-        site: labelled ? null : site,
-        name,
-        key: site && !labelled ? `${site.file}\n${site.line}\n${site.function}` : name,
-        role: onAutogradThread ? 'backward' : roleOf(frames, site),
-      };
+      const located = standIn ? null : site;
+      const name = standIn || (site ? siteName(site) : unnamed);
+      const key = located ? `${located.file}\n${located.line}\n${located.function}` : name;
+      origin = { index: this.origins.length, stackId, frames, site: located, name, key, role };
       this.known.set(id, origin);
       this.origins.push(origin);
     }
@@ -126,6 +121,13 @@ function blamed(frames: SiteFrame[]): SiteFrame | null {
   if (!site?.library) return site;
   const informative = frames.find((frame) => frame.language === 'python');
   return informative ?? frames.findLast((frame) => frame.language === 'operator') ?? site;
+}
+
+/** Names backward work that has only native frames. */
+function autogradNode(frames: SiteFrame[]): string | undefined {
+  if (frames.some((frame) => frame.language === 'python')) return undefined;
+  const node = frames.map((frame) => /(\w+(?:Backward\d*|Grad))::apply\(/.exec(frame.function)?.[1]).find(Boolean);
+  return node && `backward pass (${node})`;
 }
 
 export function siteName(site: SiteFrame): string {

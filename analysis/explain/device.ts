@@ -22,11 +22,12 @@ export function explainDevice({ history, annotations, peak, peakReservedBytes, e
   let replayer: Replayer | null | undefined;
   const model = () => (replayer === undefined ? (replayer = trustedModel(history)) : replayer);
   const failures = realFailures(history);
-  const context = { allowedBytes: peakReservedBytes ?? 0, cure: failures.length > 0 ? model()?.cure() : undefined };
+  const growth = explainGrowth(sites, annotations);
+  const cure = failures.length > 0 ? model()?.cure() : undefined;
   return {
     peak: peak && peak.bytes > 0 ? explainPeak(sites, peak, peakReservedBytes) : null,
-    ooms: explainOoms(sites, failures, context),
-    growth: explainGrowth(sites, annotations),
+    ooms: explainOoms(sites, failures, { allowedBytes: peakReservedBytes ?? 0, cure, leaks: growth.leaks }),
+    growth,
     heldBack: explainHeldBack(
       sites,
       { peakLiveBytes: peak?.bytes ?? 0, endTime },

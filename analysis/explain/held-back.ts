@@ -67,13 +67,14 @@ export function explainHeldBack(
 }
 
 function conclude(first: HeldSite, peakBytes: number, cost: number | null, matters: boolean) {
-  const call = first.names === 'record_stream' ? `the call at ${first.name}` : `its use on tensors from ${first.name}`;
+  const through = first.names === 'record_stream' ? `through the call at ${first.name}` : `allocated at ${first.name}`;
+  const where = first.site ? `, most of it ${through}` : '';
   const price =
     cost === null
       ? ''
       : ` In a replay without the waits, the reserved peak is ${cost ? `${formatBytes(cost)} lower` : 'no lower'}.`;
   return {
-    verdict: `\`record_stream\` holds back up to ${formatBytes(peakBytes)} of freed memory, most of it through ${call}.${price}`,
+    verdict: `\`record_stream\` holds back up to ${formatBytes(peakBytes)} of freed memory${where}.${price}`,
     advice: matters
       ? [
           'Keep the tensor until its other stream is done, make the allocating stream wait with `wait_stream` or an event, and only then drop it. `record_stream` can then go; never remove it without that wait.',

@@ -3,7 +3,8 @@ import { firstIndex } from '../allocator/history.ts';
 import { formatBytes } from '../units.ts';
 import type { Conclusion, Growth, LeakExplanation, Steps } from './answers.ts';
 import { type CallSites, type Origin, sumOf } from './call-sites.ts';
-import { type Annotation, findLoops, type Loop, median, MIN_STEPS } from './steps.ts';
+import { type Loop, median, MIN_STEPS } from './repetition.ts';
+import { type Annotation, findLoops } from './steps.ts';
 import { plural } from './wording.ts';
 
 const LISTED_SITES = 10;
@@ -46,11 +47,11 @@ function holdings(sites: CallSites, { boundaries, foundBy }: Loop): Series[] {
   const end = boundaries.at(-1)!;
   // An unannotated loop may be part of a larger step, so its growth counts only if the program never lets go of it.
   const lastRequest = ooms.find((oom) => oom.time > end)?.time ?? allocTime[count - 1] ?? 0;
-  const horizon = foundBy === 'annotation' ? end : Math.max(end, lastRequest);
+  const horizon = foundBy === 'repetition' ? Math.max(end, lastRequest) : end;
   const eligible = (i: number) => {
     const { role } = sites.ofBlock(i);
     return (
-      role !== 'optimizer' && (role !== 'weights' || foundBy === 'annotation') && !pools.get(pool[i]!)?.graphPrivate
+      role !== 'optimizer' && (role !== 'weights' || foundBy !== 'repetition') && !pools.get(pool[i]!)?.graphPrivate
     );
   };
 

@@ -1,9 +1,11 @@
 // Puts an out-of-memory error's cause into words, with what to do.
 import type { Allocator } from '../events.ts';
 import { formatBytes } from '../units.ts';
-import type { Conclusion, OomCause, OomExplanation, OomLimit } from './answers.ts';
+import type { Conclusion, Growth, OomCause, OomExplanation, OomLimit } from './answers.ts';
 import { sumOf, type Usage } from './call-sites.ts';
 import { liveMemoryAdvice } from './peak.ts';
+
+const NOTABLE_LEAK = 0.05;
 
 type Facts = Omit<OomExplanation, keyof Conclusion>;
 
@@ -14,6 +16,7 @@ interface Circumstances {
   onOtherStreams: number;
   allocator: Allocator | null;
   cure: string | null | undefined;
+  leaks: Growth[];
 }
 
 export function concludeOom(facts: Facts, circumstances: Circumstances): Conclusion {
@@ -29,8 +32,14 @@ export function concludeOom(facts: Facts, circumstances: Circumstances): Conclus
   return {
     verdict:
       `A request for ${formatBytes(facts.requestBytes)}${where} failed ${cause(facts, circumstances)}. ${limit(facts, circumstances)}`.trim(),
-    advice: [...ownFirst, raiseLimit(facts, circumstances), hopeless].flat(),
+    advice: [leak(facts, circumstances), ...ownFirst, raiseLimit(facts, circumstances), hopeless].flat(),
   };
+}
+
+function leak({ time, liveBytes }: Facts, { leaks }: Circumstances): string[] {
+  const leaked = sumOf(leaks, ({ history }) => history.findLast((point) => point.time <= time)?.bytes ?? 0);
+  if (leaks.length === 0 || leaked < NOTABLE_LEAK * liveBytes) return [];
+  return [`Stop the leak at ${leaks[0]!.name}: leaks hold ${formatBytes(leaked)} by now.`];
 }
 
 function cause(facts: Facts, { reserved, onOtherStreams }: Circumstances): string {

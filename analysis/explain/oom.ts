@@ -2,7 +2,7 @@
 import { firstIndex, type RecordedOom } from '../allocator/history.ts';
 import { cardHadRoom } from '../allocator/releases.ts';
 import { recordedSettings } from '../allocator/settings.ts';
-import type { MemoryBreakdown, OomCause, OomExplanation, OomLimit, PinnedSegment } from './answers.ts';
+import type { Growth, MemoryBreakdown, OomCause, OomExplanation, OomLimit, PinnedSegment } from './answers.ts';
 import { type CallSites, type History, sumOf } from './call-sites.ts';
 import { layoutAt, type OccupiedSegment, tenantsAt } from './layout.ts';
 import { concludeOom } from './oom-conclusion.ts';
@@ -20,6 +20,7 @@ export interface OomContext {
   allowedBytes: number;
   /** A setting under which the allocator model serves every failed request; undefined if it was not asked. */
   cure: string | null | undefined;
+  leaks: Growth[];
 }
 
 /** A pool survives a failed driver call by emptying its cache, so that is no failure of the program's. */
@@ -87,7 +88,7 @@ function explain(sites: CallSites, group: RecordedOom[], context: OomContext): O
   };
   const onOtherStreams = sumOf(ordinary, (one) => (oom.stream && one.stream !== oom.stream ? one.freeBytes : 0));
   const allocator = history.pools.get(oom.pool)?.allocator ?? null;
-  return { ...concludeOom(facts, { usage, reserved, onOtherStreams, allocator, cure: context.cure }), ...facts };
+  return { ...concludeOom(facts, { usage, reserved, onOtherStreams, allocator, ...context }), ...facts };
 }
 
 function limitOf(oom: RecordedOom, { pools, conf }: History): OomLimit {

@@ -1,4 +1,5 @@
 // Who owns the peak.
+import { whyNotReplayable } from '../allocator/what-if.ts';
 import type { Peak } from '../records.ts';
 import { formatBytes } from '../units.ts';
 import type { Owner, PeakExplanation, Role } from './answers.ts';
@@ -15,29 +16,27 @@ export function explainPeak(sites: CallSites, peak: Peak, reservedBytes: number 
   const all = sites.owners(usage);
   const owners = all.slice(0, LISTED_OWNERS);
   const unattributedBytes = Math.max(0, peak.bytes - sumOf(all, (owner) => owner.bytes));
-  const [first] = owners;
-  const { blocks, pools, sees } = sites.history;
-  const hasHistory = blocks.count > blocks.preexisting || !sees.lifetimes;
-  const level = hasHistory
-    ? `Live memory peaks at ${formatBytes(peak.bytes)}.`
-    : `The trace has no history; ${formatBytes(peak.bytes)} is live in it.`;
-  const share = first && ` ${describeOwner(first, peak.bytes)}.`;
-
+  const { blocks, sees } = sites.history;
+  const sentences = [
+    blocks.count > blocks.preexisting || !sees.lifetimes
+      ? `Live memory peaks at ${formatBytes(peak.bytes)}.`
+      : `The trace has no history; ${formatBytes(peak.bytes)} is live in it.`,
+  ];
   const advice = liveMemoryAdvice(usage, owners, peak.bytes);
+  if (unattributedBytes > (owners[0]?.bytes ?? 0)) {
+    sentences.push(`The source does not say who holds ${formatBytes(unattributedBytes)} of it.`);
+    advice.unshift('Record from the start of the run, with a source that follows each block.');
+  } else if (owners[0]) sentences.push(`${describeOwner(owners[0], peak.bytes)}.`);
+
   const spare = (reservedBytes ?? 0) - peak.bytes;
-  if (spare > NOTABLE * reservedBytes! && [...pools.values()].some((pool) => pool.allocator === 'pytorch')) {
+  if (spare > NOTABLE * (reservedBytes ?? 0) && !whyNotReplayable(sites.history)) {
     const tip = `The allocator reserves ${formatBytes(spare)} more than is ever live. \`memlane whatif\` ranks the settings that could win it back.`;
     advice.splice(spare > peak.bytes / 2 ? 0 : advice.length, 0, tip);
-  }
-  if (unattributedBytes > NOTABLE * peak.bytes) {
-    advice.push(
-      `The source does not say who holds ${formatBytes(unattributedBytes)}. Record from the start of the run.`,
-    );
   }
   return {
     ...peak,
     reservedBytes,
-    verdict: level + (share ?? ''),
+    verdict: sentences.join(' '),
     advice,
     owners,
     otherBytes: sumOf(all.slice(LISTED_OWNERS), (owner) => owner.bytes),
@@ -58,7 +57,7 @@ function isAnonymous(owner: Owner): boolean {
 /** How to hold less, by the parts that matter. */
 export function liveMemoryAdvice(usage: Usage[], owners: Owner[], totalBytes: number): string[] {
   return byRole(usage)
-    .filter(({ bytes }, rank) => rank === 0 || bytes >= NOTABLE * totalBytes)
+    .filter(({ bytes }, rank) => bytes >= (rank === 0 ? NOTABLE / 2 : NOTABLE) * totalBytes)
     .flatMap(({ role, bytes }) => {
       if (role !== 'other') {
         return `The ${ROLE_NAMES[role]} ${role === 'weights' ? 'hold' : 'holds'} ${formatBytes(bytes)}: ${ROLE_REMEDIES[role]}.`;
@@ -66,7 +65,7 @@ export function liveMemoryAdvice(usage: Usage[], owners: Owner[], totalBytes: nu
       const owner = owners.find((one) => one.role === 'other');
       if (!owner) return [];
       return isAnonymous(owner)
-        ? 'Record with stacks, from the start of the run, to see which lines hold the memory.'
+        ? 'Hold less at once: use a smaller batch, or free large arrays sooner. A recording with stacks would name the lines.'
         : `${owner.name} holds ${formatBytes(owner.bytes)}: free it sooner, make it smaller or keep it on the host.`;
     });
 }

@@ -17,7 +17,8 @@ export function roleOf(innermostFirst: SiteFrame[], site: SiteFrame | null): Rol
     return 'optimizer';
   }
   if (innermostFirst.some((frame) => BACKWARD.test(frame.function))) return 'backward';
-  if (innermostFirst.some(isModuleCall)) return 'forward';
+  if (innermostFirst.some((frame) => isModuleCall(frame) || /\bnn[/\\]functional\.py$/.test(frame.file)))
+    return 'forward';
   const buildsModule = (frame: SiteFrame) => frame.function === '__init__' && /\bnn[/\\]modules\b/.test(frame.file);
   return innermostFirst.some((frame) => LOADING.test(frame.function) || buildsModule(frame)) ? 'weights' : 'other';
 }

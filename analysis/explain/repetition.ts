@@ -1,0 +1,134 @@
+// Finds the steps of a run that nothing marks, by a line that allocates at even intervals.
+import { firstIndex } from '../allocator/history.ts';
+import type { Steps } from './answers.ts';
+import { type CallSites, type Origin, sumOf } from './call-sites.ts';
+import { isModuleCall } from './roles.ts';
+
+export const MIN_STEPS = 3;
+/** One line may allocate several blocks in a row. */
+const MAX_BLOCKS_PER_VISIT = 16;
+/** Enough to judge whether a line recurs evenly. */
+const SAMPLED_BLOCKS = 256;
+const CANDIDATES_TRIED = 8;
+
+export interface Loop extends Steps {
+  /** The start of the first step, then the end of each. */
+  boundaries: number[];
+}
+
+interface Recurrence {
+  origin: Origin;
+  /** The first block of each visit. */
+  visits: number[];
+  insideModule: boolean;
+}
+
+/** Looks among the blocks allocated after `since`. */
+export function repeatedLoop(sites: CallSites, since = -Infinity): Loop | null {
+  const { count, preexisting, allocTime, freeTime } = sites.history.blocks;
+  const first = firstIndex(count, (i) => i >= preexisting && allocTime[i]! > since);
+  if (count - first <= MIN_STEPS) return null;
+  const frees = freeTime.filter((time) => time > since).sort();
+  const freesBefore = (i: number) => firstIndex(frees.length, (k) => frees[k]! > allocTime[i]!);
+  const blocksOf = sites.origins.map((): number[] => []);
+  for (let i = first; i < count; i++) blocksOf[sites.originOf[i]!]!.push(i);
+
+  const working = sumOf(sites.origins, ({ role, index }) => (role === 'weights' ? 0 : blocksOf[index]!.length));
+  const candidates = sites.origins.flatMap((origin): Recurrence[] => {
+    if (origin.role === 'weights' || origin.role === 'optimizer' || origin.frames.length === 0) return [];
+    const visits = evenVisits(blocksOf[origin.index]!, (i) => i + freesBefore(i));
+    if (!visits) return [];
+    const [from, to] = [visits[0]!, visits.at(-1)!];
+    const spansRun = ((to - from) * visits.length) / (visits.length - 1) >= working / 2;
+    // A loop that frees nothing builds something, such as weights or a data set.
+    const works = freesBefore(to) - freesBefore(from) >= visits.length - 2;
+    return spansRun && works ? [{ origin, visits, insideModule: origin.frames.some(isModuleCall) }] : [];
+  });
+
+  const best = inOrderOfTrust(candidates).find(({ visits }) => stepsAreAlike(visits, blocksOf));
+  if (!best || mayBeLayers(sites, best, blocksOf)) return null;
+  const boundaries = best.visits.map((i) => allocTime[i]! - 1);
+  return { count: best.visits.length, foundBy: 'repetition', marker: best.origin.name, boundaries };
+}
+
+/** One line for each count of visits. Outside a model, trust the count that most lines share; inside, the lowest. */
+function inOrderOfTrust(candidates: Recurrence[]): Recurrence[] {
+  const earliest = (a: Recurrence, b: Recurrence) =>
+    Number(a.insideModule) - Number(b.insideModule) || a.visits[0]! - b.visits[0]!;
+  return [...Map.groupBy(candidates, ({ visits }) => visits.length).values()]
+    .map((group) => ({ ...group.toSorted(earliest)[0]!, support: group.length }))
+    .sort(
+      (a, b) =>
+        Number(a.insideModule) - Number(b.insideModule) ||
+        (a.insideModule
+          ? a.visits.length - b.visits.length
+          : b.support - a.support || b.visits.length - a.visits.length),
+    )
+    .slice(0, CANDIDATES_TRIED);
+}
+
+/** Every n-th of a line's blocks, for the smallest n at which most of them are the same number of events apart. */
+function evenVisits(blocks: number[], position: (block: number) => number): number[] | null {
+  const positions = blocks.length > MIN_STEPS ? blocks.slice(-SAMPLED_BLOCKS).map(position) : [];
+  for (let stride = 1; stride <= MAX_BLOCKS_PER_VISIT && blocks.length > MIN_STEPS * stride; stride++) {
+    // The first visit may do extra work, so visits are counted from the end.
+    const visits = (list: number[]) => list.filter((_, k) => (list.length - k) % stride === 0);
+    const marks = visits(positions);
+    const gaps = marks.slice(1).map((mark, k) => mark - marks[k]!);
+    const typical = median(gaps);
+    const even = gaps.filter((gap) => Math.abs(gap - typical) <= typical / 10).length;
+    if (marks.length > MIN_STEPS && even >= 0.75 * (gaps.length - 1)) return visits(blocks);
+  }
+  return null;
+}
+
+/** Steps do the same things: most blocks between the visits come from lines that allocate in nearly every step. */
+function stepsAreAlike(visits: number[], blocksOf: number[][]): boolean {
+  let recurring = 0;
+  for (const blocks of blocksOf) {
+    let [steps, within, next] = [0, 0, 0];
+    for (const i of blocks) {
+      if (i < visits[0]! || i >= visits.at(-1)!) continue;
+      within++;
+      if (i < visits[next]!) continue;
+      steps++;
+      next = firstIndex(visits.length, (k) => visits[k]! > i);
+    }
+    if (steps >= 0.9 * (visits.length - 2)) recurring += within;
+  }
+  return recurring >= 0.75 * (visits.at(-1)! - visits[0]!);
+}
+
+/** One forward pass also repeats and also grows: each layer keeps its activations for the backward pass. */
+function mayBeLayers(sites: CallSites, { origin, visits, insideModule }: Recurrence, blocksOf: number[][]): boolean {
+  const [from, to] = [visits[0]!, visits.at(-1)!];
+  const active = sites.origins.filter(({ index }) => blocksOf[index]?.some((i) => i >= from && i < to));
+  const has = (...roles: Origin['role'][]) => active.some(({ role }) => roles.includes(role));
+  if (has('backward', 'optimizer')) return !has('forward', 'other');
+  if (insideModule) {
+    // A model that is called again starts again from its first allocation.
+    const caller = callerOf(origin);
+    const siblings = sites.origins.filter((other) => blocksOf[other.index]?.length && callerOf(other) === caller);
+    const opening = siblings.map((other) => blocksOf[other.index]!).reduce((a, b) => (a[0]! < b[0]! ? a : b));
+    if (opening.length < MIN_STEPS) return true;
+  }
+  // Each layer has weights of its own, whereas steps share theirs.
+  const { size } = sites.history.blocks;
+  const weights = sites.origins.flatMap(({ role, index }) => (role === 'weights' ? blocksOf[index]! : []));
+  const alike = [...Map.groupBy(weights, (i) => size[i]!).values()].map((group) => group.length);
+  return alike.some((layers) => layers === visits.length || layers === visits.length + 1);
+}
+
+/** The frames outside the outermost module call. */
+function callerOf({ frames }: Origin): string | null {
+  const outermost = frames.findLastIndex(isModuleCall);
+  if (outermost < 0) return null;
+  return frames
+    .slice(outermost + 1)
+    .map((frame) => `${frame.file}:${frame.line}`)
+    .join();
+}
+
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
+}
