@@ -18,6 +18,8 @@ export const LIMITS = {
   pickleStack: 2 ** 25,
   /** A protobuf is decoded in memory; its writers stop at the same size. */
   protobufBytes: 2048 * MiB,
+  /** Live buffers in a JAX profile, where one number can stand for any amount of them. */
+  pprofBuffers: 2_000_000,
   /** The highest device number. */
   device: 4095,
 } as const;

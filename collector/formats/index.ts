@@ -1,5 +1,29 @@
 import type { Format } from '../format.ts';
+import { bfcLogFormat } from './bfc-log.ts';
+import { jaxPprofFormat } from './jax-pprof.ts';
+import { kinetoFormat } from './kineto/format.ts';
+import { mxnetCsvFormat } from './mxnet-csv.ts';
+import { mxnetJsonFormat } from './mxnet-json.ts';
+import { nsightFormat } from './nsight/format.ts';
 import { pytorchSnapshotFormat } from './pytorch-snapshot/format.ts';
+import { rmmCsvFormat } from './rmm-csv.ts';
+import { rocprofv3CsvFormat } from './rocprofv3-csv.ts';
+import { sanitizerTextFormat } from './sanitizer/text.ts';
+import { sanitizerXmlFormat } from './sanitizer/xml.ts';
+import { xplaneFormat } from './xplane/format.ts';
 
 /** Every format, in the order in which they are tried. */
-export const FORMATS: readonly Format[] = [pytorchSnapshotFormat];
+export const FORMATS: readonly Format[] = [
+  pytorchSnapshotFormat,
+  nsightFormat,
+  xplaneFormat,
+  jaxPprofFormat,
+  mxnetJsonFormat,
+  kinetoFormat,
+  sanitizerXmlFormat,
+  rmmCsvFormat,
+  rocprofv3CsvFormat,
+  mxnetCsvFormat,
+  bfcLogFormat,
+  sanitizerTextFormat,
+];

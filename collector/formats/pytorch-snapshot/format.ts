@@ -2,7 +2,8 @@
 import { type Emit, HOST, type OpenProcess, type PoolId } from '../../../analysis/events.ts';
 import type { Format, Input } from '../../format.ts';
 import { StreamTable } from '../../tables/stream-table.ts';
-import { unpickle } from '../pickle/unpickle.ts';
+import { asTime, asUnixNs, microsecondsToNs } from '../syntax/numbers.ts';
+import { unpickle } from '../syntax/pickle/unpickle.ts';
 import { processInfo } from '../process-info.ts';
 import { annotationSpans } from './annotations.ts';
 import { DeviceReplay, type ReplayTarget } from './device-replay.ts';
@@ -38,7 +39,7 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
   const emit = open(
     processInfo(input, pytorchSnapshotFormat.id, {
       rank: snapshot.rank,
-      originUnixNs: originUs === null ? null : BigInt(Math.floor(originUs)) * 1000n,
+      originUnixNs: originUs === null ? null : asUnixNs(microsecondsToNs(originUs)),
       startsMidRun:
         histories.length === 0 || devices.some(({ start }) => start.segments.length + start.blocks.length > 0),
       sees: {
@@ -125,7 +126,7 @@ async function replayByTime(
   originUs: number | null,
   annotations: Annotation[],
 ): Promise<void> {
-  const since = (timeUs: number) => Math.min(Math.max(0, Math.round((timeUs - originUs!) * 1000)), 2 ** 52);
+  const since = (timeUs: number) => asTime((timeUs - originUs!) * 1000);
   const spans = originUs === null ? [] : annotationSpans(annotations).filter(({ endUs }) => endUs >= originUs);
   let running = replays.filter(({ row }) => row >= 0);
   let time = 0;

@@ -3,8 +3,9 @@ import { type Address, HOST, type StackId } from '../../../analysis/events.ts';
 import { InputError } from '../../input-error.ts';
 import { LIMITS } from '../../limits.ts';
 import { clipName } from '../../tables/stack-table.ts';
+import { asAddress, isDevice, isSize } from '../syntax/numbers.ts';
 import { Rows } from './entry-table.ts';
-import { asAddress, asPoolKey, type SnapshotPacker } from './packer.ts';
+import { asPoolKey, type SnapshotPacker } from './packer.ts';
 
 export const DEFAULT_POOL = '0, 0';
 
@@ -50,8 +51,6 @@ export interface Snapshot {
 }
 
 export type Dict = Map<unknown, unknown>;
-
-export const isSize = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
 
 export class LayoutReader {
   private readonly path: string;
@@ -139,7 +138,7 @@ export class LayoutReader {
   }
 
   private device(device: unknown): DeviceSnapshot {
-    if (device !== HOST && !(isSize(device) && device <= LIMITS.device)) {
+    if (device !== HOST && !isDevice(device)) {
       throw this.damaged(`a device's number is not between 0 and ${LIMITS.device}`);
     }
     let snapshot = this.devices.get(device);

@@ -16,7 +16,7 @@ import {
   STRING,
   Values,
   WIDE,
-} from '../pickle/values.ts';
+} from '../syntax/pickle/values.ts';
 import { ACTIONS, EntryTable, Rows } from './entry-table.ts';
 
 const FRAME = FIRST_PACKED;
@@ -51,11 +51,6 @@ class PackedFrame {
   constructor(id: FrameId) {
     this.id = id;
   }
-}
-
-export function asAddress(value: unknown): Address | null {
-  if (typeof value === 'bigint') return value;
-  return Number.isSafeInteger(value) ? BigInt.asUintN(64, BigInt(value as number)) : null;
 }
 
 export function asPoolKey(value: unknown): string | null {

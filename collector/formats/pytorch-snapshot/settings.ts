@@ -1,5 +1,6 @@
 import { clipName } from '../../tables/stack-table.ts';
-import { type Dict, isSize } from './layout.ts';
+import { isSize } from '../syntax/numbers.ts';
+import type { Dict } from './layout.ts';
 
 /** One `key:value`, whose value may be a bracketed list. */
 const OPTION = /(\w+)\s*:\s*(\[[^\]]*\]|[^,]*)/g;

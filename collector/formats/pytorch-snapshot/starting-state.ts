@@ -1,6 +1,7 @@
 // A history is a ring buffer with no mark of overflow, so what preceded it is worked out backwards from the end.
 import { NO_STACK } from '../../../analysis/events.ts';
 import { InputError } from '../../input-error.ts';
+import { isSize } from '../syntax/numbers.ts';
 import {
   ACTIONS,
   ALLOC,
@@ -11,7 +12,7 @@ import {
   SEGMENT_MAP,
   SEGMENT_UNMAP,
 } from './entry-table.ts';
-import { type Block, DEFAULT_POOL, type DeviceSnapshot, isSize, type Segment } from './layout.ts';
+import { type Block, DEFAULT_POOL, type DeviceSnapshot, type Segment } from './layout.ts';
 import { SegmentMap } from './segment-map.ts';
 
 export interface StartingState {

@@ -1,7 +1,7 @@
 // The values of a pickle, as 32-bit handles. A long snapshot memoises tens of millions of them,
 // so the common ones are interned or packed by the caller, and only the rest become objects.
-import { LIMITS } from '../../limits.ts';
-import { PairTable } from '../../tables/pair-table.ts';
+import { LIMITS } from '../../../limits.ts';
+import { PairTable } from '../../../tables/pair-table.ts';
 
 /** A kind in the low three bits, and an index above them. 0 is no value. */
 export type Handle = number;

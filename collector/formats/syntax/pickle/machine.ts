@@ -1,6 +1,6 @@
 // The stack and the memo of Python's pickle machine, for plain data only.
-import { LIMITS } from '../../limits.ts';
-import { doubled } from '../../tables/pair-table.ts';
+import { LIMITS } from '../../../limits.ts';
+import { doubled } from '../../../tables/pair-table.ts';
 import {
   EMPTY,
   EMPTY_DICT,

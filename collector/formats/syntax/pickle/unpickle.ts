@@ -1,8 +1,8 @@
 // Reads pickle protocols 2 to 5 as a stream. It knows no way to import or call anything.
-import { formatBytes } from '../../../analysis/units.ts';
-import type { Input } from '../../format.ts';
-import { InputError } from '../../input-error.ts';
-import { LIMITS } from '../../limits.ts';
+import { formatBytes } from '../../../../analysis/units.ts';
+import type { Input } from '../../../format.ts';
+import { InputError } from '../../../input-error.ts';
+import { LIMITS } from '../../../limits.ts';
 import { damaged, FETCHED, Machine, UNMEMOISED } from './machine.ts';
 import {
   EMPTY_DICT,

@@ -1,0 +1,164 @@
+// What tf.profiler and jax.profiler write: one .xplane.pb for each host.
+import { type Emit, HOST, NO_STACK, type OpenProcess } from '../../../analysis/events.ts';
+import type { Format, Input } from '../../format.ts';
+import { NothingRecorded } from '../../input-error.ts';
+import { StackTable } from '../../tables/stack-table.ts';
+import { type Activity, EnclosingSpans } from '../enclosing-spans.ts';
+import { AllocatorTable, type LoggedRange, type MemoryCall, MemoryLog } from '../memory-log.ts';
+import { processInfo } from '../process-info.ts';
+import { asAddress, asSize, asUnixNs } from '../syntax/numbers.ts';
+import { Protobuf } from '../syntax/protobuf.ts';
+import { xlaAllocator } from '../xla-allocator.ts';
+import { type Line, type Plane, readEvent, readLine, readSpace, readStats, type Stats } from './schema.ts';
+
+/** The first plane: its length, perhaps an id, then its name. */
+const FIRST_PLANE =
+  // eslint-disable-next-line no-control-regex
+  /^\n[\x80-\xff]{0,9}.(?:\x08[\x80-\xff]{0,9}.)?\x12.(?:\/(?:host|device|custom):|Host |Task Env|#Chip)/s;
+const MEMORY_EVENTS = new Map<string, MemoryCall['does']>([
+  ['MemoryAllocation', 'alloc'],
+  ['MemoryDeallocation', 'free'],
+]);
+/** How the Python tracer names a call. */
+const PYTHON_CALL = /^\$([^:]+):(\d+) (.+)/;
+
+export const xplaneFormat: Format = {
+  id: 'xplane',
+  name: 'TensorFlow or JAX XPlane',
+  recognises: ({ head }) => FIRST_PLANE.test(head.toString('latin1', 0, 64)),
+  fileNames: /\.xplane\.pb$/,
+  replayShare: 0.9,
+  read,
+};
+
+const sizeIn = (stats: Stats, name: string) => asSize(Number(stats.get(name) ?? NaN));
+
+function textIn(stats: Stats, name: string): string | null {
+  const text = stats.get(name);
+  return typeof text === 'string' && text !== '' && text !== '(null)' ? text : null;
+}
+
+async function read(input: Input, open: OpenProcess): Promise<void> {
+  const proto = await Protobuf.load(input);
+  const { planes, host } = readSpace(proto);
+  const gathered = new Gatherer(proto);
+  for (const plane of planes) {
+    if (![...plane.eventNames.values()].some((name) => MEMORY_EVENTS.has(name))) continue;
+    for (const line of plane.lines) {
+      gathered.addLine(plane, readLine(proto, line));
+      await input.replayed(0);
+    }
+  }
+  const { calls, ranges, stacks, threads, baseNs } = gathered;
+  if (calls.length === 0) {
+    throw new NothingRecorded(input.path, 'an XPlane without memory events; profile with host_tracer_level 2 or more');
+  }
+  for (const thread of threads.values()) thread.assignStacks(stacks);
+
+  const log = new MemoryLog(calls, ranges, { nanosecondsPerTick: 1, levelIs: ['allocated'] });
+  const stats: Stats = new Map(planes.flatMap((plane) => [...plane.stats]));
+  const originNs = baseNs! + BigInt(Math.round(log.origin));
+  const addresses = calls.some(({ address }) => address !== null);
+  const emit = open(
+    processInfo(input, xplaneFormat.id, {
+      pid: sizeIn(stats, 'process_id'),
+      host,
+      originUnixNs: asUnixNs(originNs) ?? asUnixNs(originNs + (asAddress(stats.get('profile_start_time')) ?? 0n)),
+      levels: 'reported',
+      sees: {
+        clock: true,
+        addresses,
+        lifetimes: addresses,
+        // Each call has one, but they add up to a level only if no memory escaped the profile.
+        requestedSizes: addresses && !log.hasUnseenMemory && calls.every((call) => call.requestedSize !== null),
+        allocatedSizes: true,
+        stacks: !stacks.isEmpty,
+      },
+    }),
+  );
+  stacks.declare(emit);
+  declareDevices(emit, new Set(calls.map(({ by }) => by.device)), planes);
+  await log.replay(input, emit);
+}
+
+function declareDevices(emit: Emit, devices: Set<number>, planes: Plane[]): void {
+  for (const device of devices) {
+    if (device === HOST) continue;
+    const stats: Stats =
+      planes.find(({ name }) => /^\/device:[GT]PU:(\d+)$/.exec(name)?.[1] === `${device}`)?.stats ?? new Map();
+    const name = textIn(stats, 'gpu_device_name') ?? textIn(stats, 'device_type_string');
+    emit({ type: 'device', device, name, totalBytes: sizeIn(stats, 'memory_size') || null });
+  }
+}
+
+/** Collects memory calls, steps and Python calls, with times in nanoseconds from `baseNs`. */
+class Gatherer {
+  readonly calls: MemoryCall[] = [];
+  readonly ranges: LoggedRange[] = [];
+  readonly stacks = new StackTable();
+  readonly threads = new Map<bigint, EnclosingSpans>();
+  baseNs: bigint | null = null;
+  private readonly proto: Protobuf;
+  private readonly allocators = new AllocatorTable();
+  private readonly activities = new Map<string, Activity | null>();
+
+  constructor(proto: Protobuf) {
+    this.proto = proto;
+  }
+
+  addLine(plane: Plane, line: Line): void {
+    if (line.events.length === 0) return;
+    const lineStart = Number(line.startNs - (this.baseNs ??= line.startNs));
+    const thread = this.threads.get(line.id) ?? new EnclosingSpans();
+    this.threads.set(line.id, thread);
+    for (const extent of line.events) {
+      const event = readEvent(this.proto, plane, extent);
+      const start = lineStart + event.offsetPs / 1000;
+      const end = start + event.durationPs / 1000;
+      const does = MEMORY_EVENTS.get(event.name);
+      const stats = readStats(this.proto, plane, event.stats);
+      const activity = this.pythonCall(event.name);
+      if (does) {
+        const call = this.memoryCall(does, start, stats);
+        this.calls.push(call);
+        thread.calls.push(call);
+      } else if (activity) thread.addSpan(start, end, activity);
+      else if (stats.has('step_num')) {
+        this.ranges.push({
+          name: `${event.name} ${stats.get('step_num')}`,
+          start,
+          end,
+          thread: asSize(Number(line.id)),
+        });
+      }
+    }
+  }
+
+  private memoryCall(does: MemoryCall['does'], time: number, stats: Stats): MemoryCall {
+    const index = sizeIn(stats, 'index_on_host') ?? sizeIn(stats, 'device_ordinal') ?? 0;
+    return {
+      does,
+      time,
+      by: this.allocators.get(xlaAllocator(textIn(stats, 'allocator_name') ?? `Device ${index} allocator`)),
+      address: asAddress(stats.get('addr')),
+      size: sizeIn(stats, 'allocation_bytes'),
+      requestedSize: sizeIn(stats, 'requested_bytes'),
+      level: sizeIn(stats, 'bytes_allocated'),
+      reserved: null,
+      stack: NO_STACK,
+      label: textIn(stats, 'tf_op') ?? undefined,
+    };
+  }
+
+  private pythonCall(name: string): Activity | null {
+    let activity = this.activities.get(name);
+    if (activity === undefined) {
+      const [, file, line, func] = PYTHON_CALL.exec(name) ?? [];
+      activity = file
+        ? { frame: this.stacks.frameId({ file, line: Number(line), function: func!, language: 'python' }) }
+        : null;
+      this.activities.set(name, activity);
+    }
+    return activity;
+  }
+}
