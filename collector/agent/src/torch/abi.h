@@ -78,7 +78,7 @@ struct IValue {
   const char* payload;
   uint32_t tag;
 };
-constexpr uint32_t kNoneTag = 0, kTensorTag = 1, kStorageTag = 2;
+constexpr uint32_t kTensorTag = 1, kStorageTag = 2;
 // Later tags, as distances from the list's.
 constexpr uint32_t listTag(int version) { return version >= 209 ? 14 : 13; }
 constexpr int kTupleTagStep = -3, kDeviceTagStep = 4, kStreamTagStep = 5, kGeneratorTagStep = 12;
