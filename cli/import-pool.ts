@@ -6,6 +6,8 @@ import { builtFile } from './paths.ts';
 
 export interface PoolJob extends ImportJob {
   onProgress(bytesRead: number): void;
+  /** Set to the result of `importFile`. */
+  nothingRecorded: string | null;
 }
 
 const runningFromSource = import.meta.filename.endsWith('.ts');
@@ -22,7 +24,10 @@ export async function importInParallel(jobs: PoolJob[], threads: number, signal?
     for (let job = waiting.shift(); job; job = waiting.shift()) {
       worker.postMessage({ input: job.input, output: job.output } satisfies ImportJob);
       for await (const [message] of on(worker, 'message', { signal }) as AsyncIterable<[WorkerMessage]>) {
-        if (message === 'done') break;
+        if ('nothingRecorded' in message) {
+          job.nothingRecorded = message.nothingRecorded;
+          break;
+        }
         job.onProgress(message.bytesRead);
       }
     }

@@ -7,11 +7,11 @@ import { InputError } from '../collector/input-error.ts';
 import { asInputError, InputFile } from '../collector/input-file.ts';
 import { listTraceFiles } from '../collector/read-trace.ts';
 import { createDatabase, isWriteFailure, type Connection } from '../db/database.ts';
-import { setTitle } from '../db/ingest.ts';
+import { addNotice, processCount, setTitle } from '../db/ingest.ts';
 import { appendDatabase } from '../db/merge.ts';
 import { isDatabase, usableDatabase } from './database-input.ts';
 import { importFile } from './import-file.ts';
-import { importInParallel } from './import-pool.ts';
+import { importInParallel, type PoolJob } from './import-pool.ts';
 import type { Progress } from './progress.ts';
 import { scratchFolder, type Scratch } from './scratch.ts';
 
@@ -59,14 +59,20 @@ async function fill(db: Connection, files: InputFile[], scratch: Scratch, option
   const { signal } = options;
   const total = totalSize(files);
   let done = 0;
-  const jobs = files.map((file, index) => {
+  const jobs = files.map((file, index): PoolJob & { file: InputFile } => {
     let counted = 0;
     const onProgress = (bytesRead: number) => {
       done += bytesRead - counted;
       counted = bytesRead;
       options.onProgress?.({ done, total });
     };
-    return { file, input: file.path, output: path.join(scratch.path, `part-${index}`), onProgress };
+    return {
+      file,
+      input: file.path,
+      output: path.join(scratch.path, `part-${index}`),
+      onProgress,
+      nothingRecorded: null,
+    };
   });
   const traces = jobs.filter(({ file }) => !isDatabase(file));
   const threads = threadsFor(
@@ -75,16 +81,21 @@ async function fill(db: Connection, files: InputFile[], scratch: Scratch, option
   );
   if (threads > 1) await importInParallel(traces, threads, signal);
 
-  for (const { file, input, output, onProgress } of jobs) {
+  for (const job of jobs) {
+    const { file, input, output, onProgress } = job;
     if (isDatabase(file)) appendDatabase(db, await usableDatabase(file, () => output, signal), input);
     else if (threads > 1) appendDatabase(db, output, input);
-    else await importFile(db, input, { signal, onProgress });
+    else job.nothingRecorded = await importFile(db, input, { signal, onProgress });
     rmSync(output, { force: true });
     onProgress(file.size);
     // Lets a Ctrl-C or a cancel through.
     await setImmediate();
     signal?.throwIfAborted();
   }
+
+  const skipped = jobs.flatMap(({ nothingRecorded }) => nothingRecorded ?? []);
+  if (skipped.length > 0 && processCount(db) === 0) throw new Error(skipped[0]);
+  for (const reason of skipped) addNotice(db, `Skipped ${reason}`);
 }
 
 /** Writes the database of some traces to a new file, which is of no use if this fails. */

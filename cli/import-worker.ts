@@ -8,17 +8,13 @@ export interface ImportJob {
   output: string;
 }
 
-export type WorkerMessage = { bytesRead: number } | 'done';
+export type WorkerMessage = { bytesRead: number } | { nothingRecorded: string | null };
 
 const post = (message: WorkerMessage) => parentPort!.postMessage(message);
 
 // A failure is left unhandled, which ends the thread and hands its error to the pool.
 parentPort!.on('message', async ({ input, output }: ImportJob) => {
   const db = createDatabase(output);
-  try {
-    await importFile(db, input, { onProgress: (bytesRead) => post({ bytesRead }) });
-  } finally {
-    db.close();
-  }
-  post('done');
+  const onProgress = (bytesRead: number) => post({ bytesRead });
+  post({ nothingRecorded: await importFile(db, input, { onProgress }).finally(() => db.close()) });
 });

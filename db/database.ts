@@ -103,3 +103,19 @@ export function upgradeDatabase(path: string): void {
 export function isWriteFailure(error: unknown): error is Error {
   return error instanceof Error && 'code' in error && /^SQLITE_(FULL|IOERR)/.test(String(error.code));
 }
+
+/** Lets other connections read each commit while writing goes on. */
+export function shareWithReaders(db: Connection): void {
+  db.pragma('journal_mode = WAL');
+}
+
+/** Makes the database one self-contained file again. While another process has it open, it stays in WAL mode. */
+export function stopSharing(db: Connection): void {
+  db.pragma('wal_checkpoint(TRUNCATE)');
+  db.pragma('busy_timeout = 0');
+  try {
+    db.pragma('journal_mode = DELETE');
+  } catch (error) {
+    if (!(error instanceof Database.SqliteError && error.code === 'SQLITE_BUSY')) throw error;
+  }
+}

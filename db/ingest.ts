@@ -1,8 +1,10 @@
 import { Analyser } from '../analysis/analyser.ts';
 import type { OpenProcess } from '../analysis/events.ts';
 import type { Connection } from './database.ts';
+import { ID_SPAN } from './ids.ts';
 import { arrangeProcesses } from './write/arrange.ts';
 import { ProcessWriter } from './write/process-writer.ts';
+import { storeRangeRows } from './write/range-rows.ts';
 import { storeSummaries } from './write/store-summaries.ts';
 import { Tables } from './write/tables.ts';
 
@@ -21,6 +23,13 @@ export function processCount(db: Connection): number {
 
 export function setTitle(db: Connection, title: string): void {
   db.prepare('UPDATE _trace SET title = ?').run(title);
+}
+
+/** A remark on the whole import, which is kept with the first process. */
+export function addNotice(db: Connection, text: string): void {
+  db.prepare(`INSERT INTO _note SELECT coalesce(max(id), 0) + 1, 'notice', ? FROM _note WHERE id < ${ID_SPAN}`).run(
+    text,
+  );
 }
 
 /** Adds processes to a database. */
@@ -50,6 +59,7 @@ export function ingest(db: Connection): Ingest {
         writer.savePreview(analyser.preview());
       }
       tables.flush();
+      for (const { id } of running) storeRangeRows(db, id);
       commit(true);
       db.exec('BEGIN');
     },
@@ -59,6 +69,7 @@ export function ingest(db: Connection): Ingest {
         const result = analyser.finish();
         writer.save(result);
         tables.flush();
+        storeRangeRows(db, id);
         storeSummaries(db, id, result.endTime);
       }
       commit(false);

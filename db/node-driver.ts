@@ -1,10 +1,15 @@
 import type { Statement } from 'better-sqlite3';
-import { blameFile, type Connection } from './database.ts';
-import type { Driver, ResultTable } from './queries/driver.ts';
+import { blameFile, damagedError, type Connection } from './database.ts';
+import { DamageError, type Driver, type ResultTable } from './queries/driver.ts';
+
+/** What reading a packed or JSON value throws when it is not as it was written. */
+const isContradiction = (error: unknown): error is Error =>
+  error instanceof DamageError || error instanceof RangeError || error instanceof SyntaxError;
 
 /** The queries' driver over better-sqlite3. Errors about the file's content call it `name`. */
 export function createNodeDriver(db: Connection, name = db.name): Driver {
   const statements = new Map<string, Statement>();
+  const inTransaction = db.transaction((read: () => unknown) => read());
   return {
     all<Row>(sql: string, ...parameters: unknown[]) {
       try {
@@ -13,6 +18,13 @@ export function createNodeDriver(db: Connection, name = db.name): Driver {
         return statement.all(...parameters) as Row[];
       } catch (error) {
         throw blameFile(name, error);
+      }
+    },
+    snapshot<T>(read: () => T) {
+      try {
+        return inTransaction(read) as T;
+      } catch (error) {
+        throw isContradiction(error) ? damagedError(name, error.message) : error;
       }
     },
     table(sql) {

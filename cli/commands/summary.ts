@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { HOST, type Coverage } from '../../analysis/events.ts';
 import { formatBytes } from '../../analysis/units.ts';
-import { storedTrace } from '../../db/queries/stored-trace.ts';
+import { readTrace } from '../../db/queries/stored-trace.ts';
 import { summary, type DeviceSummary, type Outlier, type PeakOwner, type Summary } from '../../db/queries/summary.ts';
 import type { ProcessView } from '../../db/queries/trace-source.ts';
 import { withTrace } from '../open-trace.ts';
@@ -28,7 +28,7 @@ const MEASURE_NAMES: Record<Outlier['measure'], string> = {
 };
 
 export function summarise(paths: string[]): Promise<Summary> {
-  return withTrace(paths, ({ driver }) => summary(storedTrace(driver)));
+  return withTrace(paths, ({ driver }) => readTrace(driver, summary));
 }
 
 const deviceName = ({ device }: { device: number }) => (device === HOST ? 'host' : `GPU ${device}`);

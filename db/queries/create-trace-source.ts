@@ -7,26 +7,29 @@ import { operationDetail } from './operations.ts';
 import { overview } from './overview.ts';
 import { ranges } from './ranges.ts';
 import { levels } from './series.ts';
-import { storedTrace } from './stored-trace.ts';
+import { readTrace, type StoredTrace } from './stored-trace.ts';
 import type { TraceSource } from './trace-source.ts';
 import { sql } from './user-sql.ts';
 
 /** Answers may share objects with each other, so treat them as read-only. */
 export function createTraceSource(driver: Driver): TraceSource {
-  const trace = () => storedTrace(driver);
+  const answer =
+    <Request extends unknown[], Answer>(query: (trace: StoredTrace, ...request: Request) => Answer) =>
+    async (...request: Request) =>
+      readTrace(driver, (trace) => query(trace, ...request));
   return {
-    overview: async () => overview(trace()),
-    levels: async (request) => levels(trace(), request),
-    laneWindow: async (request) => laneWindow(trace(), request),
-    ranges: async (request) => ranges(trace(), request),
-    findings: async () => findings(trace()),
-    block: async (id) => blockDetail(trace(), id),
-    operation: async (id) => operationDetail(trace(), id),
-    stack: async (id) => trace().stacks.stack(id),
-    excerpt: async ({ file, line }) => trace().stacks.excerpt(file, line),
-    usageByStack: async (request) => usageByStack(trace(), request),
-    addressMap: async (request) => addressMap(trace(), request),
-    liveBlocks: async (request) => liveBlocks(trace(), request),
+    overview: answer(overview),
+    levels: answer(levels),
+    laneWindow: answer(laneWindow),
+    ranges: answer(ranges),
+    findings: answer(findings),
+    block: answer(blockDetail),
+    operation: answer(operationDetail),
+    stack: answer(({ stacks }, id: number) => stacks.stack(id)),
+    excerpt: answer(({ stacks }, { file, line }: { file: string; line: number }) => stacks.excerpt(file, line)),
+    usageByStack: answer(usageByStack),
+    addressMap: answer(addressMap),
+    liveBlocks: answer(liveBlocks),
     sql: async (request) => sql(driver, request),
   };
 }

@@ -14,6 +14,8 @@ export interface Driver {
   all<Row>(sql: string, ...parameters: SqlParameter[]): Row[];
   /** Runs one statement that a user wrote. Rows are fetched as they are iterated, which may stop early. */
   table(sql: string): ResultTable;
+  /** Runs `read` against one state of a database that another process may be writing. */
+  snapshot?<T>(read: () => T): T;
 }
 
 /** The rows that were read contradict each other. */

@@ -1,14 +1,23 @@
 // What held memory at one instant. A block does so from its allocation until it is reusable.
 import { formatAddress } from '../../analysis/units.ts';
-import { globalId, localId } from '../ids.ts';
+import { globalId } from '../ids.ts';
 import { SPAN } from '../tiles/layout.ts';
 import type { BlockTest } from '../tiles/summaries.ts';
 import type { Tile } from '../tiles/tile-reader.ts';
 import { blockTest } from './block-filter.ts';
 import { blockRow, blockViews, toBlockView } from './blocks.ts';
+import { overview } from './overview.ts';
 import { segmentById } from './records.ts';
 import type { BlockClass, StoredTrace } from './stored-trace.ts';
-import type { BlockFilter, BlockPage, BlockPageRequest, Instant, SegmentView, StackUsage } from './trace-source.ts';
+import type {
+  BlockFilter,
+  BlockPage,
+  BlockPageRequest,
+  DeviceView,
+  Instant,
+  SegmentView,
+  StackUsage,
+} from './trace-source.ts';
 
 interface LiveSpan {
   id: number;
@@ -50,8 +59,8 @@ function spansAt(trace: StoredTrace, roots: Tile[], { process, time }: Instant, 
 
 export function blocksAt(trace: StoredTrace, request: Instant & { filter?: BlockFilter }): LiveBlock[] {
   const { process } = request;
-  const roots = trace.lanesOf(request).flatMap((lane) => trace.tiles.roots(process, 'blocks', localId(lane.id)));
-  return spansAt(trace, roots, request, blockTest(trace, process, request.filter)).map((span) =>
+
+  return spansAt(trace, trace.blockRoots(request), request, blockTest(trace, process, request.filter)).map((span) =>
     Object.assign(span, { shared: trace.classes.get(globalId(process, span.class)) }),
   );
 }
@@ -70,6 +79,25 @@ export function usageByStack(trace: StoredTrace, request: Instant & { filter?: B
       return { stackId, stack, label, site, bytes: totalSize(blocks), blocks: blocks.length };
     })
     .sort((a, b) => b.bytes - a.bytes || a.stackId - b.stackId);
+}
+
+/** The blocks that count in a device's allocated level. */
+export function allocatedAt(trace: StoredTrace, device: DeviceView, time: number): LiveBlock[] {
+  return blocksAt(trace, { ...device, time }).filter(
+    ({ freeTime, shared }) => (!device.peaks.allocated || freeTime > time) && (!device.pooled || shared.pool !== null),
+  );
+}
+
+function mayLackBlocks(trace: StoredTrace, { process, device, time }: Instant): boolean {
+  const { omitted, devices } = overview(trace);
+  if (omitted.length === 0) return false;
+  const view = devices.find((candidate) => candidate.process === process && candidate.device === device);
+  const peak = view?.peaks.allocated;
+  if (view && peak?.time === time && totalSize(allocatedAt(trace, view, time)) === peak.bytes) return false;
+  const now = time - trace.clock(process).offset;
+  return trace
+    .blockRoots({ process, device })
+    .some(({ track, start, end }) => start <= now && now < end && !trace.tiles.hasLeaves(track));
 }
 
 export function liveBlocks(trace: StoredTrace, request: BlockPageRequest): BlockPage {
@@ -98,7 +126,12 @@ export function liveBlocks(trace: StoredTrace, request: BlockPageRequest): Block
     .sort((a, b) => (a.key === b.key ? a.id - b.id : a.key < b.key ? -direction : direction))
     .slice(request.offset, request.offset + request.limit)
     .map(({ id }) => id);
-  return { total: blocks.length, totalBytes: totalSize(blocks), blocks: blockViews(trace, page) };
+  return {
+    total: blocks.length,
+    totalBytes: totalSize(blocks),
+    blocks: blockViews(trace, page),
+    partial: mayLackBlocks(trace, request),
+  };
 }
 
 /** In address order. Touching parts of an expandable segment are one, and a block outside all segments is its own. */
@@ -139,7 +172,15 @@ export function addressMap(trace: StoredTrace, request: Instant): SegmentView[] 
       loose.push((home = { position, view: { address: address!, size, pool, stream, registration, blocks: [] } }));
     }
     const pendingFree = block.freeTime <= request.time;
-    home.view.blocks.push({ id, offset: position - home.position, size, pendingFree, stack: shared.allocStack });
+    const times = { allocTime: block.allocTime, freeTime: block.freeTime === Infinity ? null : block.freeTime };
+    home.view.blocks.push({
+      id,
+      offset: position - home.position,
+      size,
+      pendingFree,
+      stack: shared.allocStack,
+      ...times,
+    });
   }
   return [...segments, ...loose].sort(byPosition).map(({ view }) => view);
 }

@@ -1,4 +1,4 @@
-import { localId, referenced } from '../ids.ts';
+import { referenced } from '../ids.ts';
 import { SPAN } from '../tiles/layout.ts';
 import type { Tile } from '../tiles/tile-reader.ts';
 import type { BlockRow } from './records.ts';
@@ -43,10 +43,7 @@ export function neighbours(trace: StoredTrace, block: BlockRow, side: 'before' |
   const device = trace.classes.get(referenced(block.id, block.class));
   const mayHold = (tile: Tile) => tile.low < high && low < tile.high && (before ? tile.start < start : tile.end > end!);
   const distanceTo = (tile: Tile) => (before ? start - tile.end : tile.start - end!);
-  const queue = trace
-    .lanesOf(device)
-    .flatMap((lane) => trace.tiles.roots(lane.process, 'blocks', localId(lane.id)))
-    .filter(mayHold);
+  const queue = trace.blockRoots(device).filter(mayHold);
   let found: Tenant[] = [];
   let complete = false;
   for (let leavesLeft = LEAVES_AFTER_FIRST_FIND; queue.length > 0 && leavesLeft > 0;) {

@@ -1,6 +1,7 @@
-import { HOST } from '../../analysis/events.ts';
+import { HOST, REGISTRATIONS } from '../../analysis/events.ts';
 import { ID_SPAN, processOf, referenced } from '../ids.ts';
 import { LEVEL_NAMES } from '../tiles/layout.ts';
+import { rangeThreads } from './ranges.ts';
 import { settingsOf } from './records.ts';
 import { perTrace, type StoredTrace } from './stored-trace.ts';
 import type {
@@ -20,7 +21,7 @@ type Stored<View, Json extends keyof View = never> = {
 };
 
 const PROCESS = `id / ${ID_SPAN} AS process`;
-const MAX_OOMS = 1000;
+export const MAX_OOMS = 1000;
 
 function processes(trace: StoredTrace): ProcessView[] {
   const notes = Map.groupBy(
@@ -28,7 +29,7 @@ function processes(trace: StoredTrace): ProcessView[] {
     ({ id }) => processOf(id),
   );
   return trace.driver
-    .all<Stored<Omit<ProcessView, 'notes' | 'allocatorSettings'>, 'sees'>>(
+    .all<Stored<Omit<ProcessView, 'notes' | 'allocatorSettings' | 'rangeRows'>, 'sees'>>(
       `SELECT id, name, format, file, pid, rank, host, command, sees, starts_mid_run AS startsMidRun
        FROM _process ORDER BY rank NULLS LAST, id`,
     )
@@ -37,6 +38,7 @@ function processes(trace: StoredTrace): ProcessView[] {
       sees: JSON.parse(row.sees),
       startsMidRun: row.startsMidRun === 1,
       allocatorSettings: settingsOf(trace, row.id).at(-1)?.conf ?? null,
+      rangeRows: rangeThreads(trace, row.id).reduce((sum, { rows }) => sum + rows, 0),
       notes: (notes.get(row.id) ?? []).map(({ kind, text }) => ({ kind, text })),
     }));
 }
@@ -113,6 +115,11 @@ export const overview = perTrace((trace): Overview => {
     order.get(a.process)! - order.get(b.process)! ||
     Number(a.device === HOST) - Number(b.device === HOST) ||
     a.device - b.device;
+  const registrations = new Set(
+    driver
+      .all<{ registration: string }>('SELECT DISTINCT registration FROM _block_class')
+      .map((row) => row.registration),
+  );
   const streams = driver.all<StreamView>(`SELECT id, ${PROCESS}, device, name FROM _stream ORDER BY id`);
   return {
     title: state?.title ?? '',
@@ -124,6 +131,7 @@ export const overview = perTrace((trace): Overview => {
       .all<Stored<PoolView>>(`SELECT id, ${PROCESS}, allocator, name, graph_private AS graphPrivate FROM _pool`)
       .map((row) => ({ ...row, graphPrivate: row.graphPrivate === 1 })),
     lanes: lanes(trace, streams).sort(byDevice),
+    registrations: REGISTRATIONS.filter((registration) => registrations.has(registration)),
     ooms: ooms(trace),
     notChecked: notChecked(all),
     omitted: JSON.parse(state?.omitted ?? '[]'),

@@ -1,8 +1,8 @@
 import type { Registration } from '../../analysis/events.ts';
 import type { Operation } from '../../analysis/records.ts';
-import { processOf, referenced } from '../ids.ts';
+import { localId, processOf, referenced } from '../ids.ts';
 import { Extents } from '../tiles/extents.ts';
-import { TileReader } from '../tiles/tile-reader.ts';
+import { TileReader, type Tile } from '../tiles/tile-reader.ts';
 import type { Driver } from './driver.ts';
 import { RowCache } from './row-cache.ts';
 import { Stacks } from './stacks.ts';
@@ -97,6 +97,10 @@ export class StoredTrace {
     return [...this.lanes.values()].filter((lane) => lane.process === process && lane.device === device);
   }
 
+  blockRoots(device: DeviceRef): Tile[] {
+    return this.lanesOf(device).flatMap((lane) => this.tiles.roots(lane.process, 'blocks', localId(lane.id)));
+  }
+
   extents(lane: number): Extents {
     let extents = this.extentsByLane.get(lane);
     if (!extents) {
@@ -141,6 +145,12 @@ export function storedTrace(driver: Driver): StoredTrace {
   const trace = new StoredTrace(driver);
   latest.set(driver, { trace, ...state });
   return trace;
+}
+
+/** Runs a query against one state of the database, whoever is writing to it. */
+export function readTrace<T>(driver: Driver, query: (trace: StoredTrace) => T): T {
+  const read = () => query(storedTrace(driver));
+  return driver.snapshot ? driver.snapshot(read) : read();
 }
 
 /** Keeps one value for each state of a database. */

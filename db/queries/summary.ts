@@ -1,6 +1,6 @@
 // The answer of `memlane summary`. Its field names are the command's JSON.
 import { HOST } from '../../analysis/events.ts';
-import { blocksAt, totalSize } from './instant.ts';
+import { allocatedAt, totalSize } from './instant.ts';
 import { overview } from './overview.ts';
 import type { StoredTrace } from './stored-trace.ts';
 import type { DeviceView, ProcessView } from './trace-source.ts';
@@ -57,10 +57,7 @@ const OWNERS_LISTED = 10;
 const OUTLIER_MIN_SHARE = 0.05;
 
 function peakOwners(trace: StoredTrace, device: DeviceView, time: number): PeakOwner[] {
-  const counted = blocksAt(trace, { ...device, time }).filter(
-    ({ freeTime, shared }) => (!device.peaks.allocated || freeTime > time) && (!device.pooled || shared.pool !== null),
-  );
-  const bySite = Map.groupBy(counted, ({ shared }) => {
+  const bySite = Map.groupBy(allocatedAt(trace, device, time), ({ shared }) => {
     const site = trace.stacks.site(shared.allocStack);
     return site ? `${site.file}:${site.line}:${site.function}` : shared.label;
   });

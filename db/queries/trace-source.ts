@@ -43,6 +43,8 @@ export interface ProcessView {
   startsMidRun: boolean;
   allocatorSettings: string | null;
   notes: { kind: NoteEvent['kind']; text: string }[];
+  /** How many rows its ranges need: every `RangeView.depth` is below it. */
+  rangeRows: number;
 }
 
 export interface DeviceView extends DeviceRef {
@@ -95,6 +97,9 @@ export interface Overview {
   streams: StreamView[];
   pools: PoolView[];
   lanes: Lane[];
+  /** The kinds that occur among the blocks. */
+  registrations: Registration[];
+  /** At most the last thousand. */
   ooms: OomView[];
   /** Why some hazards were not checked. */
   notChecked: string[];
@@ -174,6 +179,7 @@ export interface RangeView extends TimeWindow {
   process: number;
   name: string;
   thread: number | null;
+  /** Its row. Each thread has rows of its own. */
   depth: number;
 }
 
@@ -277,7 +283,10 @@ export interface SegmentView {
   stream: number | null;
   registration: Registration;
   /** In address order; the gaps are holes. */
-  blocks: { id: number; offset: number; size: number; pendingFree: boolean; stack: number }[];
+  blocks: (Pick<BlockSpan, 'id' | 'size' | 'stack' | 'allocTime' | 'freeTime'> & {
+    offset: number;
+    pendingFree: boolean;
+  })[];
 }
 
 export interface BlockPageRequest extends Instant {
@@ -294,6 +303,8 @@ export interface BlockPage {
   total: number;
   totalBytes: number;
   blocks: BlockView[];
+  /** A reduced copy may have left out blocks of this instant, here and in `usageByStack` and `addressMap`. */
+  partial?: boolean;
 }
 
 export interface SqlResult {

@@ -64,6 +64,7 @@ CREATE TABLE _range (
   name TEXT NOT NULL, thread INTEGER
 );
 CREATE INDEX _range_by_scale ON _range (id / 10000000000, scale, start_time);
+CREATE TABLE _range_thread (id INTEGER PRIMARY KEY, thread INTEGER, rows INTEGER NOT NULL);
 CREATE TABLE _oom (
   id INTEGER PRIMARY KEY, time INTEGER NOT NULL, device INTEGER NOT NULL, size INTEGER NOT NULL,
   device_free_bytes INTEGER, pool INTEGER, stream INTEGER, stack INTEGER
