@@ -1,16 +1,16 @@
-import { globSync } from 'node:fs';
+// Usage: node scripts/build.ts [TARGET…]. With no target it builds them all.
 import path from 'node:path';
-import { build } from 'esbuild';
+import { TARGETS } from './bundling/targets.ts';
 
-const workers = globSync('cli/*-worker.ts').map((file) => [path.basename(file, '.ts'), file]);
+process.chdir(path.dirname(import.meta.dirname));
 
-await build({
-  entryPoints: { cli: 'cli/main.ts', ...Object.fromEntries(workers) },
-  outdir: 'dist',
-  bundle: true,
-  platform: 'node',
-  format: 'esm',
-  external: ['better-sqlite3', 'electron'],
-  // Bundled CommonJS libraries still call require().
-  banner: { js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);" },
-});
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TARGETS)) {
+  try {
+    const target = TARGETS[name];
+    if (!target) throw new Error(`no such target; there are ${Object.keys(TARGETS).join(', ')}`);
+    await target();
+  } catch (error) {
+    console.error(`Could not build ${name}: ${(error as Error).message.replace(/:\n.*/s, '')}`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,83 @@
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { app, Menu, nativeTheme } from 'electron';
+import { builtFile } from '../cli/paths.ts';
+import { AppWindow } from './app-window.ts';
+import { answerRequests } from './ipc.ts';
+import { setMenu } from './menu.ts';
+import { confinePages, setUpPageSession } from './page-session.ts';
+import { settings, settingsEvents } from './settings.ts';
+
+/** The most recently focused comes first. */
+let windows: AppWindow[] = [];
+
+function newWindow(): AppWindow {
+  const created = new AppWindow(refreshMenu);
+  const others = () => windows.filter((each) => each !== created);
+  windows.unshift(created);
+  created.window.on('focus', () => {
+    windows = [created, ...others()];
+    refreshMenu();
+  });
+  created.window.on('closed', () => {
+    windows = others();
+    refreshMenu();
+  });
+  return created;
+}
+
+let menuShows = '';
+
+function refreshMenu(): void {
+  const hasTrace = Boolean(windows[0]?.content.state.trace);
+  // Replacing the menu closes it under the user's pointer.
+  const shows = JSON.stringify([hasTrace, settings()]);
+  if (shows === menuShows) return;
+  menuShows = shows;
+  setMenu({ window: () => windows[0] ?? newWindow(), newWindow, hasTrace });
+}
+
+function applySettings(): void {
+  nativeTheme.themeSource = settings().theme;
+  refreshMenu();
+}
+
+function pathsOnCommandLine(): string[] {
+  const words = process.argv.slice(1).filter((word) => !word.startsWith('-'));
+  // Outside a packaged app the first word is the app's own folder. Linux desktops pass URLs.
+  return words
+    .slice(process.defaultApp ? 1 : 0)
+    .map((word) => (word.startsWith('file://') ? fileURLToPath(word) : path.resolve(word)));
+}
+
+function start(): void {
+  setUpPageSession();
+  answerRequests((event) => windows.find(({ window }) => window.webContents === event.sender)?.requests);
+  settingsEvents.on('change', applySettings);
+  applySettings();
+  app.setAboutPanelOptions({
+    applicationName: app.name,
+    applicationVersion: app.getVersion(),
+    iconPath: builtFile('icon.png'),
+  });
+  app.on('activate', () => windows.length === 0 && newWindow());
+
+  const paths = pathsOnCommandLine();
+  const first = newWindow();
+  if (paths.length > 0) void first.requests.openPaths(paths);
+  // Tells `memlane open` that there is a window.
+  if (process.env.MEMLANE_ANNOUNCE_WINDOW) console.log(process.env.MEMLANE_ANNOUNCE_WINDOW);
+  delete process.env.MEMLANE_ANNOUNCE_WINDOW;
+}
+
+confinePages();
+Menu.setApplicationMenu(null);
+const started = app.whenReady().then(start);
+
+// macOS sends the files that are opened in Finder or dropped on the Dock icon, perhaps before the app is ready.
+app.on('open-file', async (event, file) => {
+  event.preventDefault();
+  await started;
+  await (windows.find((each) => each.content.isEmpty) ?? newWindow()).requests.openPaths([file]);
+});
+app.on('window-all-closed', () => process.platform !== 'darwin' && app.quit());

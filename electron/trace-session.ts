@@ -1,0 +1,54 @@
+import { scratchFolder } from '../cli/scratch.ts';
+import { routeQueries, type QueryWorker } from '../db/queries/remote/router.ts';
+import { startService, type ServiceProcess } from './service-process.ts';
+import type { ServiceEvents } from './trace-service.ts';
+
+/** Ends the calls of a session that was closed on purpose. */
+export class Closed extends Error {
+  override message = 'The trace was closed.';
+}
+
+/** One trace and the processes that work on it. */
+export class TraceSession {
+  static #count = 0;
+  readonly id = ++TraceSession.#count;
+  readonly scratch = scratchFolder();
+  database = '';
+  readonly #processes = new Set<ServiceProcess>();
+  /** The process that opened the trace goes on to answer the views, which spares starting another. */
+  #opener: ServiceProcess | undefined;
+  #closed = false;
+
+  readonly ask = routeQueries((job): QueryWorker => {
+    const { call, kill } = job === 'views' && this.#opener?.call.$closed === false ? this.#opener : this.start();
+    return {
+      ask: (query) => call.ask(this.database, query),
+      kill,
+      get alive() {
+        return !call.$closed;
+      },
+    };
+  });
+
+  /** A process that ends with the session at the latest. */
+  start(events?: Partial<ServiceEvents>): ServiceProcess {
+    if (this.#closed) throw new Closed();
+    const service = startService(this.scratch.path, events);
+    this.#processes.add(service);
+    void service.exited.then(() => this.#processes.delete(service));
+    return service;
+  }
+
+  async open(paths: string[], progress?: ServiceEvents['progress']): Promise<void> {
+    this.#opener = this.start({ progress });
+    this.database = await this.#opener.call.open(paths);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    const running = [...this.#processes];
+    for (const service of running) service.kill(new Closed());
+    await Promise.all(running.map(({ exited }) => exited));
+    this.scratch.remove();
+  }
+}

@@ -1,0 +1,28 @@
+import { ErrorBoundary } from '../ui/states.tsx';
+import { DropZone } from './DropZone.tsx';
+import { ExportDialog } from './ExportDialog.tsx';
+import { Notice } from './Notice.tsx';
+import { OpeningDialog } from './OpeningDialog.tsx';
+import { RecordDialog } from './RecordDialog.tsx';
+import { RecordingPanel, WaitingForEvents } from './RecordingPanel.tsx';
+import './shell.css';
+import { StartPage } from './StartPage.tsx';
+import { TracePage } from './TracePage.tsx';
+import { useWindowState } from './window-state.ts';
+
+export function App() {
+  const { trace, recording, opening, dialog, notice } = useWindowState();
+  const withoutTrace = recording ? <WaitingForEvents recording={recording} /> : <StartPage />;
+  return (
+    <DropZone>
+      {notice && <Notice {...notice} />}
+      <div className="shell-content">
+        <ErrorBoundary key={trace?.id}>{trace ? <TracePage {...trace} /> : withoutTrace}</ErrorBoundary>
+      </div>
+      {recording && <RecordingPanel recording={recording} hasTrace={trace !== null} />}
+      {opening && <OpeningDialog {...opening} />}
+      {dialog === 'record' && <RecordDialog />}
+      {dialog === 'export' && <ExportDialog />}
+    </DropZone>
+  );
+}

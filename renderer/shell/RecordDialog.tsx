@@ -1,0 +1,62 @@
+import { useState } from 'react';
+import { Button } from '../ui/Button.tsx';
+import { Prose } from '../ui/Prose.tsx';
+import { toError } from '../ui/useQuery.ts';
+import { bridge, type RecordRequest } from './bridge.ts';
+import { Dialog, Option } from './Dialog.tsx';
+import { useWindowState } from './window-state.ts';
+
+export function RecordDialog() {
+  const [request, setRequest] = useState(useWindowState.getState().lastRecordRequest);
+  const [problem, setProblem] = useState<string>();
+  const change = (part: Partial<RecordRequest>) => setRequest((before) => ({ ...before, ...part }));
+
+  async function browse() {
+    const folder = await bridge.chooseWorkingFolder();
+    if (folder) change({ folder });
+  }
+
+  const start = () => bridge.record(request).catch((thrown) => setProblem(toError(thrown).message));
+
+  return (
+    <Dialog
+      title="Record a command"
+      action={{ label: 'Start recording', disabled: !request.command.trim(), run: start }}
+      onCancel={() => bridge.showDialog(null)}
+    >
+      <label className="shell-field">
+        Command
+        <input
+          className="mono"
+          placeholder="python train.py --steps 20"
+          value={request.command}
+          onChange={(event) => change({ command: event.target.value })}
+        />
+        <small className="muted">It runs unmodified, with no shell. NAME=value before it sets a variable.</small>
+      </label>
+      <div className="shell-field">
+        <label htmlFor="working-folder">Working folder</label>
+        <div className="shell-row">
+          <input
+            id="working-folder"
+            className="mono spacer"
+            value={request.folder}
+            onChange={(event) => change({ folder: event.target.value })}
+          />
+          <Button onClick={browse}>Browse…</Button>
+        </div>
+      </div>
+      <Option
+        label="Look for races inside kernels instead"
+        hint="Runs compute-sanitizer's racecheck in place of the agent: far slower, and no timeline."
+        checked={request.racecheck}
+        onChange={(racecheck) => change({ racecheck })}
+      />
+      {problem && (
+        <p className="shell-problem" role="alert">
+          <Prose text={problem} />
+        </p>
+      )}
+    </Dialog>
+  );
+}
