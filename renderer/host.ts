@@ -1,4 +1,5 @@
 // What the surroundings offer to the views. A control is hidden, or done the browser's way, where its function is absent.
+import type { Profile } from '../db/queries/insights/insights.ts';
 import type { TabId } from './state/tabs.ts';
 import type { Theme } from './state/theme.ts';
 
@@ -16,13 +17,11 @@ export type Command =
 
 export interface Host {
   openInEditor?(location: { file: string; line: number | null }): void | Promise<void>;
-  copyText?(text: string): void | Promise<void>;
-  copyImage?(png: Uint8Array): void | Promise<void>;
   saveImage?(image: { name: string; png: Uint8Array }): void | Promise<void>;
   /** Writes the trace as an HTML report. */
   exportReport?(): void;
-  /** Asks for a second trace to compare with. Gives its title, or null if the user cancels. */
-  pickComparison?(): Promise<string | null>;
+  /** Asks for a second trace to compare with. Gives its peak's profile, or null if the user cancels. */
+  pickComparison?(): Promise<Profile | null>;
   /** Goes back to the start page. */
   closeTrace?(): void;
   /** Applies and remembers a theme. */

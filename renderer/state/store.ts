@@ -1,9 +1,16 @@
 // What the user is looking at, shared by all views of one workspace.
 import { createStore } from 'zustand';
-import type { BlockFilter, DeviceRef, FindingView, Overview, TimeWindow } from '../../db/queries/trace-source.ts';
+import type {
+  BlockFilter,
+  BlockSpan,
+  DeviceRef,
+  FindingView,
+  Overview,
+  TimeWindow,
+} from '../../db/queries/trace-source.ts';
 import { findDevice, hasTimeline, mainDevice, peakOf } from './devices.ts';
 import type { TabId } from './tabs.ts';
-import { clampRange, spanOf, wholeTrace, windowAround } from './time-window.ts';
+import { clampRange, FEWEST_BYTES, spanOf, wholeTrace, windowAround, type ByteRange } from './time-window.ts';
 
 export type Colouring = 'registration' | 'pool' | 'stack' | 'age';
 export type MemoryView = 'flame' | 'addresses' | 'blocks';
@@ -11,8 +18,11 @@ export type Selection = { type: 'block' | 'operation'; id: number };
 
 /** The blocks allocated from some stacks, as picked in the flame graph. */
 export interface CallSite {
+  key: string;
   name: string;
   stacks: number[];
+  /** Narrows it down in a source that names its blocks but has no stacks. */
+  label?: string;
 }
 
 export interface WorkspaceState {
@@ -27,8 +37,14 @@ export interface WorkspaceState {
   selection: Selection | null;
   finding: number | null;
   callSite: CallSite | null;
-  /** A request to bring a block or lane into sight. Each request is a new object. */
-  reveal: { lane: number; bytes?: { offset: number; size: number } } | null;
+  /** The visible bytes of each lane that is zoomed in vertically. */
+  laneBytes: Record<number, ByteRange | undefined>;
+  /** A request to scroll a lane into sight. Each request is a new object. */
+  reveal: { lane: number } | null;
+  /** Where zoom keys act: a share of the window's width, and a share of a lane's height from its bottom. */
+  pointer: { across: number; lane: number | null; up: number };
+  sqlQuery: string | null;
+  showingKeys: boolean;
   filter: BlockFilter;
   colouring: Colouring;
   foldLibraries: boolean;
@@ -36,6 +52,10 @@ export interface WorkspaceState {
   showTab(tab: TabId): void;
   setWindow(window: TimeWindow): void;
   setInstant(instant: number | null, device?: DeviceRef): void;
+  setLaneBytes(lane: number, bytes: ByteRange | null): void;
+  /** Brings a rectangle of a lane into sight, large enough to see. */
+  revealBytes(lane: number, bytes: { offset: number; size: number }): void;
+  zoomToBlock(block: BlockSpan): void;
   /** Opens the memory views at a moment. */
   showMemoryAt(instant: number | null, device: DeviceRef): void;
   select(selection: Selection | null): void;
@@ -44,6 +64,8 @@ export interface WorkspaceState {
   /** Takes in a recording that has grown. */
   follow(overview: Overview, findings: FindingView[]): void;
 }
+
+export const NO_POINTER: WorkspaceState['pointer'] = { across: 0.5, lane: null, up: 0.5 };
 
 export type WorkspaceStore = ReturnType<typeof createWorkspaceStore>;
 
@@ -64,6 +86,7 @@ export function resolveInstant(overview: Overview, device: DeviceRef | null, ins
 
 export function createWorkspaceStore(overview: Overview, findings: FindingView[]) {
   const limits = wholeTrace(overview.duration);
+  let lanes = overview.lanes;
   let deviceChosen = false;
   const store = createStore<WorkspaceState>()((set, get) => ({
     tab: firstTab(overview, findings),
@@ -75,7 +98,11 @@ export function createWorkspaceStore(overview: Overview, findings: FindingView[]
     selection: null,
     finding: null,
     callSite: null,
+    laneBytes: {},
     reveal: null,
+    pointer: NO_POINTER,
+    sqlQuery: null,
+    showingKeys: false,
     filter: {},
     colouring: 'registration',
     foldLibraries: true,
@@ -86,18 +113,39 @@ export function createWorkspaceStore(overview: Overview, findings: FindingView[]
       deviceChosen ||= device !== undefined;
       set({ instant: instant === null ? null : Math.round(instant), device: refOf(device) ?? get().device });
     },
+    setLaneBytes(lane, bytes) {
+      const whole = { from: 0, to: lanes.find(({ id }) => id === lane)?.heightBytes ?? 0 };
+      const clamped = bytes && clampRange(bytes, whole, FEWEST_BYTES);
+      set({ laneBytes: { ...get().laneBytes, [lane]: clamped && clamped !== whole ? clamped : undefined } });
+    },
+    revealBytes(lane, { offset, size }) {
+      get().setLaneBytes(lane, { from: offset - size, to: offset + 2 * size });
+      set({ reveal: { lane } });
+    },
+    zoomToBlock(block) {
+      get().setWindow(windowAround([block.allocTime, block.reusableTime ?? get().limits.to])!);
+      get().revealBytes(block.lane, block);
+    },
     showMemoryAt(instant, device) {
       get().setInstant(instant, device);
       set({ tab: 'memory' });
     },
     select: (selection) => set({ selection }),
     chooseFinding({ id, earlier, later }) {
-      set({ finding: id, selection: null });
+      set({ finding: id, selection: null, laneBytes: {} });
       const window = windowAround([earlier.time, later.time]);
       if (window) get().setWindow(window);
+      const tenants = [later.block, earlier.block].filter((block) => block !== null);
+      for (const { lane } of tenants) {
+        const inLane = tenants.filter((block) => block.lane === lane);
+        const offset = Math.min(...inLane.map((block) => block.offset));
+        const end = Math.max(...inLane.map((block) => block.offset + block.size));
+        get().revealBytes(lane, { offset, size: end - offset });
+      }
     },
     setFilter: (change) => set({ filter: { ...get().filter, ...change } }),
     follow(grown, found) {
+      lanes = grown.lanes;
       const state = get();
       const limits = wholeTrace(grown.duration);
       const zoomed = spanOf(state.window) < spanOf(state.limits);

@@ -10,3 +10,6 @@ export const TABS = [
 ] as const;
 
 export type TabId = (typeof TABS)[number]['id'];
+
+/** Whether a tab has the timeline above it. */
+export const showsTimeline = (tab: TabId): boolean => tab === 'findings' || tab === 'timeline' || tab === 'memory';

@@ -1,8 +1,12 @@
-// The visible part of the time axis.
+// The visible part of the time axis, or of a lane's bytes.
 import type { TimeWindow } from '../../db/queries/trace-source.ts';
 
 /** Events are at least 1 ns apart, so this is close enough to tell any two apart. */
 export const SHORTEST_WINDOW = 20;
+
+export const FEWEST_BYTES = 16;
+
+export type ByteRange = { from: number; to: number };
 
 export const spanOf = (range: TimeWindow): number => range.to - range.from;
 

@@ -14,3 +14,12 @@ export function Badge({ tone = 'neutral', title, children }: { tone?: Tone; titl
 export function Swatch({ colour, hatched = false }: { colour: string; hatched?: boolean }) {
   return <span className={hatched ? 'swatch hatched' : 'swatch'} style={{ color: colour }} aria-hidden />;
 }
+
+/** A bar that is `share` full. */
+export function Meter({ share }: { share: number }) {
+  return (
+    <span className="meter" aria-hidden>
+      {share > 0 && <span style={{ width: `${100 * share}%` }} />}
+    </span>
+  );
+}

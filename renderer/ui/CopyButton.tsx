@@ -1,6 +1,5 @@
 import { Check, Copy, TriangleAlert, type LucideIcon } from 'lucide-react';
 import { useEffect, useState, type ComponentProps } from 'react';
-import { useHost } from '../state/context.ts';
 import { Button } from './Button.tsx';
 import { toError } from './useQuery.ts';
 
@@ -38,7 +37,5 @@ export function ActionButton({ label, icon = Copy, done, action, title, variant 
 }
 
 export function CopyButton({ text, label = 'Copy', ...rest }: { text: string } & Partial<ActionProps>) {
-  const host = useHost();
-  const copy = () => (host.copyText ? host.copyText(text) : navigator.clipboard.writeText(text));
-  return <ActionButton label={label} done="Copied" action={copy} {...rest} />;
+  return <ActionButton label={label} done="Copied" action={() => navigator.clipboard.writeText(text)} {...rest} />;
 }

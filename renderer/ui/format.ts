@@ -1,5 +1,6 @@
 import type { StackFrame } from '../../db/queries/trace-source.ts';
 
+export { formatCount, formatShare, plural } from '../../analysis/explain/wording.ts';
 export { formatBytes } from '../../analysis/units.ts';
 
 const TIME_UNITS = ['ns', 'µs', 'ms', 's'];
@@ -14,15 +15,6 @@ export function formatTime(ns: number, resolution = Math.abs(ns) / 200): string 
 
 /** A moment on the trace's axis, to the microsecond. */
 export const formatMoment = (ns: number): string => formatTime(ns, ns < 1e6 ? 1 : 1000);
-
-export const formatCount = (count: number): string => count.toLocaleString('en-US');
-
-export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
-
-export function formatShare(part: number, whole: number): string {
-  const percent = whole > 0 ? (100 * part) / whole : 0;
-  return percent > 0 && percent < 0.1 ? '<0.1%' : `${percent.toFixed(percent < 10 ? 1 : 0)}%`;
-}
 
 export const baseName = (file: string): string => file.split(/[\\/]/).at(-1) || file;
 

@@ -1,0 +1,153 @@
+import { Wrench } from 'lucide-react';
+import type { FindingView } from '../../db/queries/trace-source.ts';
+import { useTrace } from '../state/context.ts';
+import { findProcess } from '../state/devices.ts';
+import { Badge } from '../ui/Badge.tsx';
+import { LinkButton } from '../ui/Button.tsx';
+import { CopyButton } from '../ui/CopyButton.tsx';
+import { Excerpt } from '../ui/Excerpt.tsx';
+import { Facts } from '../ui/Facts.tsx';
+import { formatBytes, formatCount, formatMoment, plural } from '../ui/format.ts';
+import { Prose } from '../ui/Prose.tsx';
+import { FrameLink, StackView } from '../ui/StackView.tsx';
+import { findingText } from './finding-text.ts';
+import { FindingPicture, PictureButtons } from './FindingPicture.tsx';
+import { actorOf, KINDS, SIDES, tenantName, type Side } from './kinds.ts';
+
+interface SideProps {
+  finding: FindingView;
+  side: Side;
+}
+
+const SideNumber = ({ side }: { side: Side }) => <span className="side-number">{SIDES.indexOf(side) + 1}</span>;
+
+function GuiltyLine({ finding, side }: SideProps) {
+  const { operation, role, site, excerpt } = finding[side];
+  return (
+    <section className={`finding-side side-${side}`} aria-label={`${side} operation`}>
+      <div className="side-head">
+        <SideNumber side={side} />
+        <strong className="ellipsis" title={operation}>
+          {operation}
+        </strong>
+        <span className="muted">{role}</span>
+        <span className="spacer" />
+        {site && <FrameLink frame={site} />}
+      </div>
+      {excerpt && site?.line ? (
+        <Excerpt excerpt={excerpt} line={site.line} />
+      ) : (
+        <p className="side-missing">
+          {site ? `In ${site.function}. The trace does not hold this source text.` : 'No stack was recorded for it.'}
+        </p>
+      )}
+    </section>
+  );
+}
+
+function SideStack({ finding, side }: SideProps) {
+  const { store } = useTrace();
+  const { kernel, time, block, stack, forwardStack } = finding[side];
+  const name = tenantName(finding, side);
+  return (
+    <section className={`finding-side side-${side}`} aria-label={`${side} stack`}>
+      <div className="side-head">
+        <SideNumber side={side} />
+        <h3>{side === 'earlier' ? 'Earlier call' : 'Later call'}</h3>
+      </div>
+      <Facts
+        facts={[
+          ['Runs on', actorOf(finding, side)],
+          ['Called at', time !== null && `${formatMoment(time)}, host time`],
+          [
+            name[0]!.toUpperCase() + name.slice(1),
+            block && (
+              <LinkButton onClick={() => store.getState().select({ type: 'block', id: block.id })}>
+                {formatBytes(block.size)} {block.address && `at ${block.address}`}
+              </LinkButton>
+            ),
+          ],
+          ['Allocated at', block?.site && <FrameLink frame={block.site} />],
+          [
+            'Kernel',
+            kernel && (
+              <code className="clamped" title={kernel}>
+                {kernel}
+              </code>
+            ),
+          ],
+        ]}
+      />
+      <StackView stack={stack} />
+      {forwardStack.length > 0 && (
+        <>
+          <h3>Its forward call</h3>
+          <StackView stack={forwardStack} />
+        </>
+      )}
+    </section>
+  );
+}
+
+function Fix({ finding: { fix, edit } }: { finding: FindingView }) {
+  return (
+    <section className="fix" aria-label="Fix">
+      <Wrench size={15} aria-hidden />
+      <div className="fix-body">
+        <p>
+          <Prose text={fix} />
+        </p>
+        {edit && (
+          <div className="fix-edit">
+            <span className="muted">
+              Add {edit.place} <FrameLink frame={edit} />
+            </span>
+            <pre>{edit.code}</pre>
+          </div>
+        )}
+      </div>
+      <CopyButton label="Copy fix" text={edit?.code ?? fix} />
+    </section>
+  );
+}
+
+export function FindingDetail({ finding }: { finding: FindingView }) {
+  const { overview } = useTrace();
+  const ranks = finding.processes.map((id) => findProcess(overview, id)?.name);
+  return (
+    <article className="finding" aria-label="Finding">
+      <header className="finding-head">
+        <h2>{KINDS[finding.kind].title}</h2>
+        <Badge tone={finding.severity}>{finding.severity}</Badge>
+        <span className="muted" title={ranks.join(', ')}>
+          <code>{finding.kind}</code>
+          {finding.count > 1 && ` · ${formatCount(finding.count)} times, the first shown`}
+          {overview.processes.length > 1 &&
+            ` · in ${ranks.length > 2 ? plural(ranks.length, 'rank') : ranks.join(' and ')}`}
+        </span>
+        <span className="spacer" />
+        <div className="button-row">
+          <CopyButton variant="quiet" label="Copy text" text={findingText(finding)} />
+          <PictureButtons finding={finding} />
+        </div>
+        <p>
+          <Prose text={finding.message} />
+        </p>
+      </header>
+      <div className="finding-grid">
+        <FindingPicture finding={finding} />
+        <div className="finding-lines">
+          {SIDES.map((side) => (
+            <GuiltyLine key={side} finding={finding} side={side} />
+          ))}
+        </div>
+        <Fix finding={finding} />
+      </div>
+      <div className="finding-stacks">
+        {SIDES.map((side) => (
+          <SideStack key={side} finding={finding} side={side} />
+        ))}
+      </div>
+    </article>
+  );
+}

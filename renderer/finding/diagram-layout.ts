@@ -1,0 +1,168 @@
+// Lays out a finding's diagram. Things stand in the order of their calls, not to scale.
+import type { BlockView, FindingView, OperationView } from '../../db/queries/trace-source.ts';
+import { formatBytes, shortLocation } from '../ui/format.ts';
+import { actorOf, hasTwoTenants, KINDS, SIDES, tenantName, type Side } from './kinds.ts';
+
+export const LABEL_WIDTH = 104;
+export const CARD_HEIGHT = 66;
+export const BAND_HEIGHT = 26;
+export const NOTE_HEIGHT = 17;
+
+const MOST_WAITS = 3;
+const POINT_SPACING = 20;
+const LINK_WIDTH = 112;
+const WIDEST_CARD = 260;
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Tenancy {
+  side: Side | null;
+  label: string;
+  from: number;
+  to: number;
+}
+
+export interface DiagramLayout {
+  width: number;
+  height: number;
+  rows: { name: string; y: number }[];
+  /** Centres. */
+  cards: Record<Side, Point>;
+  cardWidth: number;
+  link: { from: Point; to: Point };
+
+  waits: { letter: string; from: Point; to: Point; note: string }[];
+  band: { y: number; name: string; tenancies: Tenancy[] };
+  notesY: number;
+}
+
+type StreamNamer = (stream: number) => string;
+
+/** The last few waits, those between the two streams before any others. */
+function chooseWaits({ kind, waits, earlier, later }: FindingView): OperationView[] {
+  if (!KINDS[kind].ordering) return [];
+  const own = [earlier.streamId, later.streamId];
+  const crossing = waits.filter((wait) => wait.waitsFor && wait.waitsFor.stream !== waiterOf(wait));
+  const direct = crossing.filter((wait) => own.includes(waiterOf(wait)) && own.includes(wait.waitsFor!.stream));
+  const chosen = direct.length > 0 ? direct.slice(-MOST_WAITS) : crossing.slice(-1);
+  return chosen.toSorted((a, b) => a.time - b.time);
+}
+
+/** The stream that waits, or null for the host. */
+const waiterOf = (wait: OperationView): number | null => (wait.kind === 'host-sync' ? null : wait.stream);
+
+/** Says what a wait does, and why that does not order the finding's operations. */
+function describeWait({ earlier, later }: FindingView, wait: OperationView, name: StreamNamer): string {
+  const waiter = waiterOf(wait);
+  const target = wait.waitsFor!;
+  const place = wait.site ? ` (${shortLocation(wait.site)})` : '';
+  const fact = `${waiter === null ? 'host' : name(waiter)} waits for ${name(target.stream)}${place}`;
+  if (target.stream === earlier.streamId && target.time < (earlier.time ?? 0)) {
+    return `${fact}, but only for work before 1`;
+  }
+  if (waiter === earlier.streamId && target.stream === later.streamId) return `${fact}, which is the other way round`;
+  return fact;
+}
+
+/** Where the tenants begin and end, given where a moment lies. */
+function tenanciesOf(finding: FindingView, left: number, right: number, place: (time: number) => number): Tenancy[] {
+  const { earlier, later, kind, size } = finding;
+  const span = (side: Side, block: BlockView): Tenancy => ({
+    side,
+    label: `${tenantName(finding, side)} · ${formatBytes(block.size)}`,
+    from: place(block.allocTime),
+    to: block.freeTime === null ? right : place(block.freeTime),
+  });
+  if (hasTwoTenants(finding)) {
+    const [old, fresh] = [span('earlier', earlier.block!), span('later', later.block!)];
+    return [
+      { ...old, to: Math.min(old.to, fresh.from) - 18 },
+      { ...fresh, from: fresh.from + 18 },
+    ];
+  }
+  const block = earlier.block ?? later.block;
+  if (!block) {
+    const what = kind === 'shared-memory-race' ? 'the same bytes' : 'no block was recorded';
+    return [{ side: null, label: size ? `${what} · ${formatBytes(size)}` : what, from: left, to: right }];
+  }
+  const only = span('earlier', block);
+  const usedAfter = later.time !== null && block.freeTime !== null && block.freeTime < later.time;
+  return usedAfter ? [only, { side: null, label: 'freed', from: only.to + 4, to: right }] : [only];
+}
+
+export function layOutDiagram(finding: FindingView, width: number, streamName: StreamNamer): DiagramLayout {
+  const { earlier, later } = finding;
+  const waits = chooseWaits(finding);
+
+  const actors = SIDES.map((side) => actorOf(finding, side));
+  const nameOf = (stream: number | null) => {
+    const side = SIDES.findIndex((candidate) => finding[candidate].streamId === stream);
+    return actors[side] ?? (stream === null ? 'host' : streamName(stream));
+  };
+  const bystanders = waits
+    .flatMap((wait) => [nameOf(wait.waitsFor!.stream), nameOf(waiterOf(wait))])
+    .filter((name) => !actors.includes(name));
+  let bottom = 0;
+  const rows = [...new Set([...bystanders, ...actors])].map((name) => {
+    const height = actors.includes(name) ? CARD_HEIGHT + 8 : 28;
+    bottom += height;
+    return { name, y: bottom - height / 2 };
+  });
+  const yOf = (name: string) => rows.find((row) => row.name === name)!.y;
+
+  const moments = [...new Set(waits.flatMap((wait) => [wait.waitsFor!.time, wait.time]))].sort((a, b) => a - b);
+  const before = moments.filter((time) => time < (earlier.time ?? Infinity));
+  const [left, right] = [LABEL_WIDTH, width - 1];
+  const room = right - 14 - left - 10 - moments.length * POINT_SPACING;
+  const cardWidth = Math.min((room - LINK_WIDTH) / 2, WIDEST_CARD);
+  const firstLeft = left + 10 + before.length * POINT_SPACING;
+  const secondLeft = right - 14 - cardWidth;
+  const linkLeft = firstLeft + cardWidth + (moments.length - before.length) * POINT_SPACING;
+  const xOfMoment = (time: number) => {
+    const index = moments.indexOf(time);
+    return left + 10 + index * POINT_SPACING + (index < before.length ? 0 : cardWidth + 14);
+  };
+  const cards = {
+    earlier: { x: firstLeft + cardWidth / 2, y: yOf(actors[0]!) },
+    later: { x: secondLeft + cardWidth / 2, y: yOf(actors[1]!) },
+  };
+
+  // A block that begins or ends at an operation reaches a little past its centre, to meet the line from its card.
+  const place = (time: number) => {
+    if (earlier.time !== null && time === earlier.time) return cards.earlier.x + (isStart(time) ? -20 : 20);
+    if (time === later.time) return cards.later.x + (isStart(time) ? -38 : 20);
+    if (time < (earlier.time ?? Infinity)) return left;
+    return time < (later.time ?? Infinity) ? (firstLeft + cardWidth + secondLeft) / 2 : right;
+  };
+  const isStart = (time: number) => time === earlier.block?.allocTime || time === later.block?.allocTime;
+
+  const bandY = bottom + 12;
+  const notesY = bandY + BAND_HEIGHT + 18;
+  return {
+    width,
+    height:
+      notesY + Math.max(waits.length, KINDS[finding.kind].ordering && earlier.time !== null ? 1 : 0) * NOTE_HEIGHT - 8,
+    rows,
+    cards,
+    cardWidth,
+    link: {
+      from: { x: linkLeft + (moments.length > before.length ? 14 : 0), y: cards.earlier.y },
+      to: { x: secondLeft, y: cards.later.y },
+    },
+    waits: waits.map((wait, index) => ({
+      letter: 'abc'[index]!,
+      from: { x: xOfMoment(wait.waitsFor!.time), y: yOf(nameOf(wait.waitsFor!.stream)) },
+      to: { x: xOfMoment(wait.time), y: yOf(nameOf(waiterOf(wait))) },
+      note: describeWait(finding, wait, streamName),
+    })),
+    band: {
+      y: bandY,
+      name: finding.kind === 'shared-memory-race' ? 'shared memory' : (finding.address ?? 'memory'),
+      tenancies: tenanciesOf(finding, left, right, place),
+    },
+    notesY,
+  };
+}

@@ -1,0 +1,17 @@
+import type { FindingView } from '../../db/queries/trace-source.ts';
+import { fullLocation } from '../ui/format.ts';
+import { actorOf, SIDES } from './kinds.ts';
+
+/** A finding as plain text, for a bug report or a screen reader. */
+export function findingText(finding: FindingView): string {
+  const sides = SIDES.flatMap((side, index) => {
+    const { operation, role, site } = finding[side];
+    return [
+      `${index + 1}. ${operation} (${actorOf(finding, side)}) ${role}`,
+      site && `   ${fullLocation(site)} in ${site.function}`,
+      site?.source && `     ${site.source.trim()}`,
+    ];
+  });
+  const lines = [`${finding.severity}[${finding.kind}]: ${finding.message}`, ...sides, `Fix: ${finding.fix}`];
+  return lines.filter(Boolean).join('\n');
+}

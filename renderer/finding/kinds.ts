@@ -1,0 +1,48 @@
+// How each kind of finding is named and drawn.
+import type { FindingKind, FindingView } from '../../db/queries/trace-source.ts';
+
+export const SIDES = ['earlier', 'later'] as const;
+export type Side = (typeof SIDES)[number];
+
+interface KindWords {
+  title: string;
+  /** What is wrong between the two operations. */
+  link: string;
+  /** Whether a wait is what is missing, so that the waits that do exist matter. */
+  ordering: boolean;
+  /** Who runs each side, for a source that tells neither streams nor times. */
+  actors: [string, string];
+}
+
+const TWO_STREAMS: KindWords['actors'] = ['one stream', 'another stream'];
+const PROGRAM: KindWords['actors'] = ['program', 'program'];
+const missingWait = (title: string) => ({ title, link: 'missing wait', ordering: true, actors: TWO_STREAMS });
+const other = (title: string, link: string, actors = PROGRAM) => ({ title, link, ordering: false, actors });
+
+export const KINDS: Record<FindingKind, KindWords> = {
+  'unsafe-reuse': missingWait('Unsafe reuse'),
+  'free-in-flight': missingWait('Free in flight'),
+  'use-before-alloc': missingWait('Use before allocation'),
+  'stream-race': missingWait('Stream race'),
+  'use-after-free': other('Use after free', 'stale pointer'),
+  'stale-graph-pointer': other('Stale graph pointer', 'stale address'),
+  'release-mismatch': other('Release mismatch', 'mismatch'),
+  'shared-memory-race': other('Shared-memory race', 'missing barrier', ['one thread', 'another thread']),
+  'wasted-allocation': other('Wasted allocation', 'never read'),
+  'pinned-rounding': other('Pinned memory lost to rounding', 'rounded up'),
+};
+
+export function hasTwoTenants({ earlier, later }: FindingView): boolean {
+  return earlier.block !== null && later.block !== null && earlier.block.id !== later.block.id;
+}
+
+export function tenantName(finding: FindingView, side: Side): string {
+  if (!hasTwoTenants(finding)) return 'block';
+  return side === 'earlier' ? 'old tenant' : 'new tenant';
+}
+
+/** The stream, or whoever else runs a side. */
+export function actorOf(finding: FindingView, side: Side): string {
+  const untimed = finding.earlier.time === null && finding.later.time === null;
+  return untimed ? KINDS[finding.kind].actors[SIDES.indexOf(side)]! : finding[side].stream;
+}

@@ -1,0 +1,136 @@
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { max, sum } from 'd3';
+import { useEffect, useMemo, useRef, useState } from 'react';
+import type { Instant, SegmentView } from '../../db/queries/trace-source.ts';
+import { BlockLegend, useColourScheme } from '../blocks/Colours.tsx';
+import { useSelectedBlockId } from '../selection/useSelectedBlock.ts';
+import { useTrace } from '../state/context.ts';
+import { findProcess, poolName, streamName } from '../state/devices.ts';
+import { formatBytes, formatShare, plural } from '../ui/format.ts';
+import { Answer, EmptyState } from '../ui/states.tsx';
+import { useQuery } from '../ui/useQuery.ts';
+import { useSize } from '../ui/useSize.ts';
+import { NothingHeld } from './NothingHeld.tsx';
+import { SegmentBar } from './SegmentBar.tsx';
+import { mapSegment, SEGMENT_ORDERS } from './segments.ts';
+
+const ROW_HEIGHT = 26;
+const NARROWEST_BAR = 8;
+
+function Segments({ found }: { found: SegmentView[] }) {
+  const { overview } = useTrace();
+  const colours = useColourScheme();
+  const selected = useSelectedBlockId();
+  const [order, setOrder] = useState<keyof typeof SEGMENT_ORDERS>('size');
+  const [toScale, setToScale] = useState(true);
+  const [measure, { width }] = useSize();
+  const scroller = useRef<HTMLDivElement>(null);
+  const segments = useMemo(() => found.map(mapSegment).sort(SEGMENT_ORDERS[order].compare), [found, order]);
+  // eslint-disable-next-line react-hooks/incompatible-library -- no compiler memoises this component
+  const virtualizer = useVirtualizer({
+    count: segments.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 6,
+  });
+  useEffect(() => {
+    const index = segments.findIndex(({ blocks }) => blocks.some(({ id }) => id === selected));
+    if (index >= 0) virtualizer.scrollToIndex(index);
+  }, [segments, selected, virtualizer]);
+
+  const largest = max(segments, (segment) => segment.size) ?? 1;
+  const severalPools = segments.some(({ pool, stream }) => pool !== segments[0]!.pool || stream === null);
+  const total = sum(segments, (segment) => segment.size);
+  const free = sum(segments, (segment) => segment.freeBytes);
+  return (
+    <>
+      <div className="toolbar address-totals">
+        <span>
+          <strong>{formatBytes(total)}</strong> in {plural(segments.length, 'segment')}
+        </span>
+        <span>
+          <strong>{formatBytes(free)}</strong> free ({formatShare(free, total)})
+        </span>
+        <span>
+          largest hole <strong>{formatBytes(max(segments, (segment) => segment.largestHole) ?? 0)}</strong>
+        </span>
+        <span className="spacer" />
+        <label className="field">
+          <input type="checkbox" checked={toScale} onChange={(event) => setToScale(event.target.checked)} />
+          One scale for all
+        </label>
+        <select aria-label="Order" value={order} onChange={(event) => setOrder(event.target.value as typeof order)}>
+          {Object.entries(SEGMENT_ORDERS).map(([value, { label }]) => (
+            <option key={value} value={value}>
+              {label}
+            </option>
+          ))}
+        </select>
+      </div>
+      <div ref={scroller} className="grid-scroller" role="table" aria-label="Address map">
+        <div role="row" className="segment-row grid-head">
+          <span role="columnheader">Segment</span>
+          <span role="columnheader">Owner</span>
+          <span role="columnheader" className="number">
+            Size
+          </span>
+          <span role="columnheader" className="number">
+            Used
+          </span>
+          <div role="columnheader" ref={measure}>
+            Blocks and holes
+          </div>
+        </div>
+        <div className="grid-body" style={{ height: virtualizer.getTotalSize() }}>
+          {virtualizer.getVirtualItems().map(({ index, start }) => {
+            const segment = segments[index]!;
+            const owner = [streamName(overview, segment.stream), severalPools && poolName(overview, segment.pool)]
+              .filter(Boolean)
+              .join(' · ');
+            const barWidth = toScale ? Math.max(Math.round((width * segment.size) / largest), NARROWEST_BAR) : width;
+            return (
+              <div key={index} role="row" className="segment-row" style={{ top: start, height: ROW_HEIGHT }}>
+                <code role="cell" className="ellipsis" title={segment.address}>
+                  {segment.address}
+                </code>
+                <span role="cell" className="ellipsis muted" title={owner}>
+                  {owner}
+                </span>
+                <span role="cell" className="number">
+                  {formatBytes(segment.size)}
+                </span>
+                <span role="cell" className="number muted">
+                  {formatShare(segment.size - segment.freeBytes, segment.size)}
+                </span>
+                <div role="cell">
+                  {width > 0 && <SegmentBar segment={segment} width={barWidth} colours={colours} />}
+                </div>
+              </div>
+            );
+          })}
+        </div>
+      </div>
+      <ul className="legend" aria-label="Address map legend">
+        <BlockLegend />
+        <li>
+          <span className="swatch segment-bar" aria-hidden />
+          Hole
+        </li>
+      </ul>
+    </>
+  );
+}
+
+export function AddressMap({ instant }: { instant: Instant }) {
+  const { source, overview, revision } = useTrace();
+  const { process, device, time } = instant;
+  const query = useQuery(() => source.addressMap({ process, device, time }), [source, process, device, time, revision]);
+  if (!findProcess(overview, process)?.sees.addresses) {
+    return <EmptyState title="No address map" reason="This source does not record addresses." />;
+  }
+  return (
+    <Answer query={query}>
+      {(found) => (found.length > 0 ? <Segments found={found} /> : <NothingHeld instant={instant} />)}
+    </Answer>
+  );
+}

@@ -1,0 +1,148 @@
+import { ZoomOut } from 'lucide-react';
+import { useEffect, useMemo, useRef, useState, type KeyboardEvent } from 'react';
+import type { StackUsage } from '../../db/queries/trace-source.ts';
+import { useSelectedBlock } from '../selection/useSelectedBlock.ts';
+import { useTrace, useWorkspace } from '../state/context.ts';
+import { Button } from '../ui/Button.tsx';
+import { formatBytes, formatShare, fullLocation, plural } from '../ui/format.ts';
+import { FrameLink } from '../ui/StackView.tsx';
+import { Tooltip, type ScreenPoint } from '../ui/Tooltip.tsx';
+import { useSize } from '../ui/useSize.ts';
+import { buildFlameTree, neighbour, placeNode, type FlameNode } from './flame-tree.ts';
+
+const ROW_HEIGHT = 22;
+const NARROWEST = 1.5;
+const FILE_COLOURS = [5, 2, 3, 4, 1, 7, 8, 6, 9];
+
+/** One colour for each file, or outermost scope, in the order that they first appear. */
+function colourByFile(nodes: FlameNode[]): (node: FlameNode) => string {
+  const groupOf = (node: FlameNode) =>
+    node.frame?.library ? undefined : (node.frame?.file ?? node.label?.split('/')[0]);
+  const groups = [...new Set(nodes.map(groupOf))].filter((group) => group !== undefined);
+  const colours = new Map(groups.map((group, index) => [group, FILE_COLOURS[index % FILE_COLOURS.length]]));
+  return (node) => `var(--series-${colours.get(groupOf(node)!) ?? 'other'})`;
+}
+
+const amount = (node: FlameNode, root: FlameNode): string =>
+  `${formatBytes(node.bytes)} · ${formatShare(node.bytes, root.bytes)} · ${plural(node.blocks, 'block')}`;
+
+export function FlameGraph({ usage }: { usage: StackUsage[] }) {
+  const { store } = useTrace();
+  const fold = useWorkspace((state) => state.foldLibraries);
+  const callSite = useWorkspace((state) => state.callSite);
+  const block = useSelectedBlock();
+  const [measure, { width }] = useSize();
+  const [focusKey, setFocusKey] = useState('');
+  const [hover, setHover] = useState<{ node: FlameNode; at: ScreenPoint }>();
+  const chosenElement = useRef<HTMLDivElement>(null);
+
+  const nodes = useMemo(() => buildFlameTree(usage, fold), [usage, fold]);
+  const colourOf = useMemo(() => colourByFile(nodes), [nodes]);
+  const root = nodes[0]!;
+  const focus = nodes.find((node) => node.key === focusKey) ?? root;
+  const chosen = callSite ? nodes.find((node) => node.key === callSite.key) : undefined;
+  useEffect(() => void chosenElement.current?.scrollIntoView({ block: 'nearest' }), [chosen?.key]);
+
+  const bars = useMemo(() => {
+    const lit = block ? { stacks: [block.stack], label: block.label } : callSite;
+    const isLit = (node: FlameNode) =>
+      !lit ||
+      (lit.stacks.some((stack) => node.stacks.has(stack)) &&
+        (!lit.label || !node.label || lit.label.startsWith(node.label) || node.label.startsWith(lit.label)));
+    return nodes.flatMap((node, index) => {
+      const place = placeNode(node, focus);
+      if (!place || (place.width * width < NARROWEST && node !== chosen)) return [];
+      return (
+        <div
+          key={index}
+          id={`flame-${index}`}
+          ref={node === chosen ? chosenElement : undefined}
+          role="treeitem"
+          aria-level={node.depth + 1}
+          aria-selected={node === chosen}
+          aria-label={`${node.name}, ${formatBytes(node.bytes)}`}
+          data-node={index}
+          className={isLit(node) ? 'flame-bar' : 'flame-bar flame-faded'}
+          style={{
+            top: node.depth * ROW_HEIGHT,
+            left: `${100 * place.left}%`,
+            width: `${100 * place.width}%`,
+            ['--bar' as string]: colourOf(node),
+          }}
+        >
+          {place.width * width > 40 && <span className="ellipsis">{node.name}</span>}
+          {place.width * width > 170 && <span className="number">{formatBytes(node.bytes)}</span>}
+        </div>
+      );
+    });
+  }, [nodes, focus, width, chosen, block, callSite, colourOf]);
+
+  const nodeOf = ({ target }: { target: EventTarget }) =>
+    nodes[Number((target as HTMLElement).closest<HTMLElement>('[data-node]')?.dataset.node)];
+
+  function choose(node: FlameNode | undefined) {
+    const site = node?.parent ? { key: node.key, name: node.name, stacks: [...node.stacks], label: node.label } : null;
+    store.setState({ callSite: site, selection: null });
+    if (node && !placeNode(node, focus)) setFocusKey('');
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === 'Enter') setFocusKey(chosen && chosen !== focus ? chosen.key : '');
+    else if (event.key.startsWith('Arrow')) choose(neighbour(chosen ?? root, event.key) ?? chosen);
+    else return;
+    event.preventDefault();
+  }
+
+  const depth = nodes.at(-1)!.depth + 1;
+  return (
+    <div className="flame">
+      <div className="flame-scroller">
+        <div
+          ref={measure}
+          role="tree"
+          aria-label="Flame graph"
+          aria-activedescendant={chosen && `flame-${nodes.indexOf(chosen)}`}
+          tabIndex={0}
+          className="flame-bars"
+          style={{ height: depth * ROW_HEIGHT }}
+          onKeyDown={onKeyDown}
+          onClick={(event) => choose(nodeOf(event))}
+          onDoubleClick={(event) => setFocusKey(nodeOf(event)?.key ?? '')}
+          onMouseLeave={() => setHover(undefined)}
+          onMouseMove={(event) => {
+            const node = nodeOf(event);
+            setHover(node && { node, at: { clientX: event.clientX, clientY: event.clientY } });
+          }}
+        >
+          {bars}
+        </div>
+      </div>
+      <div className="flame-status">
+        {focus !== root && (
+          <Button variant="quiet" icon={ZoomOut} onClick={() => setFocusKey('')}>
+            Show all
+          </Button>
+        )}
+        {chosen ? (
+          <>
+            <strong className="ellipsis">{chosen.frame?.function ?? chosen.name}</strong>
+            {chosen.frame && <FrameLink frame={chosen.frame} />}
+            <span className="muted number">{amount(chosen, root)}</span>
+            <span className="spacer" />
+            <Button onClick={() => store.setState({ memoryView: 'blocks' })}>List its blocks</Button>
+          </>
+        ) : (
+          <span className="muted">Width is bytes, colour is the file. Click to select, double-click to zoom.</span>
+        )}
+      </div>
+      {hover && (
+        <Tooltip at={hover.at}>
+          <strong>{hover.node.frame?.function ?? hover.node.label ?? hover.node.name}</strong>
+          <span>{amount(hover.node, root)}</span>
+          {hover.node.frame && <span className="muted">{fullLocation(hover.node.frame)}</span>}
+          {hover.node.frame?.source && <code>{hover.node.frame.source.trim()}</code>}
+        </Tooltip>
+      )}
+    </div>
+  );
+}

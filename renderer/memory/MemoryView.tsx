@@ -1,0 +1,139 @@
+import { X } from 'lucide-react';
+import type { Instant } from '../../db/queries/trace-source.ts';
+import { ColouringPicker } from '../blocks/Colours.tsx';
+import { FilterBar } from '../blocks/FilterBar.tsx';
+import { runAction } from '../state/commands.ts';
+import { useInstant, useTrace, useWorkspace } from '../state/context.ts';
+import { hasTimeline, sameDevice } from '../state/devices.ts';
+import { Button } from '../ui/Button.tsx';
+import { DevicePicker } from '../ui/DevicePicker.tsx';
+import { formatMoment } from '../ui/format.ts';
+import { Answer, EmptyState } from '../ui/states.tsx';
+import { Tabs } from '../ui/Tabs.tsx';
+import { useQuery } from '../ui/useQuery.ts';
+import { AddressMap } from './AddressMap.tsx';
+import { BlockTable } from './BlockTable.tsx';
+import { FlameGraph } from './FlameGraph.tsx';
+import './memory.css';
+import { NothingHeld } from './NothingHeld.tsx';
+import { TopLines } from './TopLines.tsx';
+
+const VIEWS = [
+  { id: 'flame', label: 'Flame graph' },
+  { id: 'addresses', label: 'Address map' },
+  { id: 'blocks', label: 'Blocks' },
+] as const;
+
+function Holders({ instant }: { instant: Instant }) {
+  const { source, revision } = useTrace();
+  const filter = useWorkspace((state) => state.filter);
+  const query = useQuery(
+    () => source.usageByStack({ ...instant, filter }),
+    [source, instant.process, instant.device, instant.time, filter, revision],
+  );
+  return (
+    <Answer query={query}>
+      {(usage) =>
+        usage.length === 0 ? (
+          <NothingHeld instant={instant} narrowed />
+        ) : (
+          <div className="holders">
+            <FlameGraph usage={usage} />
+            <TopLines usage={usage} />
+          </div>
+        )
+      }
+    </Answer>
+  );
+}
+
+/** Warns where a reduced copy may lack some of an instant's blocks. */
+function PartialNotice({ instant }: { instant: Instant }) {
+  const { source } = useTrace();
+  const { data } = useQuery(
+    () => source.liveBlocks({ ...instant, sortBy: 'size', descending: true, offset: 0, limit: 1 }),
+    [source, instant.process, instant.device, instant.time],
+  );
+  if (!data?.partial) return null;
+  return (
+    <p className="memory-notice" role="status">
+      This reduced copy may lack some blocks of this instant, so the sums below may be too low.
+    </p>
+  );
+}
+
+function Moments({ instant }: { instant: Instant }) {
+  const trace = useTrace();
+  const { overview, store } = trace;
+  const chosen = useWorkspace((state) => state.instant);
+  const oom = overview.ooms.find((candidate) => candidate.fromPool && sameDevice(candidate, instant));
+  const moment = (label: string, time: number) => (
+    <Button variant="quiet" aria-pressed={chosen === time} onClick={() => store.getState().setInstant(time)}>
+      {label}
+    </Button>
+  );
+  return (
+    <>
+      <span className="muted number">at {formatMoment(instant.time)}</span>
+      <div className="button-row">
+        <Button variant="quiet" aria-pressed={chosen === null} onClick={() => runAction(trace, 'go-to-peak')}>
+          Peak
+        </Button>
+        {oom && moment('Out of memory', oom.time)}
+        {moment('End', overview.duration)}
+      </div>
+    </>
+  );
+}
+
+/** What holds memory on one device at one instant. */
+export function MemoryView() {
+  const { overview, store } = useTrace();
+  const instant = useInstant();
+  const view = useWorkspace((state) => state.memoryView);
+  const callSite = useWorkspace((state) => state.callSite);
+  const fold = useWorkspace((state) => state.foldLibraries);
+  if (!instant) return <EmptyState title="No memory to show" reason="This source records no allocations." />;
+  const timed = hasTimeline(overview);
+  return (
+    <section className="memory" aria-label="Memory">
+      <div className="toolbar">
+        <Tabs
+          label="Memory views"
+          variant="segmented"
+          tabs={VIEWS}
+          value={view}
+          onChange={(memoryView) => store.setState({ memoryView })}
+        />
+        <DevicePicker />
+        {timed ? <Moments instant={instant} /> : <span className="muted">when the snapshot was taken</span>}
+        {callSite && (
+          <Button
+            aria-pressed
+            className="call-site"
+            title="Clear the selected call site"
+            onClick={() => store.setState({ callSite: null })}
+          >
+            <span className="ellipsis">{callSite.name}</span>
+            <X size={13} aria-hidden />
+          </Button>
+        )}
+        <span className="spacer" />
+        <label className="field">
+          <input
+            type="checkbox"
+            checked={fold}
+            onChange={(event) => store.setState({ foldLibraries: event.target.checked })}
+          />
+          Fold library frames
+        </label>
+        {!timed && <FilterBar />}
+        {!timed && <ColouringPicker />}
+      </div>
+      {overview.omitted.length > 0 && <PartialNotice instant={instant} />}
+      {view === 'flame' && <Holders instant={instant} />}
+      {view === 'addresses' && <AddressMap instant={instant} />}
+      {view === 'blocks' && <BlockTable instant={instant} />}
+    </section>
+  );
+}

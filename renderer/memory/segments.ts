@@ -1,0 +1,37 @@
+import { max, sum } from 'd3';
+import type { SegmentView } from '../../db/queries/trace-source.ts';
+
+export type SegmentBlock = SegmentView['blocks'][number];
+
+/** A block, or a hole where `block` is absent. */
+export interface Piece {
+  offset: number;
+  size: number;
+  block?: SegmentBlock;
+}
+
+export interface MappedSegment extends SegmentView {
+  /** In address order, with no gaps. */
+  pieces: Piece[];
+  freeBytes: number;
+  largestHole: number;
+}
+
+export function mapSegment(segment: SegmentView): MappedSegment {
+  const pieces: Piece[] = [];
+  let end = 0;
+  for (const block of segment.blocks) {
+    if (block.offset > end) pieces.push({ offset: end, size: block.offset - end });
+    pieces.push({ offset: block.offset, size: block.size, block });
+    end = Math.max(end, block.offset + block.size);
+  }
+  if (end < segment.size) pieces.push({ offset: end, size: segment.size - end });
+  const holes = pieces.filter((piece) => !piece.block).map((hole) => hole.size);
+  return { ...segment, pieces, freeBytes: sum(holes), largestHole: max(holes) ?? 0 };
+}
+
+export const SEGMENT_ORDERS = {
+  size: { label: 'Largest first', compare: (a, b) => b.size - a.size },
+  free: { label: 'Most free first', compare: (a, b) => b.freeBytes - a.freeBytes },
+  address: { label: 'By address', compare: (a, b) => Number(BigInt(a.address) - BigInt(b.address)) },
+} satisfies Record<string, { label: string; compare(a: MappedSegment, b: MappedSegment): number }>;

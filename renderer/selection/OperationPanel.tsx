@@ -1,0 +1,49 @@
+import type { OperationDetail } from '../../db/queries/trace-source.ts';
+import { useTrace } from '../state/context.ts';
+import { streamName } from '../state/devices.ts';
+import { Facts } from '../ui/Facts.tsx';
+import { formatBytes, formatMoment } from '../ui/format.ts';
+import { StackView } from '../ui/StackView.tsx';
+import { accessExtent, accessMode, blockOrigin, Jump, Section, StackWithSource } from './parts.tsx';
+
+export function OperationPanel({ operation }: { operation: OperationDetail }) {
+  const { overview } = useTrace();
+  const { waitsFor, accesses, forwardStack } = operation;
+  return (
+    <>
+      <Facts
+        facts={[
+          ['Operator', operation.operator],
+          ['Name', <code key="name">{operation.name}</code>],
+          ['Kind', operation.kind],
+          ['Stream', streamName(overview, operation.stream)],
+          ['Called at', `${formatMoment(operation.time)}, host time`],
+          ['Waits for', waitsFor && `${streamName(overview, waitsFor.stream)} up to ${formatMoment(waitsFor.time)}`],
+        ]}
+      />
+      <Section title="Called by">
+        <StackWithSource stack={operation.stack} site={operation.site} />
+      </Section>
+      {forwardStack.length > 0 && (
+        <Section title="Its forward call">
+          <StackView stack={forwardStack} />
+        </Section>
+      )}
+      {accesses.length > 0 && (
+        <Section title="Blocks that it touches">
+          <div>
+            {accesses.map(({ block, ...access }, index) => (
+              <Jump
+                key={index}
+                to={{ type: 'block', id: block.id }}
+                name={`${formatBytes(block.size)} block`}
+                tag={accessMode(access)}
+                notes={[blockOrigin(block), accessExtent(access)]}
+              />
+            ))}
+          </div>
+        </Section>
+      )}
+    </>
+  );
+}

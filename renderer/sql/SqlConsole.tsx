@@ -1,0 +1,140 @@
+import { Play } from 'lucide-react';
+import { memo, useState } from 'react';
+import type { SqlResult } from '../../db/queries/trace-source.ts';
+import { useTrace, useWorkspace } from '../state/context.ts';
+import { Button, LinkButton } from '../ui/Button.tsx';
+import { CopyButton } from '../ui/CopyButton.tsx';
+import { formatCount, plural } from '../ui/format.ts';
+import { EmptyState, ErrorState, Loading } from '../ui/states.tsx';
+import { useQuery } from '../ui/useQuery.ts';
+import { EXAMPLES, SCHEMA_QUERY } from './examples.ts';
+import { toCsv, toJson } from './result-text.ts';
+import './sql.css';
+
+const MOST_ROWS = 1000;
+
+function Cell({ column, value }: { column: string; value: SqlResult['rows'][number][number] }) {
+  const { store } = useTrace();
+  if (value === null) return <td className="sql-null">null</td>;
+  if (typeof value === 'string') return <td>{value}</td>;
+  const type = (['block', 'operation'] as const).find((name) => column.endsWith(`${name}_id`));
+  return (
+    <td className="number">
+      {type ? <LinkButton onClick={() => store.getState().select({ type, id: value })}>{value}</LinkButton> : value}
+    </td>
+  );
+}
+
+const ResultTable = memo(function ResultTable({ result: { columns, rows } }: { result: SqlResult }) {
+  if (rows.length === 0) return <EmptyState title="No rows" reason="Nothing in this trace matches the query." />;
+  return (
+    <div className="sql-result" tabIndex={0}>
+      <table className="table" aria-label="Query result">
+        <thead>
+          <tr>
+            {columns.map((column, index) => (
+              <th key={index} className={rows.some((row) => typeof row[index] === 'number') ? 'number' : undefined}>
+                {column}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row, index) => (
+            <tr key={index}>
+              {row.map((value, at) => (
+                <Cell key={at} column={columns[at]!} value={value} />
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+});
+
+function Reference({ run }: { run(query: string): void }) {
+  const { source } = useTrace();
+  const schema = useQuery(() => source.sql({ query: SCHEMA_QUERY, maxRows: MOST_ROWS }), [source]);
+  return (
+    <nav className="sql-reference" aria-label="Examples and views">
+      <h3>Examples</h3>
+      {EXAMPLES.map(({ name, query }) => (
+        <LinkButton key={name} onClick={() => run(query)}>
+          {name}
+        </LinkButton>
+      ))}
+      <h3>Views</h3>
+      {schema.error && <p className="muted">{schema.error.message}</p>}
+      {schema.data?.rows.map(([name, columns]) => (
+        <details key={name} open={name === 'blocks'}>
+          <summary className="mono">{name}</summary>
+          <p className="mono muted">{columns}</p>
+        </details>
+      ))}
+    </nav>
+  );
+}
+
+export function SqlConsole() {
+  const { source, overview, store } = useTrace();
+  const text = useWorkspace((state) => state.sqlQuery) ?? EXAMPLES[0].query;
+  const [asked, setAsked] = useState<{ query: string }>();
+  const { data, error, loading } = useQuery(
+    async () => asked && source.sql({ query: asked.query, maxRows: MOST_ROWS }),
+    [source, asked],
+  );
+  const running = loading && asked !== undefined;
+
+  function run(query: string) {
+    store.setState({ sqlQuery: query });
+    setAsked({ query });
+  }
+
+  return (
+    <div className="sql">
+      <Reference run={run} />
+      <div className="sql-main">
+        <textarea
+          aria-label="SQL query"
+          className="mono"
+          rows={7}
+          spellCheck={false}
+          value={text}
+          onChange={(event) => store.setState({ sqlQuery: event.target.value })}
+          onKeyDown={(event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && run(text)}
+        />
+        <div className="toolbar">
+          <Button variant="primary" icon={Play} title="Ctrl+Enter" disabled={!text.trim()} onClick={() => run(text)}>
+            Run
+          </Button>
+          <span className="muted" role="status">
+            {data &&
+              !running &&
+              (data.truncated ? `The first ${formatCount(data.rows.length)} rows` : plural(data.rows.length, 'row'))}
+            {overview.omitted.length > 0 && ' (this reduced copy holds only part of the trace)'}
+          </span>
+          <span className="spacer" />
+          {data && !running && (
+            <>
+              <CopyButton variant="quiet" label="Copy CSV" text={toCsv(data)} />
+              <CopyButton variant="quiet" label="Copy JSON" text={toJson(data)} />
+            </>
+          )}
+        </div>
+        {error ? (
+          <ErrorState title="The query failed" error={error} />
+        ) : running ? (
+          <Loading label="Running…" />
+        ) : data ? (
+          <ResultTable result={data} />
+        ) : (
+          <EmptyState
+            title="Ask the trace anything"
+            reason="Run a read-only SQLite query with Ctrl+Enter. A column named `block_id` or `operation_id` links to its details."
+          />
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,104 @@
+// What keys, menus and toolbar buttons do.
+import type { Command } from '../host.ts';
+import type { Trace } from './context.ts';
+import { resolveInstant } from './store.ts';
+import type { TabId } from './tabs.ts';
+import { FEWEST_BYTES, panRange, spanOf, windowAround, zoomRange } from './time-window.ts';
+
+export type Action =
+  | Command
+  | 'pan-left'
+  | 'pan-right'
+  | 'bytes-in'
+  | 'bytes-out'
+  | 'instant-earlier'
+  | 'instant-later'
+  | 'clear-selection';
+
+const ZOOM_STEP = 1.4;
+const PAN_STEP = 0.1;
+const INSTANT_STEP = 0.01;
+
+export const FILTER_INPUT_ID = 'stack-filter';
+
+/** Zooms a lane vertically about a point, given as a share of its height from the bottom. */
+export function zoomBytes({ overview, store }: Trace, lane: number, factor: number, up = 0.5): void {
+  const { laneBytes, setLaneBytes } = store.getState();
+  const whole = { from: 0, to: overview.lanes.find(({ id }) => id === lane)?.heightBytes ?? 0 };
+  setLaneBytes(lane, zoomRange(laneBytes[lane] ?? whole, factor, up, FEWEST_BYTES));
+}
+
+export function panBytes({ store }: Trace, lane: number, share: number): void {
+  const { laneBytes, setLaneBytes } = store.getState();
+  if (laneBytes[lane]) setLaneBytes(lane, panRange(laneBytes[lane], share));
+}
+
+async function zoomToSelection({ source, findings, store }: Trace): Promise<void> {
+  const { selection, finding, zoomToBlock, setWindow, chooseFinding } = store.getState();
+  if (selection?.type === 'block') {
+    const block = await source.block(selection.id);
+    if (block) zoomToBlock(block);
+  } else if (selection) {
+    const operation = await source.operation(selection.id);
+    if (operation) setWindow(windowAround([operation.time, operation.waitsFor?.time])!);
+  } else {
+    const chosen = findings.find(({ id }) => id === finding);
+    if (chosen) chooseFinding(chosen);
+  }
+}
+
+function stepFinding({ findings, store }: Trace, step: number): void {
+  const state = store.getState();
+  const current = findings.findIndex(({ id }) => id === state.finding);
+  const next = findings.at(current < 0 ? 0 : (current + step) % findings.length);
+  if (next) state.chooseFinding(next);
+  state.showTab('findings');
+}
+
+export function runAction(trace: Trace, action: Action): void {
+  const { overview, store } = trace;
+  const state = store.getState();
+  const { window, pointer, device } = state;
+  switch (action) {
+    case 'zoom-in':
+    case 'zoom-out':
+      return state.setWindow(zoomRange(window, action === 'zoom-in' ? ZOOM_STEP : 1 / ZOOM_STEP, pointer.across));
+    case 'pan-left':
+    case 'pan-right':
+      return state.setWindow(panRange(window, action === 'pan-left' ? -PAN_STEP : PAN_STEP));
+    case 'bytes-in':
+    case 'bytes-out':
+      if (pointer.lane !== null) zoomBytes(trace, pointer.lane, action === 'bytes-in' ? 2 : 0.5, pointer.up);
+      return;
+    case 'zoom-fit':
+      return store.setState({ window: state.limits, laneBytes: {} });
+    case 'zoom-selection':
+      return void zoomToSelection(trace);
+    case 'instant-earlier':
+    case 'instant-later': {
+      const step = Math.max(spanOf(window) * INSTANT_STEP, 1) * (action === 'instant-later' ? 1 : -1);
+      const moved = resolveInstant(overview, device, state.instant) + step;
+      return state.setInstant(Math.min(Math.max(moved, window.from), window.to, overview.duration));
+    }
+    case 'go-to-peak': {
+      const peak = resolveInstant(overview, device, null);
+      state.setInstant(null);
+      if (peak < window.from || peak > window.to) {
+        state.setWindow({ from: peak - spanOf(window) / 2, to: peak + spanOf(window) / 2 });
+      }
+      return;
+    }
+    case 'next-finding':
+    case 'previous-finding':
+      return stepFinding(trace, action === 'next-finding' ? 1 : -1);
+    case 'find':
+      if (!document.getElementById(FILTER_INPUT_ID)) state.showTab('memory');
+      return void requestAnimationFrame(() => document.getElementById(FILTER_INPUT_ID)?.focus());
+    case 'clear-selection':
+      return store.setState(state.selection ? { selection: null } : { callSite: null });
+    case 'show-keys':
+      return store.setState({ showingKeys: true });
+    default:
+      return state.showTab(action.slice('show-'.length) as TabId);
+  }
+}

@@ -1,0 +1,92 @@
+import { max } from 'd3';
+import type { DeviceView, Levels } from '../../db/queries/trace-source.ts';
+import { useTrace } from '../state/context.ts';
+import { deviceKey, deviceName, peakOf } from '../state/devices.ts';
+import { Swatch } from '../ui/Badge.tsx';
+import { LinkButton } from '../ui/Button.tsx';
+import { formatBytes, formatCount } from '../ui/format.ts';
+
+const LEVELS: { level: keyof Levels; title: string; meaning: string }[] = [
+  { level: 'requested', title: 'Requested', meaning: 'What the program asked for' },
+  { level: 'allocated', title: 'Allocated', meaning: 'Live blocks, after rounding' },
+  { level: 'pendingFree', title: 'Pending free', meaning: 'Freed, but not yet reusable' },
+  { level: 'reserved', title: 'Reserved', meaning: 'Taken from the driver by the pools' },
+  { level: 'outOfPool', title: 'Outside pools', meaning: 'Taken from the driver by anything else' },
+];
+
+const used = (device: DeviceView): number => peakOf(device)?.bytes ?? 0;
+const reserved = (device: DeviceView): number => Math.max(device.peaks.reserved?.bytes ?? 0, used(device));
+
+export function Peaks() {
+  const { overview, store } = useTrace();
+  const { devices } = overview;
+  const most = max(devices, reserved) || 1;
+  const levels = LEVELS.filter(
+    ({ level }) => level !== 'outOfPool' || devices.some(({ peaks }) => peaks[level]?.bytes),
+  );
+  if (devices.length === 0) {
+    return (
+      <section className="card" aria-label="Peak memory">
+        <h2>Peak memory</h2>
+        <p className="muted">This source records no allocations.</p>
+      </section>
+    );
+  }
+  return (
+    <section className="card" aria-label="Peak memory">
+      <h2>Peak memory</h2>
+      <div className="summary-table">
+        <table className="table">
+          <thead>
+            <tr>
+              <th>Device</th>
+              <th className="number">Allocations</th>
+              {levels.map(({ level, title, meaning }) => (
+                <th key={level} className="number" title={meaning}>
+                  {title}
+                </th>
+              ))}
+              <th className="peak-bar-cell">
+                <Swatch colour="var(--level-allocated)" /> in use <Swatch colour="var(--border-strong)" /> reserved
+              </th>
+            </tr>
+          </thead>
+          <tbody>
+            {devices.map((device) => (
+              <tr key={deviceKey(device)}>
+                <th scope="row">
+                  <LinkButton
+                    title="See what holds its peak"
+                    onClick={() => store.getState().showMemoryAt(null, device)}
+                  >
+                    {deviceName(overview, device)}
+                  </LinkButton>
+                  <div className="summary-note">
+                    {[device.name, device.totalBytes && formatBytes(device.totalBytes)].filter(Boolean).join(', ')}
+                  </div>
+                </th>
+                <td className="number">{formatCount(device.allocations)}</td>
+                {levels.map(({ level }) => {
+                  const peak = device.peaks[level];
+                  return (
+                    <td key={level} className="number" title={peak ? `${formatCount(peak.bytes)} bytes` : undefined}>
+                      {peak ? formatBytes(peak.bytes) : <span className="summary-note">not recorded</span>}
+                    </td>
+                  );
+                })}
+                <td className="peak-bar-cell">
+                  <div className="peak-bar" style={{ width: `${(100 * reserved(device)) / most}%` }}>
+                    <div style={{ width: `${(100 * used(device)) / (reserved(device) || 1)}%` }} />
+                  </div>
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      <p className="summary-note">
+        Each figure is that level’s own highest point. Choose a device to see what holds its peak.
+      </p>
+    </section>
+  );
+}

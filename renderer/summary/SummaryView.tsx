@@ -1,0 +1,91 @@
+import { Reasons, useCheckedSentence } from '../finding/Checked.tsx';
+import { KINDS } from '../finding/kinds.ts';
+import { verdictOf } from '../finding/verdict.ts';
+import { useTrace } from '../state/context.ts';
+import { deviceName, hasTimeline } from '../state/devices.ts';
+import { Badge } from '../ui/Badge.tsx';
+import { LinkButton } from '../ui/Button.tsx';
+import { formatBytes, formatMoment, plural, shortLocation } from '../ui/format.ts';
+import { Prose } from '../ui/Prose.tsx';
+import { Peaks } from './Peaks.tsx';
+import { Sources } from './Sources.tsx';
+import './summary.css';
+
+const MOST_LISTED = 8;
+
+function Hazards() {
+  const { overview, findings, store } = useTrace();
+  const verdict = verdictOf(overview, findings);
+  return (
+    <section className="card" aria-label="Hazards">
+      <h2 className="summary-title">
+        Hazards <Badge tone={verdict.tone}>{verdict.text}</Badge>
+      </h2>
+      {findings.slice(0, MOST_LISTED).map((finding) => (
+        <p key={finding.id} className="summary-item">
+          <Badge tone={finding.severity}>{finding.severity}</Badge>
+          <LinkButton
+            onClick={() => {
+              store.getState().chooseFinding(finding);
+              store.getState().showTab('findings');
+            }}
+          >
+            {KINDS[finding.kind].title}
+          </LinkButton>
+          <code className="muted">{finding.later.site && shortLocation(finding.later.site)}</code>
+        </p>
+      ))}
+      {findings.length > MOST_LISTED && <p className="muted">The Findings tab has all {findings.length}.</p>}
+      <p className="muted">
+        <Prose text={useCheckedSentence()} />
+      </p>
+      {overview.notChecked.length > 0 && <h3>Not checked</h3>}
+      <Reasons reasons={overview.notChecked} />
+    </section>
+  );
+}
+
+function OutOfMemory() {
+  const { overview, store } = useTrace();
+  const { ooms } = overview;
+  if (ooms.length === 0) return null;
+  return (
+    <section className="card" aria-label="Failed allocations">
+      <h2>{plural(ooms.length, 'failed allocation')}</h2>
+      {ooms.slice(0, MOST_LISTED).map((oom, index) => (
+        <p key={index} className="summary-item">
+          <Badge tone={oom.fromPool ? 'error' : 'warning'}>{oom.fromPool ? 'out of memory' : 'driver refused'}</Badge>
+          <LinkButton onClick={() => store.getState().showMemoryAt(oom.time, oom)}>
+            {formatBytes(oom.size)} on {deviceName(overview, oom)}
+            {hasTimeline(overview) && ` at ${formatMoment(oom.time)}`}
+          </LinkButton>
+          {oom.deviceFreeBytes !== null && (
+            <span className="muted">with {formatBytes(oom.deviceFreeBytes)} free on the card</span>
+          )}
+        </p>
+      ))}
+      {ooms.length > MOST_LISTED && <p className="muted">The timeline marks the rest.</p>}
+      <p>
+        <LinkButton onClick={() => store.getState().showTab('explain')}>Explain why</LinkButton>
+      </p>
+    </section>
+  );
+}
+
+export function SummaryView() {
+  const { omitted } = useTrace().overview;
+  return (
+    <div className="page">
+      <Peaks />
+      <OutOfMemory />
+      <Hazards />
+      {omitted.length > 0 && (
+        <section className="card" aria-label="Left out">
+          <h2>Left out of this copy</h2>
+          <Reasons reasons={omitted} />
+        </section>
+      )}
+      <Sources />
+    </div>
+  );
+}

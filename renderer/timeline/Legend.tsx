@@ -1,0 +1,47 @@
+import type { Levels } from '../../db/queries/trace-source.ts';
+import { BlockLegend } from '../blocks/Colours.tsx';
+import { useTrace } from '../state/context.ts';
+import { Swatch } from '../ui/Badge.tsx';
+
+export function Legend({ curves }: { curves: boolean }) {
+  const { devices, lanes } = useTrace().overview;
+  const has = (level: keyof Levels) => devices.some((device) => device.peaks[level]?.bytes);
+  const entry = (label: string, shape: string, colour: string) => (
+    <li>
+      <span className={`glyph glyph-${shape}`} style={{ color: `var(--${colour})` }} aria-hidden />
+      {label}
+    </li>
+  );
+  return (
+    <ul className="legend" aria-label="Legend">
+      {lanes.some((lane) => lane.blocks > 0) && (
+        <>
+          <li className="legend-title">Blocks</li>
+          <BlockLegend />
+        </>
+      )}
+      {lanes.some((lane) => lane.operations > 0) && (
+        <>
+          <li className="legend-title">Calls</li>
+          {entry('Launch', 'tick', 'text-faint')}
+          {entry('Copy or set', 'square', 'accent')}
+          {entry('Event or wait', 'diamond', 'ok')}
+        </>
+      )}
+      {curves && (
+        <>
+          <li className="legend-title">Curves</li>
+          {entry(has('allocated') ? 'Allocated' : 'Requested', 'area', 'level-allocated')}
+          {has('pendingFree') && (
+            <li>
+              <Swatch colour="var(--level-pending)" hatched />
+              Pending free
+            </li>
+          )}
+          {has('reserved') && entry('Reserved', 'line', 'level-reserved')}
+          {has('outOfPool') && entry('Outside pools', 'line', 'level-out-of-pool')}
+        </>
+      )}
+    </ul>
+  );
+}

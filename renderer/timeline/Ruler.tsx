@@ -1,0 +1,86 @@
+import { axisTop, scaleLinear, select } from 'd3';
+import { useLayoutEffect, useRef, type KeyboardEvent, type PointerEvent } from 'react';
+import { runAction } from '../state/commands.ts';
+import { useInstant, useTrace, useWorkspace } from '../state/context.ts';
+import { formatMoment, formatTime } from '../ui/format.ts';
+import { timeTicks } from './ticks.ts';
+
+const HEIGHT = 22;
+/** A label this near the right edge would be cut off. */
+const LABEL_ROOM = 56;
+
+/** The time axis, along which the instant is dragged. */
+export function Ruler({ width, showInstant }: { width: number; showInstant: boolean }) {
+  const trace = useTrace();
+  const { overview, store } = trace;
+  const window = useWorkspace((state) => state.window);
+  const instant = useInstant()?.time ?? 0;
+  const axis = useRef<SVGGElement>(null);
+  const x = scaleLinear([window.from, window.to], [0, width]);
+  const { times, origin, label } = timeTicks(window, width);
+
+  useLayoutEffect(() => {
+    const draw = axisTop<number>(x)
+      .tickValues(times)
+      .tickFormat((time) => (x(time) > width - LABEL_ROOM ? '' : label(time)))
+      .tickSize(HEIGHT / 2)
+      .tickPadding(-HEIGHT / 4 - 1);
+    select(axis.current!).call(draw).selectAll('text').attr('x', 4);
+  });
+
+  function drag(event: PointerEvent) {
+    if (event.type === 'pointerdown') event.currentTarget.setPointerCapture(event.pointerId);
+    else if (!event.currentTarget.hasPointerCapture(event.pointerId)) return;
+    const time = x.clamp(true).invert(event.clientX - event.currentTarget.getBoundingClientRect().left);
+    store.getState().setInstant(Math.min(time, overview.duration));
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === 'ArrowLeft') runAction(trace, 'instant-earlier');
+    else if (event.key === 'ArrowRight') runAction(trace, 'instant-later');
+    else if (event.key === 'Home') store.getState().setInstant(0);
+    else if (event.key === 'End') store.getState().setInstant(overview.duration);
+    else return;
+    event.preventDefault();
+  }
+
+  const handleX = Math.min(Math.max(x(instant), 0), width);
+  const outside = instant < window.from || instant > window.to;
+  return (
+    <div className="timeline-strip ruler">
+      <div className="strip-label" title="Times are those of the calls on the host, not of their run on the GPU">
+        <span>Host time</span>
+        {origin > 0 && <span className="number">{formatTime(origin, 1)}</span>}
+      </div>
+      <div
+        className={showInstant ? 'ruler-track ruler-draggable' : 'ruler-track'}
+        style={{ width }}
+        onPointerDown={showInstant ? drag : undefined}
+        onPointerMove={drag}
+      >
+        <svg width={width} height={HEIGHT} aria-hidden>
+          <g ref={axis} transform={`translate(0,${HEIGHT})`} />
+        </svg>
+        {showInstant && (
+          <div
+            role="slider"
+            aria-label="Instant"
+            aria-valuemin={0}
+            aria-valuemax={overview.duration}
+            aria-valuenow={instant}
+            aria-valuetext={formatMoment(instant)}
+            tabIndex={0}
+            title="The instant that the Memory tab shows. Drag to move it."
+            className={outside ? 'instant instant-outside' : 'instant'}
+            style={{ left: handleX, translate: `clamp(${-handleX}px, -50%, ${width - handleX}px - 100%)` }}
+            onKeyDown={onKeyDown}
+          >
+            {instant < window.from && '‹ '}
+            {formatMoment(instant)}
+            {instant > window.to && ' ›'}
+          </div>
+        )}
+      </div>
+    </div>
+  );
+}

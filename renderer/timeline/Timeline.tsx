@@ -1,0 +1,106 @@
+import { useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
+import { useColourScheme } from '../blocks/Colours.tsx';
+import { useTrace, useWorkspace } from '../state/context.ts';
+import { deviceKey } from '../state/devices.ts';
+import { usePalette } from '../ui/palette.ts';
+import { useSize } from '../ui/useSize.ts';
+import { Legend } from './Legend.tsx';
+import { OverviewStrip } from './OverviewStrip.tsx';
+import { Plot } from './Plot.tsx';
+import { RowLabel } from './RowLabel.tsx';
+import { laneKey, lanesOfSides, layOutRows, processKey, visibleRows, type RowOptions } from './rows.ts';
+import { Ruler } from './Ruler.tsx';
+import './timeline.css';
+import { TimelineToolbar } from './TimelineToolbar.tsx';
+
+const GUTTER_WIDTH = 184;
+/** Labels this far out of sight exist too, so that Tab can reach them. */
+const LABEL_OVERSCAN = 200;
+
+export function Timeline() {
+  const { overview, findings, revision, store } = useTrace();
+  const tab = useWorkspace((state) => state.tab);
+  const finding = useWorkspace((state) => findings.find(({ id }) => id === state.finding));
+  const palette = usePalette();
+  const colours = useColourScheme();
+  const scroller = useRef<HTMLDivElement>(null);
+  const [measure, size] = useSize();
+  const [scrollTop, setScrollTop] = useState(0);
+  const [toggled, setToggled] = useState<RowOptions['toggled']>({});
+  const [allLanes, setAllLanes] = useState(false);
+
+  const involved = useMemo(
+    () => (finding && tab === 'findings' ? lanesOfSides(overview.lanes, [finding.earlier, finding.later]) : []),
+    [finding, overview, tab],
+  );
+  const spotlight = involved.length > 0;
+  const only = spotlight && !allLanes ? involved : undefined;
+  const { height } = size;
+  const width = Math.max(size.width - GUTTER_WIDTH, 0);
+  const rows = useMemo(() => layOutRows(overview, { height, toggled, only }), [overview, height, toggled, only]);
+  const stage = useMemo(
+    () => ({ overview, revision, rows, scrollTop, width, height, palette, colours, finding, spotlight }),
+    [overview, revision, rows, scrollTop, width, height, palette, colours, finding, spotlight],
+  );
+
+  const reveal = useEffectEvent((key: string, groups: string[]) => {
+    const opened = { ...toggled, ...Object.fromEntries(groups.map((group) => [group, true])) };
+    const row = layOutRows(overview, { height, toggled: opened, only }).find((candidate) => candidate.key === key);
+    setToggled(opened);
+    if (!row || (row.top >= scrollTop && row.top + row.height <= scrollTop + height)) return;
+    // After React has made room for the rows that open.
+    requestAnimationFrame(() => scroller.current?.scrollTo({ top: row.top }));
+  });
+  const follow = useEffectEvent((lane: number) => {
+    const found = overview.lanes.find(({ id }) => id === lane);
+    if (found) reveal(laneKey(lane), [processKey(found.process), deviceKey(found)]);
+  });
+  useEffect(
+    () =>
+      store.subscribe((state, previous) => {
+        if (state.reveal && state.reveal !== previous.reveal) follow(state.reveal.lane);
+        else if (state.device && previous.device && deviceKey(state.device) !== deviceKey(previous.device)) {
+          if (state.instant === null && !overview.growing) {
+            reveal(deviceKey(state.device), [processKey(state.device.process)]);
+          }
+        }
+      }),
+    [store, overview.growing],
+  );
+
+  const last = rows.at(-1);
+  return (
+    <section
+      className="timeline"
+      data-testid="timeline"
+      aria-label="Timeline"
+      style={{ '--gutter': `${GUTTER_WIDTH}px` } as object}
+    >
+      <TimelineToolbar>
+        {spotlight && (
+          <label className="field">
+            <input type="checkbox" checked={allLanes} onChange={(event) => setAllLanes(event.target.checked)} />
+            All lanes
+          </label>
+        )}
+      </TimelineToolbar>
+      {width > 0 && <OverviewStrip width={width} />}
+      {width > 0 && <Ruler width={width} showInstant={!spotlight} />}
+      <div ref={scroller} className="lanes" onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}>
+        <div ref={measure} className="lanes-viewport" />
+        <div className="row-labels" style={{ height: last ? last.top + last.height : 0 }}>
+          {visibleRows(rows, scrollTop - LABEL_OVERSCAN, height + 2 * LABEL_OVERSCAN).map((row) => (
+            <RowLabel
+              key={row.key}
+              row={row}
+              alone={only !== undefined}
+              toggle={(key, on) => setToggled({ ...toggled, [key]: on })}
+            />
+          ))}
+        </div>
+        <Plot stage={stage} scroller={scroller} />
+      </div>
+      <Legend curves={!only} />
+    </section>
+  );
+}

@@ -1,0 +1,52 @@
+import { Focus, Layers, Maximize2, Minus, Mountain, Plus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ColouringPicker } from '../blocks/Colours.tsx';
+import { FilterBar } from '../blocks/FilterBar.tsx';
+import { runAction, type Action } from '../state/commands.ts';
+import { useTrace, useWorkspace } from '../state/context.ts';
+import { spanOf } from '../state/time-window.ts';
+import { Button, IconButton } from '../ui/Button.tsx';
+import { formatTime } from '../ui/format.ts';
+
+function WindowLength() {
+  const length = useWorkspace((state) => formatTime(spanOf(state.window)));
+  return <span className="muted window-length">{length} in view</span>;
+}
+
+export function TimelineToolbar({ children }: { children: ReactNode }) {
+  const trace = useTrace();
+  const tab = useWorkspace((state) => state.tab);
+  const selected = useWorkspace((state) => state.selection !== null || state.finding !== null);
+  const run = (action: Action) => () => runAction(trace, action);
+  return (
+    <div className="toolbar" role="toolbar" aria-label="Timeline">
+      <div className="button-row">
+        <IconButton icon={Plus} label="Zoom in" keys="W" onClick={run('zoom-in')} />
+        <IconButton icon={Minus} label="Zoom out" keys="S" onClick={run('zoom-out')} />
+        <IconButton icon={Maximize2} label="Show the whole trace" keys="0" onClick={run('zoom-fit')} />
+        <IconButton
+          icon={Focus}
+          label="Zoom to selection"
+          keys="F"
+          disabled={!selected}
+          onClick={run('zoom-selection')}
+        />
+      </div>
+      <WindowLength />
+      {children}
+      {tab === 'timeline' && (
+        <>
+          <Button variant="quiet" icon={Mountain} title="Move the instant to the peak (P)" onClick={run('go-to-peak')}>
+            Peak
+          </Button>
+          <Button variant="quiet" icon={Layers} onClick={run('show-memory')}>
+            Memory at this instant
+          </Button>
+        </>
+      )}
+      <span className="spacer" />
+      <FilterBar />
+      <ColouringPicker />
+    </div>
+  );
+}

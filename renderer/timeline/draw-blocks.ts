@@ -1,0 +1,88 @@
+import type { BlockSpan, LaneWindow } from '../../db/queries/trace-source.ts';
+import { spanOf } from '../state/time-window.ts';
+import { fillFitted, hatch, outline, type Box, type Context } from '../ui/canvas.ts';
+import { formatBytes } from '../ui/format.ts';
+import type { LaneRow } from './rows.ts';
+import { blockBox, clampedX, extentBox, laneArea, type LaneArea, type Scene } from './scene.ts';
+
+const FADED = 0.22;
+/** Blocks too thin for a gap between them are told apart by their shade. */
+const SHADES = [1, 0.8, 0.9];
+
+/** Fills a block's rectangle, hatched from its free on. Gives the solid part. */
+export function fillBlock(context: Context, scene: Scene, box: Box, block: BlockSpan, colour: string): Box {
+  // A gap between neighbours, where they are large enough to spare it.
+  const width = box.width > 3 ? box.width - 1 : box.width;
+  const height = box.height > 3 ? box.height - 1 : box.height;
+  const freed = block.freeTime === null ? Infinity : Math.round(clampedX(scene, block.freeTime)) - box.x;
+  const solid = width - freed < 2 ? width : Math.max(freed, 1);
+  context.fillStyle = colour;
+  context.fillRect(box.x, box.y, solid, height);
+  if (solid < width) {
+    context.fillStyle = hatch(context, colour);
+    context.fillRect(box.x + solid, box.y, width - solid, height);
+  }
+  return { ...box, width: solid, height };
+}
+
+export function labelBlock(context: Context, scene: Scene, box: Box, block: BlockSpan, ink: string, title?: string) {
+  if (box.height < 12 || box.width < 44) return;
+  const site = box.width > 130 ? scene.siteName(block.stack) : undefined;
+  const x = Math.max(box.x, 0) + 5;
+  context.fillStyle = ink;
+  const room = box.x + box.width - x - 3;
+  const text = [title, formatBytes(block.size), site].filter(Boolean).join(' · ');
+  // Half a size would mislead.
+  if (context.measureText(title ?? formatBytes(block.size)).width > room) return;
+  fillFitted(context, text, x, box.y + Math.min(box.height / 2 + 0.5, 11), room);
+}
+
+/** Shows which part of a lane is in sight, as a scroll bar would. */
+function drawByteRange(context: Context, scene: Scene, area: LaneArea, heightBytes: number): void {
+  const height = Math.max((spanOf(area.bytes) / heightBytes) * area.height, 6);
+  const below = (area.bytes.from / (heightBytes - spanOf(area.bytes))) * (area.height - height);
+  context.fillStyle = scene.palette['surface-hover'];
+  context.fillRect(0, area.y, 3, area.height);
+  context.fillStyle = scene.palette.text;
+  context.fillRect(0, area.y + area.height - below - height, 3, height);
+}
+
+export function drawBlocks(context: Context, scene: Scene, row: LaneRow, { blocks, clusters }: LaneWindow): void {
+  const { colours, palette, state } = scene;
+  const area = laneArea(scene, row);
+  const stacks = state.callSite && new Set(state.callSite.stacks);
+  const opacity = (stack: number) => (scene.spotlight || (stacks && !stacks.has(stack)) ? FADED : 1);
+  let drawn = 0;
+
+  for (const cluster of clusters) {
+    const box = extentBox(scene, area, cluster.from, cluster.to, cluster.offset, cluster.size);
+    if (!box) continue;
+    drawn++;
+    context.globalAlpha = opacity(cluster.stack) * (0.3 + 0.65 * cluster.density);
+    context.fillStyle = colours.colourOf({ ...cluster, allocTime: cluster.from, freeTime: cluster.to });
+    context.fillRect(box.x, box.y, box.width, box.height);
+  }
+
+  context.font = `11px ${palette.font}`;
+  let selected: Box | undefined;
+  for (const block of blocks) {
+    const box = blockBox(scene, area, block);
+    if (!box) continue;
+    drawn++;
+    const alpha = opacity(block.stack);
+    context.globalAlpha = alpha * SHADES[block.id % SHADES.length]!;
+    const solid = fillBlock(context, scene, box, block, colours.colourOf(block));
+    context.globalAlpha = 1;
+    labelBlock(context, scene, solid, block, alpha < 1 ? palette['text-muted'] : palette['on-series']);
+    if (state.selection?.type === 'block' && state.selection.id === block.id) selected = box;
+  }
+  context.globalAlpha = 1;
+
+  if (selected) outline(context, selected, palette.text);
+  if (state.laneBytes[row.lane.id]) drawByteRange(context, scene, area, row.lane.heightBytes);
+  if (drawn === 0 && !scene.spotlight) {
+    context.fillStyle = palette['text-faint'];
+    const text = scene.filtering ? 'No blocks here match the filter' : 'No blocks in this window';
+    context.fillText(text, 10, area.y + area.height / 2);
+  }
+}

@@ -1,0 +1,153 @@
+// Keeps the canvas in step with the store without going through React, and tells tests when it has caught up.
+import type { LaneWindow, LevelSeries, RangeView, TraceSource } from '../../db/queries/trace-source.ts';
+import { isFiltering } from '../state/filter.ts';
+import type { WorkspaceState, WorkspaceStore } from '../state/store.ts';
+import { beginFrame } from '../ui/canvas.ts';
+import { markFirstPaint } from '../ui/first-paint.ts';
+import { frameName } from '../ui/format.ts';
+import { toError } from '../ui/useQuery.ts';
+import { drawScene } from './draw-scene.ts';
+import { visibleRows, type Row } from './rows.ts';
+import type { Scene, Stage, Track } from './scene.ts';
+import { paddedBytes, TileCache } from './tiles.ts';
+
+const DRAWN_STATE = ['window', 'laneBytes', 'filter', 'instant', 'device', 'selection', 'callSite'] as const;
+
+interface PainterOptions {
+  canvas: HTMLCanvasElement;
+  source: TraceSource;
+  store: WorkspaceStore;
+  onError(error: Error | undefined): void;
+}
+
+export class Painter {
+  /** What was last drawn. */
+  scene: Scene | undefined;
+
+  readonly #options: PainterOptions;
+  readonly #root: HTMLElement;
+  readonly #unsubscribe: () => void;
+  readonly #lanes = new TileCache<LaneWindow>((error) => this.#settled(error));
+  readonly #levels = new TileCache<LevelSeries>((error) => this.#settled(error));
+  readonly #ranges = new TileCache<RangeView[]>((error) => this.#settled(error));
+  readonly #siteNames = new Map<number, string | undefined>();
+  #stage: Stage | undefined;
+  #frame = 0;
+  #movedAt: number | undefined;
+  #failed = false;
+
+  constructor(options: PainterOptions) {
+    this.#options = options;
+    this.#root = options.canvas.closest<HTMLElement>('[data-testid=timeline]')!;
+    this.#unsubscribe = options.store.subscribe((state, previous) => {
+      if (state.window !== previous.window) this.#movedAt ??= performance.now();
+      if (DRAWN_STATE.some((key) => state[key] !== previous[key])) this.#invalidate();
+    });
+  }
+
+  setStage(stage: Stage): void {
+    this.#stage = stage;
+    this.#invalidate();
+  }
+
+  dispose(): void {
+    this.#unsubscribe();
+    cancelAnimationFrame(this.#frame);
+    this.#stage = undefined;
+  }
+
+  #settled(error: unknown): void {
+    if (error !== undefined) {
+      this.#failed = true;
+      this.#options.onError(toError(error));
+    }
+    this.#invalidate();
+  }
+
+  #invalidate(): void {
+    if (!this.#stage?.width) return;
+    this.#root.dataset.drawn = 'stale';
+    // Queries start now, so that their answers may be in before the frame is due.
+    this.#gather(this.#stage, this.#options.store.getState());
+    this.#schedule();
+  }
+
+  #schedule(): void {
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      if (this.#stage?.width) this.#draw(this.#stage);
+    });
+  }
+
+  #gather(stage: Stage, state: WorkspaceState): (Track & { fresh: boolean })[] {
+    return visibleRows(stage.rows, stage.scrollTop, stage.height).map((row) => this.#track(row, stage, state));
+  }
+
+  #track(row: Row, { width, revision }: Stage, { window, filter, laneBytes }: WorkspaceState) {
+    const { source } = this.#options;
+    const query = { track: row.key, variant: String(revision), window, width };
+    if (row.type === 'lane') {
+      const zoomed = laneBytes[row.lane.id];
+      const view = {
+        lane: row.lane.id,
+        bytes: zoomed && paddedBytes(zoomed),
+        filter: isFiltering(filter) ? filter : undefined,
+      };
+      const { data, fresh } = this.#lanes.get({
+        ...query,
+        variant: JSON.stringify([revision, view]),
+        fetch: (tile) => source.laneWindow({ ...tile, ...view }),
+      });
+      return { row, fresh, lane: data };
+    }
+    if (row.type === 'ranges') {
+      const process = row.process.id;
+      const { data, fresh } = this.#ranges.get({ ...query, fetch: (tile) => source.ranges({ ...tile, process }) });
+      return { row, fresh, ranges: data };
+    }
+    if (!row.device || (row.type === 'process' && row.open)) return { row, fresh: true };
+    const { process, device } = row.device;
+    const { data, fresh } = this.#levels.get({
+      ...query,
+      fetch: (tile) => source.levels({ ...tile, process, device }),
+    });
+    return { row, fresh, levels: data };
+  }
+
+  #siteName(id: number): string | undefined {
+    if (id !== 0 && !this.#siteNames.has(id)) {
+      this.#siteNames.set(id, undefined);
+      this.#options.source.stack(id).then(
+        (stack) => {
+          const site = stack.find((frame) => !frame.library) ?? stack[0];
+          this.#siteNames.set(id, site && frameName(site));
+          this.#schedule();
+        },
+        (error) => this.#settled(error),
+      );
+    }
+    return this.#siteNames.get(id);
+  }
+
+  #draw(stage: Stage): void {
+    const state = this.#options.store.getState();
+    const tracks = this.#gather(stage, state);
+    this.scene = {
+      ...stage,
+      state,
+      tracks,
+      filtering: isFiltering(state.filter),
+      siteName: (id) => this.#siteName(id),
+    };
+    drawScene(beginFrame(this.#options.canvas, stage.width, stage.height), this.scene);
+
+    this.#root.dataset.window = `${state.window.from}:${state.window.to}`;
+    if (!tracks.every((track) => track.fresh)) return;
+    this.#root.dataset.drawn = 'fresh';
+    markFirstPaint();
+    if (this.#movedAt !== undefined) performance.measure('memlane:window-drawn', { start: this.#movedAt });
+    this.#movedAt = undefined;
+    if (this.#failed) this.#options.onError(undefined);
+    this.#failed = false;
+  }
+}

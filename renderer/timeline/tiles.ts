@@ -1,0 +1,101 @@
+// Fetches padded windows at power-of-two resolution and keeps the last few, so that most frames need no query.
+import type { TimeWindow } from '../../db/queries/trace-source.ts';
+import { spanOf, type ByteRange } from '../state/time-window.ts';
+
+export interface TileRequest extends TimeWindow {
+  pixels: number;
+}
+
+const PADDING_BUCKETS = 128;
+const TILES_PER_TRACK = 4;
+const MOST_TRACKS = 96;
+
+/** The power of two nearest to the nanoseconds that a pixel spans. */
+const bucketFor = (window: TimeWindow, width: number): number =>
+  2 ** Math.max(Math.round(Math.log2(spanOf(window) / width)), 0);
+
+export function tileFor(window: TimeWindow, width: number): TileRequest {
+  const bucket = bucketFor(window, width);
+  const step = bucket * PADDING_BUCKETS;
+  const from = Math.max(Math.floor(window.from / step) - 1, 0) * step;
+  const to = (Math.ceil(window.to / step) + 1) * step;
+  return { from, to, pixels: (to - from) / bucket };
+}
+
+/** Rounds a lane's visible bytes outwards, so that small vertical moves ask for the same range. */
+export function paddedBytes(bytes: ByteRange): ByteRange {
+  const step = 2 ** Math.max(Math.ceil(Math.log2(spanOf(bytes))) - 2, 0);
+  return { from: Math.floor(bytes.from / step) * step, to: Math.ceil(bytes.to / step) * step };
+}
+
+interface Tile<T> extends TileRequest {
+  variant: string;
+  data: T;
+}
+
+interface Track<T> {
+  /** Newest first. */
+  tiles: Tile<T>[];
+  fetching: boolean;
+  failed?: string;
+}
+
+export interface TileQuery<T> {
+  track: string;
+  /** All but the window that the answer depends on, such as the filter. */
+  variant: string;
+  window: TimeWindow;
+  width: number;
+  fetch(request: TileRequest): Promise<T>;
+}
+
+const covers = (tile: TimeWindow, window: TimeWindow): boolean => tile.from <= window.from && tile.to >= window.to;
+
+export class TileCache<T> {
+  readonly #tracks = new Map<string, Track<T>>();
+  readonly #onSettled: (error?: unknown) => void;
+
+  constructor(onSettled: (error?: unknown) => void) {
+    this.#onSettled = onSettled;
+  }
+
+  /**
+   * The best data at hand. When it is not fresh a fetch starts, unless the track has one running:
+   * the windows that the user passes through meanwhile are never asked for.
+   */
+  get(query: TileQuery<T>): { data: T | undefined; fresh: boolean } {
+    const { variant, window, width } = query;
+    const track = this.#touch(query.track);
+    const bucket = bucketFor(window, width);
+    const covering = track.tiles.filter((tile) => tile.variant === variant && covers(tile, window));
+    const exact = covering.find((tile) => spanOf(tile) / tile.pixels === bucket);
+    if (exact) return { data: exact.data, fresh: true };
+    if (!track.fetching) void this.#fetch(track, query);
+    return { data: (covering[0] ?? track.tiles[0])?.data, fresh: false };
+  }
+
+  #touch(key: string): Track<T> {
+    const track = this.#tracks.get(key) ?? { tiles: [], fetching: false };
+    this.#tracks.delete(key);
+    this.#tracks.set(key, track);
+    if (this.#tracks.size > MOST_TRACKS) this.#tracks.delete(this.#tracks.keys().next().value!);
+    return track;
+  }
+
+  async #fetch(track: Track<T>, { variant, window, width, fetch }: TileQuery<T>): Promise<void> {
+    const request = tileFor(window, width);
+    const identity = JSON.stringify([variant, request]);
+    if (track.failed === identity) return;
+    track.fetching = true;
+    let failure: unknown;
+    try {
+      const tile = { ...request, variant, data: await fetch(request) };
+      track.tiles = [tile, ...track.tiles.slice(0, TILES_PER_TRACK - 1)];
+    } catch (error) {
+      track.failed = identity;
+      failure = error;
+    }
+    track.fetching = false;
+    this.#onSettled(failure);
+  }
+}

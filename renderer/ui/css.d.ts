@@ -1,0 +1,2 @@
+// The build bundles style sheets that components import.
+declare module '*.css';
