@@ -103,3 +103,12 @@ export function outcomeOf({ outOfMemory, oomsAvoided, retries, limit }: Predicti
   if (retries > 0) return `fits, emptying the cache ${plural(retries, 'time')}`;
   return limit || recordedOoms > 0 ? 'fits' : '';
 }
+
+export function isRecorded(choice: Prediction, baseline: Prediction): boolean {
+  return choice.conf === baseline.conf && choice.limit?.bytes === baseline.limit?.bytes;
+}
+
+/** The choices, after the recorded run unless it is one of them. */
+export function withBaseline({ baseline, choices }: DevicePredictions): Prediction[] {
+  return choices.some((choice) => isRecorded(choice, baseline)) ? choices : [baseline, ...choices];
+}

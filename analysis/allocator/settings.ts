@@ -34,7 +34,7 @@ export const DEFAULT_SETTINGS: Readonly<AllocatorSettings> = Object.freeze({
 type Option = (value: string, soFar: AllocatorSettings) => Partial<AllocatorSettings>;
 
 const OPTIONS = new Map<string, Option>([
-  ['backend', (value) => ({ backend: oneOf(value, ['native', 'cudaMallocAsync']) })],
+  ['backend', (value) => ({ backend: oneOf(value, ['native', 'cudaMallocAsync'] as const) })],
   ['expandable_segments', (value) => ({ expandableSegments: oneOf(value, ['True', 'False']) === 'True' })],
   ['max_split_size_mb', (value, soFar) => ({ maxSplitSize: mebibytes(value, soFar.largeSegmentSize) })],
   ['max_non_split_rounding_mb', (value, soFar) => ({ maxNonSplitRounding: mebibytes(value, soFar.largeSegmentSize) })],
@@ -83,7 +83,7 @@ function applyOptions(conf: string, refuse: (option: string, problem: string) =>
   return settings;
 }
 
-function oneOf<T extends string>(value: string, choices: T[]): T {
+function oneOf<T extends string>(value: string, choices: readonly T[]): T {
   if (!choices.includes(value as T)) throw new Error(`expected ${choices.join(' or ')}`);
   return value as T;
 }

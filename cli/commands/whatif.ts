@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { confName, outcomeOf, reservedChange } from '../../analysis/allocator/commentary.ts';
+import { confName, isRecorded, outcomeOf, reservedChange, withBaseline } from '../../analysis/allocator/commentary.ts';
 import { formatBytes } from '../../analysis/units.ts';
 import { createInsights, parseQuestion } from '../../db/queries/insights/create-insights.ts';
-import type { DeviceWhatIf, Prediction, WhatIf, WhatIfRequest } from '../../db/queries/insights/insights.ts';
+import type { DeviceWhatIf, WhatIf, WhatIfRequest } from '../../db/queries/insights/insights.ts';
 import { deviceTitle, joinSections, paragraph, TRACES_HELP } from '../insights/print.ts';
 import { withTrace } from '../open-trace.ts';
 import { formatTable, printJson } from '../output.ts';
@@ -21,14 +21,12 @@ export async function whatIf(paths: string[], request: WhatIfRequest): Promise<W
 function deviceSection(device: DeviceWhatIf): string {
   const title = `== ${deviceTitle(device)} ==`;
   if (!device.replay) return `${title}\n${paragraph(`Not replayed: ${device.notReplayed}.`)}`;
-  const { fidelity, baseline, choices, recordedOoms, verdict, caveats } = device.replay;
-  const isBaseline = (choice: Prediction) =>
-    choice.conf === baseline.conf && choice.limit?.bytes === baseline.limit?.bytes;
-  const rows = (choices.some(isBaseline) ? choices : [baseline, ...choices]).map((choice) => [
-    confName(choice.conf) + (isBaseline(choice) ? ' (recorded)' : ''),
+  const { fidelity, baseline, recordedOoms, verdict, caveats } = device.replay;
+  const rows = withBaseline(device.replay).map((choice) => [
+    confName(choice.conf) + (isRecorded(choice, baseline) ? ' (recorded)' : ''),
     formatBytes(choice.peakAllocatedBytes),
     formatBytes(choice.peakReservedBytes),
-    isBaseline(choice) ? '' : reservedChange(choice, baseline),
+    isRecorded(choice, baseline) ? '' : reservedChange(choice, baseline),
     outcomeOf(choice, recordedOoms),
   ]);
   return joinSections([

@@ -1,0 +1,100 @@
+import type { ReactNode } from 'react';
+import type {
+  DeviceExplanation,
+  HoldBackExplanation,
+  Insights,
+  PeakExplanation,
+} from '../../db/queries/insights/insights.ts';
+import { useTrace } from '../state/context.ts';
+import { LinkButton } from '../ui/Button.tsx';
+import { formatBytes, formatCount, formatTime } from '../ui/format.ts';
+import { Answer, EmptyState } from '../ui/states.tsx';
+import { Bar, Figures, type Part } from './Bars.tsx';
+import { Card } from './Card.tsx';
+import { GpuPage } from './GpuPage.tsx';
+import { refOf, useInsight } from './hooks.ts';
+import { LeakCard } from './LeakCard.tsx';
+import { OomCard } from './OomCard.tsx';
+import { Owners, ROLES } from './Owners.tsx';
+import { SiteTable } from './SiteTable.tsx';
+
+export function ExplainView({ insights }: { insights: Insights }) {
+  const query = useInsight(() => insights.explain(), [insights]);
+  return (
+    <Answer query={query}>
+      {({ devices }) => <GpuPage devices={devices}>{(device) => <Explanations device={device} />}</GpuPage>}
+    </Answer>
+  );
+}
+
+/** Troubles come first. */
+function Explanations({ device }: { device: DeviceExplanation }) {
+  const { store } = useTrace();
+  const { peak, ooms, growth, heldBack } = device;
+  if (!peak && ooms.length === 0)
+    return <EmptyState title="Nothing to explain" reason="No memory is in use on this GPU." />;
+  const showMemoryAt = (time: number) => store.getState().showMemoryAt(time, refOf(device));
+  const link = (time: number) => <LinkButton onClick={() => showMemoryAt(time)}>Show memory at that moment</LinkButton>;
+  const leaks = <LeakCard growth={growth} showMemoryAt={showMemoryAt} />;
+  return (
+    <>
+      {ooms.map((oom) => (
+        <OomCard key={oom.time} oom={oom} action={link(oom.time)} />
+      ))}
+      {growth.leaks.length > 0 && leaks}
+      {peak && <PeakCard peak={peak} action={link(peak.time)} />}
+      {heldBack && <HeldBackCard heldBack={heldBack} action={link(heldBack.sites[0]!.peakTime)} />}
+      {growth.leaks.length === 0 && leaks}
+    </>
+  );
+}
+
+function PeakCard({ peak, action }: { peak: PeakExplanation; action: ReactNode }) {
+  const onlyOther = peak.roles.every(({ role }) => role === 'other');
+  const parts: Part[] = [
+    ...peak.roles.map(({ role, bytes }) =>
+      onlyOther ? { ...ROLES.forward, name: 'Live', bytes } : { ...ROLES[role], bytes },
+    ),
+    { name: 'Not described', bytes: peak.unattributedBytes, colour: 'var(--series-other)' },
+    {
+      name: 'Reserved beyond the peak',
+      bytes: (peak.reservedBytes ?? 0) - peak.bytes,
+      colour: 'var(--level-reserved)',
+      hatched: true,
+    },
+  ].filter((part) => part.bytes > 0);
+  return (
+    <Card title="Peak" action={action} verdict={peak.verdict} advice={peak.advice}>
+      <Bar parts={parts} scale={Math.max(peak.bytes, peak.reservedBytes ?? 0)} tall />
+      <Figures parts={parts} />
+      <Owners
+        heading="Allocated at"
+        owners={peak.owners}
+        totalBytes={peak.bytes}
+        colour={onlyOther ? ROLES.forward.colour : undefined}
+      />
+      {peak.otherBytes > 0 && <p className="muted">Other call sites hold {formatBytes(peak.otherBytes)}.</p>}
+    </Card>
+  );
+}
+
+function HeldBackCard({ heldBack, action }: { heldBack: HoldBackExplanation; action: ReactNode }) {
+  const { sites, peakBytes, verdict, advice } = heldBack;
+  const bar = (bytes: number) => (
+    <Bar parts={[{ name: 'Held back', bytes, colour: 'var(--level-pending)' }]} scale={peakBytes} />
+  );
+  return (
+    <Card title="Held back by record_stream" action={action} verdict={verdict} advice={advice}>
+      <SiteTable
+        heading={sites[0]!.names === 'record_stream' ? 'Called at' : 'Allocated at'}
+        rows={sites}
+        columns={[
+          { name: 'Size', kind: 'bar', cell: (site) => bar(site.peakBytes) },
+          { name: 'At most', cell: (site) => formatBytes(site.peakBytes) },
+          { name: 'Longest wait', cell: (site) => (site.longestWaitNs > 100 ? formatTime(site.longestWaitNs) : '–') },
+          { name: 'Blocks', cell: (site) => formatCount(site.blocks) },
+        ]}
+      />
+    </Card>
+  );
+}

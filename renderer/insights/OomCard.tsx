@@ -1,0 +1,126 @@
+import { Fragment, type ReactNode } from 'react';
+import type { OomCause, OomExplanation, OomLimit, PinnedSegment } from '../../db/queries/insights/insights.ts';
+import { useTrace } from '../state/context.ts';
+import { Badge } from '../ui/Badge.tsx';
+import { LinkButton } from '../ui/Button.tsx';
+import { formatBytes, plural } from '../ui/format.ts';
+import { Bar, Figures, Strip, type Part } from './Bars.tsx';
+import { Card } from './Card.tsx';
+import { Owners } from './Owners.tsx';
+
+const CAUSES: Record<OomCause, string> = {
+  'live-memory': 'Live memory',
+  fragmentation: 'Fragmentation',
+  'pending-free': 'Pending frees',
+  'graph-pool': 'Graph pools',
+  'out-of-pool': 'Memory outside the pool',
+  'request-size': 'Oversized request',
+};
+
+const LIMITS: Record<OomLimit, string | null> = {
+  'per-process-limit': 'Per-process limit',
+  'card-full': 'Card full',
+  'pool-limit': "Pool's limit",
+  unknown: null,
+};
+
+export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNode }) {
+  // Under a limit of its own, the rest of the card is beside the point and would dwarf the pool.
+  const wholeCard = oom.limit === 'card-full';
+  const parts: Part[] = [
+    { name: 'Live', bytes: oom.liveBytes, colour: 'var(--level-allocated)' },
+    { name: 'Pending free', bytes: oom.pendingFreeBytes, colour: 'var(--level-pending)' },
+    { name: 'Cached, unusable', bytes: oom.cachedBytes, colour: 'var(--level-reserved)', hatched: true },
+    { name: 'Graph pools', bytes: oom.graphPoolBytes, colour: 'var(--series-8)' },
+    { name: 'Outside the pool', bytes: oom.outOfPoolBytes, colour: wholeCard ? 'var(--level-out-of-pool)' : '' },
+    { name: 'Free on the card', bytes: oom.deviceFreeBytes, colour: wholeCard ? 'var(--series-3)' : '' },
+  ];
+  const drawn = parts.filter((part) => part.colour);
+  const scale = Math.max(
+    oom.requestBytes,
+    drawn.reduce((sum, part) => sum + (part.bytes ?? 0), 0),
+  );
+  const compared: Part[] = [
+    { name: 'Failed request', bytes: oom.requestBytes, colour: 'var(--error)' },
+    { name: 'Largest hole', bytes: oom.largestHoleBytes, colour: 'var(--level-reserved)', hatched: true },
+  ];
+  const badges = (
+    <>
+      <Badge tone="error">{CAUSES[oom.cause]}</Badge>
+      {LIMITS[oom.limit] && <Badge>{LIMITS[oom.limit]}</Badge>}
+      {oom.count > 1 && <Badge>{plural(oom.count, 'time')}</Badge>}
+    </>
+  );
+  return (
+    <Card title="Out of memory" badges={badges} action={action} verdict={oom.verdict} advice={oom.advice}>
+      <div className="labelled-bars">
+        <span>{wholeCard ? 'The card' : 'The pool'}</span>
+        <span className="number">{formatBytes(drawn.reduce((sum, part) => sum + (part.bytes ?? 0), 0))}</span>
+        <Bar parts={drawn} scale={scale} tall />
+        {compared.map((part) => (
+          <Fragment key={part.name}>
+            <span>{part.name}</span>
+            <span className="number">{part.bytes === null ? 'unknown' : formatBytes(part.bytes)}</span>
+            <Bar parts={[part]} scale={scale} tall />
+          </Fragment>
+        ))}
+      </div>
+      <Figures parts={parts} />
+      {oom.cause !== 'fragmentation' && (
+        <Owners
+          heading="Live at that moment"
+          owners={oom.owners}
+          totalBytes={Math.max(
+            oom.liveBytes,
+            oom.owners.reduce((sum, owner) => sum + owner.bytes, 0),
+          )}
+          colour="var(--level-allocated)"
+        />
+      )}
+      {oom.pinnedSegments.length > 0 && <PinnedSegments segments={oom.pinnedSegments} />}
+    </Card>
+  );
+}
+
+function PinnedSegments({ segments }: { segments: PinnedSegment[] }) {
+  const { store } = useTrace();
+  const scale = Math.max(...segments.map((segment) => segment.size));
+  return (
+    <table className="table site-table">
+      <thead>
+        <tr>
+          <th>Blocks that pin the emptiest segments</th>
+          <th className="bar-cell" aria-label="Layout" />
+          <th className="number">Segment</th>
+          <th className="number">Free</th>
+          <th className="number">Blocks</th>
+        </tr>
+      </thead>
+      <tbody>
+        {segments.map(({ address, size, freeBytes, blockCount, pins, occupied }) => (
+          <tr key={address}>
+            <td>
+              <div className="pins">
+                {pins.map((pin) => (
+                  <LinkButton
+                    key={pin.block}
+                    title="Show this block"
+                    onClick={() => store.getState().select({ type: 'block', id: pin.block })}
+                  >
+                    {formatBytes(pin.size)} <span className="muted">{pin.name}</span>
+                  </LinkButton>
+                ))}
+              </div>
+            </td>
+            <td className="bar-cell" title={address}>
+              <Strip size={size} ranges={occupied} scale={scale} />
+            </td>
+            <td className="number">{formatBytes(size)}</td>
+            <td className="number">{formatBytes(freeBytes)}</td>
+            <td className="number">{blockCount}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,39 @@
+import type { Owner, Role } from '../../db/queries/insights/insights.ts';
+import { formatBytes, formatCount, formatShare } from '../ui/format.ts';
+import { Bar } from './Bars.tsx';
+import { SiteTable } from './SiteTable.tsx';
+
+export const ROLES: Record<Role, { name: string; colour: string }> = {
+  weights: { name: 'Weights', colour: 'var(--series-3)' },
+  optimizer: { name: 'Optimizer', colour: 'var(--series-8)' },
+  forward: { name: 'Forward pass', colour: 'var(--series-1)' },
+  backward: { name: 'Backward pass', colour: 'var(--series-6)' },
+  other: { name: 'Other', colour: 'var(--series-9)' },
+};
+
+interface OwnersProps {
+  heading: string;
+  owners: Owner[];
+  totalBytes: number;
+  /** One colour for every bar, in place of each owner's role's. */
+  colour?: string;
+}
+
+export function Owners({ heading, owners, totalBytes, colour }: OwnersProps) {
+  if (owners.length === 0) return null;
+  const bar = ({ role, bytes }: Owner) => (
+    <Bar parts={[{ name: ROLES[role].name, colour: colour ?? ROLES[role].colour, bytes }]} scale={owners[0]!.bytes} />
+  );
+  return (
+    <SiteTable
+      heading={heading}
+      rows={owners}
+      columns={[
+        { name: 'Size', kind: 'bar', cell: bar },
+        { name: 'Held', cell: (owner) => formatBytes(owner.bytes) },
+        { name: 'Share', cell: (owner) => formatShare(owner.bytes, totalBytes) },
+        { name: 'Blocks', cell: (owner) => formatCount(owner.blocks) },
+      ]}
+    />
+  );
+}
