@@ -16,6 +16,8 @@ export const LIMITS = {
   pickleObjects: 4_000_000,
   /** Values waiting to join their container. PyTorch's C++ writer leaves a whole history waiting. */
   pickleStack: 2 ** 25,
+  /** Values in the memo, where Python puts three or four for each history entry. */
+  pickleMemo: 2 ** 28,
   /** A protobuf is decoded in memory; its writers stop at the same size. */
   protobufBytes: 2048 * MiB,
   /** Live buffers in a JAX profile, where one number can stand for any amount of them. */

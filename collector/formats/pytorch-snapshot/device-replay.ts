@@ -25,6 +25,10 @@ import { type Block, DEFAULT_POOL, type DeviceSnapshot, type Segment } from './l
 import { SegmentMap } from './segment-map.ts';
 import { segmentOf, type StartingState } from './starting-state.ts';
 
+const GONE = 0;
+const LIVE = 1;
+const PENDING = 2;
+
 export interface ReplayTarget {
   emit: Emit;
   streams: StreamTable;
@@ -45,8 +49,8 @@ export class DeviceReplay {
   private readonly target: ReplayTarget;
   private readonly device: number;
   private readonly segments = new SegmentMap();
-  /** By address id: whether the block there is live or pending. */
-  private readonly blocks = new Map<number, 'live' | 'pending' | 'gone'>();
+  /** The state of the block at each address id. */
+  private readonly blocks: Uint8Array;
   private hasPrivatePools = false;
   private lastContext: Context | null = null;
   private lastStream: StreamId | null = null;
@@ -58,6 +62,7 @@ export class DeviceReplay {
     this.start = start;
     this.target = target;
     this.device = final.device;
+    this.blocks = new Uint8Array(entries.addressCount);
     this.row = final.history[0]?.first ?? -1;
   }
 
@@ -80,7 +85,7 @@ export class DeviceReplay {
     switch (entries.action(row)) {
       case ALLOC: {
         this.dropLostBlock(addressId, time);
-        this.blocks.set(addressId, 'live');
+        this.blocks[addressId] = LIVE;
         const context = entries.context(row);
         emit({
           type: 'alloc',
@@ -97,12 +102,12 @@ export class DeviceReplay {
         break;
       }
       case FREE_REQUESTED: {
-        if (this.blocks.get(addressId) !== 'live') return void this.gaps++;
+        if (this.blocks[addressId] !== LIVE) return void this.gaps++;
         const completes =
           this.row >= 0 && entries.action(this.row) === FREE_COMPLETED && entries.addressId(this.row) === addressId;
         if (completes) this.advance();
         const reusable = completes || this.start.skipped.freeCompletions;
-        this.blocks.set(addressId, reusable ? 'gone' : 'pending');
+        this.blocks[addressId] = reusable ? GONE : PENDING;
         emit({ type: 'free', time, address, device, reusable, stack });
         break;
       }
@@ -141,7 +146,7 @@ export class DeviceReplay {
 
   /** Whether the history, replayed, failed to lead to the snapshot's final state. */
   hasGaps(): boolean {
-    const inUse = [...this.blocks.values()].filter((state) => state !== 'gone').length;
+    const inUse = this.blocks.filter((state) => state !== GONE).length;
     const { blocks } = this.final;
     const expected = this.start.skipped.freeCompletions ? blocks.filter(({ pending }) => !pending) : blocks;
     return this.gaps > 0 || inUse < expected.length || inUse > blocks.length;
@@ -159,19 +164,19 @@ export class DeviceReplay {
   }
 
   private endBlock(addressId: number, time: Time, stack: number): boolean {
-    const state = this.blocks.get(addressId);
-    if (state === undefined || state === 'gone') return false;
-    this.blocks.set(addressId, 'gone');
+    const state = this.blocks[addressId];
+    if (state === GONE) return false;
+    this.blocks[addressId] = GONE;
     const { device } = this;
     const address = this.entries.addressOf(addressId);
-    if (state === 'pending') this.target.emit({ type: 'reusable', time, address, device });
+    if (state === PENDING) this.target.emit({ type: 'reusable', time, address, device });
     else this.target.emit({ type: 'free', time, address, device, reusable: true, stack });
     return true;
   }
 
   private addEarlierBlock({ address, addressId, size, requestedSize, pending, stream, stack }: Block): void {
     const { device } = this;
-    this.blocks.set(addressId, pending ? 'pending' : 'live');
+    this.blocks[addressId] = pending ? PENDING : LIVE;
     this.target.emit({
       type: 'alloc',
       time: 0,

@@ -66,6 +66,11 @@ export class EntryTable {
     return id;
   }
 
+  /** One more than the highest address id. */
+  get addressCount(): number {
+    return this.addresses.length;
+  }
+
   addressOf(id: number): Address {
     return this.addresses[id]!;
   }

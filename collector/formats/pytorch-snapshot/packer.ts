@@ -61,8 +61,10 @@ export class SnapshotPacker implements Packer {
   readonly values = new Values();
   readonly entries = new EntryTable();
   readonly stacks = new StackTable();
-  /** For each key, 1 + the slot of its value in the dict being packed; 0 where it has none. */
+  /** For each key, how far above `base` its value lies in the dict being packed; 0 where it has none. */
   private readonly slots = new Int32Array(KEYS.length);
+  private base = 0;
+  private readonly lastKeys: Handle[] = [];
   private readonly tuples = new PairTable();
   private readonly frameIds = new Map<number, FrameId>();
   private readonly contextIds = new Map<number, number>();
@@ -78,17 +80,11 @@ export class SnapshotPacker implements Packer {
   }
 
   packDict(items: Items, from: number, to: number): Handle {
-    const { slots } = this;
-    const { handles } = items;
-    for (let key = ACTION; key < slots.length; key++) slots[key] = 0;
-    for (let slot = from; slot < to; slot += 2) {
-      const key = handles[slot]!;
-      if (kindOf(key) === STRING && indexOf(key) < slots.length) slots[indexOf(key)] = slot + 2;
-    }
+    this.findKeys(items.handles, from, to);
     if (kindOf(this.field(items, ACTION)) === STRING) return handleOf(ENTRY, this.addEntry(items));
     const file = this.field(items, FILENAME);
     const name = this.field(items, NAME);
-    if (kindOf(file) !== STRING || kindOf(name) !== STRING || slots[LINE] === 0) return 0;
+    if (kindOf(file) !== STRING || kindOf(name) !== STRING || this.slots[LINE] === 0) return 0;
     const line = this.number(items, LINE) | 0;
     const key = this.tuples.id(this.tuples.id(file, name), line);
     let id = this.frameIds.get(key);
@@ -157,6 +153,23 @@ export class SnapshotPacker implements Packer {
 
   addressId(address: Address): number {
     return this.entries.internAddress(Number(address & 0xffffffffn), Number(address >> 32n));
+  }
+
+  /** Entries come one after another with the same keys in the same order, so the last answer usually stands. */
+  private findKeys(handles: Int32Array, from: number, to: number): void {
+    const { slots, lastKeys } = this;
+    this.base = from;
+    let slot = from;
+    if (to - from === 2 * lastKeys.length)
+      while (slot < to && handles[slot] === lastKeys[(slot - from) >> 1]) slot += 2;
+    if (slot === to) return;
+    slots.fill(0);
+    lastKeys.length = 0;
+    for (slot = from; slot < to; slot += 2) {
+      const key = handles[slot]!;
+      lastKeys.push(key);
+      if (kindOf(key) === STRING && indexOf(key) < slots.length) slots[indexOf(key)] = slot - from + 1;
+    }
   }
 
   private handleOfValue(key: string, value: unknown): Handle {
@@ -241,11 +254,11 @@ export class SnapshotPacker implements Packer {
 
   private field({ handles }: Items, key: number): Handle {
     const slot = this.slots[key]!;
-    return slot === 0 ? 0 : handles[slot - 1]!;
+    return slot === 0 ? 0 : handles[this.base + slot]!;
   }
 
   /** NaN where the key is missing or holds something else. */
   private number(items: Items, key: number): number {
-    return this.field(items, key) === NUMBER ? items.numbers[this.slots[key]! - 1]! : NaN;
+    return this.field(items, key) === NUMBER ? items.numbers[this.base + this.slots[key]!]! : NaN;
   }
 }

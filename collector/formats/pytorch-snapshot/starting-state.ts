@@ -30,7 +30,8 @@ interface Survey {
   segmentRows: number[];
   /** The first entry at each address id. */
   firstRows: Map<number, number>;
-  allocated: Set<number>;
+  /** 1 at each address id where something was allocated. */
+  allocated: Uint8Array;
 }
 
 export function segmentOf(entries: EntryTable, row: number): Segment {
@@ -65,7 +66,8 @@ export function startingState(path: string, entries: EntryTable, final: DeviceSn
 }
 
 function surveyHistory(path: string, entries: EntryTable, { history, device }: DeviceSnapshot): Survey {
-  const survey: Survey = { counts: ACTIONS.map(() => 0), segmentRows: [], firstRows: new Map(), allocated: new Set() };
+  const [seen, allocated] = [new Uint8Array(entries.addressCount), new Uint8Array(entries.addressCount)];
+  const survey: Survey = { counts: ACTIONS.map(() => 0), segmentRows: [], firstRows: new Map(), allocated };
   let position = 0;
   for (const { first, count } of history) {
     for (let row = first; row < first + count; row++, position++) {
@@ -77,10 +79,13 @@ function surveyHistory(path: string, entries: EntryTable, { history, device }: D
         throw new InputError(path, `the snapshot is damaged: ${entry} has no valid address and size`);
       }
       survey.counts[action]!++;
-      if (action === ALLOC) survey.allocated.add(addressId);
+      if (action === ALLOC) allocated[addressId] = 1;
       if (action > FREE_COMPLETED) {
         if (action !== OOM) survey.segmentRows.push(row);
-      } else if (!survey.firstRows.has(addressId)) survey.firstRows.set(addressId, row);
+      } else if (seen[addressId] === 0) {
+        seen[addressId] = 1;
+        survey.firstRows.set(addressId, row);
+      }
     }
   }
   return survey;
@@ -110,7 +115,7 @@ function earlierBlocks(entries: EntryTable, final: DeviceSnapshot, survey: Surve
     const action = entries.action(row);
     if (action === ALLOC) continue;
     const last = atEnd.get(addressId);
-    const stillWaiting = last?.pending && !survey.allocated.has(addressId) ? last : undefined;
+    const stillWaiting = last?.pending && !survey.allocated[addressId] ? last : undefined;
     blocks.push({
       address: entries.addressOf(addressId),
       addressId,

@@ -13,7 +13,6 @@ import {
   OBJECT,
   type Packer,
   PickleFault,
-  tooDeep,
   type Values,
 } from './values.ts';
 
@@ -28,8 +27,8 @@ export class Machine implements Items {
   top = 0;
   memo = new Int32Array(4096);
   memoCount = 0;
-  private readonly marks = new Int32Array(LIMITS.nesting);
-  private markCount = 0;
+  readonly marks = new Int32Array(LIMITS.nesting);
+  markCount = 0;
   private readonly values: Values;
   private readonly packer: Packer;
 
@@ -43,15 +42,18 @@ export class Machine implements Items {
     if (this.top > LIMITS.pickleStack) {
       throw new PickleFault(`more than ${LIMITS.pickleStack} values wait for their container`);
     }
+    if (this.memoCount > LIMITS.pickleMemo)
+      throw new PickleFault(`the memo has more than ${LIMITS.pickleMemo} entries`);
+    while (this.memoCount + count > this.memo.length) this.memo = doubled(this.memo);
     while (this.top + count > this.handles.length) {
       this.handles = doubled(this.handles);
       this.numbers = doubled(this.numbers);
     }
   }
 
-  mark(top: number): void {
-    if (this.markCount === LIMITS.nesting) throw tooDeep();
-    this.marks[this.markCount++] = top;
+  push(handle: Handle, number: number): void {
+    this.handles[this.top] = handle;
+    this.numbers[this.top++] = number;
   }
 
   popMark(top: number): number {
@@ -61,6 +63,7 @@ export class Machine implements Items {
 
   memoise(slot: number, index: number): void {
     if (slot < 0) throw damaged('a value is missing');
+    if (index > 2 * LIMITS.pickleMemo) throw damaged('a memo index is beyond the limit');
     while (index >= this.memo.length) this.memo = doubled(this.memo);
     if (this.memo[index] === 0) this.memoCount++;
     const handle = this.handles[slot]!;
