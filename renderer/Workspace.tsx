@@ -1,36 +1,67 @@
-import { useState } from 'react';
-import type { Overview, FindingView, TraceSource } from '../db/queries/trace-source.ts';
-import type { Host } from './host.ts';
-import { HostContext, TraceContext } from './state/context.ts';
-import { createWorkspaceStore } from './state/store.ts';
+import { useEffect, useLayoutEffect, useMemo, useState } from 'react';
+import type { Insights } from '../db/queries/insights/insights.ts';
+import type { TraceSource } from '../db/queries/trace-source.ts';
 import './theme.css';
-import { Answer } from './ui/states.tsx';
+import type { Host } from './host.ts';
+import { HostContext, TraceContext, useWorkspace, type Trace } from './state/context.ts';
+import { createWorkspaceStore } from './state/store.ts';
+import { forgetFirstPaint } from './ui/first-paint.ts';
+import { ErrorBoundary, ErrorState, Loading } from './ui/states.tsx';
 import { useQuery } from './ui/useQuery.ts';
+import { Header } from './workspace/Header.tsx';
+import { useCommands } from './workspace/keys.ts';
+import { KeysDialog } from './workspace/KeysDialog.tsx';
+import { Views } from './workspace/Views.tsx';
+import './workspace/workspace.css';
 
 interface WorkspaceProps {
   source: TraceSource;
-  insights: unknown;
+  insights: Insights;
   host?: Host;
+  /** Rises when a live recording has grown. */
   revision?: number;
 }
 
-function Loaded(props: { source: TraceSource; overview: Overview; findings: FindingView[]; revision: number }) {
-  const [store] = useState(() => createWorkspaceStore(props.overview, props.findings));
+const NO_HOST: Host = {};
+
+function Frame({ insights }: { insights: Insights }) {
+  const showingKeys = useWorkspace((state) => state.showingKeys);
+  useCommands();
   return (
-    <TraceContext value={{ ...props, store }}>
-      <h1>{props.overview.title}</h1>
+    <div className="workspace">
+      <Header />
+      <Views insights={insights} />
+      {showingKeys && <KeysDialog />}
+    </div>
+  );
+}
+
+function OpenTrace({ loaded, insights }: { loaded: Omit<Trace, 'store'>; insights: Insights }) {
+  const [store] = useState(() => createWorkspaceStore(loaded.overview, loaded.findings));
+  const trace = useMemo(() => ({ ...loaded, store }), [loaded, store]);
+  useLayoutEffect(() => store.getState().follow(loaded.overview, loaded.findings), [loaded, store]);
+  useEffect(() => forgetFirstPaint, []);
+  return (
+    <TraceContext value={trace}>
+      <Frame insights={insights} />
     </TraceContext>
   );
 }
 
-export function Workspace({ source, host = {}, revision = 0 }: WorkspaceProps) {
-  const trace = useQuery(async () => {
+/** Every view of one trace. The app and the HTML report both show this. */
+export function Workspace({ source, insights, host = NO_HOST, revision = 0 }: WorkspaceProps) {
+  const { data, error } = useQuery(async () => {
     const [overview, findings] = await Promise.all([source.overview(), source.findings()]);
     return { source, overview, findings, revision };
   }, [source, revision]);
+
+  if (error) return <ErrorState title="The trace could not be read" error={error} />;
+  if (data?.source !== source) return <Loading label="Opening the trace…" />;
   return (
     <HostContext value={host}>
-      <Answer query={trace}>{(loaded) => <Loaded {...loaded} />}</Answer>
+      <ErrorBoundary>
+        <OpenTrace loaded={data} insights={insights} />
+      </ErrorBoundary>
     </HostContext>
   );
 }

@@ -17,6 +17,7 @@ import { FlameGraph } from './FlameGraph.tsx';
 import './memory.css';
 import { NothingHeld } from './NothingHeld.tsx';
 import { TopLines } from './TopLines.tsx';
+import { UnlistedNotice } from './UnlistedNotice.tsx';
 
 const VIEWS = [
   { id: 'flame', label: 'Flame graph' },
@@ -44,21 +45,6 @@ function Holders({ instant }: { instant: Instant }) {
         )
       }
     </Answer>
-  );
-}
-
-/** Warns where a reduced copy may lack some of an instant's blocks. */
-function PartialNotice({ instant }: { instant: Instant }) {
-  const { source } = useTrace();
-  const { data } = useQuery(
-    () => source.liveBlocks({ ...instant, sortBy: 'size', descending: true, offset: 0, limit: 1 }),
-    [source, instant.process, instant.device, instant.time],
-  );
-  if (!data?.partial) return null;
-  return (
-    <p className="memory-notice" role="status">
-      This reduced copy may lack some blocks of this instant, so the sums below may be too low.
-    </p>
   );
 }
 
@@ -130,7 +116,7 @@ export function MemoryView() {
         {!timed && <FilterBar />}
         {!timed && <ColouringPicker />}
       </div>
-      {overview.omitted.length > 0 && <PartialNotice instant={instant} />}
+      <UnlistedNotice instant={instant} />
       {view === 'flame' && <Holders instant={instant} />}
       {view === 'addresses' && <AddressMap instant={instant} />}
       {view === 'blocks' && <BlockTable instant={instant} />}

@@ -1,0 +1,59 @@
+import { House, Keyboard, Moon, Share, Sun } from 'lucide-react';
+import { verdictOf } from '../finding/verdict.ts';
+import { useHost, useTrace, useWorkspace } from '../state/context.ts';
+import { TABS, type TabId } from '../state/tabs.ts';
+import { applyTheme, useShownTheme } from '../state/theme.ts';
+import { Badge, type Tone } from '../ui/Badge.tsx';
+import { Button, IconButton } from '../ui/Button.tsx';
+import { Tabs } from '../ui/Tabs.tsx';
+
+export function Header() {
+  const { overview, findings, store } = useTrace();
+  const { closeTrace, exportReport, setTheme = applyTheme } = useHost();
+  const tab = useWorkspace((state) => state.tab);
+  const otherTheme = useShownTheme() === 'dark' ? 'light' : 'dark';
+  const { showTab } = store.getState();
+  const verdict = verdictOf(overview, findings);
+  const count = findings[0] && <Badge tone={findings[0].severity}>{findings.length}</Badge>;
+  const tabs = TABS.map((entry) => (entry.id === 'findings' ? { ...entry, badge: count } : entry));
+  const status = (text: string, tone: Tone, target: TabId, details: string[] = []) => (
+    <button type="button" className="header-status" title={details.join('\n')} onClick={() => showTab(target)}>
+      <Badge tone={tone}>{text}</Badge>
+    </button>
+  );
+
+  return (
+    <header className="workspace-header">
+      {closeTrace && <IconButton icon={House} label="Start page" onClick={() => closeTrace()} />}
+      <h1 className="ellipsis" title={overview.title}>
+        {overview.title}
+      </h1>
+      <Tabs label="Views" tabs={tabs} value={tab} onChange={showTab} />
+      <span className="spacer" />
+      {overview.omitted.length > 0 && status('Reduced copy', 'warning', 'summary', overview.omitted)}
+      {overview.ooms.some((oom) => oom.fromPool) && status('Out of memory', 'error', 'explain')}
+      {findings.length > 0 &&
+        verdict.checked === 'part' &&
+        status('Partly checked', 'neutral', 'summary', overview.notChecked)}
+      {status(verdict.text, verdict.tone, 'findings', overview.notChecked)}
+      <div className="button-row">
+        {exportReport && (
+          <Button variant="quiet" icon={Share} title="Write an HTML report" onClick={() => exportReport()}>
+            Export
+          </Button>
+        )}
+        <IconButton
+          icon={otherTheme === 'dark' ? Moon : Sun}
+          label={`Use the ${otherTheme} theme`}
+          onClick={() => setTheme(otherTheme)}
+        />
+        <IconButton
+          icon={Keyboard}
+          label="Keys and gestures"
+          keys="?"
+          onClick={() => store.setState({ showingKeys: true })}
+        />
+      </div>
+    </header>
+  );
+}
