@@ -17,6 +17,10 @@ export function hasMemlaneHeader(head: Buffer): boolean {
 
 export const schemaVersion = (db: Connection): number => db.pragma('user_version', { simple: true }) as number;
 
+export function columnsOf(db: Connection, table: string): string[] {
+  return (db.pragma(`main.table_info(${table})`) as { name: string }[]).map(({ name }) => name);
+}
+
 export function migrate(db: Connection, version = SCHEMA_VERSION): void {
   db.transaction(() => {
     for (const step of MIGRATIONS.slice(schemaVersion(db), version)) db.exec(step);

@@ -1,4 +1,4 @@
-import { blameFile, type Connection } from './database.ts';
+import { blameFile, columnsOf, type Connection } from './database.ts';
 import { ID_SPAN } from './ids.ts';
 import { processCount } from './ingest.ts';
 import { arrangeProcesses } from './write/arrange.ts';
@@ -14,7 +14,7 @@ export function appendDatabase(db: Connection, path: string, name = path): void 
     db.prepare('ATTACH ? AS part').run(path);
     db.exec('BEGIN');
     for (const table of tables) {
-      const [id, ...rest] = (db.pragma(`main.table_info(${table})`) as { name: string }[]).map(({ name }) => name);
+      const [id, ...rest] = columnsOf(db, table);
       const shift = table === '_process' ? first : first * ID_SPAN;
       db.exec(`INSERT INTO main.${table} SELECT ${id} + ${shift}, ${rest.join()} FROM part.${table}`);
     }

@@ -8,6 +8,9 @@ import { Positions } from './positions.ts';
 import type { ProcessScope } from './scope.ts';
 import type { TableWriter } from './tables.ts';
 
+/** Those before `high_address` and `touches`. */
+const PLAIN_COLUMNS = 8;
+
 /** A class is all that a block shares with those from the same line on other steps. */
 const sameClass = (a: Block, b: Block) =>
   a.allocStack === b.allocStack &&
@@ -26,6 +29,7 @@ export class BlockWriter {
   private readonly scope: ProcessScope;
   private readonly lanes: Lanes;
   private readonly rows: TableWriter;
+  private readonly plainRows: TableWriter;
   private readonly classes = new Interner<Block>(sameClass, (id, block) => this.addClass(id, block));
   private readonly laneOfClass: (LaneState | null)[] = [null];
   /** Of the blocks not yet written, and of those touched since. */
@@ -35,6 +39,7 @@ export class BlockWriter {
     this.scope = scope;
     this.lanes = lanes;
     this.rows = scope.tables.get('_block');
+    this.plainRows = scope.tables.get('_block', PLAIN_COLUMNS);
   }
 
   touch(block: number, operation: number): void {
@@ -70,23 +75,28 @@ export class BlockWriter {
 
   private write(block: Block, touches: string | null): void {
     const { positions, process } = this.scope;
-    const { id, address, size, allocTime, freeTime, reusableTime } = block;
+    const { id, address, size, requestedSize, allocTime, freeTime, reusableTime } = block;
     const key = block.label ?? (Math.imul(block.allocStack, 40503) + block.freeStack + (block.stream ?? 0) * 977) >> 1;
     const blockClass = this.classes.idOf(key, block);
     const position = address === null ? positions.withoutAddress(size) : positions.of(address);
+    const rowId = globalId(process, id);
     const highAddress = Positions.isHigh(position) ? formatAddress(address!) : null;
-    this.rows.add(
-      globalId(process, id),
-      blockClass,
-      position,
-      size,
-      block.requestedSize,
-      allocTime,
-      freeTime,
-      reusableTime,
-      highAddress,
-      touches,
-    );
+    if (highAddress === null && touches === null) {
+      this.plainRows.add(rowId, blockClass, position, size, requestedSize, allocTime, freeTime, reusableTime);
+    } else {
+      this.rows.add(
+        rowId,
+        blockClass,
+        position,
+        size,
+        requestedSize,
+        allocTime,
+        freeTime,
+        reusableTime,
+        highAddress,
+        touches,
+      );
+    }
     const lane = this.laneOfClass[blockClass]!;
     if (reusableTime === null) lane.liveBlocks++;
     else lane.endedBlocks++;

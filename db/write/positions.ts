@@ -1,13 +1,14 @@
 import type { Address } from '../../analysis/events.ts';
 
-const FIRST_HIGH = 2 ** 52;
+// Not a round number, which a segment would be likelier to straddle.
+const FIRST_HIGH = 2 ** 52 + 7 * 2 ** 42 + 0x5_4321_0000;
 const REACH = 2n ** 44n;
 const ZONE = 2 ** 46;
-const MAX_ZONES = 63;
+const MAX_ZONES = 62;
 
 /**
  * Gives each address a place on a line that doubles hold exactly, keeping the distances between neighbours.
- * An address below 2^52 is its own position. Higher ones get a zone around the first that was seen nearby;
+ * An address up to about 2^52 is its own position. Higher ones get a zone around the first that was seen nearby;
  * should those run out, the rest are rounded, which only their drawing shows. Blocks without an address
  * are stacked below zero.
  */
