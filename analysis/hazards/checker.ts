@@ -143,7 +143,7 @@ export class Checker implements TenantObserver {
   }
 
   #readiness({ start }: Range) {
-    const acquisition = this.#lifetimes.space().acquisitions.containing(start);
+    const acquisition = this.#lifetimes.acquisitions.containing(start);
     const stamp = acquisition && this.#allocationStamps.get(acquisition);
     return stamp ? { stamp, block: acquisition.block, call: acquisition.event.call } : null;
   }

@@ -21,8 +21,8 @@ export interface Acquisition extends Range {
   unclaimedBytes: number;
 }
 
+/** What pools have made of one device's addresses. */
 export class AddressSpace {
-  readonly acquisitions = new RangeMap<Acquisition>();
   readonly reservations = new RangeMap<Reservation>();
   /** The pools' blocks, until they are reusable. */
   readonly tenants = new RangeMap<Tenant>();

@@ -17,7 +17,7 @@ import {
 import type { AnalysisSink, Block, DeviceTotals, Segment } from '../records.ts';
 import { type Acquisition, AddressSpace, type Reservation, type Tenant } from './address-space.ts';
 import { Meter } from './meter.ts';
-import type { Range } from './range-map.ts';
+import { type Range, RangeMap } from './range-map.ts';
 
 export interface TenantObserver {
   movedIn(tenant: Tenant): void;
@@ -32,6 +32,8 @@ const sharedBytes = (a: Range, b: Range): number =>
 
 /** Follows who owns each byte, and yields blocks, segments and levels. */
 export class Lifetimes {
+  /** The driver has one address space for all devices. */
+  readonly acquisitions = new RangeMap<Acquisition>();
   readonly #sees: Coverage;
   readonly #catalog: Catalog;
   readonly #sink: AnalysisSink;
@@ -81,11 +83,11 @@ export class Lifetimes {
     const space = this.space();
     const pooled = space.tenants.containing(address);
     if (pooled !== undefined || space.reservations.containing(address) !== undefined) return pooled;
-    return space.acquisitions.containing(address)?.tenant ?? undefined;
+    return this.acquisitions.containing(address)?.tenant ?? undefined;
   }
 
   acquire(event: AcquireEvent, time: Time): Acquisition {
-    const { acquisitions } = this.space(event.device);
+    const { acquisitions } = this;
     const start = event.address;
     const end = endOf(start, event.size);
     for (const stale of acquisitions.overlapping(start, end)) this.release(stale, time, NO_STACK);
@@ -106,7 +108,7 @@ export class Lifetimes {
     const space = this.space(device);
     // A pool may unmap its memory and map it again while its blocks live on.
     if (registration !== 'virtual') this.#unreserve(space, acquisition, time, stack);
-    space.acquisitions.remove(acquisition);
+    this.acquisitions.remove(acquisition);
     if (acquisition.unclaimedBytes > 0) this.meter(device).changeDirect(time, -acquisition.unclaimedBytes, 0);
     if (acquisition.tenant !== null) this.#close(acquisition.tenant, time, stack);
   }
@@ -114,7 +116,7 @@ export class Lifetimes {
   addSegment(event: SegmentAddEvent, time: Time): Reservation {
     const space = this.space(event.device);
     const range = { start: event.address, end: endOf(event.address, event.size) };
-    const beneath = space.acquisitions.overlapping(range.start, range.end);
+    const beneath = this.acquisitions.overlapping(range.start, range.end);
     for (const acquisition of beneath) this.#claim(acquisition, sharedBytes(acquisition, range), time);
     // A pool inside another pool's block takes those bytes over.
     if (space.reservations.overlapping(range.start, range.end).length > 0)
@@ -196,10 +198,10 @@ export class Lifetimes {
   }
 
   liveBlocks(): Block[] {
-    const tenants = [...this.#spaces.values()].flatMap((space) => [
-      ...space.tenants.all(),
-      ...space.acquisitions.all().flatMap((acquisition) => acquisition.tenant ?? []),
-    ]);
+    const tenants = [
+      ...[...this.#spaces.values()].flatMap((space) => space.tenants.all()),
+      ...this.acquisitions.all().flatMap((acquisition) => acquisition.tenant ?? []),
+    ];
     return [...this.#addressless, ...tenants.map((tenant) => tenant.block)].sort((a, b) => a.id - b.id);
   }
 
@@ -236,7 +238,7 @@ export class Lifetimes {
   /** A pool that reports only its blocks claims the driver's allocation beneath the first of them. */
   #reservationFor(space: AddressSpace, address: Address, event: AllocEvent, time: Time): Reservation | undefined {
     const reservation = space.reservations.containing(address);
-    const beneath = reservation === undefined ? space.acquisitions.containing(address) : undefined;
+    const beneath = reservation === undefined ? this.acquisitions.containing(address) : undefined;
     if (beneath === undefined) return reservation;
     const { start, event: acquired } = beneath;
     return this.addSegment(

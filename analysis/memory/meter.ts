@@ -16,6 +16,7 @@ function raise(peak: Peak, bytes: number, time: Time): void {
 export class Meter {
   readonly #device: number;
   readonly #sink: AnalysisSink;
+  readonly #seesReserved: boolean;
   readonly #levels: Levels = { requested: 0, allocated: 0, pendingFree: 0, reserved: 0, outOfPool: 0 };
   readonly #peaks: Record<Level, Peak> = {
     requested: noPeak(),
@@ -33,11 +34,12 @@ export class Meter {
   constructor(device: number, sees: Coverage, sink: AnalysisSink) {
     this.#device = device;
     this.#sink = sink;
+    this.#seesReserved = sees.reservedSizes;
     this.#known = {
       requested: sees.requestedSizes,
       allocated: sees.allocatedSizes,
       pendingFree: false,
-      reserved: sees.reservedSizes,
+      reserved: false,
       outOfPool: sees.accesses,
     };
   }
@@ -49,6 +51,7 @@ export class Meter {
       levels.outOfPool += bytes;
     } else {
       this.#allocations += allocations;
+      this.#known.reserved = this.#seesReserved;
       levels.requested = levels.allocated = levels.reserved += bytes;
     }
     this.#publish(time);
@@ -57,6 +60,7 @@ export class Meter {
   changeReserved(time: Time, bytes: number): void {
     if (!this.#pooled) this.#startPooling(time);
     if (this.#reported.reserved) return;
+    this.#known.reserved = this.#seesReserved;
     this.#levels.reserved += bytes;
     this.#publish(time);
   }

@@ -25,7 +25,7 @@ export class DriverMemory {
 
   release(event: ReleaseEvent, time: Time, cursor = event.error === null ? this.#cursorOf(event) : null): void {
     if (event.address === 0n) return;
-    const { acquisitions } = this.#lifetimes.space();
+    const { acquisitions } = this.#lifetimes;
     const named = acquisitions.overlapping(event.address, event.address + BigInt(event.size || 1));
     const call = { ...event, name: event.call, operator: null, time, forwardStack: NO_STACK };
     for (const acquisition of named.length > 0 ? named : [undefined]) {
@@ -42,7 +42,7 @@ export class DriverMemory {
     this.#ordering.hostWait(this.#ordering.snapshot({ context }));
     this.#ordering.destroyContext(context);
     if (this.#ordering.contextsOn(device).length > 0) return;
-    for (const acquisition of this.#lifetimes.space().acquisitions.all()) {
+    for (const acquisition of this.#lifetimes.acquisitions.all()) {
       const { event } = acquisition;
       const goes = event.device === device && ['device', 'managed', 'ipc'].includes(event.registration);
       if (goes) this.#lifetimes.release(acquisition, time, NO_STACK);

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { blamedFrame } from '../../analysis/blame.ts';
 import { formatBytes, parseBytes } from '../../analysis/units.ts';
-import { BASE, ELSEWHERE, POOL, Scenario } from './scenario.ts';
+import { BASE, ELSEWHERE, POOL, Scenario, SEES_ALL } from './scenario.ts';
 
 const peaksOf = (s: Scenario) => {
   const { allocations, peaks } = s.analyse().devices.find(({ device }) => device === 0);
@@ -25,6 +25,19 @@ it("keeps driver allocations out of a pool's figures, and makes them the figures
   for (const s of [pooled, plain]) s.acquire(ELSEWHERE, { size: 4096 });
   expect(peaksOf(pooled)).toMatchObject({ allocations: 0, reserved: 0x20000, outOfPool: 4096 });
   expect(peaksOf(plain)).toMatchObject({ allocations: 1, allocated: 4096, reserved: 4096, outOfPool: undefined });
+});
+
+it('matches a release to its device in a source that sees no kernels', () => {
+  const s = new Scenario({ pools: false, sees: { ...SEES_ALL, accesses: false } });
+  s.acquire(ELSEWHERE, { device: 1 });
+  s.release(ELSEWHERE);
+  expect(s.analyse().blocks[0].freeTime).not.toBeNull();
+});
+
+it('gives no reserved peak for a device whose reserve was never seen', () => {
+  const s = new Scenario({ pools: false });
+  s.alloc(BASE);
+  expect(peaksOf(s)).toMatchObject({ allocated: 1024, reserved: undefined });
 });
 
 it('splits a segment when its middle is unmapped, exactly, near 2^64', () => {
