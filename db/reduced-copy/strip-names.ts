@@ -1,0 +1,32 @@
+// Fixes are worded with the names that the user's code gives its tensors and streams. Those are source text too.
+import type { Driver } from '../queries/driver.ts';
+
+const NAME = String.raw`[A-Za-z_]\w*(?:(?:\.|->)\w+|\[\w+\])*`;
+const STARTS_HERE = String.raw`(?<![\w.>\]])`;
+const RECEIVER_OR_ARGUMENT = new RegExp(String.raw`${STARTS_HERE}${NAME}(?=\.\w+\()|(?<=[(,]\s?)${NAME}(?=[,)])`, 'g');
+const LIBRARY = /^(?:torch|cupy|jax|memlane)\b|^(?:cu|cuda|nccl)[A-Z]/;
+
+/** Replaces the user's names in a line of code, and in a sentence's `backticked` parts. */
+export class NameStripper {
+  readonly #wordsInSource = new Set<string>();
+  readonly #standIns = new Map<string, string>();
+
+  constructor(driver: Driver) {
+    for (const { lines } of driver.all<{ lines: string }>('SELECT lines FROM _source')) {
+      for (const [word] of (JSON.parse(lines) as string[]).join('\n').matchAll(/\w+/g)) this.#wordsInSource.add(word);
+    }
+  }
+
+  code(code: string): string {
+    const stripped = code.replace(RECEIVER_OR_ARGUMENT, (name) => {
+      if (LIBRARY.test(name) || !this.#wordsInSource.has(/^\w+/.exec(name)![0])) return name;
+      if (!this.#standIns.has(name)) this.#standIns.set(name, `name${this.#standIns.size + 1}`);
+      return this.#standIns.get(name)!;
+    });
+    return this.#standIns.get(code) ?? stripped;
+  }
+
+  text(text: string): string {
+    return text.replace(/`([^`]+)`/g, (_, code: string) => `\`${this.code(code)}\``);
+  }
+}
