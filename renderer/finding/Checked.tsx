@@ -24,7 +24,7 @@ export function Reasons({ reasons }: { reasons: string[] }) {
 export function useCheckedSentence(): string {
   const { overview, findings } = useTrace();
   if (verdictOf(overview, findings).checked === 'none') {
-    return 'Finding races takes a record of who touched each block, and in what order. To get one, run `memlane record -- python your_program.py`.';
+    return 'This trace can neither show a race nor rule one out.';
   }
   const lanes = overview.lanes.filter((lane) =>
     overview.processes.some((p) => p.id === lane.process && p.sees.accesses),

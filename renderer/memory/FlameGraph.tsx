@@ -14,10 +14,10 @@ const ROW_HEIGHT = 22;
 const NARROWEST = 1.5;
 const FILE_COLOURS = [5, 2, 3, 4, 1, 7, 8, 6, 9];
 
-/** One colour for each file, or outermost scope, in the order that they first appear. */
+/** One colour for each file, or for each scope's name but for its number, in the order that they first appear. */
 function colourByFile(nodes: FlameNode[]): (node: FlameNode) => string {
   const groupOf = (node: FlameNode) =>
-    node.frame?.library ? undefined : (node.frame?.file ?? node.label?.split('/')[0]);
+    node.frame?.library ? undefined : (node.frame?.file ?? (node.label && node.name.replace(/[\d_.]+$/, '')));
   const groups = [...new Set(nodes.map(groupOf))].filter((group) => group !== undefined);
   const colours = new Map(groups.map((group, index) => [group, FILE_COLOURS[index % FILE_COLOURS.length]]));
   return (node) => `var(--series-${colours.get(groupOf(node)!) ?? 'other'})`;
@@ -132,7 +132,10 @@ export function FlameGraph({ usage }: { usage: StackUsage[] }) {
             <Button onClick={() => store.setState({ memoryView: 'blocks' })}>List its blocks</Button>
           </>
         ) : (
-          <span className="muted">Width is bytes, colour is the file. Click to select, double-click to zoom.</span>
+          <span className="muted">
+            Width is bytes, colour is the {usage.some(({ site }) => site) ? 'file' : 'name'}. Click to select,
+            double-click to zoom.
+          </span>
         )}
       </div>
       {hover && (

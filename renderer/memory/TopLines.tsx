@@ -3,11 +3,14 @@ import { useMemo } from 'react';
 import type { StackUsage } from '../../db/queries/trace-source.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import { Meter } from '../ui/Badge.tsx';
-import { formatBytes, formatShare, plural } from '../ui/format.ts';
+import { baseName, formatBytes, formatShare, plural } from '../ui/format.ts';
 import { FrameLink } from '../ui/StackView.tsx';
 import { topLines } from './top-lines.ts';
 
 const MOST_LINES = 50;
+
+/** The scopes just above a tensor's name, which tell it from its namesakes. */
+const scopeOf = (label: string): string => label.split('/').slice(-4, -1).join('/');
 
 /** The lines that hold the most memory. */
 export function TopLines({ usage }: { usage: StackUsage[] }) {
@@ -29,10 +32,10 @@ export function TopLines({ usage }: { usage: StackUsage[] }) {
               aria-pressed={site.key === chosen}
               onClick={() => store.setState({ callSite: site.key === chosen ? null : site, selection: null })}
             >
-              {frame?.function ?? site.name}
+              {frame?.function ?? baseName(site.name)}
             </button>
             <strong className="number">{formatBytes(bytes)}</strong>
-            <span className="ellipsis">{frame && <FrameLink frame={frame} />}</span>
+            <span className="ellipsis muted">{frame ? <FrameLink frame={frame} /> : scopeOf(site.name)}</span>
             <span className="muted number">
               {plural(blocks, 'block')} · {formatShare(bytes, total)}
             </span>

@@ -1,17 +1,16 @@
-import { Play } from 'lucide-react';
-import { memo, useState } from 'react';
+import { Play, Square } from 'lucide-react';
+import { memo } from 'react';
 import type { SqlResult } from '../../db/queries/trace-source.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import { Button, LinkButton } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { formatCount, plural } from '../ui/format.ts';
 import { EmptyState, ErrorState, Loading } from '../ui/states.tsx';
-import { useQuery } from '../ui/useQuery.ts';
-import { EXAMPLES, SCHEMA_QUERY } from './examples.ts';
+import type { Query } from '../ui/useQuery.ts';
+import { EXAMPLES } from './examples.ts';
 import { toCsv, toJson } from './result-text.ts';
 import './sql.css';
-
-const MOST_ROWS = 1000;
+import { useSql } from './useSql.ts';
 
 function Cell({ column, value }: { column: string; value: SqlResult['rows'][number][number] }) {
   const { store } = useTrace();
@@ -53,9 +52,7 @@ const ResultTable = memo(function ResultTable({ result: { columns, rows } }: { r
   );
 });
 
-function Reference({ run }: { run(query: string): void }) {
-  const { source } = useTrace();
-  const schema = useQuery(() => source.sql({ query: SCHEMA_QUERY, maxRows: MOST_ROWS }), [source]);
+function Reference({ schema, run }: { schema: Query<SqlResult>; run(query: string): void }) {
   return (
     <nav className="sql-reference" aria-label="Examples and views">
       <h3>Examples</h3>
@@ -77,23 +74,18 @@ function Reference({ run }: { run(query: string): void }) {
 }
 
 export function SqlConsole() {
-  const { source, overview, store } = useTrace();
+  const { overview, store } = useTrace();
   const text = useWorkspace((state) => state.sqlQuery) ?? EXAMPLES[0].query;
-  const [asked, setAsked] = useState<{ query: string }>();
-  const { data, error, loading } = useQuery(
-    async () => asked && source.sql({ query: asked.query, maxRows: MOST_ROWS }),
-    [source, asked],
-  );
-  const running = loading && asked !== undefined;
+  const { result, error, running, schema, ...sql } = useSql();
 
   function run(query: string) {
     store.setState({ sqlQuery: query });
-    setAsked({ query });
+    void sql.run(query);
   }
 
   return (
     <div className="sql">
-      <Reference run={run} />
+      <Reference schema={schema} run={run} />
       <div className="sql-main">
         <textarea
           aria-label="SQL query"
@@ -108,17 +100,24 @@ export function SqlConsole() {
           <Button variant="primary" icon={Play} title="Ctrl+Enter" disabled={!text.trim()} onClick={() => run(text)}>
             Run
           </Button>
+          {running && (
+            <Button icon={Square} onClick={sql.stop}>
+              Stop
+            </Button>
+          )}
           <span className="muted" role="status">
             {data &&
               !running &&
-              (data.truncated ? `The first ${formatCount(data.rows.length)} rows` : plural(data.rows.length, 'row'))}
+              (result.truncated
+                ? `The first ${formatCount(result.rows.length)} rows`
+                : plural(result.rows.length, 'row'))}
             {overview.omitted.length > 0 && ' (this reduced copy holds only part of the trace)'}
           </span>
           <span className="spacer" />
-          {data && !running && (
+          {result && (
             <>
-              <CopyButton variant="quiet" label="Copy CSV" text={toCsv(data)} />
-              <CopyButton variant="quiet" label="Copy JSON" text={toJson(data)} />
+              <CopyButton variant="quiet" label="Copy CSV" text={toCsv(result)} />
+              <CopyButton variant="quiet" label="Copy JSON" text={toJson(result)} />
             </>
           )}
         </div>
@@ -126,8 +125,8 @@ export function SqlConsole() {
           <ErrorState title="The query failed" error={error} />
         ) : running ? (
           <Loading label="Running…" />
-        ) : data ? (
-          <ResultTable result={data} />
+        ) : result ? (
+          <ResultTable result={result} />
         ) : (
           <EmptyState
             title="Ask the trace anything"

@@ -33,9 +33,3 @@ LIMIT 20`,
   },
   { name: 'Peaks by device', query: 'SELECT * FROM devices' },
 ] as const;
-
-/** Each view with its columns. */
-export const SCHEMA_QUERY = `SELECT v.name, group_concat(c.name, ', ')
-FROM sqlite_schema v, pragma_table_info(v.name) c
-WHERE v.type = 'view' AND substr(v.name, 1, 1) <> '_'
-GROUP BY v.name`;

@@ -14,6 +14,9 @@ const LEVELS: { level: keyof Levels; title: string; meaning: string }[] = [
   { level: 'outOfPool', title: 'Outside pools', meaning: 'Taken from the driver by anything else' },
 ];
 
+/** These get a column only where there was some. */
+const OCCASIONAL = ['pendingFree', 'outOfPool'];
+
 const used = (device: DeviceView): number => peakOf(device)?.bytes ?? 0;
 const reserved = (device: DeviceView): number => Math.max(device.peaks.reserved?.bytes ?? 0, used(device));
 
@@ -22,7 +25,7 @@ export function Peaks() {
   const { devices } = overview;
   const most = max(devices, reserved) || 1;
   const levels = LEVELS.filter(
-    ({ level }) => level !== 'outOfPool' || devices.some(({ peaks }) => peaks[level]?.bytes),
+    ({ level }) => !OCCASIONAL.includes(level) || devices.some(({ peaks }) => peaks[level]?.bytes),
   );
   if (devices.length === 0) {
     return (
@@ -47,7 +50,7 @@ export function Peaks() {
                 </th>
               ))}
               <th className="peak-bar-cell">
-                <Swatch colour="var(--level-allocated)" /> in use <Swatch colour="var(--border-strong)" /> reserved
+                <Swatch colour="var(--level-allocated)" /> In use <Swatch colour="var(--border-strong)" /> Reserved
               </th>
             </tr>
           </thead>
@@ -70,7 +73,11 @@ export function Peaks() {
                   const peak = device.peaks[level];
                   return (
                     <td key={level} className="number" title={peak ? `${formatCount(peak.bytes)} bytes` : undefined}>
-                      {peak ? formatBytes(peak.bytes) : <span className="summary-note">not recorded</span>}
+                      {peak ? (
+                        formatBytes(peak.bytes)
+                      ) : (
+                        <span className="summary-note">{OCCASIONAL.includes(level) ? '–' : 'not recorded'}</span>
+                      )}
                     </td>
                   );
                 })}

@@ -17,9 +17,9 @@ function Hazards() {
   const { overview, findings, store } = useTrace();
   const verdict = verdictOf(overview, findings);
   return (
-    <section className="card" aria-label="Hazards">
+    <section className="card" aria-label="Summary of findings">
       <h2 className="summary-title">
-        Hazards <Badge tone={verdict.tone}>{verdict.text}</Badge>
+        Findings <Badge tone={verdict.tone}>{verdict.text}</Badge>
       </h2>
       {findings.slice(0, MOST_LISTED).map((finding) => (
         <p key={finding.id} className="summary-item">
@@ -39,7 +39,7 @@ function Hazards() {
       <p className="muted">
         <Prose text={useCheckedSentence()} />
       </p>
-      {overview.notChecked.length > 0 && <h3>Not checked</h3>}
+      {verdict.checked === 'part' && <h3>Not checked</h3>}
       <Reasons reasons={overview.notChecked} />
     </section>
   );

@@ -1,7 +1,8 @@
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import { useColourScheme } from '../blocks/Colours.tsx';
 import { useTrace, useWorkspace } from '../state/context.ts';
-import { deviceKey } from '../state/devices.ts';
+import { deviceKey, sameDevice } from '../state/devices.ts';
+import type { WorkspaceState } from '../state/store.ts';
 import { usePalette } from '../ui/palette.ts';
 import { useSize } from '../ui/useSize.ts';
 import { Legend } from './Legend.tsx';
@@ -43,30 +44,30 @@ export function Timeline() {
     [overview, revision, rows, scrollTop, width, height, palette, colours, finding, spotlight],
   );
 
-  const reveal = useEffectEvent((key: string, groups: string[]) => {
+  /** Opens the groups around a row, and scrolls it into sight. */
+  function reveal(key: string, groups: string[]) {
     const opened = { ...toggled, ...Object.fromEntries(groups.map((group) => [group, true])) };
-    const row = layOutRows(overview, { height, toggled: opened, only }).find((candidate) => candidate.key === key);
     setToggled(opened);
-    if (!row || (row.top >= scrollTop && row.top + row.height <= scrollTop + height)) return;
-    // After React has made room for the rows that open.
-    requestAnimationFrame(() => scroller.current?.scrollTo({ top: row.top }));
+    // After React has made room for the rows that open, and for the tab's panel.
+    requestAnimationFrame(() => {
+      const view = scroller.current;
+      if (!view) return;
+      const laidOut = layOutRows(overview, { height: view.clientHeight, toggled: opened, only });
+      const row = laidOut.find((candidate) => candidate.key === key);
+      const hidden = row && (row.top < view.scrollTop || row.top + row.height > view.scrollTop + view.clientHeight);
+      if (hidden) view.scrollTo({ top: row.top });
+    });
+  }
+  const onStoreChange = useEffectEvent((state: WorkspaceState, previous: WorkspaceState) => {
+    const { device } = state;
+    const lane = state.reveal !== previous.reveal && overview.lanes.find(({ id }) => id === state.reveal?.lane);
+    if (lane) return reveal(laneKey(lane.id), [processKey(lane.process), deviceKey(lane)]);
+    const picked = device && previous.device && !sameDevice(device, previous.device) && state.instant === null;
+    if (device && state.tab === 'memory' && (picked || previous.tab !== 'memory')) {
+      reveal(deviceKey(device), [processKey(device.process), deviceKey(device)]);
+    }
   });
-  const follow = useEffectEvent((lane: number) => {
-    const found = overview.lanes.find(({ id }) => id === lane);
-    if (found) reveal(laneKey(lane), [processKey(found.process), deviceKey(found)]);
-  });
-  useEffect(
-    () =>
-      store.subscribe((state, previous) => {
-        if (state.reveal && state.reveal !== previous.reveal) follow(state.reveal.lane);
-        else if (state.device && previous.device && deviceKey(state.device) !== deviceKey(previous.device)) {
-          if (state.instant === null && !overview.growing) {
-            reveal(deviceKey(state.device), [processKey(state.device.process)]);
-          }
-        }
-      }),
-    [store, overview.growing],
-  );
+  useEffect(() => store.subscribe((state, previous) => onStoreChange(state, previous)), [store]);
 
   const last = rows.at(-1);
   return (

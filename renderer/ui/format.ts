@@ -6,15 +6,16 @@ export { formatBytes } from '../../analysis/units.ts';
 const TIME_UNITS = ['ns', 'µs', 'ms', 's'];
 
 /** Nanoseconds as "12.3 ms". With `resolution`, it has the digits to tell times that far apart. */
-export function formatTime(ns: number, resolution = Math.abs(ns) / 200): string {
+export function formatTime(ns: number, resolution = Math.abs(ns) / 200, keepZeros = false): string {
   if (ns === 0) return '0';
   const power = Math.min(Math.max(Math.floor(Math.log10(Math.abs(ns)) / 3), 0), TIME_UNITS.length - 1);
   const decimals = Math.min(Math.max(Math.ceil(power * 3 - Math.log10(resolution) - 1e-9), 0), power * 3);
-  return `${Number((ns / 1000 ** power).toFixed(decimals))} ${TIME_UNITS[power]}`;
+  const digits = (ns / 1000 ** power).toFixed(decimals);
+  return `${keepZeros ? digits : Number(digits)} ${TIME_UNITS[power]}`;
 }
 
 /** A moment on the trace's axis, to the microsecond. */
-export const formatMoment = (ns: number): string => formatTime(ns, ns < 1e6 ? 1 : 1000);
+export const formatMoment = (ns: number): string => formatTime(ns, ns < 1e6 ? 1 : 1000, true);
 
 export const baseName = (file: string): string => file.split(/[\\/]/).at(-1) || file;
 

@@ -76,7 +76,7 @@ export function Views({ insights }: { insights: Insights }) {
       <Panel id="main" minSize={420}>
         <Group orientation="vertical" role="tabpanel">
           {withTimeline && (
-            <Panel id="timeline" minSize={170}>
+            <Panel id="above" minSize={170}>
               <ErrorBoundary>
                 <Timeline />
               </ErrorBoundary>
