@@ -97,7 +97,8 @@ MEMLANE_EXPORT const char* memlane_probe_events() { return kept(std::exchange(ta
 // `layout` holds each parameter's offset and size. Any large word stands for a pointer into driver memory.
 MEMLANE_EXPORT const char* memlane_probe_launch(const char* name, const uint8_t* bytes, const KernelParameter* layout,
                                                 size_t parameters, uint32_t blocks) {
-  Kernel kernel{name, name, {layout, layout + parameters}};
+  static std::unordered_map<std::string, Kernel> kernels;
+  Kernel& kernel = kernels[name] = {name, name, {layout, layout + parameters}};
   kernel.convention = frameworks::classify(kernel);
   std::vector<Operand> operands;
   for (const auto [offset, size] : kernel.parameters) {
@@ -107,7 +108,7 @@ MEMLANE_EXPORT const char* memlane_probe_launch(const char* name, const uint8_t*
       if (word % 2 == 0 && word > 1 << 20) operands.push_back({word, kUnknownSize, false, Mode::Unknown, evidence, at});
     }
   }
-  Work work{WorkKind::Kernel, &kernel, bytes, {blocks, 1, 1}, operands, kNoStack, 0, kNoStack};
+  Work work{WorkKind::Kernel, &kernel, bytes, {blocks, 1, 1}, operands, frameworks::pythonStack(), 0, kNoStack};
   frameworks::annotate(work);
   std::ostringstream text;
   text << tables.strings[work.operatorName] << '\n' << describe(work.forwardStack);

@@ -45,7 +45,6 @@ SAME(ours::Scope::Count, RecordScope::NUM_SCOPES);
 SAME(sizeof(ours::RecordFunctionCallback), sizeof(RecordFunctionCallback));
 SAME(offsetof(ours::RecordFunctionCallback, needsInputs), offsetof(RecordFunctionCallback, needs_inputs_));
 static_assert(std::is_trivially_copyable_v<RecordFunctionCallback>);
-SAME(ours::kCallThread, offsetof(RecordFunction, step_callbacks_.thread_id_));
 SAME(ours::kCallCallee, offsetof(RecordFunction, fn_));
 SAME(ours::kCallCalleeIndex, offsetof(RecordFunction, fn_) + sizeof(std::string));
 SAME(ours::kCallSequence, offsetof(RecordFunction, sequence_nr_));

@@ -234,4 +234,25 @@ class Scopes(unittest.TestCase):
         )
 
 
+class SteadyState(unittest.TestCase):
+    """Last by name, since it has the observer removed."""
+
+    def test_repeated_work_is_named_from_its_site(self):
+        source, out = torch.ones(8), torch.ones(8)
+
+        def step():
+            for _ in range(3000):
+                source.view(8)
+            return multiply(source, out)
+
+        launches = [step() for _ in range(6)]
+        self.assertEqual({seen.operator for seen in launches}, {"aten::mul"})
+        self.assertEqual(launches[0].accesses[0][1:], (32, True, "write", "operator"))
+        self.assertEqual(launches[-1].accesses[0][1:], (None, False, "write", "parameter"))
+
+        new_site = [multiply(source, out) for _ in range(2)]
+        self.assertEqual([seen.operator for seen in new_site], ["", "aten::mul"])
+        self.assertEqual(new_site[1].accesses, launches[0].accesses)
+
+
 unittest.main()

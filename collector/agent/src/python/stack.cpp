@@ -9,7 +9,7 @@
 
 #include "python/code.h"
 #include "python/foreign.h"
-#include "python/per_thread.h"
+#include "shared_state.h"
 
 namespace memlane::python {
 namespace {
@@ -70,11 +70,19 @@ int byteOffsetOf(const Layout& layout, const char* frame, const char* code) {
   return started && offset < fieldAt<int64_t>(code, kObjectLength) * kCodeUnitBytes ? static_cast<int>(offset) : -1;
 }
 
-size_t readPlaces(const Interpreter& python, const char* frame, std::array<Place, kMaxDepth>& places) {
+const char* innermostFrame(const Interpreter* python) {
+  // Finalisation frees the frames of daemon threads that are still running.
+  const char* thread = python && python->isInitialized() ? python->threadState() : nullptr;
+  if (!thread) return nullptr;
+  const char* frame = fieldAt(thread, python->layout.threadFrame);
+  return frame && python->layout.cframeFrame != kAbsent ? fieldAt(frame, python->layout.cframeFrame) : frame;
+}
+
+size_t readPlaces(const Interpreter& python, const char* frame, Place* places, size_t capacity) {
   constexpr uintptr_t kReferenceTags = 7;
   const Layout& layout = python.layout;
   size_t depth = 0;
-  for (; frame && depth < kMaxDepth; frame = fieldAt(frame, layout.frameCaller)) {
+  for (; frame && depth < capacity; frame = fieldAt(frame, layout.frameCaller)) {
     if (layout.frameOwner != kAbsent && frame[layout.frameOwner] >= kFirstShimOwner) continue;
     const auto* code = reinterpret_cast<const char*>(fieldAt<uintptr_t>(frame, layout.frameCode) & ~kReferenceTags);
     if (!code || fieldAt(code, kObjectType) != python.codeType) continue;
@@ -116,18 +124,21 @@ void findInterpreter() {
                              " cannot be read. Python stacks need CPython 3.10 to 3.14 with the GIL.");
 }
 
+uint64_t innermostInstruction() {
+  const Interpreter* python = interpreter.load(std::memory_order_acquire);
+  const char* frame = innermostFrame(python);
+  Place place;
+  return frame && readPlaces(*python, frame, &place, 1) ? place.key : 0;
+}
+
 StackId stack() {
   const Interpreter* python = interpreter.load(std::memory_order_acquire);
-  // Finalisation frees the frames of daemon threads that are still running.
-  const char* thread = python && python->isInitialized() ? python->threadState() : nullptr;
-  if (!thread) return kNoStack;
-  const Layout& layout = python->layout;
-  const char* frame = fieldAt(thread, layout.threadFrame);
-  if (frame && layout.cframeFrame != kAbsent) frame = fieldAt(frame, layout.cframeFrame);
+  const char* frame = innermostFrame(python);
   if (!frame) return kNoStack;
 
-  Walker& walker = PerThread<Walker>::get();
-  const size_t depth = readPlaces(*python, frame, walker.innermostFirst);
+  const Layout& layout = python->layout;
+  Walker& walker = threadState<Walker>();
+  const size_t depth = readPlaces(*python, frame, walker.innermostFirst.data(), kMaxDepth);
   StackId stack = kNoStack;
   bool shared = true;
   for (size_t level = 0; level < depth; ++level) {

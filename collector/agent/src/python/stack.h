@@ -11,4 +11,7 @@ void findInterpreter();
 // The calling thread's stack, or kNoStack.
 StackId stack();
 
+// Identifies the bytecode instruction that the calling thread is at; 0 if it runs no Python.
+uint64_t innermostInstruction();
+
 }  // namespace memlane::python

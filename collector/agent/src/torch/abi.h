@@ -71,7 +71,7 @@ struct RecordFunctionCallback {
 };
 
 // Offsets in a RecordFunction. Its callee is a variant of a name and a schema.
-constexpr int kCallThread = 88, kCallCallee = 160, kCallCalleeIndex = 192, kCallSequence = 200, kCallInputs = 208,
+constexpr int kCallCallee = 160, kCallCalleeIndex = 192, kCallSequence = 200, kCallInputs = 208,
               kCallForwardThread = 304;
 
 struct IValue {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "python/per_thread.h"
 #include "recorder.h"
+#include "shared_state.h"
 #include "torch/record_function.h"
 
 namespace memlane::torch {
@@ -16,17 +16,16 @@ constexpr size_t kMaxOpen = 256;
 
 void onStart(const abi::RecordFunction* record) {
   if (!isAttached() || isAsync(record)) return;
-  OpenAnnotations& open = PerThread<OpenAnnotations>::get();
+  OpenAnnotations& open = threadState<OpenAnnotations>();
   if (open.size() == kMaxOpen) return;
   open.push_back(record);
   pushRange(nameOf(record));
 }
 
 void onEnd(const abi::RecordFunction* record) {
-  OpenAnnotations* open = PerThread<OpenAnnotations>::peek();
-  if (!open) return;
-  std::replace(open->begin(), open->end(), record, static_cast<const abi::RecordFunction*>(nullptr));
-  for (; !open->empty() && !open->back(); open->pop_back()) popRange();
+  OpenAnnotations& open = threadState<OpenAnnotations>();
+  std::replace(open.begin(), open.end(), record, static_cast<const abi::RecordFunction*>(nullptr));
+  for (; !open.empty() && !open.back(); open.pop_back()) popRange();
 }
 
 }  // namespace

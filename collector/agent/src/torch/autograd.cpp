@@ -35,29 +35,31 @@ StackTable<1 << 16> forwardStacks;
 StackTable<256> backwardCalls;
 std::atomic<StackId> latestBackwardCall{kNoStack};
 
+// Null until nodes are followed.
+std::atomic<uint64_t (*)()> currentThread{nullptr};
+
 thread_local bool runsNodes = false;
 thread_local uint64_t forwardThread = 0;
 
 // A thread numbers its nodes in sequence, so they fill consecutive slots.
 uint64_t nodeKey(uint64_t thread, int64_t sequence) { return python::mix(0, thread) + sequence; }
 
+[[gnu::noinline]] void onNodeCreated(uint64_t sequence) {
+  const StackId stack = python::stack();
+  if (stack != kNoStack) forwardStacks.put(nodeKey(currentThread.load()(), sequence), stack);
+}
+
 [[gnu::noinline]] void onBackwardCall() {
-  static const auto currentThread =
-      reinterpret_cast<uint64_t (*)()>(findExport(kTorchCpu, "_ZN2at14RecordFunction15currentThreadIdEv"));
   const StackId stack = python::stack();
   if (stack == kNoStack) return;
-  if (currentThread) backwardCalls.put(currentThread(), stack);
+  backwardCalls.put(currentThread.load()(), stack);
   latestBackwardCall = stack;
 }
 
 }  // namespace
 
-void rememberForwardCall(const abi::RecordFunction* record) {
-  const auto sequence = fieldAt<int64_t>(record, abi::kCallSequence);
-  if (sequence < 0) return;
-  // Calls that create no node are told the next node's number too, so the last call to be told it made it.
-  const StackId stack = python::stack();
-  if (stack != kNoStack) forwardStacks.put(nodeKey(fieldAt<uint64_t>(record, abi::kCallThread), sequence), stack);
+void followForwardCalls() {
+  currentThread = reinterpret_cast<uint64_t (*)()>(findExport(kTorchCpu, "_ZN2at14RecordFunction15currentThreadIdEv"));
 }
 
 StackId forwardStackOf(const abi::RecordFunction* node) {
@@ -83,6 +85,13 @@ StackId backwardCallStack() {
   return stack != kNoStack ? stack : latestBackwardCall.load();
 }
 
+// at::sequence_number::get_and_increment(), which numbers each new node.
+extern "C" MEMLANE_EXPORT uint64_t _ZN2at15sequence_number17get_and_incrementEv() {
+  const uint64_t sequence = MEMLANE_ORIGINAL(_ZN2at15sequence_number17get_and_incrementEv, kTorchCpu)();
+  if (currentThread && isRecording()) onNodeCreated(sequence);
+  return sequence;
+}
+
 // Returned through memory, as the std::vector that it stands for is.
 struct Gradients {
   void* words[3];
@@ -93,7 +102,7 @@ extern "C" MEMLANE_EXPORT Gradients
 _ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_(
     void* engine, const void* roots, const void* inputs, bool keepGraph, bool createGraph, bool accumulate,
     const void* outputs) {
-  if (isRecording()) onBackwardCall();
+  if (currentThread && isRecording()) onBackwardCall();
   return MEMLANE_ORIGINAL(
       _ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_, kTorchCpu)(
       engine, roots, inputs, keepGraph, createGraph, accumulate, outputs);

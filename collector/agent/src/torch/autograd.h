@@ -8,8 +8,8 @@
 
 namespace memlane::torch {
 
-// Keeps the current stack if this call may create an autograd node.
-void rememberForwardCall(const abi::RecordFunction* record);
+// From now on, keeps the stack under which each autograd node is created.
+void followForwardCalls();
 
 // The stack of the call that created the node that is starting, or kNoStack.
 StackId forwardStackOf(const abi::RecordFunction* node);

@@ -20,9 +20,7 @@ struct Call {
   uint32_t firstFresh;
   // Its arguments were read, and hold no memory but those tensors.
   bool knowsAllTensors;
-  // Of the innermost autograd node that is running.
-  StackId forwardStack;
-  const abi::RecordFunction* node;
+  bool isNode;
 };
 
 // A device block allocated since the outermost operator began.
@@ -34,11 +32,21 @@ struct FreshBlock {
   bool touched;
 };
 
+struct Node {
+  StackId forwardStack;
+  // The forward stack, else that of backward(), with the node as its innermost frame.
+  StackId stack;
+  uint32_t launches;
+};
+
 struct Calls {
   // Outermost first.
   std::vector<Call> running;
   std::vector<TensorView> tensors;
   std::vector<FreshBlock> fresh;
+  std::vector<Node> nodes;
+  // After a node returns, the engine reduces and accumulates its gradients, and frees its inputs.
+  Node lastNode{};
   // By schema. Each thread has its own, so that no lock is needed.
   std::unordered_map<const char*, Operator> operators;
 };

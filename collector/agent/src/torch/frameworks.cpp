@@ -1,10 +1,12 @@
 // What the recorder asks of the frameworks, and the moment at which PyTorch is hooked.
 #include "python/stack.h"
 #include "recorder.h"
+#include "shared_state.h"
 #include "torch/allocators.h"
 #include "torch/autograd.h"
 #include "torch/conventions.h"
 #include "torch/library.h"
+#include "torch/naming.h"
 #include "torch/operands.h"
 #include "torch/operators.h"
 
@@ -24,16 +26,10 @@ StackId frameworks::pythonStack() {
 uint32_t frameworks::classify(const Kernel& kernel) { return torch::conventionOf(kernel); }
 
 void frameworks::annotate(Work& work) {
-  torch::Calls* calls = torch::runningCalls();
-  if (calls) {
-    work.operatorName = torch::operatorName(*calls);
-    work.forwardStack = calls->running.back().forwardStack;
-  }
-  if (work.kind == WorkKind::Kernel && work.kernel) {
-    torch::refineOperands(work, calls);
-  } else if (calls) {
-    torch::markTouched(work, *calls);
-  }
+  torch::Calls& calls = threadState<torch::Calls>();
+  const bool builtIn = torch::followsOperators() && torch::nameWork(work, calls);
+  if (work.kernel) torch::refineOperands(work, calls, builtIn);
+  torch::markTouched(work, calls);
 }
 
 // c10::cuda::device_count_ensure_non_zero(), which PyTorch calls just before it initialises its allocator.

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "python/per_thread.h"
+#include "shared_state.h"
+#include "torch/attention.h"
 #include "torch/conventions.h"
 #include "torch/operators.h"
 
@@ -19,6 +20,13 @@ bool writes(Mode mode) { return mode == Mode::Write || mode == Mode::ReadWrite; 
 
 bool holds(Address start, uint64_t size, Address address) {
   return size == kUnknownSize ? address == start : address - start < size;
+}
+
+// PyTorch reaches host memory by copies. A leftover that points there would raise an alarm even on one stream.
+bool isHostLeftover(const Operand& operand) {
+  DriverMemory memory;
+  return operand.evidence == Evidence::StructWord && findDriverMemory(operand.address, memory) &&
+         memory.device == kHost;
 }
 
 FreshBlock* freshBlockAt(Calls& calls, size_t first, Address address) {
@@ -47,10 +55,7 @@ class Refiner {
     if (operand.evidence != Evidence::StructWord || !op_.builtIn) return true;
     const auto holdsIt = [&](const TensorView& view) { return holds(view.address, view.size, operand.address); };
     if (std::any_of(begin_, end_, holdsIt)) return true;
-    if (call_.knowsAllTensors && seesFreshBlocks()) return false;
-    // PyTorch reaches host memory by copies. A leftover that points there would count even on one stream.
-    DriverMemory memory;
-    return !findDriverMemory(operand.address, memory) || memory.device != kHost;
+    return !(call_.knowsAllTensors && seesFreshBlocks()) && !isHostLeftover(operand);
   }
 
  private:
@@ -97,9 +102,7 @@ class Refiner {
   }
 
   bool refineAsResult(Operand& operand, const Slot& slot) const {
-    // Without its arguments, an inner operator's output is known only as a block of an outer one.
-    const bool outerBlocksCount = operand.evidence != Evidence::StructWord && !call_.knowsAllTensors;
-    const FreshBlock* block = freshBlockAt(calls_, outerBlocksCount ? 0 : call_.firstFresh, operand.address);
+    const FreshBlock* block = freshBlockAt(calls_, call_.firstFresh, operand.address);
     if (!block) return false;
     if (operand.address != block->address) return true;
     operand.evidence = Evidence::Operator;
@@ -131,13 +134,15 @@ void keepOperands(Work& work, const Slots& slots, Keep keep) {
 
 }  // namespace
 
-void refineOperands(Work& work, Calls* calls) {
-  Slots& slots = PerThread<Slots>::get();
+void refineOperands(Work& work, Calls& calls, bool builtIn) {
+  Slots& slots = threadState<Slots>();
   applyConvention(work, slots);
-  if (!calls || !calls->running.back().op) return keepOperands(work, slots, [](Operand&, const Slot&) { return true; });
-  Refiner refiner(*calls);
-  keepOperands(work, slots, [&](Operand& operand, const Slot& slot) { return refiner.refine(operand, slot); });
-  markTouched(work, *calls);
+  if (isObserving() && !calls.running.empty() && calls.running.back().op) {
+    Refiner refiner(calls);
+    keepOperands(work, slots, [&](Operand& operand, const Slot& slot) { return refiner.refine(operand, slot); });
+  } else {
+    keepOperands(work, slots, [&](Operand& operand, const Slot&) { return !builtIn || !isHostLeftover(operand); });
+  }
 }
 
 void markTouched(const Work& work, Calls& calls) {

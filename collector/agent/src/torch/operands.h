@@ -6,10 +6,11 @@
 
 namespace memlane::torch {
 
-// `calls` is null outside any operator. Pointers are only ever refined or dropped, never added.
-void refineOperands(Work& work, Calls* calls);
+// `builtIn` tells that the kernel belongs to one of PyTorch's own operators, observed or not.
+// Pointers are only ever refined or dropped, never added.
+void refineOperands(Work& work, Calls& calls, bool builtIn);
 
-// A copy or memset wrote to or read from these blocks, so a later kernel is not their first writer.
+// Later kernels are not the first writers of the fresh blocks that this work touches.
 void markTouched(const Work& work, Calls& calls);
 
 }  // namespace memlane::torch

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
 #include "python/foreign.h"
-#include "python/per_thread.h"
 #include "python/stack.h"
+#include "shared_state.h"
+#include "torch/attention.h"
 #include "torch/autograd.h"
 #include "torch/library.h"
 #include "torch/record_function.h"
@@ -19,6 +19,7 @@ using abi::RecordFunction;
 // An operator that loops in Python can allocate without end.
 constexpr size_t kMaxFreshBlocks = 4096;
 
+std::atomic<bool> following{false};
 std::atomic<bool> freshBlocksSeen{false};
 
 const Operator* operatorOf(Calls& calls, const RecordFunction* record) {
@@ -46,58 +47,46 @@ bool readArguments(Calls& calls, const RecordFunction* record, const Operator& o
 }
 
 Call& push(Calls& calls, const RecordFunction* record, const Operator* op) {
-  Call call = calls.running.empty() ? Call{} : calls.running.back();
-  call.record = record;
-  call.op = op;
-  call.firstTensor = calls.tensors.size();
-  call.firstFresh = calls.fresh.size();
-  call.knowsAllTensors = false;
-  return calls.running.emplace_back(call);
+  const auto tensors = static_cast<uint32_t>(calls.tensors.size()), fresh = static_cast<uint32_t>(calls.fresh.size());
+  return calls.running.emplace_back(Call{record, op, tensors, fresh, false, false});
 }
 
 void onOperatorStart(const RecordFunction* record) {
+  countOperator();
   if (!isRecording()) return;
-  Calls& calls = PerThread<Calls>::get();
+  Calls& calls = threadState<Calls>();
   const Operator* op = operatorOf(calls, record);
   if (!op && isAsync(record)) return;
   Call& call = push(calls, record, op);
   if (op) call.knowsAllTensors = readArguments(calls, record, *op);
-  rememberForwardCall(record);
 }
 
 void onNodeStart(const RecordFunction* record) {
   if (!isRecording()) return;
-  Calls& calls = PerThread<Calls>::get();
-  const StackId forward = forwardStackOf(record);
-  // The engine's scope around a node goes on to reduce and accumulate the node's gradients.
-  if (!calls.running.empty() && !calls.running.back().op) {
-    calls.running.back().forwardStack = forward;
-    calls.running.back().node = calls.running.back().record;
+  Calls& calls = threadState<Calls>();
+  push(calls, record, nullptr).isNode = true;
+  const StackId forward = forwardStackOf(record), caller = forward != kNoStack ? forward : backwardCallStack();
+  calls.nodes.push_back({forward, caller != kNoStack ? nodeStack(caller, nameOf(record)) : kNoStack, 0});
+}
+
+void pop(Calls& calls) {
+  const Call ended = calls.running.back();
+  calls.running.pop_back();
+  calls.tensors.resize(ended.firstTensor);
+  if (calls.running.empty() || !calls.running.back().op) calls.fresh.resize(ended.firstFresh);
+  if (ended.isNode) {
+    calls.lastNode = calls.nodes.back();
+    calls.nodes.pop_back();
   }
-  Call& call = push(calls, record, nullptr);
-  call.forwardStack = forward;
-  call.node = record;
 }
 
 void onEnd(const RecordFunction* record) {
-  Calls* calls = runningCalls();
-  if (!calls) return;
-  auto& running = calls->running;
+  Calls& calls = threadState<Calls>();
   // Scopes that Python opens and closes need not nest. Whatever one encloses ends with it.
-  const auto ended =
-      std::find_if(running.rbegin(), running.rend(), [&](const Call& call) { return call.record == record; });
-  if (ended == running.rend()) return;
-  calls->tensors.resize(ended->firstTensor);
-  const size_t firstFresh = ended->firstFresh;
-  running.resize(running.rend() - ended - 1);
-  if (running.empty() || !running.back().op) calls->fresh.resize(firstFresh);
-}
-
-// The engine's scope is named "autograd::engine::evaluate_function: MulBackward0".
-std::string_view shortName(const RecordFunction* record) {
-  const char* name = nameOf(record);
-  const char* separator = std::strstr(name, "evaluate_function: ");
-  return separator ? std::strchr(separator, ' ') + 1 : name;
+  const auto isEnding = [&](const Call& call) { return call.record == record; };
+  const auto ending = std::find_if(calls.running.rbegin(), calls.running.rend(), isEnding);
+  if (ending == calls.running.rend()) return;
+  for (auto count = ending - calls.running.rbegin() + 1; count > 0; --count) pop(calls);
 }
 
 }  // namespace
@@ -111,44 +100,38 @@ void hookOperators() {
         "Operators are followed in PyTorch 2.6 to 2.14 only. In this build, work has no operator name or forward "
         "stack, and a kernel's reads, writes and extents are known only from its own name and parameters.");
   }
-  observe<onOperatorStart, onEnd>(abi::Scope::Function);
+  following = true;
+  followForwardCalls();
   observe<onNodeStart, onEnd>(abi::Scope::Backward);
   observeAnnotations();
-  startCollectingInputs();
+  startObserving([] { return observe<onOperatorStart, onEnd>(abi::Scope::Function, true); });
 }
 
-Calls* runningCalls() {
-  Calls* calls = PerThread<Calls>::peek();
-  return calls && !calls->running.empty() ? calls : nullptr;
-}
+bool followsOperators() { return following.load(std::memory_order_relaxed); }
 
-StringId operatorName(const Calls& calls) {
-  const Call& innermost = calls.running.back();
-  for (const Call& call : calls.running) {
-    if (call.op && call.node == innermost.node) return call.op->nameId;
-  }
-  return internString(shortName(innermost.record));
+Node* currentNode(Calls& calls, bool inPython) {
+  Node* node = !calls.nodes.empty() ? &calls.nodes.back() : inPython ? nullptr : &calls.lastNode;
+  return node && node->stack != kNoStack ? node : nullptr;
 }
 
 void noteFreshBlock(Address address, uint64_t size, bool exact) {
   if (!seesFreshBlocks()) freshBlocksSeen = true;
-  Calls* calls = runningCalls();
-  if (!calls || !calls->running.back().op) return;
-  if (calls->fresh.size() == kMaxFreshBlocks) {
-    calls->fresh.clear();
-    for (Call& call : calls->running) call.firstFresh = call.knowsAllTensors = false;
+  Calls& calls = threadState<Calls>();
+  if (calls.running.empty() || !calls.running.back().op) return;
+  if (calls.fresh.size() == kMaxFreshBlocks) {
+    calls.fresh.clear();
+    for (Call& call : calls.running) call.firstFresh = call.knowsAllTensors = false;
   }
-  calls->fresh.push_back({address, size, exact, false});
+  calls.fresh.push_back({address, size, exact, false});
 }
 
 bool seesFreshBlocks() { return freshBlocksSeen.load(std::memory_order_relaxed); }
 
 StackId allocationStack() {
-  const Calls* calls = runningCalls();
-  if (!calls || calls->running.back().forwardStack == kNoStack) return currentStack();
+  if (!isRecording()) return kNoStack;
   if (const StackId own = python::stack()) return own;
-  const Call& call = calls->running.back();
-  return nodeStack(call.forwardStack, shortName(call.node));
+  const Node* node = currentNode(threadState<Calls>(), false);
+  return node ? node->stack : currentStack();
 }
 
 }  // namespace memlane::torch

@@ -8,12 +8,10 @@ namespace memlane::torch {
 
 // Acts once, when PyTorch is loaded.
 void hookOperators();
+bool followsOperators();
 
-// Null on a thread that is in no operator or autograd node.
-Calls* runningCalls();
-
-// The operator that the user called, which may have called others; else the innermost named scope.
-StringId operatorName(const Calls& calls);
+// Null outside the backward pass. `inPython` tells whether the thread has Python frames.
+Node* currentNode(Calls& calls, bool inPython);
 
 void noteFreshBlock(Address address, uint64_t size, bool exact);
 // Whether the device allocator calls noteFreshBlock.

@@ -6,6 +6,7 @@
 
 #include "python/foreign.h"
 #include "recorder.h"
+#include "shared_state.h"
 #include "torch/abi.h"
 #include "torch/allocators.h"
 #include "torch/library.h"
@@ -24,10 +25,7 @@ struct LiveBlocks {
   std::unordered_map<void*, Address> byContext;
 };
 
-LiveBlocks& live() {
-  static LiveBlocks& instance = *new LiveBlocks();
-  return instance;
-}
+LiveBlocks& live() { return processState<LiveBlocks>(); }
 
 // The context is an at::HostBlock, which begins with a mutex, the size and the address.
 uint64_t roundedSize(const abi::DataPtr& block, uint64_t requested) {

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "shared_state.h"
 #include "torch/library.h"
 
 namespace memlane::torch {
@@ -25,10 +26,7 @@ struct Pools {
   std::set<Pair> capturedMemory;
 };
 
-Pools& pools() {
-  static Pools& instance = *new Pools();
-  return instance;
-}
+Pools& pools() { return processState<Pools>(); }
 
 std::atomic<int> capturesUnderWay{0};
 std::atomic<bool> everCaptured{false};

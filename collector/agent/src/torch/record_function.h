@@ -21,7 +21,7 @@ inline const char* schemaOf(const abi::RecordFunction* record) {
   return fieldAt<uint8_t>(record, abi::kCallCalleeIndex) == 1 ? fieldAt(record, abi::kCallCallee) : nullptr;
 }
 
-// Valid during the start callback. Empty while inputs are not being collected.
+// Valid during the start callback.
 inline std::pair<const abi::IValue*, size_t> inputsOf(const abi::RecordFunction* record) {
   return {fieldAt<const abi::IValue*>(record, abi::kCallInputs),
           fieldAt<size_t>(record, abi::kCallInputs + sizeof(void*))};
@@ -50,8 +50,5 @@ uint64_t observe(abi::Scope scope, bool needsInputs = false) {
 
 // Turns torch.profiler.record_function scopes into ranges.
 void observeAnnotations();
-
-// Has the dispatcher pass operators' arguments for as long as they can matter.
-void startCollectingInputs();
 
 }  // namespace memlane::torch

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "recorder.h"
+#include "shared_state.h"
 #include "torch/library.h"
 
 namespace memlane::torch {
@@ -45,10 +46,7 @@ struct Settings {
   }
 };
 
-Settings& settings() {
-  static Settings& instance = *new Settings();
-  return instance;
-}
+Settings& settings() { return processState<Settings>(); }
 
 [[gnu::noinline]] void onParsed(std::string_view conf) {
   const std::lock_guard lock(settings().mutex);

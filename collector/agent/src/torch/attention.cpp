@@ -1,0 +1,67 @@
+#include "torch/attention.h"
+
+#include <atomic>
+#include <cstdlib>
+#include <mutex>
+#include <string_view>
+
+#include "recorder.h"
+#include "torch/library.h"
+#include "torch/record_function.h"
+
+namespace memlane::torch {
+namespace {
+
+// Nested ones included: two or three steps of a small model.
+constexpr int kPatienceOperators = 10000;
+
+std::atomic<bool> always{false};
+std::atomic<int> patience{kPatienceOperators};
+
+std::mutex mutex;
+uint64_t (*addObserver)() = nullptr;
+std::atomic<uint64_t> observer{0};
+
+[[gnu::noinline]] void update() {
+  if (!isAttached()) return;
+  const std::lock_guard lock(mutex);
+  const bool wanted = always || patience > 0;
+  if (wanted && !observer && addObserver) observer = addObserver();
+  if (!wanted && observer) removeCallback(observer.exchange(0));
+}
+
+}  // namespace
+
+void startObserving(uint64_t (*add)()) {
+  const char* choice = std::getenv("MEMLANE_OPERATORS");
+  if (choice && std::string_view(choice) == "always") always = true;
+  {
+    const std::lock_guard lock(mutex);
+    addObserver = add;
+  }
+  update();
+}
+
+bool isObserving() { return observer.load(std::memory_order_relaxed) != 0; }
+
+void countOperator() {
+  if (!always.load(std::memory_order_relaxed) && --patience == 0) update();
+}
+
+void renewAttention() {
+  if (!always.load(std::memory_order_relaxed) && patience.exchange(kPatienceOperators) <= 0) update();
+}
+
+// c10::cuda::setCurrentCUDAStream(CUDAStream)
+extern "C" MEMLANE_EXPORT void _ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE(abi::Stream stream) {
+  MEMLANE_ORIGINAL(_ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE, kC10Cuda)(stream);
+  if (stream.id != 0 && !always.load(std::memory_order_relaxed) && !always.exchange(true)) update();
+}
+
+// c10::cuda::getStreamFromPool(int, DeviceIndex). Work queued between here and the stream's first use can race with it.
+extern "C" MEMLANE_EXPORT abi::Stream _ZN3c104cuda17getStreamFromPoolEia(int priority, int8_t device) {
+  renewAttention();
+  return MEMLANE_ORIGINAL(_ZN3c104cuda17getStreamFromPoolEia, kC10Cuda)(priority, device);
+}
+
+}  // namespace memlane::torch
