@@ -106,8 +106,7 @@ export function SqlConsole() {
             </Button>
           )}
           <span className="muted" role="status">
-            {data &&
-              !running &&
+            {result &&
               (result.truncated
                 ? `The first ${formatCount(result.rows.length)} rows`
                 : plural(result.rows.length, 'row'))}
