@@ -2,13 +2,14 @@
 OUT ?= ../../dist/agent
 BUILD ?= ../../build/agent
 CUDA_HOME ?= /usr/local/cuda
-CXXFLAGS ?= -O2
+CXXFLAGS ?= -O2 -flto=auto
 
 SOURCES := $(shell find src -name '*.cpp')
 OBJECTS := $(SOURCES:src/%.cpp=$(BUILD)/%.o)
 PYTHON := $(shell find python/memlane python/memlane_run -name '*.py' -o -name py.typed)
 
-COMPILE := -std=c++17 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -Wall -Wextra -Werror -MMD -MP -Isrc \
+COMPILE := -std=c++17 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ftls-model=initial-exec \
+  -Wall -Wextra -Werror -MMD -MP -Isrc \
   -isystem $(CUDA_HOME)/include -isystem $(CUDA_HOME)/extras/CUPTI/include -ffile-prefix-map=$(CURDIR)=.
 LINK := -shared -static-libstdc++ -static-libgcc -Wl,--version-script=exports.map,--no-undefined,-z,nodelete \
   -Wl,-soname,libmemlane.so -pthread -ldl

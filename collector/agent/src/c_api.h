@@ -18,6 +18,7 @@ MEMLANE_EXPORT void memlane_note(int kind, const char* text);
 MEMLANE_EXPORT uint32_t memlane_stream_id(void* handle, int device);
 MEMLANE_EXPORT uint32_t memlane_declare_pool(int allocator, const char* name);
 MEMLANE_EXPORT void memlane_add_segment(uint64_t address, uint64_t size, int device, uint32_t pool, uint32_t stream);
+MEMLANE_EXPORT void memlane_claim_driver_memory(uint64_t address, uint64_t size, uint32_t pool, uint32_t stream);
 MEMLANE_EXPORT void memlane_remove_segment(uint64_t address, uint64_t size, int device);
 MEMLANE_EXPORT void memlane_alloc_block(uint64_t address, uint64_t requestedSize, uint64_t size, int device,
                                         uint32_t pool, uint32_t stream);

@@ -69,6 +69,7 @@ struct DriverMemory {
   uint64_t size;
   int device;
   Registration registration;
+  StackId stack = kNoStack;
 };
 // The live driver allocation or mapping that holds `address`.
 bool findDriverMemory(Address address, DriverMemory& found);
@@ -101,6 +102,9 @@ struct Block {
 };
 
 void addSegment(const Segment& segment);
+// For a pool that shows only its blocks: makes a segment of each unclaimed piece of driver memory that
+// overlaps the range. Such a segment is removed when its memory is released.
+void claimDriverMemory(Address address, uint64_t size, PoolId pool, StreamId stream);
 // A segment, or any part of the expandable ones.
 void removeSegment(Address address, uint64_t size, int device, StackId stack);
 void allocBlock(const Block& block);

@@ -1,0 +1,1 @@
+"""Runs a command under the Memlane agent and completes the logs that it leaves."""

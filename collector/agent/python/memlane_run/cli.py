@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+import os
+import secrets
+import signal
+from pathlib import Path
+
+from .child import run_child
+from .diagnosis import why_no_logs
+from .environment import agent_environment
+from .errors import RunnerError, warn
+from .options import Options, parse_options
+from .racecheck import racecheck_command
+from .sidecar import write_sidecars
+
+
+def prepare_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise RunnerError(f"{folder}: cannot make the log folder: {error.strerror}") from error
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise RunnerError(f"{folder}: the log folder is not writable")
+
+
+def complete_logs(folder: Path, run: str) -> None:
+    """Nothing that goes wrong here may cost the command's exit status."""
+    try:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+        # Other ranks' runners may share the folder; the run's token is in the names of this one's logs.
+        if not any(folder.glob(f"*-{run}*.mlog")):
+            warn(f"nothing was recorded: {why_no_logs()}")
+        write_sidecars(list(folder.glob(f"*-{run}*.mlog.lookups")))
+    except (OSError, KeyboardInterrupt) as error:
+        warn(f"the logs lack symbols and source lines ({str(error) or 'interrupted'}); --resolve adds them")
+
+
+def run(options: Options) -> int:
+    if options.resolve:
+        if not any(options.output.glob("*.mlog")):
+            raise RunnerError(f"{options.output}: no agent logs here")
+        write_sidecars(list(options.output.glob("*.mlog.lookups")))
+        return 0
+    token = secrets.token_hex(4)
+    prepare_folder(options.output)
+    if options.racecheck:
+        return run_child(racecheck_command(options, token), os.environ)
+    status = run_child(options.command, agent_environment(options, token))
+    complete_logs(options.output, token)
+    return status
+
+
+def main(arguments: list[str] | None = None) -> int:
+    try:
+        return run(parse_options(arguments))
+    except (RunnerError, OSError) as error:
+        warn(str(error))
+        return error.status if isinstance(error, RunnerError) else 2

@@ -1,0 +1,71 @@
+from __future__ import annotations
+
+import argparse
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from .errors import RunnerError
+
+NANOSECONDS = {"ms": 10**6, "": 10**9, "s": 10**9, "m": 60 * 10**9, "h": 3600 * 10**9}
+BYTES = {prefix + suffix: 1024**power for power, prefix in enumerate(["", *"kmgt"]) for suffix in ("", "b", "ib")}
+
+
+@dataclass
+class Options:
+    output: Path
+    command: list[str]
+    racecheck: bool
+    resolve: bool
+    paused: bool
+    start_after: int | None
+    duration: int | None
+    max_size: int | None
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise RunnerError(message)
+
+
+def quantity(text: str, units: dict[str, int], example: str) -> int:
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z]*)", text.lower())
+    if not match or match[2] not in units or float(match[1]) * units[match[2]] >= 2**62:
+        raise argparse.ArgumentTypeError(f"{text!r} is not {example}")
+    return round(float(match[1]) * units[match[2]])
+
+
+def nanoseconds(text: str) -> int:
+    return quantity(text, NANOSECONDS, "a time such as 90, 500ms, 10m or 2h")
+
+
+def size(text: str) -> int:
+    return quantity(text, BYTES, "a size such as 500M or 2G")
+
+
+def parse_options(arguments: list[str] | None) -> Options:
+    parser = Parser(
+        prog="memlane-run",
+        usage="%(prog)s -o LOGDIR [options] -- COMMAND...",
+        description="Runs COMMAND under the Memlane agent. Each process that uses CUDA leaves a log in LOGDIR.",
+    )
+    add = parser.add_argument
+    add("-o", "--output", metavar="LOGDIR", type=Path, required=True, help="the folder for the logs")
+    add("--racecheck", action="store_true", help="run compute-sanitizer's racecheck in place of the agent")
+    add("--start-after", metavar="TIME", type=nanoseconds, help="begin this long after a process first uses CUDA")
+    add("--duration", metavar="TIME", type=nanoseconds, help="end this long after recording begins")
+    add("--max-size", metavar="SIZE", type=size, help="end when a process's log reaches this size")
+    add("--paused", action="store_true", help="begin only when the program calls memlane.start()")
+    add("--resolve", action="store_true", help="run nothing; add symbols and source lines to a killed run's logs")
+    add("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    options = Options(**vars(parser.parse_args(arguments)))
+    if options.command[:1] == ["--"]:
+        del options.command[0]
+    if bool(options.command) == options.resolve:
+        parser.error("--resolve takes no command" if options.resolve else "no command to run; put it after --")
+    if options.duration == 0 or options.max_size == 0:
+        parser.error("--duration and --max-size have to be more than 0")
+    if options.racecheck and (options.paused or options.start_after or options.duration or options.max_size):
+        parser.error("--racecheck cannot be paused or limited")
+    return options

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace memlane {
+
+// Where CUPTI may be, best first: a copy that is already loaded, the program's pip wheel, a toolkit.
+// MEMLANE_CUPTI names the only one to try.
+std::vector<std::string> cuptiCandidates();
+
+}  // namespace memlane

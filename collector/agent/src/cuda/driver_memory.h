@@ -1,0 +1,44 @@
+// The memory that the driver has handed out. All of this needs the Lock.
+#pragma once
+
+#include "address_ranges.h"
+#include "cuda/streams.h"
+
+namespace memlane {
+
+enum class ReleaseMethod : uint8_t { Free, FreeAsync, FreeHost, Unregister, Unmap, IpcClose };
+
+struct Acquisition : DriverMemory {
+  std::string_view call;
+  ContextId context = 0;
+  StreamId stream = kNoStream;
+  std::string_view opaqueOwner = {};
+};
+
+struct Release {
+  Address address;
+  // Known for unmapping only.
+  uint64_t size;
+  ReleaseMethod method;
+  std::string_view call;
+  ContextId context;
+  StreamId stream;
+  StackId stack;
+};
+
+void acquire(const Acquisition& acquisition);
+// A release is announced before the driver sees it and written once its result is known, or sooner if
+// another thread is handed the same addresses meanwhile. `error` is empty on success.
+void beginRelease(const Release& release);
+void finishRelease(std::string_view error);
+void releaseContextMemory(ContextId context, StackId stack);
+void restateDriverMemory();
+
+// Every address that is or once was the program's. A kernel's words are tested against it.
+AddressSet& knownAddresses();
+// What graphs' allocation nodes own. It comes and goes with their launches, which the analysis replays.
+AddressSet& graphAddresses();
+// Whether the address was last held by a stream-ordered pool or a graph, which keep it mapped once freed.
+bool isPooledByDriver(Address address);
+
+}  // namespace memlane

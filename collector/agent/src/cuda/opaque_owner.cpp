@@ -1,0 +1,63 @@
+#include "cuda/opaque_owner.h"
+
+#include <cstdlib>
+
+#include "stacks/modules.h"
+#include "stacks/native_stack.h"
+
+namespace memlane {
+namespace {
+
+struct Owner {
+  // Part of the path of the module that calls CUDA.
+  std::string_view module;
+  // Empty where it does not pool that kind of memory.
+  std::string_view ofDeviceMemory;
+  std::string_view ofHostMemory;
+  // With this variable set to one of these words, each piece of device memory comes from the driver.
+  const char* variable = nullptr;
+  std::string_view unpooledValues = {};
+};
+
+constexpr Owner kOwners[] = {
+    {"/libc10_cuda", "PyTorch", "", "PYTORCH_NO_CUDA_MEMORY_CACHING", "1"},
+    {"/libtorch_cuda.", "", "PyTorch's pinned allocator"},
+    {"/cupy_backends/", "CuPy", "CuPy's pinned pool"},
+    {"/xla_cuda", "XLA", "XLA's pinned pool", "XLA_PYTHON_CLIENT_ALLOCATOR", "platform cuda_async"},
+    {"/jaxlib/", "XLA", "XLA's pinned pool", "XLA_PYTHON_CLIENT_ALLOCATOR", "platform cuda_async"},
+    {"/libtensorflow", "TensorFlow", "TensorFlow's pinned pool", "TF_GPU_ALLOCATOR", "cuda_malloc cuda_malloc_async"},
+    {"/_pywrap_tensorflow", "TensorFlow", "TensorFlow's pinned pool", "TF_GPU_ALLOCATOR",
+     "cuda_malloc cuda_malloc_async"},
+    {"/libmxnet", "MXNet", "MXNet's pinned pool", "MXNET_GPU_MEM_POOL_TYPE", "Unpooled"},
+    {"/libonnxruntime_providers", "ONNX Runtime", "ONNX Runtime's pinned arena"},
+    {"/librmm", "RMM", "RMM"},
+    {"/rmm/", "RMM", "RMM"},
+};
+
+bool isUnpooled(const Owner& owner) {
+  const char* value = owner.variable ? getenv(owner.variable) : nullptr;
+  return value && contains(" " + std::string(owner.unpooledValues) + " ", " " + std::string(value) + " ");
+}
+
+std::string callingModule() {
+  for (uintptr_t address : nativeCallers()) {
+    Module module = moduleHolding(address);
+    if (!isBeneathProgram(module) && !contains(module.path, "/libcudart")) return module.path;
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string_view opaqueOwnerOf(Registration registration) {
+  if (registration == Registration::StreamOrdered || registration == Registration::Ipc) return {};
+  bool onHost = registration == Registration::HostAllocated || registration == Registration::HostRegistered;
+  std::string caller = callingModule();
+  for (const Owner& owner : kOwners) {
+    if (!contains(caller, owner.module)) continue;
+    return onHost ? owner.ofHostMemory : isUnpooled(owner) ? std::string_view() : owner.ofDeviceMemory;
+  }
+  return {};
+}
+
+}  // namespace memlane

@@ -1,0 +1,32 @@
+// The process's log file. docs/log-format.md describes its bytes.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "recorder.h"
+
+namespace memlane {
+
+enum class Ending : uint32_t { Open, Exit, DiskFull, SizeLimit, Duration, NoCallbacks, Fault };
+
+// False, after a line on stderr, if the log cannot be made.
+bool openLog(const char* folder, uint64_t maxBytes, bool startsPaused);
+// Nothing is recorded afterwards.
+void closeLog(Ending ending);
+// Safe in a signal handler and after vfork.
+void markExit();
+
+uint64_t monotonicNs();
+// Nanoseconds from the opening of the log, or 0 if that came later.
+uint64_t logTime(uint64_t monotonic);
+uint32_t threadId();
+// One line on stderr.
+void warn(std::string_view text);
+
+// These two need the Lock.
+void appendRecord(const uint8_t* bytes, size_t count);
+// Asks memlane-run to look up a place after the run: a line of a source file or an offset in a module.
+void requestLookup(Language language, std::string_view file, uint64_t position);
+
+}  // namespace memlane

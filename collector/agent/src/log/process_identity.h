@@ -1,0 +1,16 @@
+// Who this process is, among the many that may write to one folder.
+#pragma once
+
+#include <string>
+
+namespace memlane {
+
+std::string hostName();
+std::string commandLine();
+std::string workingFolder();
+// -1 outside a launcher.
+int rankFromEnvironment();
+// HOST-PID-RUN, where RUN is the token by which memlane-run knows its own logs.
+std::string logStem();
+
+}  // namespace memlane

@@ -1,0 +1,25 @@
+// The executable and shared libraries in this process. These take the loader's lock.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace memlane {
+
+struct Module {
+  // Empty for code outside any module.
+  std::string path;
+  uintptr_t loadBias = 0;
+};
+
+Module moduleHolding(uintptr_t address);
+std::vector<std::string> loadedModulePaths();
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+// The agent, CUPTI and the driver, which lie between every hook and the program.
+bool isBeneathProgram(const Module& module);
+
+}  // namespace memlane
