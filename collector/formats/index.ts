@@ -1,3 +1,4 @@
+import { agentLogFormat } from '../agent-log/format.ts';
 import type { Format } from '../format.ts';
 import { bfcLogFormat } from './bfc-log.ts';
 import { jaxPprofFormat } from './jax-pprof.ts';
@@ -14,6 +15,7 @@ import { xplaneFormat } from './xplane/format.ts';
 
 /** Every format, in the order in which they are tried. */
 export const FORMATS: readonly Format[] = [
+  agentLogFormat,
   pytorchSnapshotFormat,
   nsightFormat,
   xplaneFormat,

@@ -1,0 +1,93 @@
+import type { Address, Time } from '../../analysis/events.ts';
+
+/** A fault within one record. Whoever catches it knows the file and the offset. */
+export class DamagedRecord extends Error {}
+
+const ADDRESS_SLOTS = 1 << 15;
+const MAX_DEVICES = 4096;
+
+/** Reads the fields of one record after another, and keeps the state that their encoding shares. */
+export class Fields {
+  private bytes: Buffer = Buffer.alloc(0);
+  private position = 0;
+  private end = 0;
+  private time = 0;
+  private readonly addresses = new Array<Address>(ADDRESS_SLOTS).fill(0n);
+
+  begin(bytes: Buffer, start: number, end: number): void {
+    this.bytes = bytes;
+    this.position = start;
+    this.end = end;
+  }
+
+  finish(): void {
+    if (this.position !== this.end) throw new DamagedRecord('a record is longer than its fields');
+  }
+
+  private take(count: number): number {
+    const start = this.position;
+    if ((this.position += count) > this.end) throw new DamagedRecord('a record is shorter than its fields');
+    return start;
+  }
+
+  /** Inexact above 2^53, which only the size of an absurd, failed request reaches. */
+  number(): number {
+    let byte = this.bytes[this.take(1)]!;
+    let value = byte & 0x7f;
+    for (let scale = 0x80; byte >= 0x80; scale *= 0x80) {
+      if (scale > 2 ** 63) throw new DamagedRecord('a number has more than 64 bits');
+      byte = this.bytes[this.take(1)]!;
+      value += (byte & 0x7f) * scale;
+    }
+    return value;
+  }
+
+  /** A number that has to be exact. */
+  integer(): number {
+    return this.upTo(Number.MAX_SAFE_INTEGER, 'number');
+  }
+
+  upTo(limit: number, what: string): number {
+    const value = this.number();
+    if (value > limit) throw new DamagedRecord(`${what} ${value} is out of range`);
+    return value;
+  }
+
+  /** The length of a list, each of whose items takes a byte or more. */
+  count(): number {
+    return this.upTo(this.end - this.position, 'count');
+  }
+
+  flag(): boolean {
+    return this.upTo(1, 'flag') === 1;
+  }
+
+  oneOf<T>(values: readonly T[], what: string): T {
+    return values[this.upTo(values.length - 1, what)]!;
+  }
+
+  size(): number | null {
+    const stored = this.integer();
+    return stored === 0 ? null : stored - 1;
+  }
+
+  device(): number {
+    return this.upTo(MAX_DEVICES, 'device') - 1;
+  }
+
+  now(): Time {
+    return (this.time += this.upTo(Number.MAX_SAFE_INTEGER - this.time, 'time step'));
+  }
+
+  address(): Address {
+    const start = this.take(2);
+    const slot = this.bytes[start]! | (this.bytes[start + 1]! << 8);
+    if (slot < ADDRESS_SLOTS) return this.addresses[slot]!;
+    return (this.addresses[slot - ADDRESS_SLOTS] = this.bytes.readBigUInt64LE(this.take(8)));
+  }
+
+  text(): string {
+    const start = this.take(this.number());
+    return this.bytes.toString('utf8', start, this.position);
+  }
+}

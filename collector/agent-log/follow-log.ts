@@ -1,0 +1,60 @@
+import { open as openFile, type FileHandle } from 'node:fs/promises';
+import type { OpenProcess } from '../../analysis/events.ts';
+import { HEADER_BYTES, parseHeader, type Header } from './header.ts';
+import { LogDecoder } from './log-decoder.ts';
+
+const CHUNK_BYTES = 1 << 20;
+
+export interface LogFollower {
+  /** Emits what has been written since the last call. Calls must not overlap. */
+  poll(): Promise<void>;
+  /** Stops following. A log that has not ended gets its cut-short note. */
+  finish(): void;
+  readonly ended: boolean;
+}
+
+async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {
+  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, position);
+  return buffer.subarray(0, bytesRead);
+}
+
+/** Reads a log that is still being written, perhaps by another machine. */
+export function followLog(path: string, open: OpenProcess): LogFollower {
+  let reading: { decoder: LogDecoder; header: Header } | null = null;
+  let ended = false;
+
+  function finish(): void {
+    if (!ended) reading?.decoder.finish(reading.header);
+    ended = true;
+  }
+
+  async function poll(): Promise<void> {
+    if (ended) return;
+    // Opening the file anew makes a network file system refresh it.
+    const file = await openFile(path);
+    try {
+      const head = await readAt(file, 0, HEADER_BYTES);
+      if (head.length < HEADER_BYTES) return;
+      const header = parseHeader(path, head);
+      const decoder = reading?.decoder ?? new LogDecoder(path, header, open);
+      reading = { decoder, header };
+      while (decoder.wanted < header.committed) {
+        const chunk = await readAt(file, decoder.wanted, Math.min(CHUNK_BYTES, header.committed - decoder.wanted));
+        if (ended || chunk.length === 0) return;
+        decoder.push(chunk);
+        if (decoder.stalled) return;
+      }
+      if (header.ending !== 'open') finish();
+    } finally {
+      await file.close();
+    }
+  }
+
+  return {
+    poll,
+    finish,
+    get ended() {
+      return ended;
+    },
+  };
+}

@@ -1,0 +1,22 @@
+import type { Format } from '../format.ts';
+import { HEADER_BYTES, hasMagic, parseHeader } from './header.ts';
+import { LogDecoder } from './log-decoder.ts';
+
+export const agentLogFormat: Format = {
+  id: 'agent',
+  name: 'Memlane agent log',
+  fileNames: /\.mlog$/,
+  recognises: (input) => hasMagic(input.head),
+
+  async read(input, open) {
+    const header = parseHeader(input.path, input.head);
+    const decoder = new LogDecoder(input.path, header, open);
+    let position = 0;
+    for await (const chunk of input.chunks()) {
+      decoder.push(chunk.subarray(Math.max(0, HEADER_BYTES - position), header.committed - position));
+      position += chunk.length;
+      if (position >= header.committed || decoder.stalled) break;
+    }
+    decoder.finish(header);
+  },
+};
