@@ -1,7 +1,7 @@
 // A model of PyTorch's caching allocator on one device, after the behaviour of c10/cuda/CUDACachingAllocator.cpp.
 import { BlockPool, type Range } from './block-pool.ts';
 import type { MemoryLimit } from './predictions.ts';
-import { blockSize, roundSize, roundUp, segmentSize, SMALL_REQUEST_LIMIT, SMALL_SEGMENT_SIZE } from './rounding.ts';
+import { carvedSize, roundSize, roundUp, segmentSize, SMALL_REQUEST_LIMIT, SMALL_SEGMENT_SIZE } from './rounding.ts';
 import type { AllocatorSettings } from './settings.ts';
 
 /** The pool of every request outside a graph capture or a `MemPool`. */
@@ -10,6 +10,7 @@ export const DEFAULT_POOL = 0;
 export class CachingAllocator {
   reserved = 0;
   peakReserved = 0;
+  stalls = 0;
   retries = 0;
   driverAllocations = 0;
   private readonly settings: AllocatorSettings;
@@ -35,8 +36,7 @@ export class CachingAllocator {
     pool.searches.count++;
     const range = this.bestFit(pool, size) ?? this.obtain(pool, size);
     if (!range) return null;
-    const placement = { smallPool: pool.small, expandable: pool.pageSize > 0 };
-    return pool.take(range, blockSize(requested, range.size, placement, this.settings));
+    return pool.take(range, carvedSize(size, range.size, pool.small || pool.pageSize > 0, this.settings));
   }
 
   free(block: Range): void {
@@ -112,13 +112,22 @@ export class CachingAllocator {
 
   /** Gets memory from the driver, giving back ever more of the cache until that succeeds. */
   private obtain(pool: BlockPool, size: number): Range | null {
+    const before = this.reserved;
     this.collectGarbage();
-    const range = this.grow(pool, size) ?? (this.releaseOversized(pool, size) ? this.grow(pool, size) : null);
+    let stalled = this.reserved < before;
+    let range = this.grow(pool, size);
+    if (!range) {
+      stalled = true;
+      if (this.releaseOversized(pool, size)) range = this.grow(pool, size);
+    }
     // A capture must not wait for the device, so it cannot release the cache.
-    if (range || pool.id !== DEFAULT_POOL) return range;
-    this.emptyCache();
-    this.retries++;
-    return this.grow(pool, size);
+    if (!range && pool.id === DEFAULT_POOL) {
+      this.emptyCache();
+      this.retries++;
+      range = this.grow(pool, size);
+    }
+    if (stalled) this.stalls++;
+    return range;
   }
 
   private grow(pool: BlockPool, size: number): Range | null {

@@ -39,8 +39,8 @@ export function verdict({ baseline, choices, recordedOoms, ranked, packed }: Com
   const change = first.peakReservedBytes - baseline.peakReservedBytes;
   const size = `${formatBytes(Math.abs(change))} (${formatShare(Math.abs(change), baseline.peakReservedBytes)})`;
   const moved = change === 0 ? 'as recorded' : `${size} ${change < 0 ? 'less' : 'more'} than recorded`;
-  const retries = first.retries ? `, and the cache is emptied ${plural(first.retries, 'time')} to make room` : '';
-  const peak = `With ${subject}${under} the reserved peak is ${formatBytes(first.peakReservedBytes)}, ${moved}${retries}.`;
+  const stalls = first.stalls ? `, after ${plural(first.stalls, 'stall')} to release cached memory` : '';
+  const peak = `With ${subject}${under} the reserved peak is ${formatBytes(first.peakReservedBytes)}, ${moved}${stalls}.`;
   const failing = recordedOoms - first.oomsAvoided;
   if (ranked && recordedOoms > 0 && first.oomsAvoided === 0) {
     return 'No usual setting avoids the recorded out-of-memory error. Raise the limit or hold less memory.';
@@ -58,13 +58,33 @@ export function verdict({ baseline, choices, recordedOoms, ranked, packed }: Com
   const helps =
     current.outOfMemory !== null ||
     first.oomsAvoided > current.oomsAvoided ||
-    first.retries < current.retries ||
+    first.stalls < current.stalls ||
     first.peakReservedBytes < reference * (1 - WORTHWHILE);
   if (!helps) return `Keep the recorded settings: no usual choice is ${WORTHWHILE * 100}% better${under}.`;
   return `${peak}${ooms} ${first.conf ? `Set \`PYTORCH_CUDA_ALLOC_CONF=${first.conf}\`.` : 'Unset `PYTORCH_CUDA_ALLOC_CONF`.'}`;
 }
 
-export function caveats(script: Script, choices: Prediction[], packed: Peaks | null): string[] {
+type Ending = Pick<Prediction, 'peakReservedBytes' | 'outOfMemory' | 'oomsAvoided'>;
+
+function addressCaveat(choice: Ending, reordered: Ending): string | null {
+  const lead =
+    'Ties between free blocks depend on where the driver puts segments, which varies from run to run. In another order';
+  if (!choice.outOfMemory !== !reordered.outOfMemory || choice.oomsAvoided !== reordered.oomsAvoided) {
+    const worse = reordered.outOfMemory || reordered.oomsAvoided < choice.oomsAvoided;
+    return `${lead} it ${worse ? 'runs out of memory' : 'fits'}, so this is a close call.`;
+  }
+  const moved = Math.abs(reordered.peakReservedBytes / choice.peakReservedBytes - 1) > WORTHWHILE;
+  return moved && !choice.outOfMemory
+    ? `${lead} the reserved peak is ${formatBytes(reordered.peakReservedBytes)}.`
+    : null;
+}
+
+export function caveats(
+  script: Script,
+  choices: Prediction[],
+  packed: Peaks | null,
+  reordered: Ending | null,
+): string[] {
   const { history, cache, limitChanged } = script;
   const inferred = choices.find((choice) => choice.limit?.inferred)?.limit;
   const idleCollection = choices.some(
@@ -72,6 +92,7 @@ export function caveats(script: Script, choices: Prediction[], packed: Peaks | n
   );
   const overCard = choices[0]!.peakReservedBytes > (history.totalBytes ?? Infinity);
   return [
+    reordered && addressCaveat(choices[0]!, reordered),
     packed &&
       `The history starts mid-run, with ${formatBytes(cache.initialReserved)} already reserved. Other settings are replayed as if the blocks live at that point had just been allocated, which flatters them: from that start the recorded settings reserve ${formatBytes(packed.peakReservedBytes)}. Record from the start for a firm answer.`,
     inferred &&
@@ -97,10 +118,10 @@ export function reservedChange(choice: Prediction, baseline: Prediction): string
 }
 
 /** How the run fares under its limit; empty without one. */
-export function outcomeOf({ outOfMemory, oomsAvoided, retries, limit }: Prediction, recordedOoms: number): string {
+export function outcomeOf({ outOfMemory, oomsAvoided, stalls, limit }: Prediction, recordedOoms: number): string {
   if (outOfMemory) return `out of memory after ${plural(outOfMemory.allocation, 'allocation')}`;
   if (oomsAvoided < recordedOoms) return 'out of memory, as recorded';
-  if (retries > 0) return `fits, emptying the cache ${plural(retries, 'time')}`;
+  if (stalls > 0) return `fits, with ${plural(stalls, 'stall')}`;
   return limit || recordedOoms > 0 ? 'fits' : '';
 }
 

@@ -30,7 +30,9 @@ export interface Prediction extends Peaks {
   outOfMemory: { time: number; requestBytes: number; stackId: number; allocation: number } | null;
   /** How many of the recorded run's failed requests would now succeed. */
   oomsAvoided: number;
-  /** Times that the whole cache was released to retry a request; each waits for the device. */
+  /** Requests that had to give cached memory back first, which stalls the device. */
+  stalls: number;
+  /** Those of them that emptied the whole cache, as in PyTorch's `num_alloc_retries`. */
   retries: number;
   /** Segments or page runs obtained from the driver. */
   driverAllocations: number;

@@ -11,7 +11,7 @@ import {
   FREE_DEFERRED,
   RETIRE_POOL,
   type Script,
-  STEP_KINDS,
+  STEP_BITS,
 } from './script.ts';
 import type { AllocatorSettings } from './settings.ts';
 import { earlierBlocks, restoreLayout } from './starting-state.ts';
@@ -25,6 +25,8 @@ export interface Scenario {
   start: 'recorded' | 'packed';
   /** Pretend that no free waits for another stream. */
   immediateFrees?: boolean;
+  /** Pretend that the driver places every segment above the last, to see how much its choice matters. */
+  risingAddresses?: boolean;
 }
 
 export interface Outcome extends Omit<Prediction, 'conf' | 'limit'> {
@@ -36,119 +38,149 @@ export interface Outcome extends Omit<Prediction, 'conf' | 'limit'> {
 }
 
 export function replay(script: Script, scenario: Scenario): Outcome {
-  const { blocks, ooms, idBase } = script.history;
-  const { growths } = script.cache;
-  const held = new Array<Range | null>(blocks.count).fill(null);
-  const addresses = new SegmentAddresses(script);
-  const allocator = new CachingAllocator(scenario.settings, scenario.limit, (size) => addresses.next(size));
-  const allocationsPerPoint = Math.ceil(script.allocations / CURVE_POINTS);
-  const outcome: Outcome = {
-    allocations: 0,
-    peakRequestedBytes: 0,
-    peakAllocatedBytes: 0,
-    peakReservedBytes: 0,
-    finalReservedBytes: 0,
-    outOfMemory: null,
-    oomsAvoided: 0,
-    retries: 0,
-    driverAllocations: 0,
-    reservedCurve: [],
-    allocatedCurve: [],
-    axis: { allocationsPerPoint, times: [] },
-    placedAsRecorded: 0,
-    departure: 0,
-  };
-  const { reservedCurve, allocatedCurve } = outcome;
-  let [requested, allocated, done] = [0, 0, 0];
-
-  const notePeaks = (moreRequested: number, moreAllocated: number) => {
-    outcome.peakRequestedBytes = Math.max(outcome.peakRequestedBytes, requested + moreRequested);
-    outcome.peakAllocatedBytes = Math.max(outcome.peakAllocatedBytes, allocated + moreAllocated);
-    const point = reservedCurve.length - 1;
-    if (point < 0) return;
-    reservedCurve[point] = Math.max(reservedCurve[point]!, allocator.reserved);
-    allocatedCurve[point] = Math.max(allocatedCurve[point]!, allocated + moreAllocated);
-  };
-  const place = (i: number, restored?: Range): Range | null => {
-    const size = blocks.requested[i]!;
-    addresses.request = i;
-    const block = restored ?? allocator.allocate(size, script.pools.get(blocks.pool[i]!)!, blocks.stream[i]!);
-    if (!block) {
-      const [time, stackId] = [blocks.allocTime[i]!, blocks.stack[i] ? idBase + blocks.stack[i]! : 0];
-      outcome.outOfMemory = { time, requestBytes: size, stackId, allocation: done };
-      outcome.departure ||= -1;
-      return null;
-    }
-    notePeaks(size, block.size);
-    requested += size;
-    allocated += block.size;
-    return (held[i] = block);
-  };
-
-  const restored = scenario.start === 'recorded' ? restoreLayout(script, allocator) : null;
-  for (const i of earlierBlocks(script)) if (!place(i, restored?.get(i))) break;
-
-  for (let s = 0; s < script.steps.length && !outcome.outOfMemory; s++) {
-    const kind = script.steps[s]! % STEP_KINDS;
-    const i = (script.steps[s]! - kind) / STEP_KINDS;
-    if (kind === ALLOCATE) {
-      if (done % allocationsPerPoint === 0) {
-        outcome.axis.times.push(blocks.allocTime[i]!);
-        reservedCurve.push(0);
-        allocatedCurve.push(0);
-      }
-      const obtained = allocator.driverAllocations;
-      const block = place(i);
-      if (!block) break;
-      done++;
-      if (block.address === blocks.address[i]) outcome.placedAsRecorded++;
-      if (outcome.departure === 0) {
-        const [grew, recorded] = [allocator.driverAllocations > obtained, growths.get(i)];
-        if (grew && recorded) outcome.departure = Math.sign(allocator.reserved - recorded.reservedAfter) as -1 | 0 | 1;
-        else if (grew || recorded) outcome.departure = grew ? -1 : 1;
-      }
-    } else if (kind === FREE || kind === FREE_DEFERRED) {
-      const block = held[i]!;
-      held[i] = null;
-      allocated -= block.size;
-      if (kind === FREE) requested -= blocks.requested[i]!;
-      if (kind === FREE || scenario.immediateFrees) allocator.free(block);
-      else allocator.defer(block, i);
-    } else if (kind === COMPLETE) {
-      requested -= blocks.requested[i]!;
-      allocator.complete(i);
-    } else if (kind === FAILED_REQUEST) {
-      // The trace cannot say how long the program would have kept it, so it counts for an instant.
-      const { size, pool, stream } = ooms[i]!;
-      addresses.request = -1;
-      const block = allocator.allocate(size, script.pools.get(pool)!, stream);
-      if (!block) continue;
-      outcome.oomsAvoided++;
-      notePeaks(size, block.size);
-      allocator.free(block);
-    } else if (kind === EMPTY_CACHE) allocator.emptyCache();
-    else if (kind === RETIRE_POOL) allocator.retire(i);
-  }
-
-  const { peakReserved: peakReservedBytes, reserved: finalReservedBytes, retries, driverAllocations } = allocator;
-  const allocations = done + outcome.oomsAvoided;
-  return { ...outcome, allocations, peakReservedBytes, finalReservedBytes, retries, driverAllocations };
+  return new Replay(script, scenario).run();
 }
 
-/** Guesses where the driver would put each segment: where it did for the same request, else below all others. */
-class SegmentAddresses {
-  request = -1;
-  private readonly growths: Script['cache']['growths'];
-  private lowest: number;
+class Replay {
+  private readonly script: Script;
+  private readonly scenario: Scenario;
+  private readonly allocator: CachingAllocator;
+  private readonly held: (Range | null)[];
+  private readonly axis: ReplayAxis;
+  private readonly reservedCurve: Curve = [];
+  private readonly allocatedCurve: Curve = [];
+  private readonly level = { requested: 0, allocated: 0, peakRequested: 0, peakAllocated: 0 };
+  private allocations = 0;
+  private oomsAvoided = 0;
+  private placedAsRecorded = 0;
+  private departure: Outcome['departure'] = 0;
+  private outOfMemory: Outcome['outOfMemory'] = null;
+  /** The block being allocated. */
+  private request = -1;
+  private lastAddress: number | undefined;
 
-  constructor({ cache, history }: Script) {
-    this.growths = cache.growths;
-    this.lowest = history.segments.find((segment) => segment.preexisting)?.address ?? Infinity;
+  constructor(script: Script, scenario: Scenario) {
+    this.script = script;
+    this.scenario = scenario;
+    this.allocator = new CachingAllocator(scenario.settings, scenario.limit, (size) => this.nextAddress(size));
+    this.held = new Array<Range | null>(script.history.blocks.count).fill(null);
+    this.axis = { allocationsPerPoint: Math.ceil(script.allocations / CURVE_POINTS), times: [] };
   }
 
-  next(size: number): number {
-    const address = this.growths.get(this.request)?.address ?? (this.lowest === Infinity ? 0 : this.lowest - size);
-    this.lowest = Math.min(this.lowest, address);
+  run(): Outcome {
+    const { script, allocator, level } = this;
+    const restored = this.scenario.start === 'recorded' ? restoreLayout(script, allocator) : null;
+    for (const i of earlierBlocks(script)) if (!this.place(i, restored?.get(i))) break;
+    const { steps } = script;
+    for (let s = 0; s < steps.length && !this.outOfMemory; s++) this.step(steps[s]!);
+    return {
+      allocations: this.allocations + this.oomsAvoided,
+      peakRequestedBytes: level.peakRequested,
+      peakAllocatedBytes: level.peakAllocated,
+      peakReservedBytes: allocator.peakReserved,
+      finalReservedBytes: allocator.reserved,
+      outOfMemory: this.outOfMemory,
+      oomsAvoided: this.oomsAvoided,
+      stalls: allocator.stalls,
+      retries: allocator.retries,
+      driverAllocations: allocator.driverAllocations,
+      reservedCurve: this.reservedCurve,
+      allocatedCurve: this.allocatedCurve,
+      axis: this.axis,
+      placedAsRecorded: this.placedAsRecorded,
+      departure: this.departure,
+    };
+  }
+
+  private step(step: number): void {
+    const subject = step >>> STEP_BITS;
+    const kind = step - (subject << STEP_BITS);
+    if (kind === ALLOCATE) this.allocate(subject);
+    else if (kind === FREE || kind === FREE_DEFERRED) this.free(subject, kind === FREE_DEFERRED);
+    else if (kind === COMPLETE) {
+      this.level.requested -= this.script.history.blocks.requested[subject]!;
+      this.allocator.complete(subject);
+    } else if (kind === FAILED_REQUEST) this.retryFailure(subject);
+    else if (kind === EMPTY_CACHE) this.allocator.emptyCache();
+    else if (kind === RETIRE_POOL) this.allocator.retire(subject);
+  }
+
+  private allocate(i: number): void {
+    const { allocator, script } = this;
+    const { blocks } = script.history;
+    if (this.allocations % this.axis.allocationsPerPoint === 0) {
+      this.axis.times.push(blocks.allocTime[i]!);
+      this.reservedCurve.push(0);
+      this.allocatedCurve.push(0);
+    }
+    const obtained = allocator.driverAllocations;
+    const block = this.place(i);
+    if (!block) return;
+    this.allocations++;
+    const asRecorded = block.address === blocks.address[i];
+    if (asRecorded) this.placedAsRecorded++;
+    const grew = allocator.driverAllocations > obtained;
+    if (this.departure !== 0 || (asRecorded && !grew)) return;
+    const recorded = script.cache.growths.get(i);
+    if (grew && recorded) this.departure = Math.sign(allocator.reserved - recorded.reservedAfter) as -1 | 0 | 1;
+    else if (grew || recorded) this.departure = grew ? -1 : 1;
+  }
+
+  private place(i: number, restored?: Range): Range | null {
+    const { blocks, idBase } = this.script.history;
+    const size = blocks.requested[i]!;
+    this.request = i;
+    const block = restored ?? this.allocator.allocate(size, this.script.pools.get(blocks.pool[i]!)!, blocks.stream[i]!);
+    if (!block) {
+      const stackId = blocks.stack[i]! && idBase + blocks.stack[i]!;
+      this.outOfMemory = { time: blocks.allocTime[i]!, requestBytes: size, stackId, allocation: this.allocations };
+      this.departure ||= -1;
+      return null;
+    }
+    this.raise(size, block.size);
+    return (this.held[i] = block);
+  }
+
+  private free(i: number, deferred: boolean): void {
+    const block = this.held[i]!;
+    this.held[i] = null;
+    this.level.allocated -= block.size;
+    if (!deferred) this.level.requested -= this.script.history.blocks.requested[i]!;
+    if (deferred && !this.scenario.immediateFrees) this.allocator.defer(block, i);
+    else this.allocator.free(block);
+  }
+
+  /** The trace cannot say how long the program would have kept the block, so it counts for an instant. */
+  private retryFailure(index: number): void {
+    const { size, pool, stream } = this.script.history.ooms[index]!;
+    this.request = -1;
+    const block = this.allocator.allocate(size, this.script.pools.get(pool)!, stream);
+    if (!block) return;
+    this.oomsAvoided++;
+    this.raise(size, block.size);
+    this.raise(-size, -block.size);
+    this.allocator.free(block);
+  }
+
+  private raise(requested: number, allocated: number): void {
+    const { level, reservedCurve, allocatedCurve } = this;
+    if ((level.requested += requested) > level.peakRequested) level.peakRequested = level.requested;
+    if ((level.allocated += allocated) > level.peakAllocated) level.peakAllocated = level.allocated;
+    const point = reservedCurve.length - 1;
+    if (point < 0) return;
+    if (this.allocator.reserved > reservedCurve[point]!) reservedCurve[point] = this.allocator.reserved;
+    if (level.allocated > allocatedCurve[point]!) allocatedCurve[point] = level.allocated;
+  }
+
+  /** Guesses where the driver would put a segment: where it did for the same request, else below all others. */
+  private nextAddress(size: number): number {
+    const { cache, history, settings } = this.script;
+    if (this.scenario.risingAddresses) return (this.lastAddress = (this.lastAddress ?? 0) + size);
+    // The addresses of mapped pages say nothing about where whole segments go.
+    const comparable = settings.expandableSegments === this.scenario.settings.expandableSegments;
+    const lowest = this.lastAddress ?? history.segments[0]!.address;
+    const address = (comparable ? cache.growths.get(this.request)?.address : undefined) ?? lowest - size;
+    this.lastAddress = Math.min(lowest, address);
     return address;
   }
 }

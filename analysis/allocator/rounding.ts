@@ -9,6 +9,8 @@ export const SMALL_SEGMENT_SIZE = 2 * MiB;
 const OWN_SEGMENT_THRESHOLD = 10 * MiB;
 const OWN_SEGMENT_GRANULE = 2 * MiB;
 
+const POWERS_OF_TWO = Array.from({ length: 65 }, (_, power) => 2 ** power);
+
 export interface Placement {
   smallPool: boolean;
   expandable: boolean;
@@ -25,7 +27,7 @@ export function roundSize(requested: number, settings: AllocatorSettings): numbe
   const ranges = settings.roundupDivisions;
   const divisions = ranges[Math.min(Math.max(power - 20, 0), ranges.length - 1)]!;
   const divided = divisions > 1 && requested > MIN_BLOCK_SIZE * divisions;
-  return roundUp(requested, divided ? 2 ** power / divisions : MIN_BLOCK_SIZE);
+  return roundUp(requested, divided ? POWERS_OF_TWO[power]! / divisions : MIN_BLOCK_SIZE);
 }
 
 /** The size of the block carved from a free range: all of it, when the rest is not worth keeping. */
@@ -35,10 +37,18 @@ export function blockSize(
   { smallPool, expandable }: Placement,
   settings: AllocatorSettings,
 ): number {
-  const size = roundSize(requested, settings);
+  return carvedSize(roundSize(requested, settings), freeBytesAtAddress, smallPool || expandable, settings);
+}
+
+/** As `blockSize`, for a `size` that is already rounded. Small and expandable pools split off any remainder. */
+export function carvedSize(
+  size: number,
+  freeBytesAtAddress: number,
+  splitsFinely: boolean,
+  settings: AllocatorSettings,
+): number {
   const rest = freeBytesAtAddress - size;
-  const splits =
-    smallPool || expandable ? rest >= MIN_BLOCK_SIZE : size < settings.maxSplitSize && rest > SMALL_REQUEST_LIMIT;
+  const splits = splitsFinely ? rest >= MIN_BLOCK_SIZE : size < settings.maxSplitSize && rest > SMALL_REQUEST_LIMIT;
   return splits ? size : Math.max(size, freeBytesAtAddress);
 }
 

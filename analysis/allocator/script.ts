@@ -12,7 +12,8 @@ export const COMPLETE = 3;
 export const FAILED_REQUEST = 4;
 export const EMPTY_CACHE = 5;
 export const RETIRE_POOL = 6;
-export const STEP_KINDS = 8;
+export const STEP_BITS = 3;
+const STEP_KINDS = 2 ** STEP_BITS;
 
 export interface Script {
   /** Its segments and failures are PyTorch's alone. */

@@ -88,12 +88,30 @@ export class Replayer {
   }
 
   private predict(conf: string, limitBytes?: number | null): Prediction {
+    const scenario = this.scenario(conf, limitBytes);
+    return prediction(
+      conf,
+      scenario.limit,
+      this.isAsRecorded(scenario) ? this.recorded : replay(this.script, scenario),
+    );
+  }
+
+  private scenario(conf: string, limitBytes?: number | null): Scenario {
     const settings = recordedSettings(conf);
     const limit = this.limitFor(settings, limitBytes);
-    const unchanged = sameLayout(settings, this.script.settings);
-    const start = unchanged && this.script.cache.initialReserved <= (limit?.bytes ?? Infinity) ? 'recorded' : 'packed';
-    const known = unchanged && limit === this.limit;
-    return prediction(conf, limit, known ? this.recorded : replay(this.script, { settings, limit, start }));
+    const fits = this.script.cache.initialReserved <= (limit?.bytes ?? Infinity);
+    return { settings, limit, start: fits && sameLayout(settings, this.script.settings) ? 'recorded' : 'packed' };
+  }
+
+  private isAsRecorded({ settings, limit }: Scenario): boolean {
+    return limit === this.limit && sameLayout(settings, this.script.settings);
+  }
+
+  /** The same prediction if the driver placed segments otherwise; null where their order cannot matter. */
+  private withOtherAddresses(conf: string, limitBytes?: number | null): Outcome | null {
+    const scenario = this.scenario(conf, limitBytes);
+    if (scenario.settings.expandableSegments || this.isAsRecorded(scenario)) return null;
+    return replay(this.script, { ...scenario, risingAddresses: true });
   }
 
   answer({ conf, limitBytes }: Question): DevicePredictions {
@@ -111,7 +129,7 @@ export class Replayer {
       axis: recorded.axis,
       allocatedCurve: recorded.allocatedCurve,
       verdict: verdict({ baseline, choices, recordedOoms, ranked: conf === undefined, packed }),
-      caveats: caveats(script, choices, packed),
+      caveats: caveats(script, choices, packed, this.withOtherAddresses(choices[0]!.conf, limitBytes)),
     };
   }
 
@@ -127,7 +145,7 @@ export class Replayer {
         (a, b) =>
           progress(b) - progress(a) ||
           b.oomsAvoided - a.oomsAvoided ||
-          a.retries - b.retries ||
+          a.stalls - b.stalls ||
           a.peakReservedBytes - b.peakReservedBytes,
       );
   }

@@ -76,27 +76,33 @@ function evenVisits(blocks: number[], position: (block: number) => number): numb
     const marks = visits(positions);
     const gaps = marks.slice(1).map((mark, k) => mark - marks[k]!);
     const typical = median(gaps);
-    const even = gaps.filter((gap) => Math.abs(gap - typical) <= typical / 10).length;
+    const near = (gap: number, other = 0) => Math.abs(gap - other) <= other / 10;
+    const even = gaps.filter((gap, k) => near(gap, typical) || near(gap, gaps[k - 1])).length;
     if (marks.length > MIN_STEPS && even >= 0.75 * (gaps.length - 1)) return visits(blocks);
   }
   return null;
 }
 
-/** Steps do the same things: most blocks between the visits come from lines that allocate in nearly every step. */
+/**
+ * Steps do the same things: most blocks between the visits come from lines that allocate in nearly every step.
+ * If those lines go on for long after the last visit, the visits were only the start of the loop.
+ */
 function stepsAreAlike(visits: number[], blocksOf: number[][]): boolean {
-  let recurring = 0;
+  const [from, to] = [visits[0]!, visits.at(-1)!];
+  let [recurring, afterwards] = [0, 0];
   for (const blocks of blocksOf) {
-    let [steps, within, next] = [0, 0, 0];
-    for (const i of blocks) {
-      if (i < visits[0]! || i >= visits.at(-1)!) continue;
-      within++;
-      if (i < visits[next]!) continue;
+    const [start, end] = [from, to].map((bound) => firstIndex(blocks.length, (k) => blocks[k]! >= bound));
+    let [steps, next] = [0, 0];
+    for (let k = start!; k < end!; k++) {
+      if (blocks[k]! < visits[next]!) continue;
       steps++;
-      next = firstIndex(visits.length, (k) => visits[k]! > i);
+      while (visits[next]! <= blocks[k]!) next++;
     }
-    if (steps >= 0.9 * (visits.length - 2)) recurring += within;
+    if (steps < 0.9 * (visits.length - 2)) continue;
+    recurring += end! - start!;
+    afterwards += blocks.length - end!;
   }
-  return recurring >= 0.75 * (visits.at(-1)! - visits[0]!);
+  return recurring >= 0.75 * (to - from) && afterwards <= (2 * recurring) / (visits.length - 1);
 }
 
 /** One forward pass also repeats and also grows: each layer keeps its activations for the backward pass. */
