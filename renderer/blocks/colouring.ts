@@ -21,7 +21,7 @@ export const REGISTRATION_NAMES: Record<Registration, string> = {
 const REGISTRATION_ORDER = Object.keys(REGISTRATION_NAMES);
 
 /** Viridis without its darkest part, on which labels could not be read. */
-const AGE_COLOURS = quantize((t) => interpolateViridis(1 - 0.62 * t), 12);
+const AGE_COLOURS = quantize((t) => interpolateViridis(1 - 0.52 * t), 12);
 /** The age scale runs from the trace's length down to this share of it. */
 const YOUNGEST = 1e-5;
 
@@ -61,9 +61,9 @@ export function colourScheme(colouring: Colouring, overview: Overview, palette: 
     }
     case 'stack':
       return {
-        colourOf: ({ stack }) => (stack === 0 ? other : cycle(Math.imul(stack, 0x9e3779b1) >>> 16)),
+        colourOf: ({ stack }) => (stack === 0 ? other : cycle(Math.imul(stack, 0x9e3779b1) >>> 29)),
         legend: [
-          { label: 'Same stack, same colour', colours: palette.series },
+          { label: 'Same stack, same colour', colours: palette.series.slice(0, 8) },
           { label: 'No stack', colours: [other] },
         ],
       };

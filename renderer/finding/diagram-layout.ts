@@ -67,20 +67,32 @@ function describeWait({ earlier, later }: FindingView, wait: OperationView, name
   return fact;
 }
 
-/** Where the tenants begin and end, given where a moment lies. */
-function tenanciesOf(finding: FindingView, left: number, right: number, place: (time: number) => number): Tenancy[] {
+/** The places along the band at which a block may begin or end. */
+interface Stops {
+  left: number;
+  earlier: number;
+  between: number;
+  later: number;
+  right: number;
+}
+
+/** How far a block reaches past the line from a card, when that operation begins or ends it. */
+const OVERLAP = 20;
+
+function tenanciesOf(finding: FindingView, stops: Stops): Tenancy[] {
   const { earlier, later, kind, size } = finding;
-  const span = (side: Side, block: BlockView): Tenancy => ({
-    side,
-    label: `${tenantName(finding, side)} · ${formatBytes(block.size)}`,
-    from: place(block.allocTime),
-    to: block.freeTime === null ? right : place(block.freeTime),
-  });
+  const { left, between, right } = stops;
+  const place = (time: number, overlap: number) => {
+    if (time === earlier.time) return stops.earlier + overlap;
+    if (time === later.time) return stops.later + overlap;
+    if (time < (earlier.time ?? Infinity)) return left;
+    return time < (later.time ?? Infinity) ? between : right;
+  };
+  const label = (side: Side, block: BlockView) => `${tenantName(finding, side)} · ${formatBytes(block.size)}`;
   if (hasTwoTenants(finding)) {
-    const [old, fresh] = [span('earlier', earlier.block!), span('later', later.block!)];
     return [
-      { ...old, to: Math.min(old.to, fresh.from) - 18 },
-      { ...fresh, from: fresh.from + 18 },
+      { side: 'earlier', label: label('earlier', earlier.block!), from: left, to: between - OVERLAP },
+      { side: 'later', label: label('later', later.block!), from: between + OVERLAP, to: right },
     ];
   }
   const block = earlier.block ?? later.block;
@@ -88,13 +100,14 @@ function tenanciesOf(finding: FindingView, left: number, right: number, place: (
     const what = kind === 'shared-memory-race' ? 'the same bytes' : 'no block was recorded';
     return [{ side: null, label: size ? `${what} · ${formatBytes(size)}` : what, from: left, to: right }];
   }
-  const only = span('earlier', block);
-  const usedAfter = later.time !== null && block.freeTime !== null && block.freeTime < later.time;
-  return usedAfter ? [only, { side: null, label: 'freed', from: only.to + 4, to: right }] : [only];
+  const from = Math.min(place(block.allocTime, -OVERLAP), stops.earlier - OVERLAP);
+  const to = Math.max(place(block.freeTime ?? Infinity, OVERLAP), stops.earlier + OVERLAP);
+  const only: Tenancy = { side: 'earlier', label: label('earlier', block), from, to };
+  return to < stops.later ? [only, { side: null, label: 'freed', from: to + 4, to: right }] : [only];
 }
 
 export function layOutDiagram(finding: FindingView, width: number, streamName: StreamNamer): DiagramLayout {
-  const { earlier, later } = finding;
+  const { earlier } = finding;
   const waits = chooseWaits(finding);
 
   const actors = SIDES.map((side) => actorOf(finding, side));
@@ -130,15 +143,7 @@ export function layOutDiagram(finding: FindingView, width: number, streamName: S
     later: { x: secondLeft + cardWidth / 2, y: yOf(actors[1]!) },
   };
 
-  // A block that begins or ends at an operation reaches a little past its centre, to meet the line from its card.
-  const place = (time: number) => {
-    if (earlier.time !== null && time === earlier.time) return cards.earlier.x + (isStart(time) ? -20 : 20);
-    if (time === later.time) return cards.later.x + (isStart(time) ? -38 : 20);
-    if (time < (earlier.time ?? Infinity)) return left;
-    return time < (later.time ?? Infinity) ? (firstLeft + cardWidth + secondLeft) / 2 : right;
-  };
-  const isStart = (time: number) => time === earlier.block?.allocTime || time === later.block?.allocTime;
-
+  const between = (firstLeft + cardWidth + secondLeft) / 2;
   const bandY = bottom + 12;
   const notesY = bandY + BAND_HEIGHT + 18;
   return {
@@ -161,7 +166,7 @@ export function layOutDiagram(finding: FindingView, width: number, streamName: S
     band: {
       y: bandY,
       name: finding.kind === 'shared-memory-race' ? 'shared memory' : (finding.address ?? 'memory'),
-      tenancies: tenanciesOf(finding, left, right, place),
+      tenancies: tenanciesOf(finding, { left, earlier: cards.earlier.x, between, later: cards.later.x, right }),
     },
     notesY,
   };

@@ -81,13 +81,15 @@ function LaneLabel({ row, alone, toggle }: LabelProps<LaneRow>) {
       </div>
       {row.height > 40 && (
         <div className="row-notes">
-          <span>{alone ? deviceName(trace.overview, lane) : counts.filter(Boolean).join(' · ')}</span>
+          {(!bytes || row.height > 52) && (
+            <span>{alone ? deviceName(trace.overview, lane) : counts.filter(Boolean).join(' · ')}</span>
+          )}
           {bytes && (
             <LinkButton title="Show the whole lane" onClick={() => trace.store.getState().setLaneBytes(lane.id, null)}>
               {formatBytes(spanOf(bytes))} of {formatBytes(lane.heightBytes)}
             </LinkButton>
           )}
-          {!bytes && lane.blocks > 0 && row.height > 60 && <span>{formatBytes(lane.heightBytes)} of addresses</span>}
+          {!bytes && lane.blocks > 0 && row.height > 52 && <span>{formatBytes(lane.heightBytes)} of addresses</span>}
         </div>
       )}
       {lane.blocks > 0 && (
