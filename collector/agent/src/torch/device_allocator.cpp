@@ -1,6 +1,8 @@
 // The caching allocator tells of a block twice, under one lock and on one thread: its trace tracker gives
 // the requested size, stream and pool, and then its report to the profiler gives the rounded size.
 // The report needs no layout, so it serves alone where the tracker cannot be attached or disagrees.
+#include <dlfcn.h>
+
 #include <atomic>
 #include <charconv>
 #include <functional>
@@ -162,9 +164,10 @@ abi::DataPtr allocateFromOtherBackend(void* allocator, size_t size) {
 
 void hookDeviceAllocator() {
   static std::atomic<bool> hooked{false};
-  void** allocator;
-  if (!lookUp(allocator, kC10Cuda, "_ZN3c104cuda20CUDACachingAllocator9allocatorE") || !*allocator) return;
-  if (hooked.exchange(true)) return;
+  constexpr const char* kAllocator = "_ZN3c104cuda20CUDACachingAllocator9allocatorE";
+  // An executable that links against libtorch may hold the variable's only live copy.
+  auto* allocator = static_cast<void**>(dlsym(RTLD_DEFAULT, kAllocator));
+  if (!(allocator || lookUp(allocator, kC10Cuda, kAllocator)) || !*allocator || hooked.exchange(true)) return;
   lookUp(currentStream, kC10Cuda, "_ZN3c104cuda20getCurrentCUDAStreamEa");
   lookUp(streamHandle, kC10Cuda, "_ZNK3c104cuda10CUDAStream6streamEv");
   startReportingSettings();
