@@ -7,8 +7,10 @@ export interface Part {
   /** Null where the source does not say. */
   bytes: number | null;
   colour: string;
-  hatched?: boolean;
 }
+
+/** Reserved but free. */
+export const CACHED = 'var(--insight-cached)';
 
 const percent = (share: number) => `${100 * share}%`;
 
@@ -17,13 +19,12 @@ export function Bar({ parts, scale, tall = false }: { parts: Part[]; scale: numb
   return (
     <div className={tall ? 'bar bar-tall' : 'bar'} aria-hidden>
       {parts.map(
-        ({ name, bytes, colour, hatched }) =>
+        ({ name, bytes, colour }) =>
           Boolean(bytes) && (
             <span
               key={name}
-              className={hatched ? 'hatched' : 'solid'}
               title={`${name}: ${formatBytes(bytes!)}`}
-              style={{ width: percent(bytes! / scale), color: colour }}
+              style={{ width: percent(bytes! / scale), background: colour }}
             />
           ),
       )}
@@ -35,10 +36,10 @@ export function Bar({ parts, scale, tall = false }: { parts: Part[]; scale: numb
 export function Figures({ parts }: { parts: Part[] }) {
   return (
     <dl className="figures">
-      {parts.map(({ name, bytes, colour, hatched }) => (
+      {parts.map(({ name, bytes, colour }) => (
         <div key={name}>
           <dt>
-            {colour && <Swatch colour={colour} hatched={hatched} />}
+            {colour && <Swatch colour={colour} />}
             {name}
           </dt>
           <dd className={bytes ? undefined : 'muted'}>{bytes === null ? 'unknown' : formatBytes(bytes)}</dd>

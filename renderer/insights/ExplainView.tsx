@@ -9,7 +9,7 @@ import { useTrace } from '../state/context.ts';
 import { LinkButton } from '../ui/Button.tsx';
 import { formatBytes, formatCount, formatTime } from '../ui/format.ts';
 import { Answer, EmptyState } from '../ui/states.tsx';
-import { Bar, Figures, type Part } from './Bars.tsx';
+import { Bar, CACHED, Figures, type Part } from './Bars.tsx';
 import { Card } from './Card.tsx';
 import { GpuPage } from './GpuPage.tsx';
 import { refOf, useInsight } from './hooks.ts';
@@ -59,8 +59,7 @@ function PeakCard({ peak, action }: { peak: PeakExplanation; action: ReactNode }
     {
       name: 'Reserved beyond the peak',
       bytes: (peak.reservedBytes ?? 0) - peak.bytes,
-      colour: 'var(--level-reserved)',
-      hatched: true,
+      colour: CACHED,
     },
   ].filter((part) => part.bytes > 0);
   return (

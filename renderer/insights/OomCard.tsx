@@ -4,7 +4,7 @@ import { useTrace } from '../state/context.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { LinkButton } from '../ui/Button.tsx';
 import { formatBytes, plural } from '../ui/format.ts';
-import { Bar, Figures, Strip, type Part } from './Bars.tsx';
+import { Bar, CACHED, Figures, Strip, type Part } from './Bars.tsx';
 import { Card } from './Card.tsx';
 import { Owners } from './Owners.tsx';
 
@@ -30,7 +30,7 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
   const parts: Part[] = [
     { name: 'Live', bytes: oom.liveBytes, colour: 'var(--level-allocated)' },
     { name: 'Pending free', bytes: oom.pendingFreeBytes, colour: 'var(--level-pending)' },
-    { name: 'Cached, unusable', bytes: oom.cachedBytes, colour: 'var(--level-reserved)', hatched: true },
+    { name: 'Cached, unusable', bytes: oom.cachedBytes, colour: CACHED },
     { name: 'Graph pools', bytes: oom.graphPoolBytes, colour: 'var(--series-8)' },
     { name: 'Outside the pool', bytes: oom.outOfPoolBytes, colour: wholeCard ? 'var(--level-out-of-pool)' : '' },
     { name: 'Free on the card', bytes: oom.deviceFreeBytes, colour: wholeCard ? 'var(--series-3)' : '' },
@@ -42,7 +42,7 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
   );
   const compared: Part[] = [
     { name: 'Failed request', bytes: oom.requestBytes, colour: 'var(--error)' },
-    { name: 'Largest hole', bytes: oom.largestHoleBytes, colour: 'var(--level-reserved)', hatched: true },
+    { name: 'Largest hole', bytes: oom.largestHoleBytes, colour: CACHED },
   ];
   const badges = (
     <>
@@ -77,7 +77,9 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
           colour="var(--level-allocated)"
         />
       )}
-      {oom.pinnedSegments.length > 0 && <PinnedSegments segments={oom.pinnedSegments} />}
+      {oom.pinnedSegments.length > 0 && (
+        <PinnedSegments segments={oom.pinnedSegments.slice(0, oom.cause === 'fragmentation' ? undefined : 3)} />
+      )}
     </Card>
   );
 }

@@ -69,12 +69,12 @@ function SiteRow<Row extends CallSite>({
                 {name}
               </span>
             )}
-            {remark?.(row)}
             {detail && (
               <span className="ellipsis muted mono" title={detail}>
                 {detail}
               </span>
             )}
+            {remark?.(row)}
           </div>
         </td>
         {columns.map(({ name, kind, cell }) => (

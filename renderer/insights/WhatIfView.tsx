@@ -14,7 +14,7 @@ import { CopyButton } from '../ui/CopyButton.tsx';
 import { formatBytes } from '../ui/format.ts';
 import { Prose } from '../ui/Prose.tsx';
 import { Answer, EmptyState } from '../ui/states.tsx';
-import { Bar } from './Bars.tsx';
+import { Bar, CACHED } from './Bars.tsx';
 import { Card } from './Card.tsx';
 import { GpuPage } from './GpuPage.tsx';
 import { refOf, useInsight, useRemembered } from './hooks.ts';
@@ -91,7 +91,12 @@ function Predictions({ device, replay }: { device: DeviceWhatIf; replay: DeviceP
   const { fidelity, baseline, choices, axis, verdict, caveats } = replay;
   const [picked, setPicked] = useState<Prediction>();
   const shown = picked && withBaseline(replay).includes(picked) ? picked : choices[0]!;
-  const points = (curve: number[]): Line['points'] => curve.map((bytes, k) => [k * axis.allocationsPerPoint, bytes]);
+  // The last run of allocations needs an end, or it would have no width.
+  const points = (curve: number[]): Line['points'] =>
+    [...curve, ...curve.slice(-1)].map((bytes, k) => [
+      Math.min(k * axis.allocationsPerPoint, baseline.allocations),
+      bytes,
+    ]);
   const lines: Line[] = [
     { name: 'Allocated', colour: 'var(--level-allocated)', look: 'filled', points: points(replay.allocatedCurve) },
     {
@@ -104,7 +109,7 @@ function Predictions({ device, replay }: { device: DeviceWhatIf; replay: DeviceP
   if (!isRecorded(shown, baseline)) {
     lines.push({
       name: `Reserved with ${confName(shown.conf)}`,
-      colour: 'var(--series-6)',
+      colour: 'var(--series-3)',
       points: points(shown.reservedCurve),
     });
   }
@@ -124,7 +129,7 @@ function Predictions({ device, replay }: { device: DeviceWhatIf; replay: DeviceP
         limit={
           shown.limit ? { name: shown.limit.inferred ? 'Assumed limit' : 'Limit', bytes: shown.limit.bytes } : undefined
         }
-        onPick={(index) => store.getState().showMemoryAt(axis.times[index]!, refOf(device))}
+        onPick={(index) => store.getState().showMemoryAt(axis.times[index] ?? axis.times.at(-1)!, refOf(device))}
       />
       <Choices replay={replay} shown={shown} onShow={setPicked} />
       {[fidelity.statement, ...caveats].map((note) => (
@@ -181,8 +186,7 @@ function Choices({
                     {
                       name: 'Reserved beyond it',
                       bytes: reserved - allocated,
-                      colour: 'var(--level-reserved)',
-                      hatched: true,
+                      colour: CACHED,
                     },
                   ]}
                   scale={scale}
