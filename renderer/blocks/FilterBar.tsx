@@ -1,5 +1,6 @@
 import { ListFilter, Search, X } from 'lucide-react';
 import { useState } from 'react';
+import { parseBytes } from '../../analysis/units.ts';
 import { FILTER_INPUT_ID } from '../state/commands.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import { deviceName } from '../state/devices.ts';
@@ -7,26 +8,30 @@ import { isFiltering } from '../state/filter.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Button } from '../ui/Button.tsx';
 import { formatBytes } from '../ui/format.ts';
+import { toError } from '../ui/useQuery.ts';
 import './blocks.css';
 import { REGISTRATION_NAMES } from './colouring.ts';
-import { parseSize } from './parse-size.ts';
 
 function SizeInput({ label, bound }: { label: string; bound: 'minSize' | 'maxSize' }) {
   const { store } = useTrace();
   const bytes = useWorkspace((state) => state.filter[bound]);
   const [text, setText] = useState(bytes === undefined ? '' : formatBytes(bytes));
-  const invalid = Number.isNaN(parseSize(text));
+  const [complaint, setComplaint] = useState<string>();
   return (
     <input
       aria-label={label}
-      aria-invalid={invalid}
-      title={invalid ? 'Write a size such as 512, 4 KiB or 1.5 GiB' : label}
+      aria-invalid={complaint !== undefined}
+      title={complaint ?? label}
       placeholder={bound === 'minSize' ? 'from, as 1 MiB' : 'up to'}
       value={text}
       onChange={({ target: { value } }) => {
         setText(value);
-        const size = parseSize(value);
-        if (!Number.isNaN(size)) store.getState().setFilter({ [bound]: size });
+        try {
+          store.getState().setFilter({ [bound]: value.trim() ? parseBytes(value) : undefined });
+          setComplaint(undefined);
+        } catch (thrown) {
+          setComplaint(toError(thrown).message);
+        }
       }}
     />
   );

@@ -31,7 +31,7 @@ export function Legend({ curves }: { curves: boolean }) {
       {curves && (
         <>
           <li className="legend-title">Curves</li>
-          {entry(has('allocated') ? 'Allocated' : 'Requested', 'area', 'level-allocated')}
+          {entry(has('allocated') ? 'Allocated' : 'Requested', 'area', 'level-curve')}
           {has('pendingFree') && (
             <li>
               <Swatch colour="var(--level-pending)" hatched />

@@ -1,5 +1,5 @@
 // The curves of one device, with its peak and its out-of-memory events.
-import { area, curveStepAfter, range, scaleLinear } from 'd3';
+import { scaleLinear } from 'd3';
 import type { DeviceView, LevelSeries, OomView } from '../../db/queries/trace-source.ts';
 import { peakOf } from '../state/devices.ts';
 import { hatch, type Box, type Context } from '../ui/canvas.ts';
@@ -18,55 +18,78 @@ export interface Chart {
 }
 
 /** The level that stands for memory in use: a source may know only one of the two. */
-export const usedLevel = ({ peaks }: DeviceView) => (peaks.allocated ? 'allocated' : 'requested');
+const usedLevel = ({ peaks }: DeviceView) => (peaks.allocated ? 'allocated' : 'requested');
 
 function yScale({ box, device: { peaks }, labelled }: Chart) {
   const top = Math.max(1, ...Object.values(peaks).map((peak) => peak?.bytes ?? 0));
   return scaleLinear([0, top], [box.y + box.height, box.y + (labelled ? 18 : 4)]).clamp(true);
 }
 
+/** A stretch of whole pixels over which a curve is level. */
+interface Run {
+  x: number;
+  width: number;
+  y: number;
+}
+
+/** A curve as rectangles, which a canvas without a GPU fills far faster than a path. A pixel shows its highest value. */
+function runsOf(chart: Chart, times: number[], bytesAt: (index: number) => number): Run[] {
+  const y = yScale(chart);
+  const { width } = chart.box;
+  const bytes = new Float64Array(width).fill(-1);
+  const column = (time: number) => Math.floor(chart.x(time));
+  times.forEach((time, index) => {
+    const from = column(time);
+    const to = Math.min(index + 1 < times.length ? Math.max(column(times[index + 1]!), from + 1) : width, width);
+    for (let x = Math.max(from, 0); x < to; x++) bytes[x] = Math.max(bytes[x]!, bytesAt(index));
+  });
+  const runs: Run[] = [];
+  bytes.forEach((value, x) => {
+    if (value < 0) return;
+    const [last, top] = [runs.at(-1), Math.round(y(value))];
+    if (last?.y === top) last.width++;
+    else runs.push({ x, width: 1, y: top });
+  });
+  return runs;
+}
+
 function drawCurves(context: Context, chart: Chart, series: LevelSeries): void {
   const { device, palette, box } = chart;
-  const y = yScale(chart);
-  const last = series.times.length - 1;
-  // One more point carries the last value to the right edge.
-  const points = range(last + 2);
-  const trace = (upper: (index: number) => number, lower?: (index: number) => number, stroke = false) => {
-    const shape = area<number>()
-      .curve(curveStepAfter)
-      .x((index) => (index > last ? box.x + box.width : chart.x(series.times[index]!)))
-      .y1((index) => y(upper(Math.min(index, last))))
-      .y0((index) => y(lower?.(Math.min(index, last)) ?? 0))
-      .context(context);
-    context.beginPath();
-    (stroke ? shape.lineY1().context(context) : shape)(points);
-    if (stroke) context.stroke();
-    else context.fill();
+  const fill = (runs: Run[], style: string | CanvasPattern) => {
+    context.fillStyle = style;
+    for (const { x, y, width } of runs) context.fillRect(x, y, width, box.y + box.height - y);
   };
+  const line = (runs: Run[], colour: string) => {
+    context.fillStyle = colour;
+    runs.forEach(({ x, y, width }, index) => {
+      const before = runs[index - 1]?.y ?? y;
+      context.fillRect(x, Math.min(y, before) - 1, 1, Math.abs(y - before) + 1);
+      context.fillRect(x, y - 1, width, 1);
+    });
+  };
+  const runs = (bytesAt: (index: number) => number) => runsOf(chart, series.times, bytesAt);
   const used = (index: number) => series[usedLevel(device)][index]!;
   const reserved = (index: number) => series.reserved[index]!;
 
-  context.lineWidth = 1;
   if (device.peaks.reserved) {
-    context.fillStyle = context.strokeStyle = palette['level-reserved'];
+    const top = runs(reserved);
     context.globalAlpha = 0.14;
-    trace(reserved);
+    fill(top, palette['level-reserved']);
     context.globalAlpha = 1;
-    trace(reserved, undefined, true);
+    line(top, palette['level-reserved']);
   }
   if (device.peaks.pendingFree?.bytes) {
     // The two may have had their highs at different moments of one bucket.
     const ceiling = device.peaks.reserved ? reserved : () => Infinity;
-    context.fillStyle = hatch(context, palette['level-pending']);
-    trace((index) => Math.max(Math.min(used(index) + series.pendingFree[index]!, ceiling(index)), used(index)), used);
+    const withPending = runs((index) => Math.min(used(index) + series.pendingFree[index]!, ceiling(index)));
+    fill(withPending, hatch(context, palette['level-pending']));
   }
-  context.fillStyle = palette['level-allocated'];
-  context.globalAlpha = 0.62;
-  trace(used);
-  context.globalAlpha = 1;
+  fill(runs(used), palette['level-curve']);
   if (device.pooled && device.peaks.outOfPool?.bytes) {
-    context.strokeStyle = palette['level-out-of-pool'];
-    trace((index) => series.outOfPool[index]!, undefined, true);
+    line(
+      runs((index) => series.outOfPool[index]!),
+      palette['level-out-of-pool'],
+    );
   }
 }
 

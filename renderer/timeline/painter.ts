@@ -2,6 +2,7 @@
 import type { LaneWindow, LevelSeries, RangeView, TraceSource } from '../../db/queries/trace-source.ts';
 import { isFiltering } from '../state/filter.ts';
 import type { WorkspaceState, WorkspaceStore } from '../state/store.ts';
+import { clampRange, spanOf } from '../state/time-window.ts';
 import { beginFrame } from '../ui/canvas.ts';
 import { markFirstPaint } from '../ui/first-paint.ts';
 import { frameName } from '../ui/format.ts';
@@ -9,9 +10,11 @@ import { toError } from '../ui/useQuery.ts';
 import { drawScene } from './draw-scene.ts';
 import { visibleRows, type Row } from './rows.ts';
 import type { Scene, Stage, Track } from './scene.ts';
-import { paddedBytes, TileCache } from './tiles.ts';
+import { paddedBytes, TileCache, windowsAhead } from './tiles.ts';
 
 const DRAWN_STATE = ['window', 'laneBytes', 'filter', 'instant', 'device', 'selection', 'callSite'] as const;
+
+const allFresh = (tracks: { fresh: boolean }[]): boolean => tracks.every((track) => track.fresh);
 
 interface PainterOptions {
   canvas: HTMLCanvasElement;
@@ -34,13 +37,18 @@ export class Painter {
   #stage: Stage | undefined;
   #frame = 0;
   #movedAt: number | undefined;
+  #zoomingOut = false;
   #failed = false;
 
   constructor(options: PainterOptions) {
     this.#options = options;
     this.#root = options.canvas.closest<HTMLElement>('[data-testid=timeline]')!;
     this.#unsubscribe = options.store.subscribe((state, previous) => {
-      if (state.window !== previous.window) this.#movedAt ??= performance.now();
+      if (state.window !== previous.window) {
+        this.#movedAt ??= performance.now();
+        const growth = spanOf(state.window) / spanOf(previous.window);
+        if (Math.abs(growth - 1) > 0.001) this.#zoomingOut = growth > 1;
+      }
       if (DRAWN_STATE.some((key) => state[key] !== previous[key])) this.#invalidate();
     });
   }
@@ -61,15 +69,26 @@ export class Painter {
       this.#failed = true;
       this.#options.onError(toError(error));
     }
-    this.#invalidate();
+    if (this.#root.dataset.drawn === 'fresh') this.#readAhead();
+    else this.#invalidate();
   }
 
   #invalidate(): void {
     if (!this.#stage?.width) return;
     this.#root.dataset.drawn = 'stale';
     // Queries start now, so that their answers may be in before the frame is due.
-    this.#gather(this.#stage, this.#options.store.getState());
+    if (allFresh(this.#gather(this.#stage, this.#options.store.getState()))) this.#readAhead();
     this.#schedule();
+  }
+
+  /** Fetches the first of the likely next windows that is not at hand. Its arrival leads here again. */
+  #readAhead(): void {
+    const stage = this.#stage;
+    if (!stage?.width || stage.overview.growing) return;
+    const state = this.#options.store.getState();
+    for (const window of windowsAhead(state.window, state.pointer.across, this.#zoomingOut)) {
+      if (!allFresh(this.#gather(stage, { ...state, window: clampRange(window, state.limits) }))) return;
+    }
   }
 
   #schedule(): void {
@@ -142,7 +161,7 @@ export class Painter {
     drawScene(beginFrame(this.#options.canvas, stage.width, stage.height), this.scene);
 
     this.#root.dataset.window = `${state.window.from}:${state.window.to}`;
-    if (!tracks.every((track) => track.fresh)) return;
+    if (!allFresh(tracks)) return;
     this.#root.dataset.drawn = 'fresh';
     markFirstPaint();
     if (this.#movedAt !== undefined) performance.measure('memlane:window-drawn', { start: this.#movedAt });

@@ -1,13 +1,14 @@
 // Fetches padded windows at power-of-two resolution and keeps the last few, so that most frames need no query.
 import type { TimeWindow } from '../../db/queries/trace-source.ts';
-import { spanOf, type ByteRange } from '../state/time-window.ts';
+import { panRange, spanOf, zoomRange, type ByteRange } from '../state/time-window.ts';
 
 export interface TileRequest extends TimeWindow {
   pixels: number;
 }
 
 const PADDING_BUCKETS = 128;
-const TILES_PER_TRACK = 4;
+/** Room for the window in sight and all that are read ahead. */
+const TILES_PER_TRACK = 6;
 const MOST_TRACKS = 96;
 
 /** The power of two nearest to the nanoseconds that a pixel spans. */
@@ -17,9 +18,23 @@ const bucketFor = (window: TimeWindow, width: number): number =>
 export function tileFor(window: TimeWindow, width: number): TileRequest {
   const bucket = bucketFor(window, width);
   const step = bucket * PADDING_BUCKETS;
-  const from = Math.max(Math.floor(window.from / step) - 1, 0) * step;
-  const to = (Math.ceil(window.to / step) + 1) * step;
+  // The widest window that has this bucket, so that zooming within the level needs no query either.
+  const reach = Math.max(Math.SQRT2 * bucket * width, spanOf(window)) / 2 + step / 2;
+  const middle = (window.from + window.to) / 2;
+  const from = Math.max(Math.floor((middle - reach) / step), 0) * step;
+  const to = Math.ceil((middle + reach) / step) * step;
   return { from, to, pixels: (to - from) / bucket };
+}
+
+/** Where the user may go next, starting with the way that they last zoomed. */
+export function windowsAhead(window: TimeWindow, anchor: number, zoomingOut: boolean): TimeWindow[] {
+  const [onwards, back] = zoomingOut ? [0.5, 2] : [2, 0.5];
+  return [
+    zoomRange(window, onwards, anchor),
+    panRange(window, 0.1),
+    panRange(window, -0.1),
+    zoomRange(window, back, anchor),
+  ];
 }
 
 /** Rounds a lane's visible bytes outwards, so that small vertical moves ask for the same range. */
@@ -34,10 +49,10 @@ interface Tile<T> extends TileRequest {
 }
 
 interface Track<T> {
-  /** Newest first. */
+  /** The most recently used first. */
   tiles: Tile<T>[];
   fetching: boolean;
-  failed?: string;
+  failed: Set<string>;
 }
 
 export interface TileQuery<T> {
@@ -69,13 +84,16 @@ export class TileCache<T> {
     const bucket = bucketFor(window, width);
     const covering = track.tiles.filter((tile) => tile.variant === variant && covers(tile, window));
     const exact = covering.find((tile) => spanOf(tile) / tile.pixels === bucket);
-    if (exact) return { data: exact.data, fresh: true };
+    if (exact) {
+      track.tiles = [exact, ...track.tiles.filter((tile) => tile !== exact)];
+      return { data: exact.data, fresh: true };
+    }
     if (!track.fetching) void this.#fetch(track, query);
     return { data: (covering[0] ?? track.tiles[0])?.data, fresh: false };
   }
 
   #touch(key: string): Track<T> {
-    const track = this.#tracks.get(key) ?? { tiles: [], fetching: false };
+    const track = this.#tracks.get(key) ?? { tiles: [], fetching: false, failed: new Set() };
     this.#tracks.delete(key);
     this.#tracks.set(key, track);
     if (this.#tracks.size > MOST_TRACKS) this.#tracks.delete(this.#tracks.keys().next().value!);
@@ -85,14 +103,14 @@ export class TileCache<T> {
   async #fetch(track: Track<T>, { variant, window, width, fetch }: TileQuery<T>): Promise<void> {
     const request = tileFor(window, width);
     const identity = JSON.stringify([variant, request]);
-    if (track.failed === identity) return;
+    if (track.failed.has(identity)) return;
     track.fetching = true;
     let failure: unknown;
     try {
       const tile = { ...request, variant, data: await fetch(request) };
       track.tiles = [tile, ...track.tiles.slice(0, TILES_PER_TRACK - 1)];
     } catch (error) {
-      track.failed = identity;
+      track.failed.add(identity);
       failure = error;
     }
     track.fetching = false;

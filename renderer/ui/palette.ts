@@ -18,7 +18,7 @@ const TOKENS = [
   'ok',
   'on-series',
   'series-other',
-  'level-allocated',
+  'level-curve',
   'level-pending',
   'level-reserved',
   'level-out-of-pool',

@@ -1,20 +1,7 @@
 import { expect, it } from 'vitest';
-import { parseSize } from '../../renderer/blocks/parse-size.ts';
 import { toCsv } from '../../renderer/sql/result-text.ts';
 import { fitText } from '../../renderer/ui/canvas.ts';
 import { formatMoment, formatTime, shortLocation } from '../../renderer/ui/format.ts';
-
-it('reads sizes as people type them', () => {
-  expect(['512', '512 B', '4k', ' 1.5 MiB', '2GB', ''].map(parseSize)).toEqual([
-    512,
-    512,
-    4096,
-    1.5 * 2 ** 20,
-    2 ** 31,
-    undefined,
-  ]);
-  expect(['-1', 'big', '1,5 MiB', '1 MiB 2'].map(parseSize)).toEqual([NaN, NaN, NaN, NaN]);
-});
 
 it('writes lengths briefly and moments to the microsecond', () => {
   expect([0, 999, 1500, 12_345_678, 4e12].map((ns) => formatTime(ns))).toEqual([

@@ -41,7 +41,7 @@ describe('tiles', () => {
     for (const from of [0, 1e7, 2e7, 3e7]) get(from, from + 1e6);
     await answer(0, 'first');
     expect(get(3e7, 3.1e7)).toEqual({ data: 'first', fresh: false });
-    expect(calls.map(({ request }) => request.from > 2.9e7)).toEqual([false, true]);
+    expect(calls.map(({ request }) => request.from > 2.8e7)).toEqual([false, true]);
   });
 
   it('never call an answer for another filter or zoom fresh', async () => {
