@@ -55,12 +55,19 @@ export function blameFile(name: string, error: unknown): unknown {
 const definitions = (db: Connection) =>
   new Map(db.prepare<[], [string, string]>('SELECT name, sql FROM sqlite_schema').raw().all());
 
-/** A view is a program, so only the definitions that Memlane itself writes are ever run. */
-function checkDefinitions(db: Connection, version: number, name: string): void {
+const expectedDefinitions: Map<string, string>[] = [];
+
+function definitionsOfVersion(version: number): Map<string, string> {
   const reference = new Database(':memory:');
   migrate(reference, version);
   const expected = definitions(reference);
   reference.close();
+  return expected;
+}
+
+/** A view is a program, so only the definitions that Memlane itself writes are ever run. */
+function checkDefinitions(db: Connection, version: number, name: string): void {
+  const expected = (expectedDefinitions[version] ??= definitionsOfVersion(version));
   const actual = definitions(db);
   for (const [object, sql] of expected) {
     if (actual.get(object) !== sql) throw damagedError(name, `${object} is missing or altered`);

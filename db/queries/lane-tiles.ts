@@ -1,8 +1,8 @@
 // Chooses the tiles that answer a lane's window within a fixed amount of reading.
 import { localId } from '../ids.ts';
-import { KEPT, shortestOfScale, type Records } from '../tiles/layout.ts';
+import { FAN_OUT, KEPT, shortestOfScale, type Records } from '../tiles/layout.ts';
 import type { Area } from '../tiles/occupancy.ts';
-import { CLUSTERS_PER_TILE, summariseBlocks, summaryOf, type BlockTest } from '../tiles/summaries.ts';
+import { CLUSTERS_PER_TILE, COLUMNS_PER_TILE, summariseBlocks, summaryOf, type BlockTest } from '../tiles/summaries.ts';
 import type { Tile } from '../tiles/tile-reader.ts';
 import { blockTest } from './block-filter.ts';
 import { perTrace, type StoredLane, type StoredTrace } from './stored-trace.ts';
@@ -41,8 +41,11 @@ function filterState(trace: StoredTrace, process: number, filter: BlockFilter | 
 const cost = (tiles: Tile[]) => tiles.reduce((sum, tile) => sum + (tile.records ?? CLUSTERS_PER_TILE), 0);
 
 /** Goes down each track a level at a time, the cheapest first, so rare long blocks stay whole the longest. */
-function descend(trace: StoredTrace, roots: Tile[], visible: (tile: Tile) => boolean): Tile[] {
+function descend(trace: StoredTrace, roots: Tile[], visible: (tile: Tile) => boolean, columnWidth: number): Tile[] {
   const below = (tiles: Tile[]) => {
+    // Finer summaries would look the same, so they are only worth passing through on the way to whole blocks.
+    const fineEnough = tiles.every(({ start, end }) => end - start <= columnWidth * COLUMNS_PER_TILE);
+    if (fineEnough && tiles.reduce((sum, { total }) => sum + total, 0) > FAN_OUT * RECORDS_READ) return null;
     const children = tiles.flatMap((tile) => trace.tiles.children(tile));
     return children.length > 0 ? children.filter(visible) : null;
   };
@@ -62,7 +65,13 @@ function descend(trace: StoredTrace, roots: Tile[], visible: (tile: Tile) => boo
   }
 }
 
-export function laneTiles(trace: StoredTrace, lane: StoredLane, area: Area, filter?: BlockFilter): LaneTiles {
+export function laneTiles(
+  trace: StoredTrace,
+  lane: StoredLane,
+  area: Area,
+  columns: number,
+  filter?: BlockFilter,
+): LaneTiles {
   const extents = trace.extents(lane.id);
   const visible = (tile: Tile) =>
     tile.start <= area.end &&
@@ -82,6 +91,7 @@ export function laneTiles(trace: StoredTrace, lane: StoredLane, area: Area, filt
       trace,
       roots.filter((root) => !readWhole(root)),
       visible,
+      (area.end - area.start) / columns,
     ),
   ];
 

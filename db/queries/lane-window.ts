@@ -7,9 +7,9 @@ import { operationMarks } from './series.ts';
 import type { StoredLane, StoredTrace } from './stored-trace.ts';
 import type { BlockCluster, BlockSpan, LaneRequest, LaneWindow } from './trace-source.ts';
 
-const BLOCKS_PER_PIXEL = 2;
-const CLUSTERS_PER_PIXEL = 1;
-const PIXELS_PER_COLUMN = 6;
+const BLOCKS_PER_PIXEL = 1.5;
+const CLUSTERS_PER_PIXEL = 0.5;
+const PIXELS_PER_COLUMN = 8;
 const MIN_PIXELS = 256;
 const MAX_PIXELS = 8192;
 const AREA_GRADES = 256;
@@ -53,20 +53,21 @@ export function laneWindow(trace: StoredTrace, request: LaneRequest): LaneWindow
   const { process } = lane;
   const { offset: shift, end } = trace.clock(process);
   const pixels = Math.min(Math.max(Math.round(request.pixels) || 0, MIN_PIXELS), MAX_PIXELS);
+  const columns = Math.ceil(pixels / PIXELS_PER_COLUMN);
   const area: Area = {
     start: request.from - shift,
     end: request.to - shift,
     bottom: request.bytes?.from ?? 0,
     top: request.bytes?.to ?? trace.extents(lane.id).height,
   };
-  const tiles = laneTiles(trace, lane, area, request.filter);
+  const tiles = laneTiles(trace, lane, area, columns, request.filter);
   const spans = visibleSpans(trace, lane, tiles, area);
   const isListed = largest(spans, area, pixels * BLOCKS_PER_PIXEL);
   const classOf = (local: number) => trace.classes.get(globalId(process, local));
   const timeOrNull = (time: number) => (time === Infinity ? null : time + shift);
 
   let occupancy: Occupancy | undefined;
-  const rest = () => (occupancy ??= new Occupancy(area, Math.ceil(pixels / PIXELS_PER_COLUMN)));
+  const rest = () => (occupancy ??= new Occupancy(area, columns));
   const blocks: BlockSpan[] = [];
   for (let index = 0, i = 0; i < spans.length; index++, i += SPAN.width) {
     const offset = spans[i + SPAN.position]!;
@@ -92,7 +93,7 @@ export function laneWindow(trace: StoredTrace, request: LaneRequest): LaneWindow
   for (const summary of tiles.clusters) rest().addClusters(summary);
 
   const clusters: BlockCluster[] = [];
-  const records = occupancy?.clusters(pixels * CLUSTERS_PER_PIXEL) ?? [];
+  const records = occupancy?.finish(pixels * CLUSTERS_PER_PIXEL) ?? [];
   for (let i = 0; i < records.length; i += CLUSTER.width) {
     const { registration, pool, allocStack } = classOf(records[i + CLUSTER.class]!);
     clusters.push({

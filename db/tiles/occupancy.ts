@@ -11,7 +11,7 @@ export interface Area {
 
 const ROWS = 64;
 // A cell keeps the tight box around its content, so clusters do not spill into empty time or addresses.
-const [FILLED, START, END, BOTTOM, TOP, LARGEST, CLASS, CELL_WIDTH] = [0, 1, 2, 3, 4, 5, 6, 7];
+const CELL = { filled: 0, start: 1, end: 2, bottom: 3, top: 4, largest: 5, class: 6, width: 7 } as const;
 
 /** Ever looser rules for joining a row's cells: by how much their fill may differ, and across how many empty ones. */
 const JOINING = [
@@ -19,6 +19,9 @@ const JOINING = [
   { difference: 0.4, gap: 0 },
   ...[0, 1, 3, 7, 15, Infinity].map((gap) => ({ difference: Infinity, gap })),
 ];
+
+// Clearing a grid is far cheaper than allocating one.
+let spareCells: Float64Array | null = null;
 
 /** Reduces any number of rectangles to a few clusters that cover them all. */
 export class Occupancy {
@@ -32,8 +35,11 @@ export class Occupancy {
     this.area = area;
     this.columns = columns;
     this.columnWidth = Math.max(area.end - area.start, 1) / columns;
-    this.rowHeight = Math.max(area.top - area.bottom, 1) / ROWS;
-    this.cells = new Float64Array(columns * ROWS * CELL_WIDTH);
+    // Whole bytes, so that a summary's clusters fall in one row each when they are summarised again.
+    this.rowHeight = Math.max(Math.ceil((area.top - area.bottom) / ROWS), 1);
+    const length = columns * ROWS * CELL.width;
+    this.cells = spareCells && spareCells.length >= length ? spareCells.fill(0, 0, length) : new Float64Array(length);
+    spareCells = null;
   }
 
   add(start: number, end: number, offset: number, size: number, blockClass: number, largest = size, density = 1): void {
@@ -51,20 +57,26 @@ export class Occupancy {
       const y0 = row === firstRow ? bottom : area.bottom + row * rowHeight;
       const y1 = row === lastRow ? top : area.bottom + (row + 1) * rowHeight;
       const fill = (y1 - y0) * density;
-      for (let column = firstColumn; column <= lastColumn; column++) {
-        const x0 = column === firstColumn ? left : area.start + column * columnWidth;
-        const x1 = column === lastColumn ? right : area.start + (column + 1) * columnWidth;
-        const at = (row * columns + column) * CELL_WIDTH;
-        const empty = cells[at + CLASS] === 0;
-        cells[at + FILLED]! += (x1 - x0) * fill;
-        if (empty || x0 < cells[at + START]!) cells[at + START] = x0;
-        if (x1 > cells[at + END]!) cells[at + END] = x1;
-        if (empty || y0 < cells[at + BOTTOM]!) cells[at + BOTTOM] = y0;
-        if (y1 > cells[at + TOP]!) cells[at + TOP] = y1;
-        if (empty || largest > cells[at + LARGEST]!) {
-          cells[at + LARGEST] = largest;
-          cells[at + CLASS] = blockClass;
+      const last = (row * columns + lastColumn) * CELL.width;
+      let x0 = left;
+      let columnEnd = area.start + (firstColumn + 1) * columnWidth;
+      for (let at = (row * columns + firstColumn) * CELL.width; at <= last; at += CELL.width) {
+        const x1 = at === last ? right : columnEnd;
+        cells[at + CELL.filled]! += (x1 - x0) * fill;
+        if (cells[at + CELL.class] === 0) {
+          cells[at + CELL.start] = cells[at + CELL.bottom] = Infinity;
+          cells[at + CELL.largest] = -1;
         }
+        if (x0 < cells[at + CELL.start]!) cells[at + CELL.start] = x0;
+        if (x1 > cells[at + CELL.end]!) cells[at + CELL.end] = x1;
+        if (y0 < cells[at + CELL.bottom]!) cells[at + CELL.bottom] = y0;
+        if (y1 > cells[at + CELL.top]!) cells[at + CELL.top] = y1;
+        if (largest > cells[at + CELL.largest]!) {
+          cells[at + CELL.largest] = largest;
+          cells[at + CELL.class] = blockClass;
+        }
+        x0 = x1;
+        columnEnd += columnWidth;
       }
     }
   }
@@ -83,8 +95,8 @@ export class Occupancy {
     }
   }
 
-  /** At most `limit` clusters, or one a row if that is more. */
-  clusters(limit: number): Records {
+  /** At most `limit` clusters, or one a row if that is more. Nothing may be added afterwards. */
+  finish(limit: number): Records {
     const list = new RecordList(CLUSTER.width);
     for (const { difference, gap } of JOINING) {
       list.length = 0;
@@ -93,18 +105,19 @@ export class Occupancy {
       }
       if (list.count <= limit) break;
     }
+    spareCells = this.cells;
     return list.records;
   }
 
   private joinRow(row: number, difference: number, gap: number, list: RecordList): void {
     const { cells, columns } = this;
-    const rowEnd = (row + 1) * columns * CELL_WIDTH;
-    for (let first = row * columns * CELL_WIDTH; first < rowEnd; first += CELL_WIDTH) {
-      if (cells[first + CLASS] === 0) continue;
+    const rowEnd = (row + 1) * columns * CELL.width;
+    for (let first = row * columns * CELL.width; first < rowEnd; first += CELL.width) {
+      if (cells[first + CELL.class] === 0) continue;
       let last = first;
-      for (let at = first + CELL_WIDTH; at < rowEnd && at - last <= (gap + 1) * CELL_WIDTH; at += CELL_WIDTH) {
-        if (cells[at + CLASS] === 0) continue;
-        if (Math.abs(cells[at + FILLED]! - cells[first + FILLED]!) > difference) break;
+      for (let at = first + CELL.width; at < rowEnd && at - last <= (gap + 1) * CELL.width; at += CELL.width) {
+        if (cells[at + CELL.class] === 0) continue;
+        if (Math.abs(cells[at + CELL.filled]! - cells[first + CELL.filled]!) > difference) break;
         last = at;
       }
       this.appendCluster(first, last, list);
@@ -118,15 +131,15 @@ export class Occupancy {
     let bottom = Infinity;
     let top = 0;
     let largest = first;
-    for (let at = first; at <= last; at += CELL_WIDTH) {
-      if (cells[at + CLASS] === 0) continue;
-      filled += cells[at + FILLED]!;
-      if (cells[at + BOTTOM]! < bottom) bottom = cells[at + BOTTOM]!;
-      if (cells[at + TOP]! > top) top = cells[at + TOP]!;
-      if (cells[at + LARGEST]! > cells[largest + LARGEST]!) largest = at;
+    for (let at = first; at <= last; at += CELL.width) {
+      if (cells[at + CELL.class] === 0) continue;
+      filled += cells[at + CELL.filled]!;
+      if (cells[at + CELL.bottom]! < bottom) bottom = cells[at + CELL.bottom]!;
+      if (cells[at + CELL.top]! > top) top = cells[at + CELL.top]!;
+      if (cells[at + CELL.largest]! > cells[largest + CELL.largest]!) largest = at;
     }
-    const start = Math.floor(cells[first + START]!);
-    const end = Math.ceil(cells[last + END]!);
+    const start = Math.floor(cells[first + CELL.start]!);
+    const end = Math.ceil(cells[last + CELL.end]!);
     const size = Math.ceil(top) - Math.floor(bottom);
     const at = list.append();
     const { data } = list;
@@ -134,8 +147,8 @@ export class Occupancy {
     data[at + CLUSTER.end] = end;
     data[at + CLUSTER.offset] = Math.floor(bottom);
     data[at + CLUSTER.size] = size;
-    data[at + CLUSTER.class] = cells[largest + CLASS]!;
-    data[at + CLUSTER.largest] = cells[largest + LARGEST]!;
+    data[at + CLUSTER.class] = cells[largest + CELL.class]!;
+    data[at + CLUSTER.largest] = cells[largest + CELL.largest]!;
     data[at + CLUSTER.density] = Math.min(filled / ((end - start) * size || 1), 1);
   }
 }

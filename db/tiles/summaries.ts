@@ -9,7 +9,7 @@ import type { Tile, TileReader } from './tile-reader.ts';
 export type Summarise = (tile: Tile, children: { leaf: boolean; records: Records }[]) => Records;
 export type BlockTest = (blockClass: number, size: number) => boolean;
 
-const COLUMNS_PER_TILE = 32;
+export const COLUMNS_PER_TILE = 32;
 export const CLUSTERS_PER_TILE = 384;
 
 export const summariseBuckets: Summarise = (tile, children) => {
@@ -35,7 +35,7 @@ export function summariseBlocks(extents: Extents, endTime: number, accepts?: Blo
         occupancy.add(records[i + SPAN.start]!, records[i + SPAN.end]!, offset, size, blockClass);
       }
     }
-    return occupancy.clusters(CLUSTERS_PER_TILE);
+    return occupancy.finish(CLUSTERS_PER_TILE);
   };
 }
 

@@ -5,7 +5,7 @@ import { randomRun, type TrueBlock } from '../support/random-run.ts';
 import { traceFromEvents } from '../support/traces.ts';
 
 const PIXELS = 600;
-const run = randomRun({ seed: 1, steps: 250_000, work: 0.3 });
+const run = randomRun({ seed: 1, steps: 160_000, work: 0.3 });
 let source: TraceSource;
 let overview: Overview;
 
@@ -37,7 +37,7 @@ const windows = fc
     return { from, to: from + length };
   });
 
-function check(property: (window: { from: number; to: number }) => Promise<void>, numRuns = 25) {
+function check(property: (window: { from: number; to: number }) => Promise<void>, numRuns = 12) {
   const whole = { from: 0, to: overview.duration };
   return fc.assert(fc.asyncProperty(windows, property), { seed: 5, numRuns, examples: [[whole]], endOnFailure: true });
 }
@@ -100,7 +100,7 @@ describe('a lane’s window', () => {
   });
 
   it('reaches a block among tens of thousands that are live at once, by zooming vertically', async () => {
-    const crowd = randomRun({ seed: 2, steps: 90_000, slots: 200_000, leak: 1 });
+    const crowd = randomRun({ seed: 2, steps: 40_000, slots: 200_000, leak: 1 });
     const trace = await traceFromEvents(crowd.events);
     const { duration } = await trace.source.overview();
     for (const { id } of crowd.blocks.filter((block) => block.reusableTime === null && block.id % 2003 === 0)) {

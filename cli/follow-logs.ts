@@ -1,0 +1,122 @@
+// Keeps a database in step with a folder of agent logs that are still being written.
+import { writeFileSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
+import type { OpenProcess } from '../analysis/events.ts';
+import { followLog } from '../collector/agent-log/follow-log.ts';
+import { LOG_SUFFIX } from '../collector/agent-log/sidecar.ts';
+import { asInputError } from '../collector/input-file.ts';
+import { createDatabase, openDatabase, shareWithReaders, stopSharing } from '../db/database.ts';
+import { ingest, setTitle } from '../db/ingest.ts';
+import { createNodeDriver } from '../db/node-driver.ts';
+import { createTraceSource } from '../db/queries/create-trace-source.ts';
+import type { Driver } from '../db/queries/driver.ts';
+import type { TraceSource } from '../db/queries/trace-source.ts';
+import { titleOf } from './import-traces.ts';
+
+export interface FollowedLogs {
+  /** Shows the logs as of the last poll. Its overview says `growing` until `finish`. */
+  source: TraceSource;
+  driver: Driver;
+  /** Whether there is a log, and each has reached its proper end. */
+  readonly ended: boolean;
+  /** Reads what the logs have gained, and any new ones. Resolves to whether the trace changed. */
+  poll(): Promise<boolean>;
+  /** Reads the rest and completes the database. A log without its end is noted as cut short. */
+  finish(): Promise<void>;
+  /** Leaves the file in place. Without `finish` it holds the last poll. */
+  close(): void;
+}
+
+async function logsIn(folder: string): Promise<string[]> {
+  try {
+    const names = await readdir(folder, { recursive: true });
+    return names
+      .filter((name) => name.endsWith(LOG_SUFFIX))
+      .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
+  } catch (error) {
+    // The recorder makes the folder when it starts.
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+    throw asInputError(folder, error);
+  }
+}
+
+/** `databasePath` must not exist yet. Other processes may open it meanwhile, and see each poll whole. */
+export function followLogs(folder: string, databasePath: string, { title = titleOf([folder]) } = {}): FollowedLogs {
+  try {
+    writeFileSync(databasePath, '', { flag: 'wx' });
+  } catch (error) {
+    throw asInputError(databasePath, error);
+  }
+  const db = createDatabase(databasePath);
+  setTitle(db, title);
+  shareWithReaders(db);
+  const writer = ingest(db);
+  writer.preview();
+
+  let reader = openDatabase(databasePath);
+  let current = createNodeDriver(reader);
+  const driver: Driver = {
+    all: (sql, ...parameters) => current.all(sql, ...parameters),
+    table: (sql) => current.table(sql),
+  };
+
+  const logs = new Map<string, ReturnType<typeof followLog>>();
+  let changed = false;
+  const open: OpenProcess = (info) => {
+    const emit = writer.open(info);
+    changed = true;
+    return (event) => {
+      changed = true;
+      emit(event);
+    };
+  };
+
+  async function read(): Promise<void> {
+    for (const name of await logsIn(folder))
+      if (!logs.has(name)) logs.set(name, followLog(path.join(folder, name), open));
+    for (const log of logs.values()) if (!log.ended) await log.poll();
+  }
+
+  // Calls take turns, since a poll may still be reading when the program ends.
+  let turn: Promise<unknown> = Promise.resolve();
+  function inTurn(step: () => boolean): Promise<boolean> {
+    const result = turn.then(async () => {
+      if (db.open) await read();
+      return db.open && step();
+    });
+    turn = result.catch(() => {});
+    return result;
+  }
+
+  function publish(): boolean {
+    if (!changed) return false;
+    changed = false;
+    writer.preview();
+    return true;
+  }
+
+  function complete(): boolean {
+    for (const log of logs.values()) log.finish();
+    writer.finish();
+    reader.close();
+    stopSharing(db);
+    db.close();
+    current = createNodeDriver((reader = openDatabase(databasePath)));
+    return true;
+  }
+
+  return {
+    source: createTraceSource(driver),
+    driver,
+    get ended() {
+      return logs.size > 0 && [...logs.values()].every((log) => log.ended);
+    },
+    poll: () => inTurn(publish),
+    finish: async () => void (await inTurn(complete)),
+    close() {
+      reader.close();
+      db.close();
+    },
+  };
+}
