@@ -168,10 +168,6 @@ function inferLimit(
   initial: number,
 ): MemoryLimit | null {
   const { memoryFraction, garbageCollectionThreshold: threshold } = settings;
-  if (memoryFraction !== null && memoryFraction < 1 && history.totalBytes !== null) {
-    return { bytes: Math.floor(memoryFraction * history.totalBytes), kind: 'process', inferred: null };
-  }
-  if (squeezed.length === 0) return null;
   const wanted = ({ request }: Episode) => segmentSize(roundSize(request!.size, settings), settings);
   const fullCard = squeezed.find(({ request }) => request!.failure && !cardHadRoom(request!.failure, settings));
 
@@ -180,6 +176,11 @@ function inferLimit(
     if (!episode.request || episode.request.failure || episode.added.length === 0) continue;
     from = Math.max(from, fullCard ? episode.reservedAfter : episode.reservedBeforeGrowth + wanted(episode));
   }
+  // A stated limit may have been set late, after the run had already been above it.
+  const stated =
+    memoryFraction !== null && memoryFraction < 1 ? Math.floor(memoryFraction * (history.totalBytes ?? 0)) : 0;
+  if (stated > 0 && stated >= from) return { bytes: stated, kind: 'process', inferred: null };
+  if (squeezed.length === 0) return null;
   let to = Infinity;
   for (const episode of squeezed) {
     const failed = episode.request!.failure !== null;

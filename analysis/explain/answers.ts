@@ -109,6 +109,8 @@ export interface LeakExplanation extends Conclusion {
   steps: Steps | null;
   /** Sites whose blocks pile up. */
   leaks: Growth[];
+  /** The same, but too slowly to matter, as when each step's loss is kept. */
+  negligible: Growth[];
   /** Sites that replace a block with a larger one at every step, as a key-value cache does. */
   growingBuffers: Growth[];
 }

@@ -1,11 +1,10 @@
 // Call sites whose memory grows with every step.
 import { firstIndex } from '../allocator/history.ts';
-import { formatBytes } from '../units.ts';
-import type { Conclusion, Growth, LeakExplanation, Steps } from './answers.ts';
+import type { Growth, LeakExplanation, Steps } from './answers.ts';
 import { type CallSites, type Origin, sumOf } from './call-sites.ts';
+import { concludeGrowth } from './leak-conclusion.ts';
 import { type Loop, median, MIN_STEPS } from './repetition.ts';
 import { type Annotation, findLoops } from './steps.ts';
-import { plural } from './wording.ts';
 
 const LISTED_SITES = 10;
 const EXAMINED_ORIGINS = 500;
@@ -14,6 +13,8 @@ const HISTORY_POINTS = 100;
 const LONG_GROWTH = 20;
 /** A few batches of rising length are chance; this many rises in a row are not. */
 const MIN_REGROWTHS = 6;
+/** Growth below both of these is a few scalars. */
+const NEGLIGIBLE = { bytesPerStep: 4 * 1024, bytes: 16 * 1024 * 1024 };
 
 /** What an origin holds at each of a loop's boundaries. */
 interface Series {
@@ -32,8 +33,14 @@ export function explainGrowth(sites: CallSites, annotations: Annotation[]): Leak
     growingBuffers.push(...bySite(sites, loop, series.filter(regrows)));
   }
   const top = (list: Growth[]) => list.sort((a, b) => b.bytesPerStep - a.bytesPerStep).slice(0, LISTED_SITES);
-  const found = { steps: loops[0] ? stepsOf(loops[0]) : null, leaks: top(leaks), growingBuffers: top(growingBuffers) };
-  return { ...conclude(found, sites), ...found };
+  const matters = (leak: Growth) => leak.bytesPerStep >= NEGLIGIBLE.bytesPerStep || leak.bytes >= NEGLIGIBLE.bytes;
+  const found = {
+    steps: loops[0] ? stepsOf(loops[0]) : null,
+    leaks: top(leaks.filter(matters)),
+    negligible: top(leaks.filter((leak) => !matters(leak))),
+    growingBuffers: top(growingBuffers),
+  };
+  return { ...concludeGrowth(found, sites.history), ...found };
 }
 
 function stepsOf({ count, foundBy, marker }: Loop): Steps {
@@ -147,46 +154,4 @@ function perStep(levels: number[]): number {
   const usual = median(increases);
   const steady = usual > 0 && increases.filter((increase) => increase === usual).length > increases.length / 2;
   return steady ? usual : sumOf(increases, (increase) => increase) / Math.max(1, increases.length);
-}
-
-function conclude(found: Omit<LeakExplanation, keyof Conclusion>, { history }: CallSites): Conclusion {
-  const { steps, leaks, growingBuffers } = found;
-  if (!steps) {
-    const single = !history.sees.lifetimes || history.blocks.count === history.blocks.preexisting;
-    return {
-      verdict: `Leaks were not checked: ${single ? 'the trace does not follow blocks over time' : 'no run of repeating steps was found'}.`,
-      advice: ['Record at least four steps with stacks, or mark each with a range whose name contains "step".'],
-    };
-  }
-  const over = ({ count, foundBy, marker }: Steps) =>
-    `${plural(count, 'step')} (${foundBy === 'annotation' ? `marked by ${marker}` : `each a visit to ${marker}`})`;
-  const regrowth = growingBuffers
-    .slice(0, 1)
-    .map(
-      (buffer) =>
-        `${buffer.name} replaces its block with a larger one, by ${formatBytes(buffer.bytesPerStep)} a step. A key-value cache does that by design; otherwise preallocate it or collect the pieces on the host.`,
-    );
-  const [first] = leaks;
-  if (!first) return { verdict: `No leak: no call site piles up blocks over ${over(steps)}.`, advice: regrowth };
-  const others =
-    leaks.length > 1
-      ? ` With ${plural(leaks.length - 1, 'more site')}, that is ${formatBytes(sumOf(leaks, (leak) => leak.bytesPerStep))} a step.`
-      : '';
-  const keepsGraph = leaks.some((leak) => leak.role === 'forward');
-  const freeing =
-    history.pools.size === 0
-      ? 'Free it in the step that allocates it.'
-      : 'Drop it, or keep `.item()` or a `.cpu()` copy instead.';
-  return {
-    verdict: `${first.name} leaks ${formatBytes(first.bytesPerStep)} a step over ${over(first.steps)}.${others}`,
-    advice: [
-      ...(keepsGraph
-        ? [
-            'Tensors from the forward pass outlive their step. Look for an output or a loss that is stored or summed without `.detach()`, or evaluation without `torch.no_grad()`.',
-          ]
-        : []),
-      `Find the list, dictionary or attribute that keeps what ${first.name} allocates. ${freeing}`,
-      ...regrowth,
-    ],
-  };
 }

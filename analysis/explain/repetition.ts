@@ -84,12 +84,12 @@ function evenVisits(blocks: number[], position: (block: number) => number): numb
 }
 
 /**
- * Steps do the same things: most blocks between the visits come from lines that allocate in nearly every step.
+ * Steps do the same things: most blocks between the visits, and a fair share of the lines, recur in nearly every step.
  * If those lines go on for long after the last visit, the visits were only the start of the loop.
  */
 function stepsAreAlike(visits: number[], blocksOf: number[][]): boolean {
   const [from, to] = [visits[0]!, visits.at(-1)!];
-  let [recurring, afterwards] = [0, 0];
+  let [recurring, afterwards, lines, recurringLines] = [0, 0, 0, 0];
   for (const blocks of blocksOf) {
     const [start, end] = [from, to].map((bound) => firstIndex(blocks.length, (k) => blocks[k]! >= bound));
     let [steps, next] = [0, 0];
@@ -98,11 +98,17 @@ function stepsAreAlike(visits: number[], blocksOf: number[][]): boolean {
       steps++;
       while (visits[next]! <= blocks[k]!) next++;
     }
+    if (steps > 0) lines++;
     if (steps < 0.9 * (visits.length - 2)) continue;
+    recurringLines++;
     recurring += end! - start!;
     afterwards += blocks.length - end!;
   }
-  return recurring >= 0.75 * (to - from) && afterwards <= (2 * recurring) / (visits.length - 1);
+  return (
+    recurring >= 0.75 * (to - from) &&
+    recurringLines >= lines / 5 &&
+    afterwards <= (2 * recurring) / (visits.length - 1)
+  );
 }
 
 /** One forward pass also repeats and also grows: each layer keeps its activations for the backward pass. */

@@ -1,9 +1,16 @@
 // Finds a run's steps: from its annotations, else from the way that its allocations repeat.
+import { firstIndex } from '../allocator/history.ts';
 import type { CallSites } from './call-sites.ts';
 import { type Loop, MIN_STEPS, repeatedLoop } from './repetition.ts';
 
-/** Names that mark a step, most trusted first. */
-const STEP_NAMES = [/^ProfilerStep\b/, /^Optimizer\.step\b/, /(?:^|[^a-z])(?:step|iter(?:ation)?|batch)(?:$|[^a-z])/i];
+/** Names that mark a step, most trusted first. XLA's own ranges, which list `name=value`, quote the program's functions. */
+const STEP_NAMES = [
+  /^ProfilerStep\b/,
+  /^Optimizer\.step\b/,
+  /^(?:[^=]*[^a-z=])?(?:step|iter(?:ation)?|batch)(?:[^a-z=][^=]*)?$/i,
+];
+
+const LONGEST_NAME = 100;
 
 export interface Annotation {
   name: string;
@@ -13,19 +20,24 @@ export interface Annotation {
 /** The steps of training, and a loop that follows them, such as evaluation. */
 export function findLoops(sites: CallSites, annotations: Annotation[]): Loop[] {
   if (!sites.history.sees.lifetimes) return [];
-  const training = annotatedLoop(annotations) ?? optimizerLoop(sites);
+  const training = annotatedLoop(sites, annotations) ?? optimizerLoop(sites);
   return [training, repeatedLoop(sites, training?.boundaries.at(-1))].filter((loop) => loop !== null);
 }
 
-function annotatedLoop(annotations: Annotation[]): Loop | null {
-  const byName = Map.groupBy(annotations, ({ name }) => name.replace(/[\s#:_=-]*\d+$/, ''));
+function annotatedLoop(sites: CallSites, annotations: Annotation[]): Loop | null {
+  const { count, allocTime } = sites.history.blocks;
+  const allocationsBy = (time: number) => firstIndex(count, (i) => allocTime[i]! > time);
+  const named = annotations.filter(({ name }) => name.length <= LONGEST_NAME);
+  const byName = Map.groupBy(named, ({ name }) => name.replace(/[\s#:_=-]*\d+$/, ''));
+  const mostFrequent = [...byName].sort((a, b) => b[1].length - a[1].length);
   for (const pattern of STEP_NAMES) {
-    const [best] = [...byName]
-      .filter(([name, ranges]) => ranges.length >= MIN_STEPS && pattern.test(name))
-      .sort((a, b) => b[1].length - a[1].length);
-    if (!best) continue;
-    const ends = best[1].map(({ end }) => end).sort((a, b) => a - b);
-    return { count: ends.length, foundBy: 'annotation', marker: best[0], boundaries: [-Infinity, ...ends] };
+    for (const [marker, ranges] of mostFrequent) {
+      if (ranges.length < MIN_STEPS || !pattern.test(marker)) continue;
+      const ends = ranges.map(({ end }) => end).sort((a, b) => a - b);
+      // Ranges between which nothing is allocated, such as a compiler's passes, would clear any program.
+      if (new Set(ends.map(allocationsBy)).size < 0.75 * ends.length) continue;
+      return { count: ends.length, foundBy: 'annotation', marker, boundaries: [-Infinity, ...ends] };
+    }
   }
   return null;
 }

@@ -41,6 +41,13 @@ function deviceSection(device: DeviceWhatIf): string {
   ]);
 }
 
+/** The curves serve the app's chart, and would bury the figures. */
+function withoutCharts(result: WhatIf): unknown {
+  return JSON.parse(
+    JSON.stringify(result, (key, value) => (key === 'axis' || key.endsWith('Curve') ? undefined : value)),
+  );
+}
+
 export function formatWhatIf({ devices }: WhatIf): string {
   return joinSections(devices.map(deviceSection));
 }
@@ -55,7 +62,7 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (paths: string[], { json, ...request }: WhatIfRequest & { json?: boolean }) => {
       const result = await whatIf(paths, request);
-      if (json) printJson(result);
+      if (json) printJson(withoutCharts(result));
       else console.log(formatWhatIf(result));
     });
 }

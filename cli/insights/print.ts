@@ -14,7 +14,8 @@ export function deviceTitle({ process, device }: NamedDevice): string {
 /** "train.py:56 in step", then the line's code where the trace holds it. */
 export function describeSite({ name, site }: Pick<CallSite, 'name' | 'site'>): string {
   if (!site?.line) return name;
-  return `${name} in ${site.function}${site.source ? `: ${site.source.trim().slice(0, 70)}` : ''}`;
+  const code = site.source?.trim().replace(/^(.{69}).{2,}/, '$1…');
+  return `${name} in ${site.function}${code ? `: ${code}` : ''}`;
 }
 
 /** Wraps at the terminal's width. Piped text stays on one line, where `grep` finds it. */

@@ -126,3 +126,15 @@ it('blames an out-of-memory error on the leak before it', async () => {
   program.oom(100 * MiB, 0, 'a.py:2');
   expect((await program.explain()).ooms[0]!.advice[0]).toMatch(/^Stop the leak at a.py:2/);
 });
+
+it('does not count ranges that allocate nothing as steps', async () => {
+  const program = new Program();
+  program.alloc(MiB, 'a.py:1');
+  program.steps(10, () => {}, 'XlaPass:#module=jit_step#');
+  expect((await program.explain()).growth.steps).toBeNull();
+});
+
+it('does not raise an alarm over a list of losses', async () => {
+  const { growth } = await loop(10, 'step 1', (program) => program.alloc(512, 'a.py:2')).explain();
+  expect(growth).toMatchObject({ leaks: [], negligible: [{ name: 'a.py:2', bytesPerStep: 512 }] });
+});
