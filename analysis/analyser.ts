@@ -98,6 +98,8 @@ export class Analyser {
         return this.#destroy(event);
       case 'sanitizer-report':
         return this.#book.add(sanitizerReport(event));
+      case 'stack':
+        return this.#declare(this.#catalog.withoutKernelStub(event));
       default:
         return this.#declare(event);
     }

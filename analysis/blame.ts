@@ -26,10 +26,14 @@ const FRAMEWORK_NATIVE_FILE = new RegExp(
 );
 
 const FRAMEWORK_NATIVE_FUNCTION =
-  /^(?:\w[\w:<>,*& ]* )?(?:at|c10|torch|pybind11|std|xla|tsl|stream_executor)::|^(?:cu[A-Z]|cuda[A-Z]|nvtx[A-Z]|__cuda|(?:__wrapper)?__device_stub|libcudart_static|_?Py[A-Z_]|__libc_|_start$)/;
+  /^(?:\w[\w:<>,*& ]* )?(?:at|c10|torch|pybind11|std|xla|tsl|stream_executor)::|^(?:cu[A-Z]|cuda[A-Z]|nvtx[A-Z]|__cuda|libcudart_static|_?Py[A-Z_]|__libc_|_start$)/;
 
-/** The caller of these is a kernel's host stub, which has the kernel's own line, or the inside of a pool. */
-const CALLED_BY_PLUMBING = /__device_stub|^nvtxMem/;
+/** Its caller is the inside of a pool that describes itself through NVTX, and so not to blame. */
+export const isCalledByPool = (frame: Frame | undefined): boolean => frame?.function.startsWith('nvtxMem') ?? false;
+
+/** Its caller is a kernel's host stub, which carries the line of the kernel and not of the launch. */
+export const isCalledByKernelStub = (frame: Frame | undefined): boolean =>
+  frame?.function.includes('__device_stub') ?? false;
 
 /** Whether a frame lies inside a GPU framework, the language's runtime or CUDA. */
 export function isLibraryFrame(frame: Frame): boolean {
@@ -40,7 +44,11 @@ export function isLibraryFrame(frame: Frame): boolean {
     case 'python':
       return FRAMEWORK_PYTHON.test(file);
     default:
-      return FRAMEWORK_NATIVE_FILE.test(file) || FRAMEWORK_NATIVE_FUNCTION.test(frame.function);
+      return (
+        FRAMEWORK_NATIVE_FILE.test(file) ||
+        FRAMEWORK_NATIVE_FUNCTION.test(frame.function) ||
+        isCalledByKernelStub(frame)
+      );
   }
 }
 
@@ -49,8 +57,7 @@ export function blamedFrame<F extends Frame>(
   innermostFirst: readonly F[],
   isLibrary: (frame: F) => boolean = isLibraryFrame,
 ): F | null {
-  const isUsers = (frame: F, index: number): boolean =>
-    !isLibrary(frame) && !CALLED_BY_PLUMBING.test(innermostFirst[index - 1]?.function ?? '');
+  const isUsers = (frame: F, index: number): boolean => !isLibrary(frame) && !isCalledByPool(innermostFirst[index - 1]);
   return (
     innermostFirst.find((frame, index) => frame.line !== null && isUsers(frame, index)) ??
     innermostFirst.find(isUsers) ??

@@ -1,5 +1,5 @@
 import { DEFAULT_SETTINGS, recordedSettings } from './allocator/settings.ts';
-import { blamedFrame } from './blame.ts';
+import { blamedFrame, isCalledByKernelStub } from './blame.ts';
 import {
   type Allocator,
   type Frame,
@@ -35,6 +35,15 @@ export class Catalog {
     else if (event.type === 'pool') this.#pools.set(event.id, event);
     else if (event.type === 'settings') this.settings = recordedSettings(event.conf);
     else if (event.type === 'source') this.#sources.set(event.file, [...(this.#sources.get(event.file) ?? []), event]);
+  }
+
+  /** Leaves out the host stub that nvcc puts between a launch and the runtime. */
+  withoutKernelStub(node: StackEvent): StackEvent {
+    if (!isCalledByKernelStub(this.#frames.get(node.frame))) return node;
+    const caller = this.#stacks.get(node.parent);
+    // A template's stubs nest, and the outer one has been dealt with already.
+    if (caller === undefined || isCalledByKernelStub(this.#frames.get(caller.frame))) return node;
+    return { ...node, parent: caller.parent };
   }
 
   stream(id: StreamId | null): StreamEvent | undefined {

@@ -1,5 +1,6 @@
 import type { Catalog } from '../catalog.ts';
-import type { Finding, FindingSide, Severity } from '../records.ts';
+import { type Finding, FINDING_KINDS, type FindingSide, type Severity } from '../records.ts';
+import { isFrameworksOwn } from './exemptions.ts';
 import { wordFix } from './fix.ts';
 import type { Report } from './report.ts';
 
@@ -10,86 +11,93 @@ interface Cause {
   count: number;
   /** The time of its latest occurrence. */
   lastSeen: number;
+  /** Another cause, whose missing wait would cure this one too. */
+  curedBy?: Cause;
 }
 
 const edgeOf = ({ earlier, later }: Report): string => `${earlier.stream}>${later.stream}`;
+
+const holdOf = ({ remedy }: Report) => (remedy.type === 'order' ? remedy.hold : undefined);
+
+/** An error that nothing but a wait can cure. */
+const needsWait = (report: Report): boolean =>
+  report.severity === 'error' && report.remedy.type === 'order' && holdOf(report) === undefined;
 
 /** Merges reports into one finding for each cause. */
 export class FindingBook {
   readonly #catalog: Catalog;
   readonly #causes = new Map<string, Cause>();
-  /** For each kind and pair of streams, the cause that last lacked a wait between them. */
-  readonly #lastOnEdge = new Map<string, Cause>();
+  /** For each pair of streams, the cause that last lacked a wait between them. */
+  readonly #lastMissingWait = new Map<string, Cause>();
 
   constructor(catalog: Catalog) {
     this.#catalog = catalog;
   }
 
   add(report: Report): void {
-    const edge = `${report.kind} ${edgeOf(report)}`;
-    const previous = report.remedy.type === 'order' ? this.#lastOnEdge.get(edge) : undefined;
+    if (isFrameworksOwn(this.#catalog, report)) return;
     const key = this.#key(report);
     let cause = this.#causes.get(key);
-    if (previous !== undefined && previous !== cause && this.#curedTogether(previous, report)) return;
+    const cure = this.#waitThatCures(report);
+    if (cure !== undefined && cure !== cause && cure.report.kind === report.kind) return;
     if (cause === undefined) this.#causes.set(key, (cause = { report, count: 0, lastSeen: -1 }));
     if (report.severity === 'error' && cause.report.severity !== 'error') cause.report = report;
+    if (cure !== cause && holdOf(report) !== undefined) cause.curedBy ??= cure;
     // One call that trips over several blocks is one occurrence.
     const time = report.later.time;
     if (time === null || time !== cause.lastSeen) cause.count += report.count ?? 1;
     cause.lastSeen = time ?? -1;
-    if (report.remedy.type === 'order') this.#lastOnEdge.set(edge, cause);
+    if (needsWait(report)) this.#lastMissingWait.set(edgeOf(report), cause);
   }
 
   /** `conclusions` are reports that stand alone and are made anew each time. */
   findings(conclusions: Report[]): Finding[] {
     const causes = [...this.#causes.values()];
-    return [...causes, ...conclusions.map((report) => ({ report, count: report.count ?? 1 }))]
-      .map(({ report, count }): Finding => {
-        const { remedy, ...facts } = report;
-        const held = remedy.type === 'order' && !this.#needsWaitAnyway(report, causes) ? remedy.hold : undefined;
-        const fix = remedy.type === 'words' ? { fix: remedy.fix, edit: null } : wordFix(this.#catalog, report, held);
-        return { ...facts, count, ...fix };
-      })
-      .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+    const waits = causes.filter(({ report }) => needsWait(report));
+    const merged = new Map<string, Finding>();
+    for (const cause of causes) {
+      const { report, count } = cause;
+      // Holding a block back would hide its reuse, yet leave the other race that lacks the same wait.
+      const cure = holdOf(report) && (cause.curedBy ?? waits.find((wait) => this.#sameMissingWait(wait, report)));
+      const key = `${report.kind} ${this.#key((cure ?? cause).report)}`;
+      const finding = merged.get(key);
+      if (finding === undefined) merged.set(key, this.#finding(report, count, cure?.report));
+      else finding.count += count;
+    }
+    const rank = ({ severity, kind }: Finding): number =>
+      SEVERITIES.indexOf(severity) * FINDING_KINDS.length + FINDING_KINDS.indexOf(kind);
+    return [...merged.values(), ...conclusions.map((report) => this.#finding(report, report.count ?? 1))].sort(
+      (a, b) => rank(a) - rank(b),
+    );
+  }
+
+  #finding(report: Report, count: number, cure: Report = report): Finding {
+    const { remedy, ...facts } = report;
+    const fix = remedy.type === 'words' ? { fix: remedy.fix, edit: null } : wordFix(this.#catalog, cure, holdOf(cure));
+    return { ...facts, count, ...fix };
   }
 
   /** A cause lies where its fix goes: any line may receive a block that was let go too early. */
-  #key({ kind, remedy, earlier, later }: Report): string {
-    if (remedy.type === 'words') return `${kind} ${this.#place(earlier)} ${this.#place(later)}`;
-    const heldByPool = kind === 'unsafe-reuse' && (remedy.hold !== undefined || later.stream === null);
-    if (heldByPool) return `${kind} after ${this.#place(earlier)}`;
-    return `${kind} ${this.#place(earlier)} ${this.#place(later)}`;
+  #key(report: Report): string {
+    const { kind, earlier, later } = report;
+    const letGoEarly = kind === 'unsafe-reuse' && (holdOf(report) !== undefined || later.stream === null);
+    return `${kind} ${this.#place(earlier)} ${letGoEarly ? '' : this.#place(later)}`;
   }
 
   #place({ stack, forwardStack, operation }: FindingSide): string {
-    const site = this.#catalog.site(stack) ?? this.#catalog.site(forwardStack);
+    const site = this.#catalog.site(forwardStack) ?? this.#catalog.site(stack);
     return site === null ? operation : `${site.file}:${site.line ?? site.function}`;
   }
 
-  #inOneFunction(a: FindingSide, b: FindingSide): boolean {
-    const [first, second] = [this.#catalog.site(a.stack), this.#catalog.site(b.stack)];
-    return first?.file === second?.file && first?.function === second?.function;
+  #sameMissingWait({ report: wait }: Cause, report: Report): boolean {
+    return edgeOf(wait) === edgeOf(report) && this.#place(wait.later) === this.#place(report.later);
   }
 
-  /** Whether the wait that an earlier cause lacked, a moment ago in the same code, would have covered this too. */
-  #curedTogether(cause: Cause, report: Report): boolean {
-    const { remedy, severity, earlier, later } = cause.report;
-    if (severity !== 'error' && report.severity === 'error') return false;
-    if ((report.earlier.time ?? Infinity) >= cause.lastSeen || !this.#inOneFunction(later, report.later)) return false;
-    // Holding one block back does nothing for another.
-    const holds = remedy.type === 'order' && remedy.hold !== undefined;
-    return !holds || earlier.block === report.earlier.block;
-  }
-
-  /** Holding a block back would hide its reuse, yet leave another race that lacks the same wait. */
-  #needsWaitAnyway(report: Report, causes: Cause[]): boolean {
-    return causes.some(
-      ({ report: other }) =>
-        other.severity === 'error' &&
-        other.remedy.type === 'order' &&
-        other.remedy.hold === undefined &&
-        edgeOf(other) === edgeOf(report) &&
-        this.#inOneFunction(other.later, report.later),
-    );
+  /** The wait that was last found missing, if it lay in the same function and would have covered this too. */
+  #waitThatCures(report: Report): Cause | undefined {
+    const wait = report.remedy.type === 'order' ? this.#lastMissingWait.get(edgeOf(report)) : undefined;
+    if (wait === undefined || (report.earlier.time ?? Infinity) >= wait.lastSeen) return undefined;
+    const [theirs, ours] = [wait.report, report].map(({ later }) => this.#catalog.site(later.stack));
+    return theirs?.file === ours?.file && theirs?.function === ours?.function ? wait : undefined;
   }
 }

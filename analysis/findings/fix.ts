@@ -3,7 +3,7 @@ import type { Catalog } from '../catalog.ts';
 import type { Frame } from '../events.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
 import type { Report } from './report.ts';
-import { streamName, tensorName } from './source-names.ts';
+import { assignedName, streamName, tensorName } from './source-names.ts';
 
 type Fix = Pick<Finding, 'fix' | 'edit'>;
 
@@ -46,11 +46,12 @@ function dialectOf(catalog: Catalog, { earlier, later }: Report): Dialect {
 const lineOf = (frame: Frame | null, otherwise: string): string =>
   frame?.line ? `${frame.file.split(/[\\/]/).at(-1)}:${frame.line}` : otherwise;
 
-const editAt = (frame: Frame | null, code: string): Fix['edit'] =>
-  frame?.line ? { code, place: 'before', file: frame.file, line: frame.line } : null;
+const editAt = (frame: Frame | null, code: string, place: 'before' | 'after' = 'before'): Fix['edit'] =>
+  frame?.line ? { code, place, file: frame.file, line: frame.line } : null;
 
 function holdBack(catalog: Catalog, { earlier }: Report, block: Block): Fix {
-  const site = catalog.site(earlier.stack);
+  // A backward pass runs on its forward call's stream, and only that call names the tensor.
+  const site = catalog.site(earlier.forwardStack) ?? catalog.site(earlier.stack);
   const name = tensorName(catalog, block, site);
   const code = `${name ?? 'tensor'}.record_stream(torch.cuda.current_stream())`;
   const where = lineOf(site, earlier.operation);
@@ -95,8 +96,36 @@ function waitFor(catalog: Catalog, dialect: Dialect, { earlier, later, kind }: R
   return { fix: sentences.filter(Boolean).join(' '), edit: editAt(frame, code) };
 }
 
+/** No other thread can name a per-thread stream, so its own thread has to do the waiting. */
+function waitOnOwnThread(catalog: Catalog, { earlier }: Report): Fix {
+  const site = catalog.site(earlier.stack);
+  const code = CUDA.hostWait('cudaStreamPerThread');
+  return {
+    fix: `Add \`${code}\` after ${lineOf(site, earlier.operation)}, or record an event there for the other stream to wait on. Each thread has a per-thread stream of its own.`,
+    edit: editAt(site, code, 'after'),
+  };
+}
+
+/** PyTorch runs a collective on a stream of its own, which only the returned handle can wait for. */
+function waitForCollective(catalog: Catalog, { earlier, later }: Report): Fix {
+  const [started, site] = [catalog.site(earlier.stack), catalog.site(later.stack)];
+  const name = assignedName(catalog, started);
+  const code = `${name ?? 'work'}.wait()`;
+  return {
+    fix: `Add \`${code}\` before ${lineOf(site, later.operation)}, on the handle that ${lineOf(started, 'the collective')} returns with \`async_op=True\`.`,
+    edit: name && started?.function === site?.function ? editAt(site, code) : null,
+  };
+}
+
 /** `held` is the block whose reuse it would be enough to delay. */
 export function wordFix(catalog: Catalog, report: Report, held: Block | undefined): Fix {
   const dialect = dialectOf(catalog, report);
-  return held && dialect === TORCH ? holdBack(catalog, report, held) : waitFor(catalog, dialect, report);
+  const { earlier } = report;
+  const stream = catalog.stream(earlier.stream);
+  if (dialect === CUDA && stream?.flavor === 'per-thread') return waitOnOwnThread(catalog, report);
+  if (dialect !== TORCH) return waitFor(catalog, dialect, report);
+  if (held) return holdBack(catalog, report, held);
+  const onHiddenStream = stream?.flavor !== 'legacy' && streamName(catalog, earlier.stack) === undefined;
+  const isCollective = earlier.operation.startsWith('c10d::') && onHiddenStream;
+  return isCollective ? waitForCollective(catalog, report) : waitFor(catalog, dialect, report);
 }

@@ -1,5 +1,5 @@
 // What a rule hands in. The findings book merges reports of one cause and words their fix.
-import { NO_STACK, type StackId } from '../events.ts';
+import { NO_STACK } from '../events.ts';
 import type { Call } from '../hazards/touch.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
 
@@ -17,14 +17,14 @@ export interface Report extends Omit<Finding, 'count' | 'fix' | 'edit'> {
   remedy: Remedy;
 }
 
-export function callSide(call: Call, role: string, block: Block | null, stack: StackId = call.stack): FindingSide {
+export function callSide(call: Call, role: string, block: Block | null): FindingSide {
   return {
     operation: call.operator ?? call.name,
     kernel: call.operator === null ? null : call.name,
-    role: call.capturedStack === undefined || stack !== call.stack ? role : `${role}, in a graph`,
+    role: call.captured ? `${role}, in a graph` : role,
     stream: call.stream,
     time: call.time,
-    stack,
+    stack: call.stack,
     forwardStack: call.forwardStack,
     block: block?.id ?? null,
   };

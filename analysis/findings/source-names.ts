@@ -66,3 +66,7 @@ export function tensorName(catalog: Catalog, block: Block, user: Frame | null): 
     .map((match) => match?.[1])
     .find((name) => words.some((word) => word === name || word.startsWith(`${name}.`) || word.startsWith(`${name}[`)));
 }
+
+export function assignedName(catalog: Catalog, frame: Frame | null): string | undefined {
+  return ASSIGNED.exec(textOf(catalog, frame))?.[1];
+}

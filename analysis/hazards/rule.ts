@@ -1,5 +1,5 @@
 import type { Catalog } from '../catalog.ts';
-import type { Access, ReleaseEvent, Time } from '../events.ts';
+import type { Access, ReleaseEvent } from '../events.ts';
 import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
@@ -35,8 +35,6 @@ export interface StrayAccess {
   call: Call;
   /** The operation's other pointers. */
   siblings: readonly Access[];
-  /** For a graph's node, when it was captured. */
-  capturedAt?: Time;
 }
 
 export interface ReleaseAttempt {

@@ -1,11 +1,11 @@
-import type { Access, StackId } from '../events.ts';
+import type { Access, StackId, Time } from '../events.ts';
 import type { Stamp } from '../ordering/clock.ts';
 import type { Operation } from '../records.ts';
 
 /** The call behind an access. */
 export interface Call extends Pick<Operation, 'name' | 'operator' | 'stream' | 'time' | 'stack' | 'forwardStack'> {
-  /** For a node of a running graph, where it was captured; `stack` is then the launch's. */
-  capturedStack?: StackId;
+  /** For a node of a running graph, where and when it was captured; `stack` and `time` are then the launch's. */
+  captured?: { stack: StackId; time: Time };
 }
 
 /** Bytes of a block, counted from its start. */

@@ -145,20 +145,21 @@ export class Graphs {
 
   #runWork(node: Node, work: Work, cursor: Cursor, { event, time, touched }: Launch): void {
     const { ordering, checker, lifetimes } = this.#parts;
-    const { name, operator, forwardStack, stack: capturedStack } = work;
-    const call = { name, operator, forwardStack, capturedStack, stream: event.stream, time, stack: event.stack };
+    const { name, operator, forwardStack } = work;
+    const captured = { stack: work.stack, time: node.time };
+    const call = { name, operator, forwardStack, captured, stream: event.stream, time, stack: event.stack };
     const execution: Execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock };
-    for (const { access, tenant: captured } of node.bindings) {
+    for (const { access, tenant: bound } of node.bindings) {
       // Virtual memory may be unmapped and mapped again under a graph, on purpose.
-      const movable = captured === null || (captured.block.pool === null && captured.block.registration === 'virtual');
-      const tenant = movable ? checker.resolve(access) : captured;
+      const movable = bound === null || (bound.block.pool === null && bound.block.registration === 'virtual');
+      const tenant = movable ? checker.resolve(access) : bound;
       if (tenant === undefined) continue;
       if (tenant.block.freeTime === null) {
         const visited = checker.visit(execution, tenant, access);
         const before = touched.get(visited.block);
         touched.set(visited.block, before ? merge(before, visited) : visited);
       } else if (!checker.inGraphPool(tenant) || !lifetimes.space().reservations.containing(access.address)) {
-        checker.replayedFreed({ former: tenant, access, call, siblings: work.accesses, capturedAt: node.time });
+        checker.replayedFreed({ former: tenant, access, call, siblings: work.accesses });
       }
     }
   }

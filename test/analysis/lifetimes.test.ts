@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { blamedFrame } from '../../analysis/blame.ts';
+import { Catalog } from '../../analysis/catalog.ts';
 import { formatBytes, parseBytes } from '../../analysis/units.ts';
 import { BASE, ELSEWHERE, POOL, Scenario, SEES_ALL } from './scenario.ts';
 
@@ -60,10 +60,18 @@ it('splits a segment when its middle is unmapped, exactly, near 2^64', () => {
   ]);
 });
 
-it("blames the launch, not a kernel's host stub or the inside of a pool", () => {
-  const stack = (...names) => names.map((name) => ({ file: '/app/a.cu', line: 1, function: name, language: 'native' }));
-  expect(blamedFrame(stack('cudaLaunchKernel', '__device_stub__Z4fillPii', 'fill', 'run')).function).toBe('run');
-  expect(blamedFrame(stack('nvtxMemRegionsRegister', 'Pool::take', 'run')).function).toBe('run');
+it.each([
+  [['__device_stub__Z4fillPii', 'fill', 'run']],
+  [['__device_stub__Z4fillIiE', 'void __wrapper__device_stub_fill<int>', 'void fill<int>', 'run']],
+  [['nvtxMemRegionsRegister', 'Pool::take', 'run']],
+])("blames the user's call, not a kernel's host stub or the inside of a pool: %j", (names) => {
+  const catalog = new Catalog();
+  names.toReversed().forEach((name, parent) => {
+    const id = parent + 1;
+    catalog.declare({ type: 'frame', id, file: '/app/a.cu', line: id, function: name, language: 'native' });
+    catalog.declare(catalog.withoutKernelStub({ type: 'stack', id, frame: id, parent }));
+  });
+  expect(catalog.site(names.length).function).toBe('run');
 });
 
 it('reads and writes sizes', () => {

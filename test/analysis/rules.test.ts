@@ -192,6 +192,17 @@ describe('use-after-free', () => {
     expect(s.findings()).toEqual([['use-after-free', 'error', earlier, later]]);
   });
 
+  it("ignores a spare pointer that a library's kernel holds into a hole, but not the user's own", () => {
+    const kinds = (language, operator) => {
+      const s = new Scenario({ language });
+      s.alloc(BASE);
+      s.free(BASE);
+      s.work(MAIN, [pointer(BASE + 64n)], { operator });
+      return s.findings().map(([kind]) => kind);
+    };
+    expect([kinds('python', 'aten::linalg_solve'), kinds('native', null)]).toEqual([[], ['use-after-free']]);
+  });
+
   it('ignores struct words, empty copies, and host memory that is no longer pinned', () => {
     const { s } = dropped();
     s.work(SIDE, [pointer(BASE, 'struct-word'), read(BASE, 0)]);

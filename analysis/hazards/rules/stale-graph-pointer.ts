@@ -15,22 +15,16 @@ export function staleGraphPointer({ catalog, report }: RuleContext): Rule {
 
   return {
     replayedFreed(stray) {
-      const { former, access, call, capturedAt } = stray;
+      const { former, access, call } = stray;
       const { block } = former;
-      const captured = { ...call, stream: null, time: capturedAt ?? call.time };
-      const launch = {
-        ...call,
-        name: 'graph launch',
-        operator: null,
-        forwardStack: NO_STACK,
-        capturedStack: undefined,
-      };
+      const { captured, ...node } = call;
+      const launch = { ...node, name: 'graph launch', operator: null, forwardStack: NO_STACK };
       report({
         kind: 'stale-graph-pointer',
         severity: severityOf(access.evidence !== 'struct-word'),
         message: 'A graph was replayed after a block whose address it captured had been freed.',
         ...bytesOf(block),
-        earlier: callSide(captured, 'is captured with the address of the block', block, call.capturedStack),
+        earlier: callSide({ ...node, ...captured, stream: null }, 'is captured with the address of the block', block),
         later: callSide(launch, `${verb(access)} that address after the free`, block),
         remedy: { type: 'words', fix: fix(stray) },
       });

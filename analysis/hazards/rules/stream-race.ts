@@ -6,11 +6,17 @@ import { better, mayConflict, overlaps, type Touch, verb, writes } from '../touc
 const UNPROVEN =
   'Some blocks were used by two streams at once. Whether those accesses overlap and write is unknown, so they were not checked for stream races.';
 
-function race(earlier: Touch, later: Touch, block: Block): Report {
-  // Two branches of one graph share their launch, so only the captured lines tell them apart.
-  const inOneGraph = earlier.call.time === later.call.time;
-  const side = (touch: Touch, object: string) =>
-    callSide(touch.call, `${verb(touch)} ${object}`, block, inOneGraph ? touch.call.capturedStack : undefined);
+function race(first: Touch, second: Touch, block: Block): Report {
+  // Two branches of one graph share their launch, so only their capture tells them apart.
+  const inOneGraph = first.call.time === second.call.time;
+  const swapped = inOneGraph && (first.call.captured?.time ?? 0) > (second.call.captured?.time ?? 0);
+  const [earlier, later] = swapped ? [second, first] : [first, second];
+  const side = ({ call, mode }: Touch, object: string) =>
+    callSide(
+      inOneGraph ? { ...call, stack: call.captured?.stack ?? call.stack } : call,
+      `${verb({ mode })} ${object}`,
+      block,
+    );
   return {
     kind: 'stream-race',
     severity: 'error',

@@ -2,26 +2,41 @@ import { bytesOf, callSide, lifetimeSide, severityOf } from '../../findings/repo
 import type { Rule, RuleContext, StrayAccess } from '../rule.ts';
 import { verb } from '../touch.ts';
 
+const CUDA_LIBRARY = /(?:^|\/)lib(?:cu(?!da|pti)|nv|npp)\w*\.so|^cu(?:blas|solver|sparse|fft|dnn|rand|tensor)/i;
+
 /** Work was queued on a block that had no owner. */
-export function useAfterFree({ lifetimes, report }: RuleContext): Rule {
+export function useAfterFree({ catalog, lifetimes, report }: RuleContext): Rule {
   /** A kernel given `begin` and `end` holds a pointer to whatever follows its block. */
   function mayEndANeighbour({ access, siblings }: StrayAccess): boolean {
-    if (access.evidence !== 'parameter') return false;
     const neighbour = lifetimes.tenantAt(access.address - 1n);
     if (neighbour === undefined) return false;
     return siblings.some(({ address }) => address >= neighbour.start && address < neighbour.end);
+  }
+
+  /** Libraries pass pointers beyond their workspace, which their kernels never follow. */
+  function mayBeALibrarysSpare(stray: StrayAccess): boolean {
+    const { former, access, call } = stray;
+    if (call.operator?.startsWith('aten::')) return true;
+    if (access.address === former.start && !mayEndANeighbour(stray)) return false;
+    return catalog
+      .frames(call.stack)
+      .some(
+        (frame) => frame.language === 'python' || CUDA_LIBRARY.test(frame.file) || CUDA_LIBRARY.test(frame.function),
+      );
   }
 
   return {
     accessedFreed(stray) {
       const { former, access, call } = stray;
       const { block } = former;
+      const bare = access.evidence === 'parameter';
+      if (bare && mayBeALibrarysSpare(stray)) return;
       report({
         kind: 'use-after-free',
-        severity: severityOf(!mayEndANeighbour(stray)),
+        severity: severityOf(!(bare && mayEndANeighbour(stray))),
         message: 'Work was queued on a block after its owner had freed it.',
         ...bytesOf(block),
-        earlier: lifetimeSide(block, 'free', { operation: 'free', role: 'frees the block' }),
+        earlier: lifetimeSide(block, 'free', { operation: 'its owner', role: 'frees the block' }),
         later: callSide(call, `${verb(access)} it`, block),
         remedy: {
           type: 'words',

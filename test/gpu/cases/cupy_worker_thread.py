@@ -5,6 +5,7 @@ import cupy as cp
 from twin import N, STALL, main
 
 SPIN = "for (long long start = clock64(); clock64() - start < cycles;); done = 1"
+done = cp.zeros(1, cp.int8)
 stall = cp.ElementwiseKernel("int64 cycles", "int8 done", SPIN, "stall")
 
 
@@ -23,7 +24,7 @@ def case(good: bool) -> bool:
         out, x = worker.submit(produce).result(), worker.submit(produce).result()
         owner.synchronize()
         with side:
-            stall(cp.int64(STALL))
+            stall(cp.int64(STALL), done)
             cp.multiply(x, 2, out=out)  # EARLIER
         if good:
             side.synchronize()

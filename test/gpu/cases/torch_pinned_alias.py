@@ -1,12 +1,12 @@
-"""An upload reads pinned memory through NumPy, so the pinned pool never hears of it."""
+"""An upload reads part of a pinned tensor through NumPy, so the pinned pool never hears of it."""
 import torch
 from twin import N, STALL, main
 
 
 def case(good: bool) -> bool:
-    out = torch.zeros(N, device="cuda")
+    out = torch.zeros(N - 1, device="cuda")
     staging = torch.empty(N, pin_memory=True).fill_(1)
-    source = staging if good else torch.from_numpy(staging.numpy())
+    source = staging[1:] if good else torch.from_numpy(staging.numpy()[1:])
     torch.cuda._sleep(STALL)
     out.copy_(source, non_blocking=True)  # EARLIER
     del staging, source
