@@ -1,0 +1,96 @@
+// What the recording of each twin and workload has to show.
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+
+export const CASES = path.join(import.meta.dirname, 'cases');
+export const KINDS: Record<string, string> = JSON.parse(readFileSync(path.join(CASES, 'expected.json'), 'utf8'));
+
+const TRAIN_MODES = 'plain prefetch side_optimizer offload graph compile ddp fsdp pinned oom leak'.split(' ');
+
+/** Correct programs, by the name of their recording. */
+export const WORKLOADS: Record<string, string> = {
+  ...Object.fromEntries(TRAIN_MODES.map((mode) => [`train.${mode}`, `LAYERS=2 train.py ${mode} 4`])),
+  'train.expandable': 'LAYERS=2 PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True train.py prefetch 4',
+  'train.async': 'LAYERS=2 PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync train.py prefetch 4',
+  'jax.bfc': 'XLA_PYTHON_CLIENT_MEM_FRACTION=0.05 train_jax.py',
+  'jax.async': 'XLA_PYTHON_CLIENT_MEM_FRACTION=0.05 XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async train_jax.py',
+  'transformers.train': 'transformers_llama.py train',
+  'transformers.generate': 'transformers_llama.py generate',
+  two_ranks: 'torchrun --standalone --nproc-per-node 2 two_ranks.py',
+  ...Object.fromEntries(
+    ['cupy_threads', 'data_loader', 'lightning_fit', 'operator_mix', 'python_api', 'timm_prefetch'].map((name) => [
+      name,
+      `${name}.py`,
+    ]),
+  ),
+};
+
+const ADVICE = ['wasted-allocation', 'pinned-rounding'];
+/** Cases whose two lines lie in a library. */
+const LIBRARY_FILES = { 'transformers_offloaded_cache.py': 'cache_utils.py' };
+
+export const stem = (file: string): string => path.parse(file).name;
+export const corrupts = (file: string): boolean => !ADVICE.includes(KINDS[file]);
+
+const summarise = ({ severity, kind, earlier, later }) =>
+  `${severity}[${kind}] ${[earlier, later].map(({ site }) => `${path.basename(site?.file ?? '')}:${site?.line}`).join(' -> ')}`;
+
+function isAtMark(file: string, mark: string, side): boolean {
+  if (file in LIBRARY_FILES) return path.basename(side.site?.file ?? '') === LIBRARY_FILES[file];
+  const line =
+    1 +
+    readFileSync(path.join(CASES, file), 'utf8')
+      .split('\n')
+      .findIndex((text) => text.includes(mark));
+  const frames = [side.site, side.forwardStack.find(({ library }) => !library)];
+  return line === 0 || frames.some((frame) => frame && path.basename(frame.file) === file && frame.line === line);
+}
+
+/** The finding that a bad twin was written for, among those of `check --json`. */
+export function plantedFinding(file: string, findings) {
+  return findings.find(
+    ({ kind, severity, earlier, later }) =>
+      kind === KINDS[file] &&
+      severity === (corrupts(file) ? 'error' : 'advice') &&
+      isAtMark(file, 'EARLIER', earlier) &&
+      isAtMark(file, 'LATER', later),
+  );
+}
+
+export function faultsOfBadTwin(file: string, findings): string[] {
+  const planted = plantedFinding(file, findings);
+  const others = findings.filter((finding) => finding !== planted && finding.severity !== 'advice');
+  // The library's one missing wait also lets its upload race with its download.
+  const extra = file in LIBRARY_FILES ? others.filter(({ edit }) => edit?.code !== planted?.edit?.code) : others;
+  return [...(planted ? [] : [`no ${KINDS[file]} at the marked lines`]), ...extra.map(summarise)];
+}
+
+/** `file` is given for a good twin, whose own kind must be absent even as advice. */
+export function faultsOfCorrectRun(findings, file?: string): string[] {
+  return findings.filter(({ severity, kind }) => severity !== 'advice' || kind === KINDS[file]).map(summarise);
+}
+
+/** What the hardware did to a twin, from its output. */
+export const observed = (output: string): string => /^observed: (.*)/m.exec(output)?.[1] ?? 'nothing';
+
+/** PyTorch's own counters as train.py prints them, under the names of `summary --json`. */
+export function printedCounters(output: string) {
+  const counter = (name: string) => Number(output.split(`${name}=`)[1]?.split(/\s/)[0]);
+  return {
+    allocations: counter('allocation.all.allocated'),
+    peakRequestedBytes: counter('requested_bytes.all.peak'),
+    peakAllocatedBytes: counter('allocated_bytes.all.peak'),
+    peakReservedBytes: counter('reserved_bytes.all.peak'),
+  };
+}
+
+const EXAMPLES = {
+  'transformers_offloaded_cache.bad': 'transformers-offloaded-cache',
+  'host_release_mismatch.bad': 'pinned-release-mismatch',
+};
+
+/** Where the project keeps a recording: two of them ship as examples. */
+export function keptRecording(name: string): string {
+  const folder = name in EXAMPLES ? `../../examples/${EXAMPLES[name]}` : `../fixtures/recordings/${name}`;
+  return path.resolve(import.meta.dirname, folder);
+}
