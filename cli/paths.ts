@@ -1,8 +1,11 @@
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 
 // Both `cli/` and `dist/` lie directly under the package's root.
 export const PACKAGE_ROOT = path.dirname(import.meta.dirname);
 
 export function builtFile(...parts: string[]): string {
-  return path.join(PACKAGE_ROOT, 'dist', ...parts);
+  // The packaged app is an archive, and what other programs have to read lies unpacked beside it.
+  const unpacked = path.join(`${PACKAGE_ROOT}.unpacked`, 'dist', ...parts);
+  return existsSync(unpacked) ? unpacked : path.join(PACKAGE_ROOT, 'dist', ...parts);
 }

@@ -34,14 +34,16 @@ export class AppWindow {
     const { window } = this;
     const publish = () => {
       if (window.isDestroyed()) return;
-      window.setTitle(this.content.title ? `${this.content.title} – Memlane` : 'Memlane');
-      window.webContents.send(CHANNELS.state, this.content.state);
+      window.setTitle([this.content.title, 'Memlane'].filter(Boolean).join(' – '));
+      // A page that is being replaced would show the new state for an instant.
+      if (!window.webContents.isLoading()) window.webContents.send(CHANNELS.state, this.content.state);
       onChange();
     };
     this.content = new WindowContent(window, publish);
     this.requests = requestHandlers(window, this.content);
 
     settingsEvents.on('change', publish);
+    window.webContents.on('did-stop-loading', publish);
     window.on('page-title-updated', (event) => event.preventDefault());
     window.on('close', (event) => this.#onClose(event));
     window.on('closed', () => {

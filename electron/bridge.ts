@@ -1,6 +1,7 @@
 // All that passes between a window's page and the main process.
 import type { Profile } from '../db/queries/insights/insights.ts';
 import type { Query } from '../db/queries/remote/answer.ts';
+import type { StripOptions } from '../db/reduced-copy/stripper.ts';
 import type { Command } from '../renderer/host.ts';
 import type { Theme } from '../renderer/state/theme.ts';
 
@@ -13,7 +14,7 @@ export interface Example {
 }
 
 export interface Opening {
-  title: string;
+  paths: string[];
   /** In bytes of input; both 0 until reading starts. */
   done: number;
   total: number;
@@ -29,16 +30,11 @@ export interface Recording {
   kind: 'command' | 'log-folder';
   /** The command line, or the folder. */
   subject: string;
-  phase: 'running' | 'stopping' | 'analysing' | 'ended';
+  phase: 'running' | 'stopping' | 'ended';
   exitStatus: number | null;
   /** The end of what the command has printed. */
   output: string;
   savedAs: string | null;
-}
-
-export interface StripOptions {
-  stripPaths: boolean;
-  stripSource: boolean;
 }
 
 export interface WindowState {

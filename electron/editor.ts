@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { parseArgsStringToArgv } from 'string-argv';
+import { split } from 'shlex';
 
 interface Editor {
   name: string;
@@ -74,7 +74,7 @@ export async function openInEditor(file: string, line: number, choice: EditorCho
     : EDITORS.filter(({ name }) => choice.editor === null || name === choice.editor);
 
   for (const { command, scheme } of candidates) {
-    const [name = '', ...template] = parseArgsStringToArgv(command);
+    const [name = '', ...template] = split(command);
     const program = findProgram(name);
     if (program) {
       const args = template.map((arg) =>

@@ -38,8 +38,6 @@ const ARGUMENTS: { [Name in keyof PreloadRequests]: z.ZodMiniType<Parameters<Pre
   dismissNotice: none,
 };
 
-export const messageOf = (thrown: unknown): string => (thrown instanceof Error ? thrown.message : String(thrown));
-
 /** Answers requests from the top frame of the app's own page, in a window that `handlersFor` knows. */
 export function answerRequests(handlersFor: (event: IpcMainInvokeEvent) => RequestHandlers | undefined): void {
   ipcMain.handle(CHANNELS.request, async (event, name: keyof PreloadRequests, args: unknown): Promise<Reply> => {
@@ -51,7 +49,7 @@ export function answerRequests(handlersFor: (event: IpcMainInvokeEvent) => Reque
     try {
       return { value: await Reflect.apply(handlers[name], handlers, parsed.data) };
     } catch (thrown) {
-      return { error: messageOf(thrown) };
+      return { error: thrown instanceof Error ? thrown.message : String(thrown) };
     }
   });
 }

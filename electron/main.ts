@@ -26,6 +26,8 @@ function newWindow(): AppWindow {
   return created;
 }
 
+const emptyWindow = (): AppWindow => (windows[0]?.content.isEmpty ? windows[0] : newWindow());
+
 let menuShows = '';
 
 function refreshMenu(): void {
@@ -34,7 +36,7 @@ function refreshMenu(): void {
   const shows = JSON.stringify([hasTrace, settings()]);
   if (shows === menuShows) return;
   menuShows = shows;
-  setMenu({ window: () => windows[0] ?? newWindow(), newWindow, hasTrace });
+  setMenu({ window: () => windows[0] ?? newWindow(), emptyWindow, newWindow, hasTrace });
 }
 
 function applySettings(): void {
@@ -78,6 +80,6 @@ const started = app.whenReady().then(start);
 app.on('open-file', async (event, file) => {
   event.preventDefault();
   await started;
-  await (windows.find((each) => each.content.isEmpty) ?? newWindow()).requests.openPaths([file]);
+  await emptyWindow().requests.openPaths([file]);
 });
 app.on('window-all-closed', () => process.platform !== 'darwin' && app.quit());

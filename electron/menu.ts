@@ -9,6 +9,8 @@ import { changeSettings, settings } from './settings.ts';
 export interface MenuContext {
   /** The window that the menu acts on; a new one if none is open. */
   window(): AppWindow;
+  /** That window if it shows nothing, else a new one. */
+  emptyWindow(): AppWindow;
   newWindow(): void;
   hasTrace: boolean;
 }
@@ -16,7 +18,7 @@ export interface MenuContext {
 const MAC = process.platform === 'darwin';
 const SEPARATOR: Item = { type: 'separator' };
 
-function fileMenu({ window, newWindow, hasTrace }: MenuContext): Item[] {
+function fileMenu({ window, emptyWindow, newWindow, hasTrace }: MenuContext): Item[] {
   const { recent } = settings();
   const recentItems = recent.map((paths, index): Item => {
     const label = paths.length > 1 ? `${path.dirname(paths[0]!)} (${paths.length} files)` : paths[0]!;
@@ -46,7 +48,7 @@ function fileMenu({ window, newWindow, hasTrace }: MenuContext): Item[] {
       id: 'record',
       label: 'Re&cord…',
       accelerator: 'CmdOrCtrl+R',
-      click: () => window().requests.showDialog('record'),
+      click: () => emptyWindow().requests.showDialog('record'),
     },
     { id: 'follow', label: 'Follow a &Log Folder…', click: () => window().requests.followLogFolder() },
     SEPARATOR,

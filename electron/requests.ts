@@ -1,10 +1,11 @@
 import { writeFile } from 'node:fs/promises';
+import path from 'node:path';
 import { app, shell, type BrowserWindow } from 'electron';
 import { remoteAnswerers } from '../db/queries/remote/answer.ts';
 import { chooseOutput, choosePaths } from './dialogs.ts';
 import { locateSource, openInEditor } from './editor.ts';
 import { examplePath } from './examples.ts';
-import { messageOf, type RequestHandlers } from './ipc.ts';
+import type { RequestHandlers } from './ipc.ts';
 import { changeSettings, rememberRecent, settings } from './settings.ts';
 import { Closed } from './trace-session.ts';
 import type { WindowContent } from './window-content.ts';
@@ -17,10 +18,27 @@ export function requestHandlers(window: BrowserWindow, content: WindowContent): 
       try {
         await run(...args);
       } catch (error) {
-        if (!(error instanceof Closed)) content.update({ notice: { tone: 'error', text: messageOf(error) } });
+        content.showError(error);
       }
     };
   }
+
+  async function write(output: string, writing: Promise<string | void>): Promise<void> {
+    content.update({ notice: { tone: 'busy', text: `Writing ${output}…` } });
+    const remarks = await writing;
+    content.update({ notice: { tone: 'ok', text: remarks ? `Wrote ${output}. ${remarks}` : `Wrote ${output}` } });
+  }
+
+  // Recording runs a command. Should a trace ever take a page over, that page must not be able to, so it is
+  // replaced when its trace closes.
+  let pageHasSeenTrace = false;
+  window.webContents.on('did-navigate', () => (pageHasSeenTrace = false));
+
+  const closeTrace = action(async () => {
+    if (!(await content.mayReplace())) return;
+    if (pageHasSeenTrace) window.webContents.reload();
+    content.clear();
+  });
 
   const openPaths = action(async (paths: string[] = []) => {
     if (paths.length > 0 && (await content.open(paths))) rememberRecent(paths);
@@ -29,7 +47,8 @@ export function requestHandlers(window: BrowserWindow, content: WindowContent): 
   return {
     state: () => content.state,
     query(trace, query) {
-      if (trace !== content.session.id) throw new Error('The trace was closed.');
+      if (trace !== content.session.id) throw new Closed();
+      pageHasSeenTrace = true;
       return content.session.ask(query);
     },
 
@@ -38,7 +57,30 @@ export function requestHandlers(window: BrowserWindow, content: WindowContent): 
     openRecent: (index) => openPaths(settings().recent[index]),
     openExample: action((id) => content.open([examplePath(id)])),
     cancelOpening: () => content.cancelOpening(),
-    closeTrace: action(async () => (await content.mayReplace()) && content.clear()),
+    closeTrace,
+
+    saveTrace: action(async () => {
+      const session = content.finishedSession;
+      const output = await chooseOutput(window, session.title, 'memlane');
+      if (!output) return;
+      await write(
+        output,
+        session.alone((service) => service.save(session.database, output, path.basename(output))),
+      );
+      content.markSaved(output);
+      rememberRecent([output]);
+    }),
+    exportReport: action(async (options) => {
+      content.update({ dialog: null });
+      const session = content.finishedSession;
+      const output = await chooseOutput(window, session.title, 'html');
+      if (!output) return;
+      const report = session.alone((service) => service.report(session.database, output, options));
+      await write(
+        output,
+        report.then(({ omitted }) => omitted.join(' ')),
+      );
+    }),
 
     async pickComparison() {
       const paths = await choosePaths(window, 'files', 'Compare with another trace');
@@ -51,6 +93,15 @@ export function requestHandlers(window: BrowserWindow, content: WindowContent): 
       }
     },
 
+    record(request) {
+      if (pageHasSeenTrace || !content.isEmpty) throw new Error('Close the trace before recording.');
+      content.record(request);
+    },
+    followLogFolder: action(async () => {
+      const [folder] = await choosePaths(window, 'folder', 'Follow a log folder');
+      if (folder) await content.follow(folder);
+    }),
+    stopRecording: () => content.stopRecording(),
     chooseWorkingFolder: async () => (await choosePaths(window, 'folder', 'Choose the working folder'))[0] ?? null,
 
     openInEditor: action(({ file, line }) =>

@@ -1,43 +1,54 @@
 // The program of a utility process. It does all that reads or writes a trace, so that the main process never waits.
 import { createBirpc } from 'birpc';
-import { openTrace } from '../cli/open-trace.ts';
+import { followLogs, type FollowedLogs } from '../cli/follow-logs.ts';
+import { importTraces } from '../cli/import-traces.ts';
+import { openTrace, type OpenTrace } from '../cli/open-trace.ts';
 import type { Progress } from '../cli/progress.ts';
-import { openDatabase } from '../db/database.ts';
-import { createNodeDriver } from '../db/node-driver.ts';
-import { createTraceSource } from '../db/queries/create-trace-source.ts';
+import { writeReport, type ReportOptions } from '../cli/write-report.ts';
 import { createInsights } from '../db/queries/insights/create-insights.ts';
-import { answer, type Answerers, type Query } from '../db/queries/remote/answer.ts';
+import { answer, type Query } from '../db/queries/remote/answer.ts';
 
 export interface ServiceEvents {
   progress(progress: Progress): void;
-  grew(): void;
 }
 
 const PROGRESS_INTERVAL_MS = 80;
 
-let answerers: Answerers | undefined;
+/** A process serves one trace: the one that it imported, or the database that its first call names. */
+let trace: Promise<OpenTrace> | undefined;
+const traceAt = (database: string) => (trace ??= openTrace([database]));
 
-function connect(database: string): Answerers {
-  const driver = createNodeDriver(openDatabase(database));
-  return { source: createTraceSource(driver), insights: createInsights(driver) };
+let followed: FollowedLogs;
+let lastProgress = 0;
+
+function onProgress(progress: Progress): void {
+  if (performance.now() - lastProgress < PROGRESS_INTERVAL_MS && progress.done < progress.total) return;
+  lastProgress = performance.now();
+  void main.progress.asEvent(progress);
 }
 
 const service = {
-  /** Gives the path of the database. A temporary one lasts as long as this process. */
-  async open(paths: string[]): Promise<string> {
-    let reported = 0;
-    const { databasePath, source, driver } = await openTrace(paths, {
-      onProgress(progress) {
-        if (performance.now() - reported < PROGRESS_INTERVAL_MS && progress.done < progress.total) return;
-        reported = performance.now();
-        void main.progress.asEvent(progress);
-      },
-    });
-    answerers = { source, insights: createInsights(driver) };
-    return databasePath;
+  async open(paths: string[], title?: string): Promise<{ database: string; title: string }> {
+    const { databasePath, source } = await (trace = openTrace(paths, { title, onProgress }));
+    return { database: databasePath, title: (await source.overview()).title };
   },
 
-  ask: (database: string, query: Query): Promise<string> => answer((answerers ??= connect(database)), query),
+  async ask(database: string, query: Query): Promise<string> {
+    const { source, driver } = await traceAt(database);
+    return answer({ source, insights: createInsights(driver) }, query);
+  },
+
+  follow(folder: string, database: string, title: string): void {
+    followed = followLogs(folder, database, { title });
+  },
+
+  /** Gives whether the followed logs have grown. */
+  poll: (): Promise<boolean> => followed.poll(),
+
+  save: (database: string, output: string, title: string) => importTraces([database], output, { title }),
+
+  report: async (database: string, output: string, options: ReportOptions) =>
+    writeReport(await traceAt(database), output, options),
 };
 export type TraceService = typeof service;
 

@@ -14,6 +14,7 @@ export class TraceSession {
   readonly id = ++TraceSession.#count;
   readonly scratch = scratchFolder();
   database = '';
+  title = '';
   readonly #processes = new Set<ServiceProcess>();
   /** The process that opened the trace goes on to answer the views, which spares starting another. */
   #opener: ServiceProcess | undefined;
@@ -39,9 +40,19 @@ export class TraceSession {
     return service;
   }
 
-  async open(paths: string[], progress?: ServiceEvents['progress']): Promise<void> {
+  async open(paths: string[], title: string | undefined, progress: ServiceEvents['progress']): Promise<void> {
     this.#opener = this.start({ progress });
-    this.database = await this.#opener.call.open(paths);
+    ({ database: this.database, title: this.title } = await this.#opener.call.open(paths, title));
+  }
+
+  /** Runs a long job in a process of its own, which then gives its memory back. */
+  async alone<T>(job: (service: ServiceProcess['call']) => Promise<T>): Promise<T> {
+    const { call, kill } = this.start();
+    try {
+      return await job(call);
+    } finally {
+      kill(new Closed());
+    }
   }
 
   async close(): Promise<void> {

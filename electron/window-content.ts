@@ -1,24 +1,24 @@
 import path from 'node:path';
 import type { BrowserWindow } from 'electron';
-import type { RecordRequest, WindowState } from './bridge.ts';
+import type { Recording, RecordRequest, WindowState } from './bridge.ts';
 import { confirmDiscardRecording } from './dialogs.ts';
 import { EXAMPLES } from './examples.ts';
-import { settings } from './settings.ts';
+import { LiveRecording } from './live-recording.ts';
+import { changeSettings, settings } from './settings.ts';
 import { Closed, TraceSession } from './trace-session.ts';
 
 type OwnState = Pick<WindowState, 'trace' | 'opening' | 'recording' | 'dialog' | 'notice'>;
 
-const titleOf = (paths: string[]): string =>
-  path.basename(paths[0]!) + (paths.length > 1 ? ` and ${paths.length - 1} more` : '');
+const EMPTY: OwnState = { trace: null, opening: null, recording: null, dialog: null, notice: null };
 
 /** What one window shows, and the changes from one trace to the next. */
 export class WindowContent {
-  title = '';
   /** Where the trace's source files may be. */
   folder = process.cwd();
-  #own: OwnState = { trace: null, opening: null, recording: null, dialog: null, notice: null };
+  #own = EMPTY;
   #session: TraceSession | null = null;
   #opening: TraceSession | null = null;
+  #live: LiveRecording | null = null;
   readonly #window: BrowserWindow;
   readonly #publish: () => void;
 
@@ -39,18 +39,31 @@ export class WindowContent {
     };
   }
 
+  get title(): string {
+    return this.#session?.title ?? '';
+  }
+
   get session(): TraceSession {
-    if (!this.#session) throw new Error('No trace is open.');
+    if (!this.#session) throw new Closed();
     return this.#session;
+  }
+
+  get finishedSession(): TraceSession {
+    if (this.#isRecording) throw new Error('Stop the recording first.');
+    return this.session;
   }
 
   get isEmpty(): boolean {
     return !this.#session && !this.#opening;
   }
 
+  get #isRecording(): boolean {
+    return this.#own.recording !== null && this.#own.recording.phase !== 'ended';
+  }
+
   get holdsUnsavedRecording(): boolean {
     const { recording, trace } = this.#own;
-    return recording?.kind === 'command' && !recording.savedAs && (trace !== null || recording.phase !== 'ended');
+    return recording?.kind === 'command' && !recording.savedAs && (trace !== null || this.#isRecording);
   }
 
   update(change: Partial<OwnState>): void {
@@ -58,19 +71,25 @@ export class WindowContent {
     this.#publish();
   }
 
+  showError(error: unknown): void {
+    if (error instanceof Closed) return;
+    this.update({ notice: { tone: 'error', text: error instanceof Error ? error.message : String(error) } });
+  }
+
   async mayReplace(): Promise<boolean> {
-    return !this.holdsUnsavedRecording || confirmDiscardRecording(this.#window, this.#own.recording?.phase !== 'ended');
+    return !this.holdsUnsavedRecording || confirmDiscardRecording(this.#window, this.#isRecording);
   }
 
   /** Imports with a progress bar. Null if the user cancels; the caller closes the session. */
-  async import(paths: string[]): Promise<TraceSession | null> {
+  async import(paths: string[], title?: string): Promise<TraceSession | null> {
     this.cancelOpening();
-    const title = titleOf(paths);
-    const session = new TraceSession();
-    this.#opening = session;
-    this.update({ opening: { title, done: 0, total: 0 }, dialog: null, notice: null });
+    const session = (this.#opening = new TraceSession());
+    const shown = title ? [title] : paths;
+    this.update({ opening: { paths: shown, done: 0, total: 0 }, dialog: null, notice: null });
     try {
-      await session.open(paths, (progress) => this.update({ opening: { title, ...progress } }));
+      await session.open(paths, title, (progress) => {
+        if (this.#opening === session) this.update({ opening: { paths: shown, ...progress } });
+      });
       return session;
     } catch (error) {
       void session.close();
@@ -92,24 +111,64 @@ export class WindowContent {
   async open(paths: string[]): Promise<boolean> {
     const session = (await this.mayReplace()) && (await this.import(paths));
     if (!session) return false;
-    this.#replace(session, titleOf(paths), path.dirname(paths[0]!));
-    this.update({ trace: { id: session.id, revision: 0 } });
+    this.clear();
+    this.folder = path.dirname(paths[0]!);
+    this.#show(session);
     return true;
   }
 
-  record(_request: RecordRequest): void {}
+  /** Throws at once if the command cannot be started. */
+  record(request: RecordRequest): void {
+    changeSettings({ lastRecordRequest: request });
+    void this.#watch(LiveRecording.ofCommand(request), request.folder);
+  }
 
-  #replace(session: TraceSession | null, title: string, folder: string): void {
-    void this.#session?.close();
-    this.#session = session;
-    this.title = title;
-    this.folder = folder;
-    this.#own = { ...this.#own, trace: null, recording: null, dialog: null, notice: null };
+  async follow(folder: string): Promise<void> {
+    if (await this.mayReplace()) void this.#watch(LiveRecording.ofFolder(folder), folder);
+  }
+
+  stopRecording(): void {
+    this.#live?.stop();
+  }
+
+  markSaved(savedAs: string): void {
+    this.#updateRecording({ savedAs });
   }
 
   clear(): void {
     this.cancelOpening();
-    this.#replace(null, '', process.cwd());
-    this.#publish();
+    this.#live?.discard();
+    void this.#session?.close();
+    this.#session = this.#live = null;
+    this.update(EMPTY);
+  }
+
+  #show(session: TraceSession): void {
+    if (session !== this.#session) void this.#session?.close();
+    this.#session = session;
+    this.update({ trace: { id: session.id, revision: (this.#own.trace?.revision ?? 0) + 1 } });
+  }
+
+  #updateRecording(change: Partial<Recording>): void {
+    if (this.#own.recording) this.update({ recording: { ...this.#own.recording, ...change } });
+  }
+
+  async #watch(live: LiveRecording, folder: string): Promise<void> {
+    this.clear();
+    this.folder = folder;
+    this.#live = live;
+    this.#session = live.session;
+    this.update({ recording: live.initialState });
+    live.on('change', (change) => this.#updateRecording(change));
+    live.on('grew', () => this.#show(live.session));
+    live.on('failed', (error) => this.showError(error));
+    try {
+      // The runner adds native frames and source lines once the program has ended, so the folder is read anew.
+      const whole = (await live.run()) && (await this.import([live.logFolder], live.session.title));
+      if (whole) this.#show(whole);
+    } catch (error) {
+      this.showError(error);
+    }
+    if (this.#live === live) this.#updateRecording({ phase: 'ended' });
   }
 }

@@ -38,8 +38,11 @@ export class PathStripper {
     );
     this.#withoutHosts = replacer(new Map(hosts));
     // A command of one word is only a program's name, which its frames give too.
-    const commands = distinct('command', '_process').filter((command) => /\s/.test(command));
-    this.#withoutCommands = replacer(new Map(commands.map((command) => [command, 'command'])));
+    // The title of a recording is its command.
+    const commands = [...distinct('command', '_process'), ...distinct('title', '_trace')].filter((text) =>
+      /\s/.test(text),
+    );
+    this.#withoutCommands = replacer(new Map(commands.map((command) => [command, 'trace'])));
     // A pattern cannot tell where a folder with spaces or brackets ends, but the trace's frames can.
     const folders = distinct('file', '_frame').flatMap((file) =>
       [...file.matchAll(/[\\/]/g)].map(({ index }) => file.slice(0, index + 1)),

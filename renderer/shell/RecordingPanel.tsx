@@ -9,7 +9,6 @@ import { bridge, type Recording } from './bridge.ts';
 function statusOf({ kind, phase, exitStatus }: Recording): [Tone, string] {
   if (phase === 'running') return kind === 'command' ? ['error', '● Recording'] : ['advice', '● Following'];
   if (phase === 'stopping') return ['warning', 'Stopping…'];
-  if (phase === 'analysing') return ['advice', 'Analysing…'];
   if (exitStatus === null) return ['neutral', 'Ended'];
   return exitStatus === 0 ? ['ok', 'Finished'] : ['warning', `Exited with status ${exitStatus}`];
 }
@@ -46,9 +45,9 @@ export function RecordingPanel({ recording, hasTrace }: { recording: Recording; 
           {subject}
         </code>
         {savedAs && <span className="muted ellipsis">Saved as {baseName(savedAs)}</span>}
-        {(phase === 'running' || phase === 'stopping') && (
+        {phase === 'running' && (
           <Button icon={Square} onClick={() => bridge.stopRecording()}>
-            {phase === 'running' ? 'Stop' : 'Stop now'}
+            Stop
           </Button>
         )}
         {phase === 'ended' && hasTrace && (

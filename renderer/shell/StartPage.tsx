@@ -3,6 +3,7 @@ import { Button } from '../ui/Button.tsx';
 import { baseName } from '../ui/format.ts';
 import { bridge } from './bridge.ts';
 import icon from './icon.svg';
+import { pathsTitle } from './paths-title.ts';
 import './start-page.css';
 import { useWindowState } from './window-state.ts';
 
@@ -29,12 +30,11 @@ function Tile({ icon: Icon, title, text, ...rest }: TileProps) {
 
 function RecentEntry({ paths, index }: { paths: string[]; index: number }) {
   const first = paths[0] ?? '';
-  const name = baseName(first);
   return (
     <li>
       <button type="button" title={paths.join('\n')} onClick={() => bridge.openRecent(index)}>
-        <strong className="ellipsis">{paths.length > 1 ? `${name} and ${paths.length - 1} more` : name}</strong>
-        <span className="muted ellipsis">{first.slice(0, -name.length - 1)}</span>
+        <strong className="ellipsis">{pathsTitle(paths)}</strong>
+        <span className="muted ellipsis">{first.slice(0, -baseName(first).length - 1)}</span>
       </button>
     </li>
   );

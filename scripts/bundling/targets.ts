@@ -1,5 +1,7 @@
-import { cpSync, existsSync, globSync, readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { cpSync, existsSync, globSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { buildAgent } from '../../collector/agent/build.ts';
 import examples from '../../examples/index.json' with { type: 'json' };
 import { bundle, FOR_BROWSER, FOR_NODE, writeOutput } from './bundle.ts';
 import { licenceNotices } from './licences.ts';
@@ -54,9 +56,21 @@ export const TARGETS: Record<string, () => Promise<void>> = {
     writeOutput(`${outdir}/licences.txt`, licenceNotices([...page, ...worker]));
   },
 
+  async agent() {
+    // A tarball goes to other machines, whose C library may be older.
+    const packing = ['pack', 'publish'].includes(process.env.npm_command ?? '');
+    const release = packing && spawnSync('micromamba', ['--version']).status === 0;
+    const skipped = buildAgent({ release });
+    if (skipped) console.error(`Skipped the agent, which only recording needs: ${skipped}.`);
+    else if (packing && !release)
+      console.error("Without micromamba, the packed agent needs this machine's glibc or later.");
+  },
+
   async examples() {
     for (const { id } of examples) {
       const source = [`examples/${id}`, `test/fixtures/traces/pytorch/${id}`].find((each) => existsSync(each));
+      // A log left from an earlier recording would open as a second process.
+      rmSync(`dist/examples/${id}`, { recursive: true, force: true });
       if (source) cpSync(source, `dist/examples/${id}`, { recursive: true });
     }
   },

@@ -15,8 +15,6 @@ export interface LaunchOptions {
   env?: Record<string, string>;
   /** To start again with the settings of an earlier run. */
   userData?: string;
-  /** A packaged app's program, in place of the checkout. */
-  packaged?: string;
 }
 
 export interface RunningApp {
@@ -53,10 +51,9 @@ export async function launchApp(options: LaunchOptions = {}): Promise<RunningApp
   if (!options.userData)
     writeFileSync(path.join(userData, 'settings.json'), JSON.stringify({ theme, windowSize: size }));
   const screen = await display();
-  const paths = traces.map((trace) => path.resolve(trace));
   const app = await _electron.launch({
-    executablePath: options.packaged ?? findElectron(),
-    args: [...(options.packaged ? paths : electronArguments(paths)), `--user-data-dir=${userData}`],
+    executablePath: findElectron(),
+    args: [...electronArguments(traces), `--user-data-dir=${userData}`],
     env: { ...(process.env as Record<string, string>), ...screen.env, ...options.env },
     colorScheme: null,
   });

@@ -1,0 +1,98 @@
+import { EventEmitter } from 'node:events';
+import { readdirSync } from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { scratchFolder, type Scratch } from '../cli/scratch.ts';
+import type { Recording, RecordRequest } from './bridge.ts';
+import { appendOutput, shownOutput, startProgram, type Program } from './recorded-program.ts';
+import { Closed, TraceSession } from './trace-session.ts';
+
+const POLL_INTERVAL_MS = 500;
+const OUTPUT_INTERVAL_MS = 100;
+
+/** A folder of logs that are being written, by a program that the app started or on another machine. */
+export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; grew: []; failed: [unknown] }> {
+  readonly session = new TraceSession();
+  readonly logFolder: string;
+  readonly initialState: Recording;
+  #program: Program | undefined;
+  #logs: Scratch | undefined;
+  readonly #end = Promise.withResolvers<void>();
+  #discarded = false;
+  #output = '';
+  #outputTimer: NodeJS.Timeout | undefined;
+
+  private constructor(kind: Recording['kind'], subject: string, logFolder: string, title: string) {
+    super();
+    this.logFolder = logFolder;
+    this.initialState = { kind, subject, phase: 'running', exitStatus: null, output: '', savedAs: null };
+    this.session.title = title;
+  }
+
+  static ofFolder(folder: string): LiveRecording {
+    return new LiveRecording('log-folder', folder, folder, path.basename(folder));
+  }
+
+  static ofCommand(request: RecordRequest): LiveRecording {
+    // The logs outlast the session, which the finished trace replaces.
+    const logs = scratchFolder();
+    const live = new LiveRecording('command', request.command, logs.path, 'recording');
+    live.#logs = logs;
+    try {
+      live.#program = startProgram(request, logs.path, (text) => live.#print(text));
+    } catch (error) {
+      live.discard();
+      throw error;
+    }
+    live.#program.exited
+      .then((exitStatus) => live.emit('change', { exitStatus }))
+      .catch((error) => live.emit('failed', error))
+      .finally(live.#end.resolve);
+    return live;
+  }
+
+  #print(text: string): void {
+    this.#output = appendOutput(this.#output, text);
+    this.#outputTimer ??= setTimeout(() => {
+      this.#outputTimer = undefined;
+      this.emit('change', { output: shownOutput(this.#output) });
+    }, OUTPUT_INTERVAL_MS);
+  }
+
+  /** Keeps the session in step with the logs until the end. Gives whether there is anything to read. */
+  async run(): Promise<boolean> {
+    const { call, kill } = this.session.start();
+    let stopped = false;
+    const follow = async () => {
+      this.session.database = path.join(this.session.scratch.path, 'live.memlane');
+      await call.follow(this.logFolder, this.session.database, this.session.title);
+      for (;;) {
+        if (await call.poll()) this.emit('grew');
+        await sleep(POLL_INTERVAL_MS);
+      }
+    };
+    // A log that cannot be read is no reason to stop the user's program.
+    follow().catch((error) => stopped || this.emit('failed', error));
+    await this.#end.promise;
+    stopped = true;
+    kill(new Closed());
+    return !this.#discarded && readdirSync(this.logFolder).length > 0;
+  }
+
+  stop(): void {
+    this.emit('change', { phase: 'stopping' });
+    if (this.#program) this.#program.stop();
+    else this.#end.resolve();
+  }
+
+  discard(): void {
+    this.#discarded = true;
+    this.removeAllListeners();
+    // Its next steps are on timers, which would not outlast the app.
+    this.#program?.stop();
+    this.#program?.signal('SIGTERM');
+    this.#end.resolve();
+    void this.session.close();
+    this.#logs?.remove();
+  }
+}

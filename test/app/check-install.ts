@@ -1,0 +1,111 @@
+// `npm run check-install`: installs Memlane outside the checkout in every way that users can, and uses each copy.
+// It needs Linux and the npm registry. The git installs take the last commit; the others take the working tree.
+import assert from 'node:assert/strict';
+import { spawn, spawnSync, type SpawnOptions } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import { chromium, expect } from '@playwright/test';
+import { electronArguments } from '../../cli/launch-app.ts';
+import { PACKAGE_ROOT } from '../../cli/paths.ts';
+import { scratchFolder } from '../../cli/scratch.ts';
+import { display } from './launch.ts';
+
+const work = scratchFolder().path;
+const screen = await display();
+const EXAMPLE = path.join(PACKAGE_ROOT, 'examples/transformers-offloaded-cache');
+
+function run(command: string[], options: SpawnOptions, expectedStatus = 0): string {
+  const { status, stdout, stderr } = spawnSync(command[0]!, command.slice(1), { ...options, encoding: 'utf8' });
+  assert.equal(status, expectedStatus, `${command.join(' ')}\n${stdout}${stderr}`);
+  return `${stdout}${stderr}`;
+}
+
+/** A laptop's environment: every program on the PATH but the compilers, and no CUDA. */
+function withoutCompiler(): NodeJS.ProcessEnv {
+  const bin = path.join(work, 'bin');
+  mkdirSync(bin);
+  for (const folder of process.env
+    .PATH!.split(':')
+    .filter((each) => existsSync(each) && !each.startsWith(PACKAGE_ROOT))) {
+    for (const name of readdirSync(folder).filter(
+      (each) => !/(^|-)(g?cc|[cg]\+\+|clang.*|nvcc|g?make|node)(-\d+)?$/.test(each),
+    )) {
+      if (existsSync(path.join(folder, name)) && !existsSync(path.join(bin, name)))
+        symlinkSync(realpathSync(path.join(folder, name)), path.join(bin, name));
+    }
+  }
+  symlinkSync(process.execPath, path.join(bin, 'node'));
+  return { ...process.env, PATH: bin, CUDA_HOME: path.join(work, 'no-cuda') };
+}
+
+async function checkPackage(name: string, source: string, env: NodeJS.ProcessEnv, hasAgent: boolean): Promise<void> {
+  const cwd = path.join(work, name.replace(/\W+/g, '-'));
+  const options = { cwd, env: { ...env, ...screen.env, XDG_CONFIG_HOME: cwd } };
+  const memlane = path.join(cwd, 'node_modules/.bin/memlane');
+  mkdirSync(cwd);
+  writeFileSync(path.join(cwd, 'package.json'), '{}');
+  run(['npm', 'install', source], options);
+
+  run([memlane, 'import', EXAMPLE, '-o', 'run.memlane'], options);
+  assert.match(run([memlane, 'check', 'run.memlane'], options, 1), /unsafe-reuse/);
+  run([memlane, 'report', 'run.memlane', '-o', 'run.html'], options);
+  if (hasAgent) {
+    run([memlane, 'agent', 'agent'], options);
+    assert.match(run([path.join(cwd, 'agent/memlane-run'), '--help'], options), /LOGDIR/);
+  } else {
+    assert.match(run([memlane, 'agent', 'agent'], options, 2), /^memlane: .*agent.*\n$/);
+  }
+
+  const app = spawn(memlane, ['run.memlane'], { ...options, stdio: 'inherit' });
+  const settings = path.join(cwd, 'Memlane/settings.json');
+  try {
+    // A trace joins the recent files once the app has opened it.
+    await expect
+      .poll(() => existsSync(settings) && readFileSync(settings, 'utf8'), { timeout: 60_000 })
+      .toMatch(/run\.memlane/);
+  } finally {
+    app.kill();
+  }
+  assert.deepEqual(await once(app, 'exit'), [0, null]);
+  console.log(`ok  ${name}`);
+}
+
+/** Its fuses shut out Playwright's usual way in, so this goes through Chromium's debugging port. */
+async function checkStandAlone(): Promise<void> {
+  run([process.execPath, 'scripts/package.ts', '--dir', `-c.directories.output=${work}/release`], {
+    cwd: PACKAGE_ROOT,
+  });
+  const sandbox = electronArguments([]).filter((each) => each.startsWith('--'));
+  const args = [...sandbox, '--remote-debugging-port=0', `--user-data-dir=${work}/user`];
+  const app = spawn(`${work}/release/linux-unpacked/memlane-app`, args, { env: { ...process.env, ...screen.env } });
+  try {
+    let endpoint = '';
+    createInterface(app.stderr).on('line', (line) => (endpoint ||= /ws:\S+/.exec(line)?.[0] ?? ''));
+    await expect.poll(() => endpoint, { timeout: 60_000 }).not.toBe('');
+    const context = (await chromium.connectOverCDP(endpoint)).contexts()[0]!;
+    const page = context.pages()[0] ?? (await context.waitForEvent('page'));
+    await page.getByRole('button', { name: /A race in transformers/ }).click();
+    await page.getByRole('article', { name: 'Finding' }).getByText('cache_utils.py').first().waitFor();
+  } finally {
+    app.kill();
+  }
+  await once(app, 'exit');
+  console.log('ok  stand-alone app');
+}
+
+const laptop = withoutCompiler();
+const git = `git+file://${PACKAGE_ROOT}`;
+run(['npm', 'pack', '--pack-destination', work], { cwd: PACKAGE_ROOT });
+const tarball = path.join(
+  work,
+  readdirSync(work).find((name) => name.endsWith('.tgz'))!,
+);
+const agentBuildsHere = existsSync(path.join(PACKAGE_ROOT, 'dist/agent/libmemlane.so'));
+
+await checkPackage('tarball, without a compiler', tarball, laptop, agentBuildsHere);
+await checkPackage('git URL, without a compiler', git, laptop, false);
+await checkPackage('git URL', git, process.env, agentBuildsHere);
+await checkStandAlone();
+screen.stop();

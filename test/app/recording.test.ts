@@ -1,0 +1,117 @@
+// No GPU is needed: a real recording is written out again, in two halves.
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { parseCommandLine, shownOutput } from '../../electron/recorded-program.ts';
+import { describeNeeding, ROOT } from '../support/needs.ts';
+import { temporaryFolder, traceFromFiles } from '../support/traces.ts';
+import { launchApp, type RunningApp } from './launch.ts';
+import { drawnWindow, see, showTab } from './workspace.ts';
+
+const EXAMPLE = path.join(ROOT, 'examples/transformers-offloaded-cache');
+
+function exampleFile(pattern: RegExp) {
+  const name = readdirSync(EXAMPLE).find((each) => pattern.test(each))!;
+  const bytes = readFileSync(path.join(EXAMPLE, name));
+  return name.endsWith('.gz') ? { name: name.slice(0, -3), bytes: gunzipSync(bytes) } : { name, bytes };
+}
+
+describeNeeding('electron', 'the app, while logs grow', () => {
+  const folder = temporaryFolder();
+  const panel = () => app.page.getByRole('region', { name: 'Recording' });
+  const finding = () => app.page.getByRole('article', { name: 'Finding' });
+  let app: RunningApp;
+  beforeAll(async () => void (app = await launchApp()));
+  afterAll(() => app.close());
+
+  it('follows a folder that starts empty', async () => {
+    const [log, symbols] = [exampleFile(/\.mlog(\.gz)?$/), exampleFile(/\.symbols/)];
+    const followed = path.join(folder, 'followed');
+    mkdirSync(followed);
+    await app.answerOpenDialog([followed]);
+    await app.page.getByRole('button', { name: 'Follow a log folder…' }).click();
+    await see(app.page.getByText('Waiting for events')).toBeVisible();
+
+    const half = log.bytes.length >> 1;
+    writeFileSync(path.join(followed, log.name), log.bytes.subarray(0, half));
+    await showTab(app.page, 'Timeline');
+    const early = await drawnWindow(app.page);
+    writeFileSync(path.join(followed, log.name), log.bytes.subarray(half), { flag: 'a' });
+    await see.poll(async () => (await drawnWindow(app.page)).to).toBeGreaterThan(early.to);
+
+    // The runner adds source lines last.
+    writeFileSync(path.join(followed, symbols.name), symbols.bytes);
+    await panel().getByRole('button', { name: 'Stop' }).click();
+    await see(panel()).toContainText('Ended');
+    await see(finding()).toContainText(/self\.\w+/);
+    await app.menu('close-trace');
+    await see(panel()).toBeHidden();
+    expect(readdirSync(followed)).toEqual([log.name, symbols.name]);
+  });
+
+  describeNeeding(['cuda-headers', 'python'], 'under the agent', () => {
+    async function record(command: string) {
+      await app.page.getByRole('button', { name: 'Record a command…' }).click();
+      await app.page.getByLabel('Command').fill(command);
+      await app.page.getByLabel('Working folder').fill(folder);
+      await app.page.getByRole('button', { name: 'Start recording' }).click();
+    }
+
+    it('explains a command that it cannot run', async () => {
+      await record('make | tee log');
+      await see(app.page.getByRole('dialog').getByRole('alert')).toContainText('needs a shell');
+      await app.page.keyboard.press('Escape');
+      await record('no-such-program');
+      await see(app.page.getByRole('log')).toContainText('no-such-program: No such file');
+      await see(panel()).toContainText('Exited with status 127');
+      await app.page.getByRole('button', { name: 'Back to start' }).click();
+    });
+
+    it('shows output and a timeline, stops the program and saves the result', async () => {
+      writeFileSync(path.join(folder, 'run.bytes'), exampleFile(/\.mlog(\.gz)?$/).bytes);
+      await record(`WORD='<b>ready</b>' sh -c 'cp run.bytes $MEMLANE_LOG_DIR/run.mlog; echo $WORD; exec sleep 600'`);
+      await see(app.page.getByRole('log')).toHaveText('<b>ready</b>');
+      await showTab(app.page, 'Timeline');
+      await drawnWindow(app.page);
+      await panel().getByRole('button', { name: 'Stop' }).click();
+      await see(panel()).toContainText('Exited with status 130');
+
+      await app.app.evaluate(({ dialog }) => void (dialog.showMessageBox = async () => ({ response: 1 })));
+      await app.menu('close-trace');
+      const saved = path.join(folder, 'run.memlane');
+      await app.answerSaveDialog(saved);
+      await panel().getByRole('button', { name: 'Save…' }).click();
+      await see(panel()).toContainText('Saved as run.memlane');
+      const { source } = await traceFromFiles(saved);
+      expect((await source.findings()).map(({ kind }) => kind)).toContain('unsafe-reuse');
+      expect(app.errors).toEqual([]);
+      await app.menu('close-trace');
+    });
+
+    it('ends the program when its recording is discarded', async () => {
+      await record(`sh -c 'echo pid $$; exec sleep 600'`);
+      await see(app.page.getByRole('log')).toHaveText(/pid \d+/);
+      const pid = /\d+/.exec((await app.page.getByRole('log').textContent())!)![0];
+      await app.close();
+      await see.poll(() => existsSync(`/proc/${pid}`)).toBe(false);
+    });
+  });
+});
+
+describe('a typed command', () => {
+  it('splits as a shell would, and takes settings from its start', () => {
+    expect(parseCommandLine(`A=1 B="x y" python 'my file.py' --name="a | b" C=2`)).toEqual({
+      env: { A: '1', B: 'x y' },
+      command: ['python', 'my file.py', '--name=a | b', 'C=2'],
+    });
+  });
+
+  it.each(['a && b', 'a > log', 'a 2>&1', 'a "b', 'A=1'])('is refused when it is %s', (line) => {
+    expect(() => parseCommandLine(line)).toThrow();
+  });
+});
+
+it('shows the last state of a progress bar, without colours', () => {
+  expect(shownOutput('\x1b[32mok\x1b[0m\r\n 10%\r 50%\r')).toBe('ok\n 50%');
+});

@@ -1,0 +1,37 @@
+// Steps that work alike in the app and in a report.
+import { expect as expectOnPage, type Page } from '@playwright/test';
+
+/** Playwright's assertions, which wait for the page. */
+export const see = expectOnPage.configure({ timeout: 30_000 });
+
+export const timeline = (page: Page) => page.getByTestId('timeline');
+
+export async function showTab(page: Page, name: string): Promise<void> {
+  await page.getByRole('tab', { name }).first().click();
+  await see(page.locator('[aria-busy=true]')).toHaveCount(0);
+}
+
+/** The nanoseconds in view, once they are drawn. */
+export async function drawnWindow(page: Page): Promise<{ from: number; to: number; span: number }> {
+  await see(timeline(page)).toHaveAttribute('data-drawn', 'fresh');
+  const [from, to] = (await timeline(page).getAttribute('data-window'))!.split(':').map(Number);
+  return { from, to, span: to - from };
+}
+
+/** Clicks down the middle of the timeline until it meets a block. */
+export async function selectSomeBlock(page: Page) {
+  const { x, y, width, height } = (await page.getByRole('application', { name: 'Lanes' }).boundingBox())!;
+  const selection = page.getByRole('complementary', { name: 'Selection' });
+  for (let down = 0; down < height && !(await selection.isVisible()); down += 12) {
+    await page.mouse.click(x + width * 0.7, y + down + 1);
+  }
+  return selection;
+}
+
+export async function runSql(page: Page, query: string): Promise<void> {
+  await page.getByRole('tab', { name: 'SQL' }).click();
+  await page.getByRole('textbox', { name: 'SQL query' }).fill(query);
+  await page.getByRole('button', { name: 'Run' }).click();
+}
+
+export const ENDLESS_SQL = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n';
