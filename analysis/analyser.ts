@@ -161,14 +161,14 @@ export class Analyser {
     this.#streams.list({ kind: 'failed-release', name: `${event.call}: ${event.error}`, stream, stack }, time);
   }
 
-  #destroy({ what, id, time }: DestroyEvent): void {
+  #destroy({ what, id }: DestroyEvent): void {
     switch (what) {
       case 'stream':
         return this.#ordering.destroyStream(id);
       case 'event':
         return this.#ordering.destroyEvent(id);
       case 'context':
-        return this.#memory.destroyContext(id, this.#tick(time));
+        return this.#ordering.destroyContext(id);
       case 'graph-node':
         return this.#graphs.destroyNode(id);
       case 'graph-exec':

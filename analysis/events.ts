@@ -359,7 +359,7 @@ export interface HostSyncEvent {
 export interface DestroyEvent {
   type: 'destroy';
   time: Time;
-  /** Destroying a context waits for it and releases its memory. */
+  /** A context's last wait and the release of its memory are told before this. */
   what: 'stream' | 'event' | 'context' | 'graph-node' | 'graph-exec';
   id: number;
 }

@@ -1,6 +1,5 @@
 import type { Catalog } from '../catalog.ts';
 import { type Finding, FINDING_KINDS, type FindingSide, type Severity } from '../records.ts';
-import { isFrameworksOwn } from './exemptions.ts';
 import { wordFix } from './fix.ts';
 import type { Report } from './report.ts';
 
@@ -35,7 +34,6 @@ export class FindingBook {
   }
 
   add(report: Report): void {
-    if (isFrameworksOwn(this.#catalog, report)) return;
     const key = this.#key(report);
     let cause = this.#causes.get(key);
     const cure = this.#waitThatCures(report);

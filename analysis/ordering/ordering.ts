@@ -129,10 +129,6 @@ export class Ordering {
     return [...this.#contexts.values()].filter((context) => context.device === device).map((context) => context.id);
   }
 
-  deviceOf(context: number): number {
-    return this.#context(context).device;
-  }
-
   destroyContext(context: number): void {
     this.#contexts.delete(context);
   }

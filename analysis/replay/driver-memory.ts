@@ -36,19 +36,6 @@ export class DriverMemory {
     }
   }
 
-  /** Memory from stream-ordered pools belongs to the device and outlives a context. */
-  destroyContext(context: number, time: Time): void {
-    const device = this.#ordering.deviceOf(context);
-    this.#ordering.hostWait(this.#ordering.snapshot({ context }));
-    this.#ordering.destroyContext(context);
-    if (this.#ordering.contextsOn(device).length > 0) return;
-    for (const acquisition of this.#lifetimes.acquisitions.all()) {
-      const { event } = acquisition;
-      const goes = event.device === device && ['device', 'managed', 'ipc'].includes(event.registration);
-      if (goes) this.#lifetimes.release(acquisition, time, NO_STACK);
-    }
-  }
-
   #cursorOf({ stream }: AcquireEvent | ReleaseEvent): Cursor | null {
     return stream === null ? null : this.#ordering.enqueue(stream);
   }
