@@ -1,24 +1,27 @@
 # Builds the portable agent into OUT. CUDA_HOME needs only headers: nothing is linked against CUDA.
+# `make release` builds against glibc 2.17, with a compiler that micromamba installs in TOOLCHAIN.
 OUT ?= ../../dist/agent
 BUILD ?= ../../build/agent
+TOOLCHAIN ?= $(HOME)/.cache/memlane/toolchain
 CUDA_HOME ?= /usr/local/cuda
-CXXFLAGS ?= -O2 -flto=auto
+CXXFLAGS ?= -O2 -flto
 
 SOURCES := $(shell find src -name '*.cpp')
 OBJECTS := $(SOURCES:src/%.cpp=$(BUILD)/%.o)
 PYTHON := $(shell find python/memlane python/memlane_run -name '*.py' -o -name py.typed)
 
 COMPILE := -std=c++17 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ftls-model=initial-exec \
-  -Wall -Wextra -Werror -MMD -MP -Isrc \
-  -isystem $(CUDA_HOME)/include -isystem $(CUDA_HOME)/extras/CUPTI/include -ffile-prefix-map=$(CURDIR)=.
-LINK := -shared -static-libstdc++ -static-libgcc -Wl,--version-script=exports.map,--no-undefined,-z,nodelete \
-  -Wl,-soname,libmemlane.so -pthread -ldl
+  -Wall -Wextra -Werror -MMD -MP -Isrc -ffile-prefix-map=$(CURDIR)=. \
+  -isystem $(CUDA_HOME)/include -isystem $(CUDA_HOME)/extras/CUPTI/include
+LINK := -shared -static-libstdc++ -static-libgcc -Wl,--version-script=exports.map,--no-undefined,--gc-sections \
+  -Wl,-z,nodelete,-soname,libmemlane.so -pthread -ldl
 
-all: $(OUT)/libmemlane.so $(OUT)/memlane-run $(PYTHON:%=$(OUT)/%)
+# The library is always copied, since OUT may hold another build's; and replaced whole, since it may be loaded.
+all: $(BUILD)/libmemlane.so $(OUT)/memlane-run $(PYTHON:%=$(OUT)/%)
+	cmp -s $< $(OUT)/libmemlane.so || { cp $< $(OUT)/libmemlane.new && mv $(OUT)/libmemlane.new $(OUT)/libmemlane.so; }
 
-$(OUT)/libmemlane.so: $(OBJECTS) exports.map
-	@mkdir -p $(@D)
-	$(CXX) $(CXXFLAGS) $(OBJECTS) $(LINK) $(LDFLAGS) -o $@
+$(BUILD)/libmemlane.so: $(OBJECTS) exports.map
+	+$(CXX) $(CXXFLAGS) $(if $(findstring -flto,$(CXXFLAGS)),-flto=auto) $(OBJECTS) $(LINK) $(LDFLAGS) -o $@
 
 $(BUILD)/%.o: src/%.cpp
 	@mkdir -p $(@D)
@@ -30,5 +33,18 @@ $(OUT)/memlane-run: python/memlane-run
 $(OUT)/python/%: python/%
 	install -D -m 644 $< $@
 
-.PHONY: all
+MACHINE := $(shell uname -m)
+CONDA_PLATFORM := linux-$(MACHINE:x86_64=64)
+RELEASE_TOOLS := $(TOOLCHAIN)/bin/$(MACHINE)-conda-linux-gnu
+
+# conda's compiler would otherwise write its own folder into the library's search path.
+release: $(RELEASE_TOOLS)-g++
+	@mkdir -p $(BUILD)/release
+	$< -dumpspecs > $(BUILD)/release/specs
+	$(MAKE) all CXX=$< BUILD=$(BUILD)/release LDFLAGS='-s -specs=$(BUILD)/release/specs'
+
+$(RELEASE_TOOLS)-g++:
+	micromamba create -y -q -p $(TOOLCHAIN) -c conda-forge gxx_$(CONDA_PLATFORM)=13 sysroot_$(CONDA_PLATFORM)=2.17
+
+.PHONY: all release
 -include $(OBJECTS:.o=.d)

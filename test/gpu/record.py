@@ -31,7 +31,7 @@ ARCHIVES = 4
 class Run:
     name: str
     command: list[str]
-    folder: Path
+    source: Path
     racecheck: bool = False
 
 
@@ -58,7 +58,7 @@ def record(run: Run, options: argparse.Namespace) -> bool:
     runner = [sys.executable, str(options.scratch / "agent/memlane-run"), "-o", str(logs)]
     started = time.monotonic()
     command = [*runner, *(["--racecheck"] if run.racecheck else []), "--", *run.command]
-    ending = execute(command, run.folder, logs / "output.txt", options.timeout)
+    ending = execute(command, run.source.parent, logs / "output.txt", options.timeout)
     shown = logs / ("errors.txt" if ending != "exit 0" and (logs / "errors.txt").exists() else "output.txt")
     last_line = shown.read_text(errors="replace").strip().rpartition("\n")[2]
     print(f"{run.name}: {ending}, {time.monotonic() - started:.0f} s: {last_line[:100]}", flush=True)
@@ -70,20 +70,24 @@ def build(source: Path) -> bool:
     return subprocess.run(command, cwd=source.parent, check=False).returncode == 0
 
 
+def program(source: Path) -> list[str]:
+    return {".py": ["python", source.name], ".cu": [f"./{source.stem}"]}.get(source.suffix, [source.name])
+
+
 def twins(source: Path, kind: str) -> list[Run]:
-    program = ["python", source.name] if source.suffix == ".py" else [f"./{source.stem}"]
     racecheck = kind == "shared-memory-race"
-    return [Run(f"{source.stem}.{twin}", [*program, twin], source.parent, racecheck) for twin in ("bad", "good")]
+    return [Run(f"{source.stem}.{twin}", [*program(source), twin], source, racecheck) for twin in ("bad", "good")]
 
 
 def workload(text: str, folder: Path) -> Run:
-    """`[name=][VARIABLE=value...] script.py arguments...`; any other program may stand for the script."""
+    """`[name=][VARIABLE=value...] script.py arguments...`; a .cu file or a program on PATH may stand for the script."""
     match = re.match(r"([a-z][\w.-]*)=(.*)", text)
     words = shlex.split(match[2] if match else text)
     start = next(i for i, word in enumerate(words) if "=" not in word)
     name = match[1] if match else ".".join([Path(words[start]).stem, *words[start + 1 : start + 2]])
-    interpreter = ["python"] if words[start].endswith(".py") else []
-    return Run(name, ["env", *words[:start], *interpreter, *words[start:]], folder)
+    source = folder / words[start]
+    command = ["env", *words[:start], *program(source), *words[start + 1 :]]
+    return Run(name, command, source)
 
 
 def pack(folders: list[Path], archive: Path) -> None:
@@ -122,14 +126,15 @@ def main() -> int:
         if any(fnmatch.fnmatch(name, pattern) for pattern in patterns for name in (file, Path(file).stem))
     }
     runs = [workload(text, scratch / "workloads") for text in options.workload]
-    runs += [run for source, kind in kinds.items() if source.suffix == ".py" for run in twins(source, kind)]
+    runs += [run for source, kind in kinds.items() for run in twins(source, kind)]
+    native = [run for run in runs if run.source.suffix == ".cu"]
 
     def build_and_record(source: Path) -> bool:
-        return build(source) and all([record(run, options) for run in twins(source, kinds[source])])
+        return build(source) and all([record(run, options) for run in native if run.source == source])
 
     with ThreadPoolExecutor(options.jobs) as pool:
-        jobs = [pool.submit(record, run, options) for run in runs]
-        jobs += [pool.submit(build_and_record, source) for source in kinds if source.suffix == ".cu"]
+        jobs = [pool.submit(record, run, options) for run in runs if run not in native]
+        jobs += [pool.submit(build_and_record, source) for source in {run.source for run in native}]
         succeeded = all([job.result() for job in jobs])
         folders = sorted((scratch / "recordings").glob("*"))
         options.out.mkdir(parents=True, exist_ok=True)

@@ -55,7 +55,13 @@ std::string_view opaqueOwnerOf(Registration registration) {
   std::string caller = callingModule();
   for (const Owner& owner : kOwners) {
     if (!contains(caller, owner.module)) continue;
-    return onHost ? owner.ofHostMemory : isUnpooled(owner) ? std::string_view() : owner.ofDeviceMemory;
+    std::string_view name = onHost ? owner.ofHostMemory : owner.ofDeviceMemory;
+    if (!isUnpooled(owner)) return name;
+    // No setting opens up these staging buffers, which only the framework's own transfers use.
+    if (onHost && !name.empty()) {
+      note(NoteKind::Notice, "Each piece of " + std::string(name) + " is checked as one block.");
+    }
+    break;
   }
   return {};
 }

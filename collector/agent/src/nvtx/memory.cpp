@@ -102,10 +102,19 @@ void registerRegions(nvtxDomainHandle_t domain, const nvtx::Registration* batch)
   }
 }
 
-// Blocks cannot change size in a log. Freeing and allocating would make one tenant look like two, racing
-// with itself, so the region keeps its first size.
-void resizeRegions(nvtxDomainHandle_t, const nvtx::Batch*) {
-  note(NoteKind::NotChecked, "NVTX regions were resized; they are checked at the size they were registered with.");
+// A block has one size for life, so a resized region becomes a new block.
+void resizeRegions(nvtxDomainHandle_t, const nvtx::Batch* batch) {
+  if (!isAttached() || !batch || batch->type != nvtx::kVirtualAddresses) return;
+  StackId stack = currentStack();
+  Lock lock;
+  auto& regions = processState<Heaps>().regions;
+  for (size_t i = 0; i < batch->items.count; i++) {
+    auto [size, address] = batch->items.at<nvtx::Range>(i);
+    auto known = regions.find(address);
+    if (known == regions.end() || !size || size == known->second.block.size) continue;
+    auto [heap, block] = known->second;
+    addRegion(heap, {address, size, size, block.device, block.pool, kNoStream, stack});
+  }
 }
 
 void unregisterRegions(nvtxDomainHandle_t, const nvtx::Batch* batch) {

@@ -1,0 +1,84 @@
+// Runs a command under the agent, through the same memlane-run that is copied to clusters.
+import { spawn } from 'node:child_process';
+import { constants } from 'node:os';
+import path from 'node:path';
+import { agentFolder } from './agent-folder.ts';
+
+/** As `memlane-run` takes them: `10m`, `2G`. */
+export interface Limits {
+  startAfter?: string;
+  duration?: string;
+  maxSize?: string;
+  paused?: boolean;
+}
+
+export interface RecordingOptions extends Limits {
+  command: string[];
+  logDir: string;
+  cwd?: string;
+  racecheck?: boolean;
+  /** Takes stdout and stderr. Without it the command has this process's terminal. */
+  onOutput?(text: string): void;
+}
+
+export interface Recording {
+  logDir: string;
+  /** The command's status as a shell gives it, once its logs are complete. */
+  exited: Promise<number>;
+  signal(signal: NodeJS.Signals): void;
+  /** Interrupts the command, and kills it if it goes on. */
+  stop(): void;
+}
+
+const TERMINATE_AFTER_MS = 5_000;
+const KILL_AFTER_MS = 20_000;
+/** A daemon that the command left behind may keep its output open for ever. */
+const LAST_OUTPUT_MS = 200;
+
+function runnerArguments({ logDir, racecheck, paused, startAfter, duration, maxSize }: RecordingOptions): string[] {
+  return [
+    `--output=${path.resolve(logDir)}`,
+    racecheck && '--racecheck',
+    paused && '--paused',
+    startAfter && `--start-after=${startAfter}`,
+    duration && `--duration=${duration}`,
+    maxSize && `--max-size=${maxSize}`,
+  ].filter((argument) => typeof argument === 'string');
+}
+
+export function startRecording(options: RecordingOptions): Recording {
+  if (process.platform !== 'linux') throw new Error('recording needs Linux and an NVIDIA GPU');
+  const { command, logDir, cwd, onOutput } = options;
+  const runner = path.join(agentFolder(), 'memlane-run');
+  const detached = Boolean(onOutput);
+  const child = spawn('python3', ['-B', runner, ...runnerArguments(options), '--', ...command], {
+    cwd,
+    detached,
+    stdio: detached ? ['ignore', 'pipe', 'pipe'] : 'inherit',
+    env: detached ? { PYTHONUNBUFFERED: '1', ...process.env } : process.env,
+  });
+  for (const stream of [child.stdout, child.stderr]) stream?.setEncoding('utf8').on('data', onOutput!);
+
+  const timers: NodeJS.Timeout[] = [];
+  const isRunning = () => child.pid !== undefined && child.exitCode === null && child.signalCode === null;
+  const exited = new Promise<number>((resolve, reject) => {
+    child.once('error', (error) => reject(new Error(`recording needs Python 3.8 or later (${error.message})`)));
+    child.once('exit', (code, signal) => {
+      const settle = () => resolve(code ?? 128 + constants.signals[signal!]);
+      timers.forEach(clearTimeout);
+      child.once('close', settle);
+      setTimeout(settle, LAST_OUTPUT_MS).unref();
+    });
+  });
+
+  function stop(): void {
+    if (!isRunning()) return;
+    child.kill('SIGINT');
+    timers.push(
+      setTimeout(() => child.kill('SIGTERM'), TERMINATE_AFTER_MS),
+      setTimeout(() => process.kill(detached ? -child.pid! : child.pid!, 'SIGKILL'), KILL_AFTER_MS),
+    );
+  }
+
+  return { logDir, exited, signal: (signal) => void child.kill(signal), stop };
+}
