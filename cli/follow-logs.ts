@@ -4,6 +4,7 @@ import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import type { OpenProcess } from '../analysis/events.ts';
 import { followLog } from '../collector/agent-log/follow-log.ts';
+import { agentLogFormat } from '../collector/agent-log/format.ts';
 import { LOG_SUFFIX } from '../collector/agent-log/sidecar.ts';
 import { asInputError } from '../collector/input-file.ts';
 import { createDatabase, openDatabase, shareWithReaders, stopSharing } from '../db/database.ts';
@@ -51,7 +52,7 @@ export function followLogs(folder: string, databasePath: string, { title = title
   const db = createDatabase(databasePath);
   setTitle(db, title);
   shareWithReaders(db);
-  const writer = ingest(db);
+  const writer = ingest(db, [agentLogFormat]);
   writer.preview();
 
   let reader = openDatabase(databasePath);

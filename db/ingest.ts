@@ -32,8 +32,8 @@ export function addNotice(db: Connection, text: string): void {
   );
 }
 
-/** Adds processes to a database. */
-export function ingest(db: Connection): Ingest {
+/** Adds processes to a database. `formats` gives the readable name for a format's id. */
+export function ingest(db: Connection, formats: readonly { id: string; name: string }[] = []): Ingest {
   const tables = new Tables(db);
   const first = processCount(db);
   const running: { id: number; analyser: Analyser; writer: ProcessWriter }[] = [];
@@ -48,7 +48,8 @@ export function ingest(db: Connection): Ingest {
   return {
     open(info) {
       const id = first + running.length;
-      const writer = new ProcessWriter(tables, id, info);
+      const formatName = formats.find((format) => format.id === info.format)?.name ?? info.format;
+      const writer = new ProcessWriter(tables, id, { ...info, formatName });
       const analyser = new Analyser(info, writer);
       running.push({ id, analyser, writer });
       return (event) => analyser.push(event);

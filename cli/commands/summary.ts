@@ -83,12 +83,12 @@ function itemised({ devices, hostMemory, outlier }: Summary): DeviceSummary[] {
   );
 }
 
-function sourceLines({ format, sees, startsMidRun, allocatorSettings, notes }: ProcessView): string[] {
+function sourceLines({ formatName, sees, startsMidRun, allocatorSettings, notes }: ProcessView): string[] {
   const aspects = (seen: boolean) =>
     Object.entries(COVERAGE_NAMES).flatMap(([aspect, name]) => (sees[aspect as keyof Coverage] === seen ? name : []));
   const lacks = aspects(false).length > 0 ? `; it lacks ${aspects(false).join(', ')}` : '';
   return [
-    `The source (${format}) shows ${aspects(true).join(', ') || 'no blocks'}${lacks}.`,
+    `This ${formatName} shows ${aspects(true).join(', ') || 'no blocks'}${lacks}.`,
     ...(startsMidRun ? ['It starts mid-run, so earlier peaks and allocations are unknown.'] : []),
     ...(allocatorSettings ? [`Allocator settings: ${allocatorSettings}`] : []),
     ...notes.filter(({ kind }) => kind === 'notice').map(({ text }) => text),

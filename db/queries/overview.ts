@@ -30,7 +30,8 @@ function processes(trace: StoredTrace): ProcessView[] {
   );
   return trace.driver
     .all<Stored<Omit<ProcessView, 'notes' | 'allocatorSettings' | 'rangeRows'>, 'sees'>>(
-      `SELECT id, name, format, file, pid, rank, host, command, sees, starts_mid_run AS startsMidRun
+      `SELECT id, name, format, format_name AS formatName, file, pid, rank, host, command, sees,
+         starts_mid_run AS startsMidRun
        FROM _process ORDER BY rank NULLS LAST, id`,
     )
     .map((row) => ({
@@ -60,7 +61,7 @@ function lanes(trace: StoredTrace, streams: StreamView[]): Lane[] {
   return trace.driver
     .all<Omit<Lane, 'name'>>(
       `SELECT id, ${PROCESS}, device, stream, blocks, operations, height AS heightBytes
-       FROM _lane ORDER BY stream NULLS LAST`,
+       FROM _lane WHERE blocks + operations > 0 ORDER BY stream NULLS LAST`,
     )
     .map((row) => {
       const stream = referenced(row.id, row.stream);
@@ -92,7 +93,7 @@ function notChecked(all: ProcessView[]): string[] {
     const texts = process.notes.filter(({ kind }) => kind !== 'notice').map(({ text }) => text);
     if (!process.sees.accesses) {
       texts.unshift(
-        `A trace in the ${process.format} format does not show which work touched each block, so hazards between ` +
+        `This ${process.formatName} does not show which work touched each block, so hazards between ` +
           'streams were not checked. Run the program under `memlane record` to check them.',
       );
     }

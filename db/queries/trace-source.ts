@@ -34,6 +34,8 @@ export interface ProcessView {
   /** "rank 1", "pid 4242" or the file's name; unique in the trace. */
   name: string;
   format: string;
+  /** For people: "PyTorch snapshot". */
+  formatName: string;
   file: string;
   pid: number | null;
   rank: number | null;

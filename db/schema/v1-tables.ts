@@ -4,9 +4,9 @@ CREATE TABLE _trace (title TEXT NOT NULL, growing INTEGER NOT NULL, revision INT
 INSERT INTO _trace VALUES ('', 0, 0, '[]');
 
 CREATE TABLE _process (
-  id INTEGER PRIMARY KEY, name TEXT NOT NULL, format TEXT NOT NULL, file TEXT NOT NULL, pid INTEGER, rank INTEGER,
-  host TEXT, command TEXT, origin_unix_ns TEXT, sees TEXT NOT NULL, starts_mid_run INTEGER NOT NULL,
-  time_offset INTEGER NOT NULL, end_time INTEGER NOT NULL
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL, format TEXT NOT NULL, format_name TEXT NOT NULL, file TEXT NOT NULL,
+  pid INTEGER, rank INTEGER, host TEXT, command TEXT, origin_unix_ns TEXT, sees TEXT NOT NULL,
+  starts_mid_run INTEGER NOT NULL, time_offset INTEGER NOT NULL, end_time INTEGER NOT NULL
 );
 CREATE TABLE _note (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, text TEXT NOT NULL);
 CREATE TABLE _settings (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, conf TEXT NOT NULL);

@@ -54,16 +54,9 @@ export class BlockWriter {
     this.write(block, packTouches(touches));
   }
 
-  /** Shows a block of a running recording as it stands, until `clearLive`. */
+  /** Shows a block of a running recording as it stands. */
   addLive(block: Block): void {
     this.write(block, null);
-  }
-
-  clearLive(): void {
-    for (const lane of this.lanes.all) {
-      lane.spans.clearEndless();
-      lane.liveBlocks = 0;
-    }
   }
 
   /** Stores the accesses that no block's row holds: those after its end, and those of live blocks so far. */

@@ -1,4 +1,4 @@
-import { blamedFrame, isLibraryFrame } from '../../analysis/blame.ts';
+import { blamedFrame, isCalledByPool, isLibraryFrame } from '../../analysis/blame.ts';
 import {
   HOST,
   type DeviceEvent,
@@ -20,7 +20,15 @@ interface StoredFrame extends Frame {
   library: boolean;
 }
 
+interface StoredStack {
+  id: number;
+  frame: StoredFrame;
+  parent: StoredStack | undefined;
+  site: StoredFrame;
+}
+
 const UNKNOWN_FRAME = { type: 'frame', file: '', line: null, function: '', language: 'native' } as const;
+const MAX_POOL_FRAMES = 16;
 /** Profilers number their streams; anything larger is a pointer, which makes a poor name. */
 const MAX_STREAM_NUMBER = 1n << 16n;
 
@@ -31,9 +39,7 @@ export class Declarations {
   private readonly process: number;
   private readonly counts = new Map<string, number>();
   private readonly frames = new Map<number, StoredFrame>();
-  private readonly stacks = new Map<StackId, number>();
-  /** By stored stack id. */
-  private readonly sites: (StoredFrame | null)[] = [null];
+  private readonly stacks = new Map<StackId, StoredStack>();
   private readonly streams = new Map<StreamId, { id: number; device: number }>();
   private readonly streamNames = new Map<string, number>();
   private readonly pools = new Map<PoolId, number>();
@@ -46,7 +52,7 @@ export class Declarations {
   }
 
   stack(id: StackId): number | null {
-    return this.stacks.get(id) ?? null;
+    return this.stacks.get(id)?.id ?? null;
   }
 
   stream(id: StreamId | null): number | null {
@@ -111,13 +117,21 @@ export class Declarations {
   private addStack(event: StackEvent): void {
     if (!this.frames.has(event.frame)) this.add({ ...UNKNOWN_FRAME, id: event.frame }, 0);
     const frame = this.frames.get(event.frame)!;
-    const parent = this.stack(event.parent);
-    const outerSite = this.sites[parent ?? 0];
-    // The blamed frame of the callers stands for them all.
-    const site = blamedFrame(outerSite ? [frame, outerSite] : [frame], ({ library }) => library)!;
-    const id = this.insert('_stack', frame.id, parent, site.id);
-    this.stacks.set(event.id, id);
-    this.sites[id] = site;
+    const parent = this.stacks.get(event.parent);
+    // The blamed frame of the callers stands for them all, unless this frame rules out its own caller.
+    const candidates = [frame];
+    let outer = parent;
+    for (; outer && isCalledByPool(candidates.at(-1)) && candidates.length < MAX_POOL_FRAMES; outer = outer.parent) {
+      candidates.push(outer.frame);
+    }
+    if (outer) candidates.push(outer.site);
+    const site = blamedFrame(candidates, ({ library }) => library)!;
+    this.stacks.set(event.id, {
+      id: this.insert('_stack', frame.id, parent?.id ?? null, site.id),
+      frame,
+      parent,
+      site,
+    });
   }
 
   /** Unique on its device. */

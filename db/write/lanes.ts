@@ -19,7 +19,8 @@ export interface LaneState {
 
 /** The lanes of one process, made on first use. */
 export class Lanes {
-  readonly all: LaneState[] = [];
+  private readonly all: LaneState[] = [];
+  private extentsBeforePreview: Extents[] = [];
   private readonly scope: ProcessScope;
   private readonly byKey = new Map<string, LaneState>();
 
@@ -39,6 +40,26 @@ export class Lanes {
       this.all.push(lane);
     }
     return lane;
+  }
+
+  inUse(): LaneState[] {
+    return this.all.filter((lane) => lane.endedBlocks + lane.liveBlocks + lane.operations > 0);
+  }
+
+  /** Blocks added from here to `endPreview` take no lasting room in their lanes. */
+  beginPreview(): void {
+    this.extentsBeforePreview = this.all.map(({ extents }) => Extents.unpack(extents.pack()));
+  }
+
+  endPreview(): void {
+    this.all.forEach((lane, index) => (lane.extents = this.extentsBeforePreview[index] ?? new Extents()));
+  }
+
+  clearLive(): void {
+    for (const lane of this.all) {
+      lane.spans.clearEndless();
+      lane.liveBlocks = 0;
+    }
   }
 
   save(): void {

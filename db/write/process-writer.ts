@@ -28,16 +28,17 @@ const NO_PEAKS = Object.fromEntries(LEVEL_NAMES.map((level) => [level, null]));
 
 /** Stores what the analysis of one process yields. */
 export class ProcessWriter implements AnalysisSink {
-  private readonly info: ProcessInfo;
+  private readonly info: ProcessInfo & { formatName: string };
   private readonly scope: ProcessScope;
   private readonly lanes: Lanes;
   private readonly blocks: BlockWriter;
   private readonly operations: OperationWriter;
   private readonly segmentTracks = new Map<number, SpanTracks>();
   private readonly levelTracks = new Map<number, TrackWriter>();
+  private previewed: Pick<AnalysisPreview, 'liveBlocks' | 'liveSegments'> = { liveBlocks: [], liveSegments: [] };
   private now = 0;
 
-  constructor(tables: Tables, process: number, info: ProcessInfo) {
+  constructor(tables: Tables, process: number, info: ProcessInfo & { formatName: string }) {
     const declared = new Declarations(tables, process);
     this.info = info;
     this.scope = { process, tables, declared, tracks: new Tracks(tables, process), positions: new Positions() };
@@ -98,16 +99,29 @@ export class ProcessWriter implements AnalysisSink {
     data[at + SAMPLE.levels + 4] = levels.outOfPool;
   }
 
-  /** Withdraws what the last preview said of the blocks and segments that were live then. */
+  /** Withdraws what the last preview said of the blocks and segments that were live then. A pool may since have claimed one. */
   clearPreview(): void {
-    this.blocks.clearLive();
+    const { tables, process } = this.scope;
+    tables.flush();
+    for (const [table, end, records] of [
+      ['_block', 'reusable_time', this.previewed.liveBlocks],
+      ['_segment', 'remove_time', this.previewed.liveSegments],
+    ] as const) {
+      tables.db
+        .prepare(`DELETE FROM ${table} WHERE id IN (SELECT value FROM json_each(?)) AND ${end} IS NULL`)
+        .run(JSON.stringify(records.map(({ id }) => globalId(process, id))));
+    }
+    this.lanes.clearLive();
     for (const spans of this.segmentTracks.values()) spans.clearEndless();
   }
 
   savePreview(preview: AnalysisPreview): void {
+    this.previewed = preview;
+    this.lanes.beginPreview();
     for (const block of preview.liveBlocks) this.blocks.addLive(block);
     for (const segment of preview.liveSegments) this.segment(segment);
     this.save(preview);
+    this.lanes.endPreview();
   }
 
   save(result: AnalysisResult): void {
@@ -115,8 +129,18 @@ export class ProcessWriter implements AnalysisSink {
     for (const table of ['_device', '_finding', '_late_touches']) {
       tables.db.prepare(`DELETE FROM ${table} WHERE id BETWEEN ? AND ?`).run(...idRange(process));
     }
-    const { format, file, pid, rank, host, command, originUnixNs, sees, startsMidRun } = this.info;
-    const source = [format, file, pid, rank, host, command, originUnixNs?.toString() ?? null, JSON.stringify(sees)];
+    const { format, formatName, file, pid, rank, host, command, originUnixNs, sees, startsMidRun } = this.info;
+    const source = [
+      format,
+      formatName,
+      file,
+      pid,
+      rank,
+      host,
+      command,
+      originUnixNs?.toString() ?? null,
+      JSON.stringify(sees),
+    ];
     tables.get('_process').add(process, file, ...source, Number(startsMidRun), 0, result.endTime);
     this.saveDevices(result);
     result.findings.forEach((finding, index) => this.saveFinding(index + 1, finding));
@@ -127,7 +151,7 @@ export class ProcessWriter implements AnalysisSink {
 
   private saveDevices({ devices }: AnalysisResult): void {
     const { tables, process, declared } = this.scope;
-    const inUse = new Set([...devices, ...this.lanes.all].map(({ device }) => device));
+    const inUse = new Set([...devices, ...this.lanes.inUse()].map(({ device }) => device));
     [...inUse]
       .sort((a, b) => a - b)
       .forEach((device, index) => {

@@ -6,7 +6,7 @@ import { median, quantile, randomLcg } from 'd3';
 import { importTraces } from '../../cli/import-traces.ts';
 import { openTrace } from '../../cli/open-trace.ts';
 import { scratchFolder } from '../../cli/scratch.ts';
-import type { BlockFilter, Overview, TimeWindow, TraceSource } from '../../db/queries/trace-source.ts';
+import type { BlockDetail, BlockFilter, Overview, TimeWindow, TraceSource } from '../../db/queries/trace-source.ts';
 import { longSnapshot } from './long-snapshot.ts';
 
 const PIXELS = 2048;
@@ -57,8 +57,10 @@ async function round(database: string, samples: Samples, seed: number): Promise<
   const { source } = trace;
   const { duration, devices, lanes } = overview;
   const blocks = lanes.reduce((sum, lane) => sum + lane.blocks, 0);
-  const anyBlock = () => source.block(1 + Math.floor(random() * blocks));
-  const busyMoment = async () => (await anyBlock())!.allocTime;
+  // Ids have gaps.
+  const anyBlock = async (): Promise<BlockDetail> =>
+    (await source.block(1 + Math.floor(random() * blocks))) ?? anyBlock();
+  const busyMoment = async () => (await anyBlock()).allocTime;
   for (const window of tour(duration, await busyMoment()))
     await time(samples, 'Pan or zoom', () => frame(source, overview, window));
 

@@ -1,0 +1,76 @@
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import type { TraceEvent } from '../../analysis/events.ts';
+import { HEADER_BYTES, parseHeader } from '../../collector/agent-log/header.ts';
+import { LogDecoder } from '../../collector/agent-log/log-decoder.ts';
+
+const COMMITTED_OFFSET = 16;
+const STEADY = new Set('alloc free reusable work event-record event-wait host-sync destroy range'.split(' '));
+
+/** A place between two records. */
+interface Cut {
+  offset: number;
+  events: number;
+  time: number;
+}
+
+/** The bytes of the log in a recording's folder, and its file. */
+export function readLog(recording: string): { file: string; bytes: Buffer } {
+  const name = readdirSync(recording).find((each) => /\.mlog(\.gz)?$/.test(each))!;
+  const file = path.join(recording, name);
+  return { file, bytes: name.endsWith('.gz') ? gunzipSync(readFileSync(file)) : readFileSync(file) };
+}
+
+/** A copy of a log's start, as its header would describe it. */
+export function withLength(bytes: Buffer): Buffer {
+  const copy = Buffer.from(bytes);
+  copy.writeBigUInt64LE(BigInt(copy.length), COMMITTED_OFFSET);
+  return copy;
+}
+
+export function copySidecars(recording: string, folder: string): void {
+  for (const name of readdirSync(recording).filter((each) => each.includes('.symbols'))) {
+    copyFileSync(path.join(recording, name), path.join(folder, name));
+  }
+}
+
+/** The longest run of records that declares nothing and ends with the live blocks that it began with. */
+function longestCycle(file: string, bytes: Buffer): [Cut, Cut] {
+  const header = parseHeader(file, bytes);
+  const emitted: TraceEvent[] = [];
+  const decoder = new LogDecoder(file, header, () => (event) => void emitted.push(event));
+  const live = new Set<bigint>();
+  const firstSeen = new Map<string, Cut>();
+  let cut: Cut = { offset: HEADER_BYTES, events: 0, time: 0 };
+  let best: [Cut, Cut] = [cut, cut];
+  for (let at = HEADER_BYTES; at < header.committed; at++) {
+    decoder.push(bytes.subarray(at, at + 1));
+    if (decoder.offset === cut.offset) continue;
+    const event = emitted.splice(0).at(-1);
+    cut = { offset: decoder.offset, events: cut.events + 1, time: event && 'time' in event ? event.time : cut.time };
+    if (!event || !STEADY.has(event.type)) firstSeen.clear();
+    if (event?.type === 'alloc') live.add(event.address!);
+    if (event?.type !== 'reusable' && !(event?.type === 'free' && event.reusable)) continue;
+    live.delete(event.address);
+    const state = [...live].sort().join();
+    const start = firstSeen.get(state) ?? cut;
+    firstSeen.set(state, start);
+    if (cut.events - start.events > best[1].events - best[0].events) best = [start, cut];
+  }
+  return best;
+}
+
+/** Writes a real recording to `folder` with its steady steps repeated up to about so many events. Returns their seconds. */
+export function longLog(recording: string, events: number, folder: string): number {
+  const { file, bytes } = readLog(recording);
+  const [start, end] = longestCycle(file, bytes);
+  const cycleEvents = end.events - start.events;
+  const repeats = Math.max(Math.round((events - start.events) / cycleEvents), 1);
+  const cycles = Array<Buffer>(repeats).fill(bytes.subarray(start.offset, end.offset));
+  mkdirSync(folder, { recursive: true });
+  copySidecars(recording, folder);
+  const log = withLength(Buffer.concat([bytes.subarray(0, start.offset), ...cycles]));
+  writeFileSync(path.join(folder, path.basename(file, '.gz')), log);
+  return (repeats * (end.time - start.time)) / 1e9;
+}
