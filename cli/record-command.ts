@@ -16,6 +16,8 @@ export interface RecordingOptions extends Limits {
   command: string[];
   logDir: string;
   cwd?: string;
+  /** Set on top of this process's environment. */
+  env?: Record<string, string>;
   racecheck?: boolean;
   /** Takes stdout and stderr. Without it the command has this process's terminal. */
   onOutput?(text: string): void;
@@ -55,7 +57,7 @@ export function startRecording(options: RecordingOptions): Recording {
     cwd,
     detached,
     stdio: detached ? ['ignore', 'pipe', 'pipe'] : 'inherit',
-    env: detached ? { PYTHONUNBUFFERED: '1', ...process.env } : process.env,
+    env: { ...(detached && { PYTHONUNBUFFERED: '1' }), ...process.env, ...options.env },
   });
   for (const stream of [child.stdout, child.stderr]) stream?.setEncoding('utf8').on('data', onOutput!);
 

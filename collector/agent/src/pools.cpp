@@ -22,6 +22,7 @@ struct LiveSegment : Segment {
 
 struct LiveBlock : Block {
   bool logged;
+  bool freed = false;
 };
 
 struct Pools {
@@ -77,6 +78,16 @@ bool overlapsSegment(Address address, uint64_t size) {
   auto& segments = processState<Pools>().segments;
   auto first = firstEndingAfter(segments, address);
   return first != segments.end() && first->first < address + size;
+}
+
+bool isBlockStart(Address address) {
+  if (!isAttached()) return false;
+  Lock lock;
+  auto& blocks = processState<Pools>().blocks;
+  if (auto block = blocks.find(address); block != blocks.end()) return !block->second.freed;
+  DriverMemory memory;
+  return findDriverMemory(address, memory) && memory.address == address &&
+         memory.registration == Registration::StreamOrdered;
 }
 
 PoolId declarePool(Allocator allocator, std::string_view name, bool graphPrivate) {
@@ -153,6 +164,7 @@ void freeBlock(Address address, int device, bool reusable, StackId stack) {
   if (block == blocks.end()) return;
   bool logged = block->second.logged;
   if (logged) Record(Tag::Free).now().address(address).device(device).number(reusable).number(stack).write();
+  block->second.freed = true;
   if (reusable || !logged) blocks.erase(block);
 }
 

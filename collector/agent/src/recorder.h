@@ -74,6 +74,9 @@ struct DriverMemory {
 // The live driver allocation or mapping that holds `address`.
 bool findDriverMemory(Address address, DriverMemory& found);
 
+// Whether a pool's live block, or a stream-ordered allocation, begins exactly there.
+bool isBlockStart(Address address);
+
 // Each call declares a new pool.
 PoolId declarePool(Allocator allocator, std::string_view name, bool graphPrivate);
 

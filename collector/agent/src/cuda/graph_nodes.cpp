@@ -17,11 +17,12 @@ enum class Action : uint8_t { Work, Alloc, Free, Record, Wait };
 
 struct Nodes : std::unordered_map<CUgraphNode, Node> {};
 
+std::atomic<uint32_t> versionCount{0};
+
 template <class Encode>
 std::shared_ptr<NodeVersion> writeNode(Action action, Encode encode) {
-  static std::atomic<uint32_t> count{0};
   auto node = std::make_shared<NodeVersion>();
-  node->id = ++count;
+  node->id = ++versionCount;
   node->managesMemory = action == Action::Alloc || action == Action::Free;
   Lock lock;
   restateMemory();
