@@ -55,13 +55,27 @@ export function Workspace({ source, insights, host = NO_HOST, revision = 0 }: Wo
     return { source, overview, findings, revision };
   }, [source, revision]);
 
-  if (error) return <ErrorState title="The trace could not be read" error={error} />;
-  if (data?.source !== source) return <Loading label="Opening the trace…" />;
+  // When a refresh fails, what the user is looking at stays.
+  const [loaded, setLoaded] = useState(data);
+  if (data && data !== loaded) setLoaded(data);
+
+  if (loaded?.source !== source) {
+    return error ? (
+      <ErrorState title="The trace could not be read" error={error} />
+    ) : (
+      <Loading label="Opening the trace…" />
+    );
+  }
   return (
     <HostContext value={host}>
       <ErrorBoundary>
-        <OpenTrace loaded={data} insights={insights} />
+        <OpenTrace loaded={loaded} insights={insights} />
       </ErrorBoundary>
+      {error && (
+        <p role="alert" className="workspace-error">
+          The recording could not be read further: {error.message}
+        </p>
+      )}
     </HostContext>
   );
 }

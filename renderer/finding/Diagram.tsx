@@ -1,7 +1,7 @@
 // Colours and fonts are attributes, not classes, so that the picture looks the same outside the page.
 import { linkHorizontal } from 'd3';
 import type { FindingView } from '../../db/queries/trace-source.ts';
-import { shortLocation } from '../ui/format.ts';
+import { baseName } from '../ui/format.ts';
 import type { Palette } from '../ui/palette.ts';
 import { BAND_HEIGHT, CARD_HEIGHT, LABEL_WIDTH, NOTE_HEIGHT, type DiagramLayout } from './diagram-layout.ts';
 import { KINDS, SIDES, type Side } from './kinds.ts';
@@ -43,6 +43,7 @@ function Card({ finding, layout, palette, side }: DiagramProps & { side: Side })
   const title = { fontFamily: palette.font, fontSize: 12, fontWeight: 600 };
   const body = { fontFamily: palette.font, fontSize: 11 };
   const code = { fontFamily: palette.monoFont, fontSize: 10.5 };
+  const line = site?.line ? `:${site.line}` : '';
   const roleLines = wrap(role, body, width - 18, 2);
   const height = CARD_HEIGHT - (roleLines.length > 1 ? 0 : 8) - (site ? 0 : 14);
   const top = roleLines.length > 1 ? 17 : 19;
@@ -61,8 +62,7 @@ function Card({ finding, layout, palette, side }: DiagramProps & { side: Side })
       ))}
       {site && (
         <text x={9} y={height - 8} {...code} fill={palette[side]}>
-          {shorten(shortLocation({ ...site, line: null }), code, width - 50)}
-          {site.line !== null && `:${site.line}`}
+          {shorten(baseName(site.file), code, width - 14 - textWidth(line, code)) + line}
         </text>
       )}
     </g>
@@ -129,18 +129,25 @@ function Waits({ finding, layout, palette }: DiagramProps) {
       </text>
     );
   }
-  return waits.map(({ letter, from, to, note }, index) => {
-    const length = Math.hypot(to.x - from.x, to.y - from.y);
-    const angle = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
+  return waits.map(({ letter, from, to, detour, note }, index) => {
+    const bends = detour === null ? [] : [from.x + 6, to.x - 10].map((x) => ({ x, y: detour }));
+    const last = bends.at(-1) ?? from;
+    const angle = (Math.atan2(to.y - last.y, to.x - last.x) * 180) / Math.PI;
+    const disc =
+      detour === null ? { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 } : { x: from.x + 30 + 20 * index, y: detour };
     const noteY = notesY + index * NOTE_HEIGHT;
     return (
-      <g key={letter}>
-        <g transform={`translate(${from.x},${from.y}) rotate(${angle})`} fill={palette.ok}>
-          <circle r={3} />
-          <path d={`M0,0H${length - 6}`} stroke={palette.ok} strokeWidth={1.5} />
-          <path d={`M${length},0l-8,-3.5v7z`} />
-        </g>
-        <Disc x={(from.x + to.x) / 2} y={(from.y + to.y) / 2} text={letter} fill={palette.ok} palette={palette} />
+      <g key={letter} fill={palette.ok}>
+        <circle cx={from.x} cy={from.y} r={3} />
+        <polyline
+          points={[from, ...bends, to].map(({ x, y }) => `${x},${y}`).join(' ')}
+          fill="none"
+          stroke={palette.ok}
+          strokeWidth={1.5}
+          strokeLinejoin="round"
+        />
+        <path d="M2,0l-9,-4v8z" transform={`translate(${to.x},${to.y}) rotate(${angle})`} />
+        <Disc {...disc} text={letter} fill={palette.ok} palette={palette} />
         <Disc x={8} y={noteY} text={letter} fill={palette.ok} palette={palette} />
         <text x={22} y={noteY + 4} {...font} fill={palette['text-muted']}>
           {shorten(note, font, width - 24)}

@@ -97,7 +97,7 @@ function Fix({ finding: { fix, edit } }: { finding: FindingView }) {
         <p>
           <Prose text={fix} />
         </p>
-        {edit && (
+        {edit && !fix.includes(edit.code) && (
           <div className="fix-edit">
             <span className="muted">
               Add {edit.place} <FrameLink frame={edit} />

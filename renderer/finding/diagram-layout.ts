@@ -1,6 +1,6 @@
 // Lays out a finding's diagram. Things stand in the order of their calls, not to scale.
 import type { BlockView, FindingView, OperationView } from '../../db/queries/trace-source.ts';
-import { formatBytes, shortLocation } from '../ui/format.ts';
+import { formatBytes, fullLocation, shortLocation } from '../ui/format.ts';
 import { actorOf, hasTwoTenants, KINDS, SIDES, tenantName, type Side } from './kinds.ts';
 
 export const LABEL_WIDTH = 104;
@@ -34,21 +34,24 @@ export interface DiagramLayout {
   cardWidth: number;
   link: { from: Point; to: Point };
 
-  waits: { letter: string; from: Point; to: Point; note: string }[];
+  /** An arrow that has to pass the first card does so at the height `detour`. */
+  waits: { letter: string; from: Point; to: Point; detour: number | null; note: string }[];
   band: { y: number; name: string; tenancies: Tenancy[] };
   notesY: number;
 }
 
 type StreamNamer = (stream: number) => string;
 
-/** The last few waits, those between the two streams before any others. */
+/** The last wait of each line that connects the two streams; failing those, the last that concerns either. */
 function chooseWaits({ kind, waits, earlier, later }: FindingView): OperationView[] {
   if (!KINDS[kind].ordering) return [];
   const own = [earlier.streamId, later.streamId];
   const crossing = waits.filter((wait) => wait.waitsFor && wait.waitsFor.stream !== waiterOf(wait));
   const direct = crossing.filter((wait) => own.includes(waiterOf(wait)) && own.includes(wait.waitsFor!.stream));
-  const chosen = direct.length > 0 ? direct.slice(-MOST_WAITS) : crossing.slice(-1);
-  return chosen.toSorted((a, b) => a.time - b.time);
+  const identity = (wait: OperationView) =>
+    `${waiterOf(wait)} ${wait.waitsFor!.stream} ${wait.site && fullLocation(wait.site)}`;
+  const latest = new Map((direct.length > 0 ? direct : crossing.slice(-1)).map((wait) => [identity(wait), wait]));
+  return [...latest.values()].sort((a, b) => a.time - b.time).slice(-MOST_WAITS);
 }
 
 /** The stream that waits, or null for the host. */
@@ -157,12 +160,14 @@ export function layOutDiagram(finding: FindingView, width: number, streamName: S
       from: { x: linkLeft + (moments.length > before.length ? 14 : 0), y: cards.earlier.y },
       to: { x: secondLeft, y: cards.later.y },
     },
-    waits: waits.map((wait, index) => ({
-      letter: 'abc'[index]!,
-      from: { x: xOfMoment(wait.waitsFor!.time), y: yOf(nameOf(wait.waitsFor!.stream)) },
-      to: { x: xOfMoment(wait.time), y: yOf(nameOf(waiterOf(wait))) },
-      note: describeWait(finding, wait, streamName),
-    })),
+    waits: waits.map((wait, index) => {
+      const from = { x: xOfMoment(wait.waitsFor!.time), y: yOf(nameOf(wait.waitsFor!.stream)) };
+      const to = { x: xOfMoment(wait.time), y: yOf(nameOf(waiterOf(wait))) };
+      const card = cards.earlier;
+      const side = Math.sign(from.y + to.y - 2 * card.y) || 1;
+      const detour = from.x < card.x && to.x > card.x ? card.y + side * (CARD_HEIGHT / 2 + 8) : null;
+      return { letter: 'abc'[index]!, from, to, detour, note: describeWait(finding, wait, streamName) };
+    }),
     band: {
       y: bandY,
       name: finding.kind === 'shared-memory-race' ? 'shared memory' : (finding.address ?? 'memory'),

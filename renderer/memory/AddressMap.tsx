@@ -4,12 +4,14 @@ import { useEffect, useMemo, useRef, useState } from 'react';
 import type { Instant, SegmentView } from '../../db/queries/trace-source.ts';
 import { BlockLegend, useColourScheme } from '../blocks/Colours.tsx';
 import { useSelectedBlockId } from '../selection/useSelectedBlock.ts';
-import { useTrace } from '../state/context.ts';
+import { useTrace, useWorkspace } from '../state/context.ts';
 import { findProcess, poolName, streamName } from '../state/devices.ts';
+import { isFiltering } from '../state/filter.ts';
 import { formatBytes, formatShare, plural } from '../ui/format.ts';
 import { Answer, EmptyState } from '../ui/states.tsx';
 import { useQuery } from '../ui/useQuery.ts';
 import { useSize } from '../ui/useSize.ts';
+import { narrowing } from './narrowing.ts';
 import { NothingHeld } from './NothingHeld.tsx';
 import { SegmentBar } from './SegmentBar.tsx';
 import { mapSegment, SEGMENT_ORDERS } from './segments.ts';
@@ -17,7 +19,26 @@ import { mapSegment, SEGMENT_ORDERS } from './segments.ts';
 const ROW_HEIGHT = 26;
 const NARROWEST_BAR = 8;
 
-function Segments({ found }: { found: SegmentView[] }) {
+/** The blocks that pass the filter and belong to the selected call site; undefined when that is all of them. */
+function useLitBlocks({ process, device, time }: Instant, found: SegmentView[]): Set<number> | undefined {
+  const { source } = useTrace();
+  const filter = useWorkspace((state) => state.filter);
+  const callSite = useWorkspace((state) => state.callSite);
+  return useQuery(async () => {
+    if (!isFiltering(filter) && !callSite) return undefined;
+    const all = {
+      sortBy: 'size',
+      descending: true,
+      offset: 0,
+      limit: sum(found, ({ blocks }) => blocks.length),
+    } as const;
+    const { blocks } = await source.liveBlocks({ process, device, time, ...all, ...narrowing(filter, callSite) });
+    return new Set(blocks.map(({ id }) => id));
+  }, [source, found, filter, callSite]).data;
+}
+
+function Segments({ instant, found }: { instant: Instant; found: SegmentView[] }) {
+  const lit = useLitBlocks(instant, found);
   const { overview } = useTrace();
   const colours = useColourScheme();
   const selected = useSelectedBlockId();
@@ -103,7 +124,7 @@ function Segments({ found }: { found: SegmentView[] }) {
                   {formatShare(segment.size - segment.freeBytes, segment.size)}
                 </span>
                 <div role="cell">
-                  {width > 0 && <SegmentBar segment={segment} width={barWidth} colours={colours} />}
+                  {width > 0 && <SegmentBar segment={segment} width={barWidth} colours={colours} lit={lit} />}
                 </div>
               </div>
             );
@@ -130,7 +151,7 @@ export function AddressMap({ instant }: { instant: Instant }) {
   }
   return (
     <Answer query={query}>
-      {(found) => (found.length > 0 ? <Segments found={found} /> : <NothingHeld instant={instant} />)}
+      {(found) => (found.length > 0 ? <Segments instant={instant} found={found} /> : <NothingHeld instant={instant} />)}
     </Answer>
   );
 }

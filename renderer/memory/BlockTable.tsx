@@ -10,6 +10,7 @@ import { Swatch } from '../ui/Badge.tsx';
 import { formatBytes, formatMoment, frameName, plural } from '../ui/format.ts';
 import { ErrorState, Loading } from '../ui/states.tsx';
 import { useQuery } from '../ui/useQuery.ts';
+import { narrowing } from './narrowing.ts';
 import { NothingHeld } from './NothingHeld.tsx';
 
 const ROW_HEIGHT = 25;

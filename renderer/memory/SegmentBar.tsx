@@ -3,7 +3,7 @@ import { useEffect, useRef, useState, type KeyboardEvent, type MouseEvent } from
 import { BlockTooltip } from '../blocks/BlockTooltip.tsx';
 import type { ColourScheme } from '../blocks/colouring.ts';
 import { useSelectedBlockId } from '../selection/useSelectedBlock.ts';
-import { useTrace, useWorkspace } from '../state/context.ts';
+import { useTrace } from '../state/context.ts';
 import { beginFrame, hatch, outline, type Box } from '../ui/canvas.ts';
 import { formatBytes, plural } from '../ui/format.ts';
 import { usePalette } from '../ui/palette.ts';
@@ -21,25 +21,25 @@ interface SegmentBarProps {
   segment: MappedSegment;
   width: number;
   colours: ColourScheme;
+  /** The blocks that pass the filter, when there is one. The rest fade. */
+  lit: Set<number> | undefined;
 }
 
 /** One segment's blocks and holes, from its first byte to its last. */
-export function SegmentBar({ segment, width, colours }: SegmentBarProps) {
+export function SegmentBar({ segment, width, colours, lit }: SegmentBarProps) {
   const { store } = useTrace();
   const palette = usePalette();
   const selected = useSelectedBlockId();
-  const callSite = useWorkspace((state) => state.callSite);
   const canvas = useRef<HTMLCanvasElement>(null);
   const [hover, setHover] = useState<{ piece: Piece; at: ScreenPoint }>();
 
   useEffect(() => {
     const context = beginFrame(canvas.current!, width, HEIGHT);
-    const stacks = callSite && new Set(callSite.stacks);
     context.font = `11px ${palette.font}`;
     for (const piece of segment.pieces) {
       const { block } = piece;
       const box = boxOf(piece, segment, width);
-      const faded = block && stacks && !stacks.has(block.stack);
+      const faded = block && lit && !lit.has(block.id);
       if (block) {
         const colour = colours.colourOf({ ...segment, ...block });
         context.globalAlpha = faded ? 0.22 : 1;
@@ -54,7 +54,7 @@ export function SegmentBar({ segment, width, colours }: SegmentBarProps) {
     }
     const chosen = segment.pieces.find(({ block }) => block?.id === selected);
     if (chosen) outline(context, boxOf(chosen, segment, width), palette.text, 4);
-  }, [segment, width, colours, palette, selected, callSite]);
+  }, [segment, width, colours, palette, selected, lit]);
 
   /** A block wins over the hole around it when the pointer is this near, so that thin ones can be hit. */
   function pieceAt({ nativeEvent: { offsetX } }: MouseEvent): Piece | undefined {

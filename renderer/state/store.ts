@@ -87,6 +87,7 @@ export function resolveInstant(overview: Overview, device: DeviceRef | null, ins
 export function createWorkspaceStore(overview: Overview, findings: FindingView[]) {
   const limits = wholeTrace(overview.duration);
   let lanes = overview.lanes;
+  const heightOf = (lane: number) => lanes.find(({ id }) => id === lane)?.heightBytes ?? 0;
   let deviceChosen = false;
   const store = createStore<WorkspaceState>()((set, get) => ({
     tab: firstTab(overview, findings),
@@ -114,12 +115,13 @@ export function createWorkspaceStore(overview: Overview, findings: FindingView[]
       set({ instant: instant === null ? null : Math.round(instant), device: refOf(device) ?? get().device });
     },
     setLaneBytes(lane, bytes) {
-      const whole = { from: 0, to: lanes.find(({ id }) => id === lane)?.heightBytes ?? 0 };
+      const whole = { from: 0, to: heightOf(lane) };
       const clamped = bytes && clampRange(bytes, whole, FEWEST_BYTES);
       set({ laneBytes: { ...get().laneBytes, [lane]: clamped && clamped !== whole ? clamped : undefined } });
     },
     revealBytes(lane, { offset, size }) {
-      get().setLaneBytes(lane, { from: offset - size, to: offset + 2 * size });
+      const large = 4 * size > heightOf(lane);
+      get().setLaneBytes(lane, large ? null : { from: offset - size, to: offset + 2 * size });
       set({ reveal: { lane } });
     },
     zoomToBlock(block) {

@@ -4,7 +4,10 @@ import { useTrace } from '../state/context.ts';
 import { Swatch } from '../ui/Badge.tsx';
 
 export function Legend({ curves }: { curves: boolean }) {
-  const { devices, lanes } = useTrace().overview;
+  const {
+    overview: { devices, lanes },
+    findings,
+  } = useTrace();
   const has = (level: keyof Levels) => devices.some((device) => device.peaks[level]?.bytes);
   const entry = (label: string, shape: string, colour: string) => (
     <li>
@@ -42,6 +45,15 @@ export function Legend({ curves }: { curves: boolean }) {
           {has('outOfPool') && entry('Outside pools', 'line', 'level-out-of-pool')}
         </>
       )}
+      {findings[0] && (
+        <>
+          <li className="legend-title">Overview</li>
+          {entry('Finding', 'dot', findings[0].severity === 'advice' ? 'accent' : findings[0].severity)}
+        </>
+      )}
+      <li className="legend-hint" aria-hidden>
+        Ctrl + wheel or W and S zoom; drag pans
+      </li>
     </ul>
   );
 }

@@ -1,7 +1,8 @@
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState, type MouseEvent, type RefObject } from 'react';
-import { useTrace } from '../state/context.ts';
+import { zoomBytes } from '../state/commands.ts';
+import { useTrace, type Trace } from '../state/context.ts';
 import { NO_POINTER, type WorkspaceState } from '../state/store.ts';
-import { spanOf, windowAround, zoomRange } from '../state/time-window.ts';
+import { windowAround, zoomRange } from '../state/time-window.ts';
 import { Tooltip, type ScreenPoint } from '../ui/Tooltip.tsx';
 import { attachGestures, laneAt } from './gestures.ts';
 import { hitTest, type Hit } from './hit-test.ts';
@@ -9,21 +10,17 @@ import { HitTooltip } from './HitTooltip.tsx';
 import { Painter } from './painter.ts';
 import type { Stage } from './scene.ts';
 
-const CLICK_ZOOM = 8;
+const CLICK_ZOOM = 4;
 
-function click(state: WorkspaceState, hit: Hit | undefined): void {
+function click(trace: Trace, hit: Hit | undefined): void {
+  const state = trace.store.getState();
   if (hit?.type === 'levels') state.setInstant(hit.time, hit.device);
   else if (hit?.type === 'block') state.select({ type: 'block', id: hit.block.id });
   else if (hit?.type === 'operation') state.select({ type: 'operation', id: hit.mark.id });
   else if (hit?.type === 'cluster') {
-    const { cluster } = hit;
-    // A long cluster is of thin blocks, which only a vertical zoom tells apart.
-    if (spanOf(cluster) < spanOf(state.window) / CLICK_ZOOM) {
-      state.setWindow(zoomRange(cluster, (CLICK_ZOOM * spanOf(cluster)) / spanOf(state.window)));
-    } else {
-      state.setWindow(zoomRange(state.window, 2, state.pointer.across));
-    }
-    state.revealBytes(hit.lane, cluster);
+    // Its blocks may be too brief or too thin, so both axes zoom.
+    state.setWindow(zoomRange(state.window, CLICK_ZOOM, state.pointer.across));
+    zoomBytes(trace, hit.lane, Math.sqrt(CLICK_ZOOM), state.pointer.up);
   } else state.select(null);
 }
 
@@ -99,9 +96,9 @@ export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HT
           store.setState({ pointer: NO_POINTER });
         }}
         onClick={(event) => {
-          if (event.detail > 1) return;
+          if (event.detail > 1 && clicked.current?.type !== 'cluster') return;
           clicked.current = hitAt(event);
-          click(store.getState(), clicked.current);
+          click(trace, clicked.current);
         }}
         onDoubleClick={() => doubleClick(store.getState(), clicked.current)}
       />

@@ -6,14 +6,15 @@ import type { LaneRow } from './rows.ts';
 import { blockBox, clampedX, extentBox, laneArea, type LaneArea, type Scene } from './scene.ts';
 
 const FADED = 0.22;
+/** Blocks larger than this many pixels give one up as a gap. */
+const GAP_FROM = 3;
 /** Blocks too thin for a gap between them are told apart by their shade. */
 const SHADES = [1, 0.8, 0.9];
 
 /** Fills a block's rectangle, hatched from its free on. Gives the solid part. */
 export function fillBlock(context: Context, scene: Scene, box: Box, block: BlockSpan, colour: string): Box {
-  // A gap between neighbours, where they are large enough to spare it.
-  const width = box.width > 3 ? box.width - 1 : box.width;
-  const height = box.height > 3 ? box.height - 1 : box.height;
+  const width = box.width > GAP_FROM ? box.width - 1 : box.width;
+  const height = box.height > GAP_FROM ? box.height - 1 : box.height;
   const freed = block.freeTime === null ? Infinity : Math.round(clampedX(scene, block.freeTime)) - box.x;
   const solid = width - freed < 2 ? width : Math.max(freed, 1);
   context.fillStyle = colour;
@@ -70,7 +71,7 @@ export function drawBlocks(context: Context, scene: Scene, row: LaneRow, { block
     if (!box) continue;
     drawn++;
     const alpha = opacity(block.stack);
-    context.globalAlpha = alpha * SHADES[block.id % SHADES.length]!;
+    context.globalAlpha = alpha * (box.height > GAP_FROM ? 1 : SHADES[block.id % SHADES.length]!);
     const solid = fillBlock(context, scene, box, block, colours.colourOf(block));
     context.globalAlpha = 1;
     labelBlock(context, scene, solid, block, alpha < 1 ? palette['text-muted'] : palette['on-series']);

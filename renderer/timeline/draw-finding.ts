@@ -3,8 +3,8 @@ import type { FindingSideView, FindingView } from '../../db/queries/trace-source
 import { KINDS, SIDES, tenantName } from '../finding/kinds.ts';
 import { fitText, outline, type Context } from '../ui/canvas.ts';
 import { fillBlock, labelBlock } from './draw-blocks.ts';
-import { blockBox, findLaneRow, laneArea, rowBox, streamY, xOf, type Scene } from './scene.ts';
-import { drawArrow, drawPill, pillWidth, type Point } from './shapes.ts';
+import { blockBox, findLaneRow, laneArea, operationsY, streamY, xOf, type Scene } from './scene.ts';
+import { drawCurvedArrow, drawPill, pillWidth, type Point } from './shapes.ts';
 
 const BADGE_RADIUS = 8;
 
@@ -27,7 +27,7 @@ function drawTenants(context: Context, scene: Scene, finding: FindingView): void
 function anchorOf(scene: Scene, side: FindingSideView, other: FindingSideView): Point | undefined {
   if (side.time === null) return undefined;
   const row = findLaneRow(scene, (side.block ?? other.block)?.lane);
-  const y = streamY(scene, side.streamId) ?? (side.streamId === null && row ? rowBox(scene, row).y + 12 : undefined);
+  const y = streamY(scene, side.streamId) ?? (side.streamId === null && row ? operationsY(scene, row) : undefined);
   const x = Math.min(Math.max(xOf(scene, side.time), -4 * scene.width), 5 * scene.width);
   return y === undefined ? undefined : { x, y };
 }
@@ -39,17 +39,25 @@ export function drawFinding(context: Context, scene: Scene, finding: FindingView
 
   const from = anchorOf(scene, finding.earlier, finding.later);
   const to = anchorOf(scene, finding.later, finding.earlier);
+  // Where one call is both sides, both numbers still show.
+  if (from && to && from.y === to.y) from.x = Math.min(from.x, to.x - 2 * BADGE_RADIUS);
   const apart = from && to && Math.hypot(to.x - from.x, to.y - from.y) > 3 * BADGE_RADIUS;
   if (apart) {
-    context.strokeStyle = finding.severity === 'advice' ? palette.accent : palette.error;
-    context.lineWidth = 2;
+    const draw = (colour: string, width: number) => {
+      context.strokeStyle = colour;
+      context.lineWidth = width;
+      drawCurvedArrow(context, { ...from, x: from.x + BADGE_RADIUS }, { ...to, x: to.x - BADGE_RADIUS - 1 });
+    };
+    // A plain casing keeps it clear of blocks of any colour.
+    draw(palette.surface, 5);
     context.setLineDash([6, 4]);
-    drawArrow(context, { ...from, x: from.x + BADGE_RADIUS }, { ...to, x: to.x - BADGE_RADIUS - 1 }, 7);
+    const colour = finding.severity === 'advice' ? palette.accent : palette.error;
+    draw(colour, 2);
     context.setLineDash([]);
     const { link } = KINDS[finding.kind];
     const width = pillWidth(context, link);
     const middle = { x: (from.x + to.x - width) / 2, y: (from.y + to.y) / 2 };
-    if (to.x - from.x > width + 40) drawPill(context, link, middle, context.strokeStyle, palette.surface);
+    if (to.x - from.x > width + 40) drawPill(context, link, middle, colour, palette.surface);
   }
 
   SIDES.forEach((side, index) => {

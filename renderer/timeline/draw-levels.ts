@@ -100,14 +100,18 @@ function drawScale(context: Context, chart: Chart): void {
   const top = y.domain()[1]!;
   const unit = 1024 ** Math.floor(Math.log2(top) / 10);
   const ticks = scaleLinear([0, top / unit], [0, 1]).ticks(Math.max(box.height / 45, 1.6));
-  for (const tick of ticks.filter((value) => value > 0)) {
+  for (const tick of ticks.filter((value) => value > 0 && (unit > 1 || Number.isInteger(value)))) {
     const level = Math.round(y(tick * unit));
     context.fillStyle = palette['text-faint'];
     context.globalAlpha = 0.18;
     context.fillRect(box.x, level, box.width, 1);
+    const label = formatBytes(tick * unit);
+    context.globalAlpha = 0.85;
+    context.fillStyle = palette['surface-sunken'];
+    context.fillRect(box.x, level - 12, context.measureText(label).width + 8, 12);
     context.globalAlpha = 1;
     context.fillStyle = palette['text-muted'];
-    context.fillText(formatBytes(tick * unit), box.x + 5, level - 6);
+    context.fillText(label, box.x + 4, level - 5.5);
   }
 }
 

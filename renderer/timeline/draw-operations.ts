@@ -1,14 +1,17 @@
 // The marks of a stream's launches, copies and waits.
 import type { OperationMark } from '../../db/queries/trace-source.ts';
+import { SIDES } from '../finding/kinds.ts';
 import { fillFitted, outline, type Context } from '../ui/canvas.ts';
 import type { LaneRow } from './rows.ts';
 import { inWindow, operationsY, streamY, xOf, type Scene } from './scene.ts';
 import { drawArrow, fillPolygon } from './shapes.ts';
 
 /** Beyond this many in a lane, arrows would hide the blocks; the marks of the waits remain. */
-const MOST_ARROWS = 40;
+const MOST_ARROWS = 30;
 /** Marks nearer than this to the next are drawn as plain ticks. */
 const SHAPE_ROOM = 3;
+/** Names this near to one of a finding's operations would run into its flag. */
+const FLAG_ROOM = 300;
 
 function drawMark(context: Context, { palette }: Scene, mark: OperationMark, x: number, y: number, room: number) {
   switch (mark.kind) {
@@ -38,11 +41,15 @@ export function drawOperations(context: Context, scene: Scene, row: LaneRow, ope
   context.fillStyle = palette.border;
   context.fillRect(0, y, scene.width, 1);
   context.font = `10px ${palette.font}`;
+  const flags = SIDES.flatMap((side) => {
+    const { streamId, time = null } = scene.finding?.[side] ?? {};
+    return streamId === row.lane.stream && time !== null ? xOf(scene, time) : [];
+  });
   operations.forEach((mark, index) => {
     if (!inWindow(scene, mark.time)) return;
     const x = Math.round(xOf(scene, mark.time));
     const room = Math.min(xOf(scene, operations[index + 1]?.time ?? Infinity), scene.width) - x;
-    if (room > 60) {
+    if (room > 60 && !flags.some((flag) => Math.abs(flag - x) < FLAG_ROOM)) {
       const name = mark.count > 1 ? `${mark.count} operations` : mark.name;
       const width = Math.min(room - 16, 240);
       context.fillStyle = palette.surface;
@@ -60,7 +67,8 @@ export function drawOperations(context: Context, scene: Scene, row: LaneRow, ope
 /** An arrow to each wait from the moment of the other stream that it waits for. */
 export function drawWaits(context: Context, scene: Scene, row: LaneRow, operations: OperationMark[]): void {
   const waits = operations.filter(
-    ({ waitsFor, time }) => waitsFor && waitsFor.stream !== row.lane.stream && inWindow(scene, time),
+    ({ waitsFor, time, count }) =>
+      count === 1 && waitsFor && waitsFor.stream !== row.lane.stream && inWindow(scene, time),
   );
   if (waits.length > MOST_ARROWS) return;
   context.strokeStyle = scene.palette.ok;
@@ -68,7 +76,7 @@ export function drawWaits(context: Context, scene: Scene, row: LaneRow, operatio
   for (const { waitsFor, time } of waits) {
     const y = streamY(scene, waitsFor!.stream);
     if (y === undefined) continue;
-    const from = { x: Math.max(xOf(scene, waitsFor!.time), -scene.width), y };
-    drawArrow(context, from, { x: xOf(scene, time) - 4, y: operationsY(scene, row) });
+    const from = { x: Math.max(xOf(scene, waitsFor!.time), -4 * scene.width), y };
+    drawArrow(context, from, { x: xOf(scene, time), y: operationsY(scene, row) });
   }
 }

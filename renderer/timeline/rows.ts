@@ -10,6 +10,7 @@ export const OPERATIONS_HEIGHT = 20;
 const FOLDED_HEIGHT = 34;
 const CURVE_HEIGHT = 72;
 const LANE_HEIGHT = 46;
+const COMPACT_LANE_HEIGHT = 42;
 const BARE_LANE_HEIGHT = 26;
 /** Beyond this many devices, all but the main one start folded. */
 const MOST_OPEN_DEVICES = 3;
@@ -55,10 +56,10 @@ type Draft = RowContent & { key: string; height: number; stretch: number };
 function draftLane(lane: Lane, { toggled, height, only }: RowOptions, tallestBytes: number): Draft {
   const key = laneKey(lane.id);
   if (lane.blocks === 0) {
-    return { type: 'lane', key, lane, tall: false, height: only ? LANE_HEIGHT : BARE_LANE_HEIGHT, stretch: 0 };
+    return { type: 'lane', key, lane, tall: false, height: only ? COMPACT_LANE_HEIGHT : BARE_LANE_HEIGHT, stretch: 0 };
   }
   const tall = toggled[key] ?? false;
-  const least = LANE_HEIGHT + operationsHeight(lane);
+  const least = only ? COMPACT_LANE_HEIGHT : LANE_HEIGHT + operationsHeight(lane);
   const stretch = only ? 1 : Math.sqrt(lane.heightBytes / tallestBytes);
   return { type: 'lane', key, lane, tall, height: tall ? Math.max(height - CURVE_HEIGHT, 4 * least) : least, stretch };
 }

@@ -76,7 +76,8 @@ export interface LaneArea extends Box {
 /** The part of a lane that holds blocks. */
 export function laneArea(scene: Scene, row: LaneRow): LaneArea {
   const box = rowBox(scene, row);
-  const inset = operationsHeight(row.lane) + 3;
+  // A finding's flags need the strip even in a lane without operations.
+  const inset = (scene.spotlight ? OPERATIONS_HEIGHT : operationsHeight(row.lane)) + 3;
   const bytes = scene.state.laneBytes[row.lane.id] ?? { from: 0, to: Math.max(row.lane.heightBytes, 1) };
   return { ...box, y: box.y + inset, height: box.height - inset - 2, bytes };
 }

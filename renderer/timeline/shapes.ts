@@ -11,8 +11,21 @@ export function fillPolygon(context: Context, ...corners: [number, number][]): v
   context.fill();
 }
 
+/** A straight arrow in the current stroke, which stops just short of the mark that it points at. */
+export function drawArrow(context: Context, from: Point, to: Point): void {
+  const length = Math.hypot(to.x - from.x, to.y - from.y);
+  context.save();
+  context.translate(to.x, to.y);
+  context.rotate(Math.atan2(to.y - from.y, to.x - from.x));
+  context.fillStyle = context.strokeStyle;
+  context.fillRect(-length, -context.lineWidth / 2, length - 9, context.lineWidth);
+  fillPolygon(context, [-4, 0], [-11, -3], [-11, 3]);
+  context.restore();
+}
+
 /** An S-shaped arrow in the current stroke, arriving from the left. */
-export function drawArrow(context: Context, from: Point, to: Point, head = 5): void {
+export function drawCurvedArrow(context: Context, from: Point, to: Point): void {
+  const head = 7;
   const reach = Math.min(Math.max(Math.abs(to.x - from.x) / 2, 14), 160);
   context.beginPath();
   context.moveTo(from.x, from.y);

@@ -11,7 +11,7 @@ import { SelectionPanel } from '../selection/SelectionPanel.tsx';
 import { SqlConsole } from '../sql/SqlConsole.tsx';
 import { useTrace, useWorkspace, type Trace } from '../state/context.ts';
 import { hasTimeline } from '../state/devices.ts';
-import { showsTimeline, type TabId } from '../state/tabs.ts';
+import { showsTimeline, TABS, type TabId } from '../state/tabs.ts';
 import { SummaryView } from '../summary/SummaryView.tsx';
 import { Timeline } from '../timeline/Timeline.tsx';
 import { Button } from '../ui/Button.tsx';
@@ -74,7 +74,7 @@ export function Views({ insights }: { insights: Insights }) {
   return (
     <Group className="workspace-views" orientation="horizontal">
       <Panel id="main" minSize={420}>
-        <Group orientation="vertical" role="tabpanel">
+        <Group orientation="vertical" role="tabpanel" aria-label={TABS.find(({ id }) => id === tab)!.label}>
           {withTimeline && (
             <Panel id="above" minSize={170}>
               <ErrorBoundary>
