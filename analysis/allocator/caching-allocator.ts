@@ -142,12 +142,14 @@ export class CachingAllocator {
 
   /** Maps pages at the lowest place where free and unmapped ranges together have room. */
   private expand(pool: BlockPool, size: number): Range | null {
-    let range = pool.addressSpace(() => this.addressFor(pool.pageSize));
-    const start = () => (range.prev?.state === 'free' ? range.prev : range);
-    while (range.state !== 'unmapped' || !hasRoom(start(), size)) range = range.next!;
-    range = start();
+    let range = lowestRoom(
+      pool.addressSpace(() => this.addressFor(pool.pageSize)),
+      size,
+    );
+    if (!range) return null;
     while (range.state === 'unmapped' || range.size < size) {
-      const [gap, missing] = range.state === 'unmapped' ? [range, size] : [range.next!, size - range.size];
+      const [gap, missing]: [Range, number] =
+        range.state === 'unmapped' ? [range, size] : [range.next!, size - range.size];
       const pages = Math.min(roundUp(missing, pool.pageSize), gap.size);
       if (this.limit?.kind === 'card' && this.exceedsLimit(pages)) return null;
       this.reserve(pages);
@@ -206,6 +208,14 @@ export class CachingAllocator {
 
 function reach(range: Range): number {
   return range.size + (range.next?.state === 'unmapped' ? range.next.size : 0);
+}
+
+function lowestRoom(first: Range, size: number): Range | null {
+  for (let range: Range | null = first; range; range = range.next) {
+    const start = range.prev?.state === 'free' ? range.prev : range;
+    if (range.state === 'unmapped' && hasRoom(start, size)) return start;
+  }
+  return null;
 }
 
 function hasRoom(from: Range, size: number): boolean {

@@ -1,7 +1,7 @@
 // Puts predictions into words, with what they cannot be trusted for.
 import { formatShare, plural } from '../explain/wording.ts';
 import { formatBytes } from '../units.ts';
-import type { DevicePredictions, Fidelity, Peaks, Prediction } from './predictions.ts';
+import type { Choice, DevicePredictions, Fidelity, Peaks, Prediction } from './predictions.ts';
 import type { Script } from './script.ts';
 import { recordedSettings } from './settings.ts';
 
@@ -106,30 +106,24 @@ export function caveats(
   ].filter((caveat) => typeof caveat === 'string');
 }
 
-export function confName(conf: string): string {
-  return conf || 'default settings';
-}
-
-/** Empty for a replay that ended early, whose peak is not comparable. */
-export function reservedChange(choice: Prediction, baseline: Prediction): string {
+/** Sets a prediction beside the recorded run. */
+export function compared(choice: Prediction, baseline: Prediction, recordedOoms: number): Choice {
+  const recorded = choice.conf === baseline.conf && choice.limit?.bytes === baseline.limit?.bytes;
   const change = choice.peakReservedBytes - baseline.peakReservedBytes;
-  if (choice.outOfMemory) return '';
-  return change === 0 ? '0%' : `${change < 0 ? '-' : '+'}${formatShare(Math.abs(change), baseline.peakReservedBytes)}`;
+  const share =
+    change === 0 ? '0%' : `${change < 0 ? '-' : '+'}${formatShare(Math.abs(change), baseline.peakReservedBytes)}`;
+  return {
+    ...choice,
+    name: choice.conf || 'default settings',
+    recorded,
+    change: recorded || choice.outOfMemory ? '' : share,
+    outcome: outcomeOf(choice, recordedOoms),
+  };
 }
 
-/** How the run fares under its limit; empty without one. */
-export function outcomeOf({ outOfMemory, oomsAvoided, stalls, limit }: Prediction, recordedOoms: number): string {
+function outcomeOf({ outOfMemory, oomsAvoided, stalls, limit }: Prediction, recordedOoms: number): string {
   if (outOfMemory) return `out of memory after ${plural(outOfMemory.allocation, 'allocation')}`;
   if (oomsAvoided < recordedOoms) return 'out of memory, as recorded';
   if (stalls > 0) return `fits, with ${plural(stalls, 'stall')}`;
   return limit || recordedOoms > 0 ? 'fits' : '';
-}
-
-export function isRecorded(choice: Prediction, baseline: Prediction): boolean {
-  return choice.conf === baseline.conf && choice.limit?.bytes === baseline.limit?.bytes;
-}
-
-/** The choices, after the recorded run unless it is one of them. */
-export function withBaseline({ baseline, choices }: DevicePredictions): Prediction[] {
-  return choices.some((choice) => isRecorded(choice, baseline)) ? choices : [baseline, ...choices];
 }

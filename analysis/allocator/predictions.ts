@@ -40,6 +40,16 @@ export interface Prediction extends Peaks {
   reservedCurve: Curve;
 }
 
+export interface Choice extends Prediction {
+  name: string;
+  /** It has the recorded run's settings and limit. */
+  recorded: boolean;
+  /** The reserved peak against the recorded one, as "-40%"; empty for a replay that ended early. */
+  change: string;
+  /** How it fares under its limit, in words; empty without one. */
+  outcome: string;
+}
+
 /** How well the model reproduces the recorded run under the recorded settings. */
 export interface Fidelity {
   /** Both peaks equal the recorded ones to the byte. */
@@ -56,9 +66,9 @@ export interface Fidelity {
 export interface DevicePredictions {
   fidelity: Fidelity;
   /** The replay under the recorded settings and limit. */
-  baseline: Prediction;
+  baseline: Choice;
   /** The settings asked for, or the usual choices from best to worst. */
-  choices: Prediction[];
+  choices: Choice[];
   recordedOoms: number;
   axis: ReplayAxis;
   allocatedCurve: Curve;

@@ -1,5 +1,5 @@
 // Predicts a run under other allocator settings, after checking the model against the run itself.
-import { caveats, fidelityStatement, verdict } from './commentary.ts';
+import { caveats, compared, fidelityStatement, verdict } from './commentary.ts';
 import type { DeviceHistory } from './history.ts';
 import type { DevicePredictions, Fidelity, MemoryLimit, Prediction } from './predictions.ts';
 import { type Outcome, replay, type Scenario } from './replay.ts';
@@ -116,9 +116,11 @@ export class Replayer {
 
   answer({ conf, limitBytes }: Question): DevicePredictions {
     const { script, recorded } = this;
-    const baseline = prediction(script.history.conf, this.limit, recorded);
-    const choices = conf === undefined ? this.rank(limitBytes) : [this.predict(conf, limitBytes)];
     const recordedOoms = script.limitChanged ? 0 : script.history.ooms.length;
+    const asRecorded = prediction(script.history.conf, this.limit, recorded);
+    const compare = (choice: Prediction) => compared(choice, asRecorded, recordedOoms);
+    const baseline = compare(asRecorded);
+    const choices = (conf === undefined ? this.rank(limitBytes) : [this.predict(conf, limitBytes)]).map(compare);
     const midRun = script.cache.initialReserved > 0;
     const packed = midRun ? replay(script, { ...this.asRecorded(), start: 'packed' }) : null;
     return {

@@ -8,6 +8,8 @@ import { type Annotation, findLoops } from './steps.ts';
 
 const LISTED_SITES = 10;
 const EXAMINED_ORIGINS = 500;
+/** Bounds origins times steps, and so memory. */
+const EXAMINED_POINTS = 10_000_000;
 const HISTORY_POINTS = 100;
 /** Growth that starts late counts once it has gone on for this many steps. */
 const LONG_GROWTH = 20;
@@ -73,7 +75,7 @@ function holdings(sites: CallSites, { boundaries, foundBy }: Loop): Series[] {
     sites.origins
       .filter(({ index }) => atEnd[index]! > 0 && kept[index]! >= atEnd[index]! / 2)
       .sort((a, b) => atEnd[b.index]! - atEnd[a.index]!)
-      .slice(0, EXAMINED_ORIGINS)
+      .slice(0, Math.min(EXAMINED_ORIGINS, Math.ceil(EXAMINED_POINTS / boundaries.length)))
       .map((origin) => {
         const column = () => new Float64Array(boundaries.length);
         return [origin.index, { origin, blocks: column(), bytes: column() }];

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { confName, isRecorded, outcomeOf, reservedChange, withBaseline } from '../../analysis/allocator/commentary.ts';
 import { formatBytes } from '../../analysis/units.ts';
 import { createInsights, parseQuestion } from '../../db/queries/insights/create-insights.ts';
 import type { DeviceWhatIf, WhatIf, WhatIfRequest } from '../../db/queries/insights/insights.ts';
@@ -21,13 +20,13 @@ export async function whatIf(paths: string[], request: WhatIfRequest): Promise<W
 function deviceSection(device: DeviceWhatIf): string {
   const title = `== ${deviceTitle(device)} ==`;
   if (!device.replay) return `${title}\n${paragraph(`Not replayed: ${device.notReplayed}.`)}`;
-  const { fidelity, baseline, recordedOoms, verdict, caveats } = device.replay;
-  const rows = withBaseline(device.replay).map((choice) => [
-    confName(choice.conf) + (isRecorded(choice, baseline) ? ' (recorded)' : ''),
+  const { fidelity, baseline, choices, verdict, caveats } = device.replay;
+  const rows = (choices.some((choice) => choice.recorded) ? choices : [baseline, ...choices]).map((choice) => [
+    choice.name + (choice.recorded ? ' (recorded)' : ''),
     formatBytes(choice.peakAllocatedBytes),
     formatBytes(choice.peakReservedBytes),
-    isRecorded(choice, baseline) ? '' : reservedChange(choice, baseline),
-    outcomeOf(choice, recordedOoms),
+    choice.change,
+    choice.outcome,
   ]);
   return joinSections([
     `${title}\n${paragraph(fidelity.statement)}`,

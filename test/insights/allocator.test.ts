@@ -91,6 +91,10 @@ describe('the model', () => {
     fc.assert(property, { seed: 11, numRuns: 60 });
   });
 
+  it('fails a request that is larger than any address space', () => {
+    expect(create('expandable_segments:True').allocate(2 ** 60, 0, 1)).toBeNull();
+  });
+
   it('waits for deferred frees only when it would otherwise fail', () => {
     const allocator = create('', 64 * MiB);
     allocator.defer(allocator.allocate(32 * MiB, 0, 1)!, 1);
