@@ -1,4 +1,5 @@
 // Creating, checking and upgrading database files.
+import { statSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { APPLICATION_ID, MIGRATIONS, SCHEMA_VERSION } from './schema.ts';
 
@@ -91,6 +92,9 @@ export function openDatabase(path: string, name = path): Connection {
       );
     }
     if (version < 1) throw damagedError(name, 'it has no format version');
+    // SQLite notices missing pages, but reads the rest of a partial one as zeros.
+    if (statSync(path).size % (db.pragma('page_size', { simple: true }) as number) !== 0)
+      throw damagedError(name, 'it ends within a page');
     checkDefinitions(db, version, name);
     return db;
   } catch (error) {

@@ -40,7 +40,7 @@ function peaksTable(devices: DeviceSummary[]): string {
   const rows = devices.map((device) => [
     device.process,
     deviceName(device) + (device.name ? ` (${device.name})` : ''),
-    device.allocations === null ? null : formatCount(device.allocations),
+    formatCount(device.allocations),
     bytes(device.peakRequestedBytes),
     bytes(device.peakAllocatedBytes),
     bytes(device.peakReservedBytes),

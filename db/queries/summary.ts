@@ -22,7 +22,8 @@ export interface DeviceSummary {
   device: number;
   name: string | null;
   totalBytes: number | null;
-  allocations: number | null;
+  /** Those seen in the trace, which leaves out what was there before it began. */
+  allocations: number;
   peakRequestedBytes: number | null;
   peakAllocatedBytes: number | null;
   peakReservedBytes: number | null;

@@ -32,16 +32,25 @@ function uniqueNames(processes: ProcessRow[]): Map<ProcessRow, string> {
   return names;
 }
 
+/** Each origin's distance from the earliest of its run. */
+function offsetsOf(origins: bigint[]): Map<bigint | null, bigint> {
+  const offsets = new Map<bigint | null, bigint>();
+  let runStart: bigint | undefined;
+  for (const origin of origins.sort((a, b) => Number(a - b))) {
+    if (runStart === undefined || origin - runStart > MAX_OFFSET_NS) runStart = origin;
+    offsets.set(origin, origin - runStart);
+  }
+  return offsets;
+}
+
 /** Gives the processes distinct names and puts them on one time axis, which starts with the earliest. */
 export function arrangeProcesses(db: Connection): void {
   const processes = db.prepare<[], ProcessRow>('SELECT * FROM _process ORDER BY id').all();
   const origins = processes.map(({ origin_unix_ns: origin }) => (/^\d+$/.test(origin ?? '') ? BigInt(origin!) : null));
-  const known = origins.filter((origin) => origin !== null);
-  const earliest = known.reduce((a, b) => (a < b ? a : b), known[0] ?? 0n);
+  const offsets = offsetsOf(origins.filter((origin) => origin !== null));
   const names = uniqueNames(processes);
   const update = db.prepare('UPDATE _process SET name = ?, time_offset = ? WHERE id = ?');
   processes.forEach((process, index) => {
-    const offset = (origins[index] ?? earliest) - earliest;
-    update.run(names.get(process), offset > MAX_OFFSET_NS ? 0 : offset, process.id);
+    update.run(names.get(process), offsets.get(origins[index] ?? null) ?? 0, process.id);
   });
 }

@@ -70,11 +70,18 @@ describe('merging', () => {
       { events, info: { rank: 0, pid: 7, originUnixNs: origin } },
       { events, info: { rank: 0, pid: 8 } },
       { events, info: { pid: 9, originUnixNs: origin * 2n } },
+      { events, info: { pid: 10, originUnixNs: origin * 2n + 1n } },
     ]);
     const { processes, duration } = await source.overview();
-    expect(processes.map(({ name }) => name)).toEqual(['rank 0 (pid 7)', 'rank 0 (pid 8)', 'rank 1', 'pid 9']);
+    expect(processes.map(({ name }) => name)).toEqual([
+      'rank 0 (pid 7)',
+      'rank 0 (pid 8)',
+      'rank 1',
+      'pid 9',
+      'pid 10',
+    ]);
     expect(driver.all<{ start_ns: number }>('SELECT start_ns FROM ranges').map((row) => row.start_ns)).toEqual([
-      3, 0, 0, 0,
+      3, 0, 0, 0, 1,
     ]);
     expect(duration).toBe(13);
   });
