@@ -54,6 +54,12 @@ for (const minor of MINOR_VERSIONS) {
   });
 }
 
+describeNeeding([compiler, 'python'], "CuPy's arrays", () => {
+  it('become operands', { timeout: SLOW }, async () => {
+    expect(await runSuite('python3', 'cupy_arrays.py')).toMatch(PASSED);
+  });
+});
+
 const withTorch = interpreters.filter(({ torch }) => torch);
 const pytorch = { what: 'PyTorch', met: () => withTorch.length > 0 };
 

@@ -7,6 +7,7 @@
 #include "recorder.h"
 #include "torch/allocators.h"
 #include "torch/operators.h"
+#include "torch/pools.h"
 #include "torch/settings.h"
 
 namespace memlane {
@@ -79,6 +80,7 @@ void allocatorSettings(std::string_view conf) { event("settings " + std::string(
 bool findDriverMemory(Address, DriverMemory&) { return false; }
 void torch::hookDeviceAllocator() {}
 void torch::hookPinnedAllocator() {}
+bool torch::isBeginningCapture() { return false; }
 
 }  // namespace memlane
 
@@ -89,8 +91,9 @@ MEMLANE_EXPORT void memlane_probe_initialise() { frameworks::initialise(); }
 MEMLANE_EXPORT void memlane_probe_hook_operators() { torch::hookOperators(); }
 MEMLANE_EXPORT void memlane_probe_report_settings() { torch::startReportingSettings(); }
 MEMLANE_EXPORT void memlane_probe_allocate(Address address, uint64_t size) {
-  torch::noteFreshBlock(address, size, true);
+  torch::noteFreshBlock({address, size, true, true});
 }
+MEMLANE_EXPORT void memlane_probe_free(Address address) { torch::noteFreedBlock(address); }
 MEMLANE_EXPORT const char* memlane_probe_stack() { return kept(describe(frameworks::pythonStack())); }
 MEMLANE_EXPORT const char* memlane_probe_events() { return kept(std::exchange(tables.events, "")); }
 

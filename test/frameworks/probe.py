@@ -34,6 +34,10 @@ def allocate(address, size):
     library.memlane_probe_allocate(ctypes.c_uint64(address), ctypes.c_uint64(size))
 
 
+def free(address):
+    library.memlane_probe_free(ctypes.c_uint64(address))
+
+
 def words(*values):
     return struct.pack(f"{len(values)}Q", *values)
 

@@ -8,7 +8,7 @@ import unittest
 import warnings
 
 import torch
-from probe import allocate, events, launch, library, words
+from probe import allocate, events, free, launch, library, words
 
 warnings.simplefilter("ignore")
 library.memlane_probe_hook_operators()
@@ -113,9 +113,21 @@ class Operands(unittest.TestCase):
                 (400, False, "read-write", "operator"),
                 (8, False, "read", "operator"),
                 (4, False, "read", "operator"),
-                (None, False, "unknown", "parameter"),
+                (None, False, "unknown", "struct-word"),
             ],
         )
+
+    def test_end_iterator_and_freed_temporary_are_dropped(self):
+        x, temporary = torch.ones(16), torch.ones(4)
+
+        def kernel(a):
+            allocate(temporary.data_ptr(), 16)
+            free(temporary.data_ptr())
+            return launch("scan", at(a), words(a.data_ptr() + 64), at(temporary, temporary))
+
+        with replacing("nonzero", kernel) as launches:
+            x.nonzero()
+        self.assertEqual(launches[0].accesses, [(x.data_ptr(), 64, False, "read", "operator")])
 
     def test_result_of_an_inner_operator(self):
         x, weight, result = torch.ones(2, 3), torch.ones(4, 3), torch.ones(2, 4)

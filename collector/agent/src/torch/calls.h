@@ -29,7 +29,9 @@ struct FreshBlock {
   uint64_t size;
   // `size` is as requested, not rounded.
   bool exact;
-  bool touched;
+  // False where the allocator has no hook but the driver's.
+  bool freeIsSeen;
+  bool touched = false;
 };
 
 struct Node {

@@ -120,6 +120,7 @@ void applyLists(Work& work, Family family, uint32_t lists, std::vector<Slot>& sl
       continue;
     }
     operand.evidence = Evidence::Parameter;
+    slots[i].role = Slot::Role::InUse;
     if (isStep) continue;
     const uint64_t first = tensor == 0 ? chunkOf(0) * kChunkElements : 0;
     uint64_t end = fieldAt<uint64_t>(bytes, sizes + tensor * sizeof(int64_t));

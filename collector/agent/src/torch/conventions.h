@@ -10,7 +10,7 @@ namespace memlane::torch {
 
 // What a convention shows about an operand.
 struct Slot {
-  enum class Role : uint8_t { Unknown, Stale, Elementwise, Chunks };
+  enum class Role : uint8_t { Unknown, Stale, InUse, Elementwise, Chunks };
   Role role = Role::Unknown;
   // An elementwise launch iterates over `count` elements. Otherwise these are the tensor's own, in this launch.
   uint64_t firstElement = 0;

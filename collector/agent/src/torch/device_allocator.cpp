@@ -109,18 +109,19 @@ void reportUntraced(Address address, int64_t change, int8_t device) {
   const StreamId stream = streamId(handle, device);
   claimDriverMemory(address, size, pool, stream);
   allocBlock({address, kUnknownSize, size, device, pool, stream, allocationStack()});
-  noteFreshBlock(address, size, false);
+  noteFreshBlock({address, size, /*exact=*/false, /*freeIsSeen=*/true});
 }
 
 [[gnu::noinline]] void onReport(Address address, int64_t change, int8_t device) {
   const Traced told = traced;
   traced.address = 0;
+  if (change < 0) noteFreedBlock(address);
   if (tracking && told.address != address) tracking = false;
   if (!tracking) return reportUntraced(address, change, device);
   if (change < 0) return freeBlock(address, device, told.freeCompleted, allocationStack());
   allocBlock({address, told.requestedSize, static_cast<uint64_t>(change), device, told.pool,
               streamId(told.stream, device), allocationStack()});
-  noteFreshBlock(address, told.requestedSize, true);
+  noteFreshBlock({address, told.requestedSize, /*exact=*/true, /*freeIsSeen=*/true});
 }
 
 [[gnu::noinline]] void attachTracker(void* allocator) {
@@ -156,7 +157,7 @@ void createPool(void* allocator, int8_t device, abi::MempoolId mempool, void* us
 
 abi::DataPtr allocateFromOtherBackend(void* allocator, size_t size) {
   const abi::DataPtr block = original.allocate(allocator, size);
-  if (block.data) noteFreshBlock(reinterpret_cast<Address>(block.data), size, true);
+  if (block.data) noteFreshBlock({reinterpret_cast<Address>(block.data), size, /*exact=*/true, /*freeIsSeen=*/false});
   return block;
 }
 

@@ -1,4 +1,5 @@
 // What the recorder asks of the frameworks, and the moment at which PyTorch is hooked.
+#include "python/cupy_arrays.h"
 #include "python/stack.h"
 #include "recorder.h"
 #include "shared_state.h"
@@ -28,6 +29,7 @@ uint32_t frameworks::classify(const Kernel& kernel) { return torch::conventionOf
 void frameworks::annotate(Work& work) {
   torch::Calls& calls = threadState<torch::Calls>();
   const bool builtIn = torch::followsOperators() && torch::nameWork(work, calls);
+  if (work.kernel && !builtIn) python::refineCupyArrays(work);
   if (work.kernel) torch::refineOperands(work, calls, builtIn);
   torch::markTouched(work, calls);
 }

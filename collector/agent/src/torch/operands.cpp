@@ -6,6 +6,7 @@
 #include "torch/attention.h"
 #include "torch/conventions.h"
 #include "torch/operators.h"
+#include "torch/pools.h"
 
 namespace memlane::torch {
 namespace {
@@ -22,11 +23,13 @@ bool holds(Address start, uint64_t size, Address address) {
   return size == kUnknownSize ? address == start : address - start < size;
 }
 
-// PyTorch reaches host memory by copies. A leftover that points there would raise an alarm even on one stream.
-bool isHostLeftover(const Operand& operand) {
+// For a pointer that no tensor of a built-in operator is known to explain. It may be a library's workspace, or
+// an address that was computed and never used, as cuSOLVER passes beyond the end of its own.
+bool keepAsDoubtful(Operand& operand) {
+  operand.evidence = Evidence::StructWord;
+  // PyTorch reaches host memory by copies. A leftover that points there would raise an alarm even on one stream.
   DriverMemory memory;
-  return operand.evidence == Evidence::StructWord && findDriverMemory(operand.address, memory) &&
-         memory.device == kHost;
+  return !findDriverMemory(operand.address, memory) || memory.device != kHost;
 }
 
 FreshBlock* freshBlockAt(Calls& calls, size_t first, Address address) {
@@ -52,13 +55,22 @@ class Refiner {
   // False for a leftover.
   bool refine(Operand& operand, const Slot& slot) {
     if (refineAsArgument(operand, slot) || refineAsResult(operand, slot)) return true;
-    if (operand.evidence != Evidence::StructWord || !op_.builtIn) return true;
+    if (!op_.builtIn || slot.role != Slot::Role::Unknown) return true;
     const auto holdsIt = [&](const TensorView& view) { return holds(view.address, view.size, operand.address); };
     if (std::any_of(begin_, end_, holdsIt)) return true;
-    return !(call_.knowsAllTensors && seesFreshBlocks()) && !isHostLeftover(operand);
+    if (!call_.knowsAllTensors || !seesFreshBlocks()) return keepAsDoubtful(operand);
+    if (operand.evidence == Evidence::StructWord || isPastAnEnd(operand.address)) return false;
+    return keepAsDoubtful(operand);
   }
 
  private:
+  // As an end iterator is. Such an address is often the start of another tensor's block.
+  bool isPastAnEnd(Address address) const {
+    const auto endsThere = [&](const auto& range) { return range.address + range.size == address; };
+    return std::any_of(begin_, end_, endsThere) ||
+           std::any_of(calls_.fresh.begin() + call_.firstFresh, calls_.fresh.end(), endsThere);
+  }
+
   // The arguments that start at the operand, as one view. An elementwise output can only be a mutable one.
   bool findArgument(const Operand& operand, const Slot& slot, TensorView& found) const {
     const auto before = [](const TensorView& view, Address address) { return view.address < address; };
@@ -80,6 +92,8 @@ class Refiner {
   bool refineAsArgument(Operand& operand, const Slot& slot) const {
     TensorView view{};
     if (!findArgument(operand, slot, view)) return false;
+    // A resized tensor may have moved.
+    if (view.size == kUnknownSize && slot.role == Slot::Role::Unknown) return false;
     operand.evidence = Evidence::Operator;
     // An elementwise slot or a const parameter speaks of this kernel; the schema, of the whole operator.
     if (operand.mode == Mode::Unknown) operand.mode = view.mode;
@@ -103,7 +117,8 @@ class Refiner {
 
   bool refineAsResult(Operand& operand, const Slot& slot) const {
     const FreshBlock* block = freshBlockAt(calls_, call_.firstFresh, operand.address);
-    if (!block) return false;
+    DriverMemory memory;
+    if (!block || (!block->freeIsSeen && !findDriverMemory(operand.address, memory))) return false;
     if (operand.address != block->address) return true;
     operand.evidence = Evidence::Operator;
     if (!op_.builtIn) return true;
@@ -121,6 +136,13 @@ class Refiner {
   TensorView* begin_;
   TensorView* end_;
 };
+
+// capture_begin gives each generator's seed and offset a placeholder, on the capture stream, and orders no replay
+// after that. The race is PyTorch's own and is in every program that captures: the stream is idle, and the
+// capture and instantiation lie between.
+bool isGeneratorPlaceholder(const Work& work) {
+  return isBeginningCapture() && work.operands.size() == 1 && work.operands[0].size == sizeof(int64_t);
+}
 
 template <typename Keep>
 void keepOperands(Work& work, const Slots& slots, Keep keep) {
@@ -140,8 +162,11 @@ void refineOperands(Work& work, Calls& calls, bool builtIn) {
   if (isObserving() && !calls.running.empty() && calls.running.back().op) {
     Refiner refiner(calls);
     keepOperands(work, slots, [&](Operand& operand, const Slot& slot) { return refiner.refine(operand, slot); });
+    if (isGeneratorPlaceholder(work)) work.operands.clear();
   } else {
-    keepOperands(work, slots, [&](Operand& operand, const Slot&) { return !builtIn || !isHostLeftover(operand); });
+    keepOperands(work, slots, [&](Operand& operand, const Slot& slot) {
+      return !builtIn || slot.role != Slot::Role::Unknown || keepAsDoubtful(operand);
+    });
   }
 }
 

@@ -114,7 +114,7 @@ Node* currentNode(Calls& calls, bool inPython) {
   return node && node->stack != kNoStack ? node : nullptr;
 }
 
-void noteFreshBlock(Address address, uint64_t size, bool exact) {
+void noteFreshBlock(const FreshBlock& block) {
   if (!seesFreshBlocks()) freshBlocksSeen = true;
   Calls& calls = threadState<Calls>();
   if (calls.running.empty() || !calls.running.back().op) return;
@@ -122,7 +122,13 @@ void noteFreshBlock(Address address, uint64_t size, bool exact) {
     calls.fresh.clear();
     for (Call& call : calls.running) call.firstFresh = call.knowsAllTensors = false;
   }
-  calls.fresh.push_back({address, size, exact, false});
+  calls.fresh.push_back(block);
+}
+
+void noteFreedBlock(Address address) {
+  for (FreshBlock& block : threadState<Calls>().fresh) {
+    if (block.address == address) block = {};
+  }
 }
 
 bool seesFreshBlocks() { return freshBlocksSeen.load(std::memory_order_relaxed); }

@@ -13,7 +13,8 @@ bool followsOperators();
 // Null outside the backward pass. `inPython` tells whether the thread has Python frames.
 Node* currentNode(Calls& calls, bool inPython);
 
-void noteFreshBlock(Address address, uint64_t size, bool exact);
+void noteFreshBlock(const FreshBlock& block);
+void noteFreedBlock(Address address);
 // Whether the device allocator calls noteFreshBlock.
 bool seesFreshBlocks();
 

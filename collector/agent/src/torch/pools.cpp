@@ -30,6 +30,7 @@ Pools& pools() { return processState<Pools>(); }
 
 std::atomic<int> capturesUnderWay{0};
 std::atomic<bool> everCaptured{false};
+thread_local bool beginningCapture = false;
 
 PoolId defaultPool() {
   static const PoolId pool = declarePool(Allocator::PyTorch, "default", false);
@@ -67,13 +68,16 @@ PoolId inferPool(Address address, const void* stream) {
 
 void markUserPool(abi::MempoolId mempool) { setGraphPrivate(mempool, false); }
 
+bool isBeginningCapture() { return beginningCapture; }
 bool isCapturing() { return capturesUnderWay > 0; }
 
 // at::cuda::CUDAGraph::capture_begin(MempoolId_t, cudaStreamCaptureMode)
 extern "C" MEMLANE_EXPORT void _ZN2at4cuda9CUDAGraph13capture_beginESt4pairIyyE21cudaStreamCaptureMode(
     void* graph, abi::MempoolId mempool, int mode) {
+  beginningCapture = true;
   MEMLANE_ORIGINAL(_ZN2at4cuda9CUDAGraph13capture_beginESt4pairIyyE21cudaStreamCaptureMode, kTorchCuda)
   (graph, mempool, mode);
+  beginningCapture = false;
   setGraphPrivate(mempool, true);
   everCaptured = true;
   ++capturesUnderWay;

@@ -15,5 +15,7 @@ PoolId inferPool(Address address, const void* stream);
 void markUserPool(abi::MempoolId mempool);
 
 bool isCapturing();
+// Whether this thread is inside CUDAGraph::capture_begin, or its last call there threw.
+bool isBeginningCapture();
 
 }  // namespace memlane::torch

@@ -1,47 +1,24 @@
 #include "torch/tensors.h"
 
-#include <algorithm>
 #include <iterator>
 
 #include "python/foreign.h"
+#include "python/strides.h"
 #include "torch/library.h"
 
 namespace memlane::torch {
 namespace {
-
-constexpr size_t kMaxDimensions = 64;
 
 const char* plainTensorType;
 const char* undefinedTensorType;
 int shapeOffset;
 uint32_t listTag;
 
-struct Span {
-  uint64_t elements;
-  bool gapless;
-};
-
-// In elements. Zero when the shape contradicts itself.
-Span spanOf(const abi::TensorShape& shape) {
+Span spanInElements(const abi::TensorShape& shape) {
   const bool isInline = shape.dimensions <= abi::kInlineDimensions;
   const int64_t* sizes = isInline ? shape.inlineSizesThenStrides : shape.sizesThenStrides;
   const int64_t* strides = sizes + (isInline ? abi::kInlineDimensions : shape.dimensions);
-  std::pair<uint64_t, uint64_t> byStride[kMaxDimensions];
-  size_t count = 0;
-  uint64_t elements = 1;
-  for (size_t i = shape.dimensions; i-- > 0;) {
-    if (sizes[i] < 0 || strides[i] < 0) return {};
-    elements *= sizes[i];
-    if (sizes[i] > 1 && strides[i] > 0) byStride[count++] = {strides[i], sizes[i]};
-  }
-  if (elements != static_cast<uint64_t>(shape.elements)) return {};
-  if (!std::is_sorted(byStride, byStride + count)) std::sort(byStride, byStride + count);
-  Span span{1, true};
-  for (size_t i = 0; i < count; ++i) {
-    const auto [stride, size] = byStride[i];
-    span = {span.elements + stride * (size - 1), span.gapless && stride <= span.elements};
-  }
-  return span;
+  return spanOf(sizes, strides, shape.dimensions, shape.elements, 1);
 }
 
 bool appendTensor(const char* tensor, Mode mode, std::vector<TensorView>& views) {
@@ -53,9 +30,9 @@ bool appendTensor(const char* tensor, Mode mode, std::vector<TensorView>& views)
   const auto data = storage ? fieldAt<Address>(storage, abi::kStorageData) : 0;
   const uint64_t elementSize =
       shape.scalarType < std::size(abi::kElementBytes) ? abi::kElementBytes[shape.scalarType] : 0;
-  if (!data || !elementSize || shape.dimensions > kMaxDimensions) return false;
-  const Span span = spanOf(shape);
-  const uint64_t start = shape.storageOffset * elementSize, size = span.elements * elementSize;
+  if (!data || !elementSize) return false;
+  const Span span = spanInElements(shape);
+  const uint64_t start = shape.storageOffset * elementSize, size = span.length * elementSize;
   if (!size || start + size > fieldAt<uint64_t>(storage, abi::kStorageBytes)) return false;
   views.push_back({data + start, size, elementSize, span.gapless, mode, tensor});
   return true;

@@ -1,0 +1,79 @@
+#include "python/cupy_arrays.h"
+
+#include <cstdlib>
+#include <functional>
+#include <numeric>
+#include <string_view>
+
+#include "python/foreign.h"
+#include "python/strides.h"
+
+namespace memlane::python {
+namespace {
+
+constexpr uint32_t kHeaderBytes = 16, kBytesPerDimension = 16;
+
+struct Array {
+  uint64_t elements;
+  size_t dimensions;
+  int64_t shapeThenStrides[2 * kMaxDimensions];
+};
+
+// Users name their own kernels, so an array is told by a count that agrees with its shape.
+bool readArray(const uint8_t* bytes, const KernelParameter& parameter, Array& array) {
+  if (parameter.size < kHeaderBytes || parameter.size % kBytesPerDimension != 0) return false;
+  array.dimensions = (parameter.size - kHeaderBytes) / kBytesPerDimension;
+  if (array.dimensions > kMaxDimensions) return false;
+  array.elements = fieldAt<uint64_t>(bytes, parameter.offset + sizeof(Address));
+  std::memcpy(array.shapeThenStrides, bytes + parameter.offset + kHeaderBytes, parameter.size - kHeaderBytes);
+  const int64_t* shape = array.shapeThenStrides;
+  return array.elements > 0 &&
+         array.elements == std::accumulate(shape, shape + array.dimensions, uint64_t{1}, std::multiplies<uint64_t>());
+}
+
+// A ufunc is named as in cupy_add__float32_int_float32, with the type of each parameter but the last, its indexer.
+// Empty for any other kernel, and for a ufunc with a mask.
+std::string_view ufuncTypes(const Kernel& kernel) {
+  const std::string_view name = kernel.name;
+  const size_t split = name.rfind("__");
+  if (name.rfind("cupy_", 0) != 0 || split == name.npos || name.find("where") != name.npos) return {};
+  const std::string_view types = name.substr(split + 2);
+  const size_t count = std::count(types.begin(), types.end(), '_') + 1;
+  return count + 1 == kernel.parameters.size() ? types : std::string_view();
+}
+
+// 0 where the name gives no width.
+uint64_t elementSize(std::string_view types, size_t index) {
+  for (; index > 0; --index) types.remove_prefix(types.find('_') + 1);
+  const std::string_view type = types.substr(0, types.find('_'));
+  const size_t digits = type.find_first_of("123456789");
+  return digits == type.npos ? type == "bool" : std::atoi(type.data() + digits) / 8;
+}
+
+}  // namespace
+
+void refineCupyArrays(Work& work) {
+  const Kernel& kernel = *work.kernel;
+  // CuPy's kernels have C linkage.
+  if (kernel.mangledName.rfind("_Z", 0) == 0) return;
+  const std::string_view types = ufuncTypes(kernel);
+  auto operand = work.operands.begin();
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+    const KernelParameter& parameter = kernel.parameters[i];
+    while (operand != work.operands.end() && operand->offset < parameter.offset) ++operand;
+    if (operand == work.operands.end()) return;
+    Array array;
+    if (operand->offset != parameter.offset || !readArray(work.parameterBytes, parameter, array)) continue;
+    operand->evidence = Evidence::Parameter;
+    if (types.empty() || i + 1 == kernel.parameters.size()) continue;
+    // Outputs come last. The name does not tell that a few ufuncs have two, so the first of those passes for a read.
+    operand->mode = i + 2 == kernel.parameters.size() ? Mode::Write : Mode::Read;
+    const uint64_t size = elementSize(types, i);
+    const int64_t* shape = array.shapeThenStrides;
+    const Span span = size ? spanOf(shape, shape + array.dimensions, array.dimensions, array.elements, size) : Span{};
+    if (span.length) operand->size = span.length;
+    operand->dense = span.gapless;
+  }
+}
+
+}  // namespace memlane::python
