@@ -8,6 +8,7 @@ import { CopyButton } from '../ui/CopyButton.tsx';
 import { Excerpt } from '../ui/Excerpt.tsx';
 import { Facts } from '../ui/Facts.tsx';
 import { formatBytes, formatCount, formatMoment, plural } from '../ui/format.ts';
+import { LongName } from '../ui/LongName.tsx';
 import { Prose } from '../ui/Prose.tsx';
 import { FrameLink, StackView } from '../ui/StackView.tsx';
 import { findingText } from './finding-text.ts';
@@ -68,14 +69,7 @@ function SideStack({ finding, side }: SideProps) {
             ),
           ],
           ['Allocated at', block?.site && <FrameLink frame={block.site} />],
-          [
-            'Kernel',
-            kernel && (
-              <code className="clamped" title={kernel}>
-                {kernel}
-              </code>
-            ),
-          ],
+          ['Kernel', kernel && <LongName name={kernel} />],
         ]}
       />
       <StackView stack={stack} />

@@ -74,10 +74,7 @@ export function BlockTable({ instant }: { instant: Instant }) {
   const [offset, setOffset] = useState(0);
 
   const { data: page, error } = useQuery(async () => {
-    const narrowed = {
-      filter: { ...filter, stackText: callSite?.label ?? filter.stackText },
-      stacks: callSite?.stacks,
-    };
+    const narrowed = narrowing(filter, callSite);
     return { offset, ...(await source.liveBlocks({ ...instant, ...order, ...narrowed, offset, limit: 3 * PAGE })) };
   }, [source, instant.process, instant.device, instant.time, filter, callSite, order, offset, revision]);
 

@@ -26,7 +26,7 @@ function colourByFile(nodes: FlameNode[]): (node: FlameNode) => string {
 const amount = (node: FlameNode, root: FlameNode): string =>
   `${formatBytes(node.bytes)} · ${formatShare(node.bytes, root.bytes)} · ${plural(node.blocks, 'block')}`;
 
-export function FlameGraph({ usage }: { usage: StackUsage[] }) {
+export function FlameGraph({ usage, title }: { usage: StackUsage[]; title: string }) {
   const { store } = useTrace();
   const fold = useWorkspace((state) => state.foldLibraries);
   const callSite = useWorkspace((state) => state.callSite);
@@ -70,12 +70,12 @@ export function FlameGraph({ usage }: { usage: StackUsage[] }) {
             ['--bar' as string]: colourOf(node),
           }}
         >
-          {place.width * width > 40 && <span className="ellipsis">{node.name}</span>}
+          {place.width * width > 40 && <span className="ellipsis">{node.parent ? node.name : title}</span>}
           {place.width * width > 170 && <span className="number">{formatBytes(node.bytes)}</span>}
         </div>
       );
     });
-  }, [nodes, focus, width, chosen, block, callSite, colourOf]);
+  }, [nodes, focus, width, chosen, block, callSite, colourOf, title]);
 
   const nodeOf = ({ target }: { target: EventTarget }) =>
     nodes[Number((target as HTMLElement).closest<HTMLElement>('[data-node]')?.dataset.node)];

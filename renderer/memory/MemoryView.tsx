@@ -4,7 +4,8 @@ import { ColouringPicker } from '../blocks/Colours.tsx';
 import { FilterBar } from '../blocks/FilterBar.tsx';
 import { runAction } from '../state/commands.ts';
 import { useInstant, useTrace, useWorkspace } from '../state/context.ts';
-import { hasTimeline, sameDevice } from '../state/devices.ts';
+import { findDevice, hasTimeline, sameDevice } from '../state/devices.ts';
+import { isFiltering } from '../state/filter.ts';
 import { Button } from '../ui/Button.tsx';
 import { DevicePicker } from '../ui/DevicePicker.tsx';
 import { formatMoment } from '../ui/format.ts';
@@ -26,12 +27,18 @@ const VIEWS = [
 ] as const;
 
 function Holders({ instant }: { instant: Instant }) {
-  const { source, revision } = useTrace();
+  const { source, overview, revision } = useTrace();
   const filter = useWorkspace((state) => state.filter);
   const query = useQuery(
     () => source.usageByStack({ ...instant, filter }),
     [source, instant.process, instant.device, instant.time, filter, revision],
   );
+  // The sum can pass the allocated level, so it says what else it counts.
+  const peaks = findDevice(overview, instant)?.peaks;
+  const extras = [peaks?.pendingFree?.bytes && 'pending free', peaks?.outOfPool?.bytes && 'outside pools'].filter(
+    Boolean,
+  );
+  const title = `${isFiltering(filter) ? 'Matching' : 'All'} blocks${extras.length > 0 ? `, with any ${extras.join(' or ')}` : ''}`;
   return (
     <Answer query={query}>
       {(usage) =>
@@ -39,7 +46,7 @@ function Holders({ instant }: { instant: Instant }) {
           <NothingHeld instant={instant} narrowed />
         ) : (
           <div className="holders">
-            <FlameGraph usage={usage} />
+            <FlameGraph usage={usage} title={title} />
             <TopLines usage={usage} />
           </div>
         )

@@ -3,6 +3,7 @@ import { useTrace } from '../state/context.ts';
 import { streamName } from '../state/devices.ts';
 import { Facts } from '../ui/Facts.tsx';
 import { formatBytes, formatMoment } from '../ui/format.ts';
+import { LongName } from '../ui/LongName.tsx';
 import { StackView } from '../ui/StackView.tsx';
 import { accessExtent, accessMode, blockOrigin, Jump, Section, StackWithSource } from './parts.tsx';
 
@@ -14,7 +15,7 @@ export function OperationPanel({ operation }: { operation: OperationDetail }) {
       <Facts
         facts={[
           ['Operator', operation.operator],
-          ['Name', <code key="name">{operation.name}</code>],
+          ['Name', <LongName key="name" name={operation.name} />],
           ['Kind', operation.kind],
           ['Stream', streamName(overview, operation.stream)],
           ['Called at', `${formatMoment(operation.time)}, host time`],

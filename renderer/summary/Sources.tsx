@@ -21,7 +21,7 @@ const MOST_VALUES = 8;
 
 /** Processes whose sources are alike. */
 function SourceCard({ processes }: { processes: ProcessView[] }) {
-  const { sees, format } = processes[0]!;
+  const { sees, formatName } = processes[0]!;
   const distinct = (pick: (process: ProcessView) => string | number | null) => {
     const values = [...new Set(processes.map(pick))].filter((value) => value !== null);
     const more = values.length > MOST_VALUES ? ` and ${values.length - MOST_VALUES} more` : '';
@@ -47,7 +47,7 @@ function SourceCard({ processes }: { processes: ProcessView[] }) {
       </ul>
       <Facts
         facts={[
-          ['Format', format],
+          ['Format', formatName],
           ['File', distinct((process) => process.file)],
           ['Processes', processes.length > 1 && distinct((process) => process.name)],
           ['Process id', distinct((process) => process.pid)],

@@ -91,6 +91,7 @@ export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HT
         tabIndex={0}
         style={{ width: stage.width, height: stage.height, cursor: hover ? 'pointer' : undefined }}
         onMouseMove={onMouseMove}
+        onWheel={() => setHover(undefined)}
         onMouseLeave={() => {
           setHover(undefined);
           store.setState({ pointer: NO_POINTER });

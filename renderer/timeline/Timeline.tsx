@@ -1,5 +1,6 @@
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import { useColourScheme } from '../blocks/Colours.tsx';
+import { SIDES } from '../finding/kinds.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import { deviceKey, sameDevice } from '../state/devices.ts';
 import type { WorkspaceState } from '../state/store.ts';
@@ -38,7 +39,10 @@ export function Timeline() {
   const only = spotlight && !allLanes ? involved : undefined;
   const { height } = size;
   const width = Math.max(size.width - GUTTER_WIDTH, 0);
-  const rows = useMemo(() => layOutRows(overview, { height, toggled, only }), [overview, height, toggled, only]);
+  const rows = useMemo(() => {
+    const tenants = SIDES.map((side) => finding?.[side].block?.lane);
+    return layOutRows(overview, { height, toggled, only, tenants });
+  }, [overview, height, toggled, only, finding]);
   const stage = useMemo(
     () => ({ overview, revision, rows, scrollTop, width, height, palette, colours, finding, spotlight }),
     [overview, revision, rows, scrollTop, width, height, palette, colours, finding, spotlight],
@@ -55,7 +59,11 @@ export function Timeline() {
       const laidOut = layOutRows(overview, { height: view.clientHeight, toggled: opened, only });
       const row = laidOut.find((candidate) => candidate.key === key);
       const hidden = row && (row.top < view.scrollTop || row.top + row.height > view.scrollTop + view.clientHeight);
-      if (hidden) view.scrollTo({ top: row.top });
+      if (!hidden) return;
+      // The name of its process stays in sight too, where there is room.
+      const group = laidOut.find((candidate) => candidate.key === groups[0]);
+      const fits = group && row.top + row.height - group.top <= view.clientHeight;
+      view.scrollTo({ top: fits ? group.top : row.top });
     });
   }
   const onStoreChange = useEffectEvent((state: WorkspaceState, previous: WorkspaceState) => {
@@ -67,7 +75,18 @@ export function Timeline() {
       reveal(deviceKey(device), [processKey(device.process), deviceKey(device)]);
     }
   });
-  useEffect(() => store.subscribe((state, previous) => onStoreChange(state, previous)), [store]);
+  const onOpen = useEffectEvent(() => {
+    const { device } = store.getState();
+    if (device && !only) reveal(deviceKey(device), [processKey(device.process)]);
+  });
+  useEffect(() => {
+    const frame = requestAnimationFrame(() => onOpen());
+    const unsubscribe = store.subscribe((state, previous) => onStoreChange(state, previous));
+    return () => {
+      cancelAnimationFrame(frame);
+      unsubscribe();
+    };
+  }, [store]);
 
   const last = rows.at(-1);
   return (

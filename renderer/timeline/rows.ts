@@ -31,6 +31,8 @@ export interface RowOptions {
   toggled: Record<string, boolean | undefined>;
   /** Shows these lanes alone. */
   only?: Lane[];
+  /** Those among `only` that get most of the height. */
+  tenants?: (number | undefined)[];
 }
 
 export const processKey = (process: number): string => `process:${process}`;
@@ -53,14 +55,14 @@ export function lanesOfSides(lanes: Lane[], sides: FindingSideView[]): Lane[] {
 /** `stretch` is a row's claim on spare height. */
 type Draft = RowContent & { key: string; height: number; stretch: number };
 
-function draftLane(lane: Lane, { toggled, height, only }: RowOptions, tallestBytes: number): Draft {
+function draftLane(lane: Lane, { toggled, height, only, tenants }: RowOptions, tallestBytes: number): Draft {
   const key = laneKey(lane.id);
   if (lane.blocks === 0) {
     return { type: 'lane', key, lane, tall: false, height: only ? COMPACT_LANE_HEIGHT : BARE_LANE_HEIGHT, stretch: 0 };
   }
   const tall = toggled[key] ?? false;
   const least = only ? COMPACT_LANE_HEIGHT : LANE_HEIGHT + operationsHeight(lane);
-  const stretch = only ? 1 : Math.sqrt(lane.heightBytes / tallestBytes);
+  const stretch = only ? (tenants?.includes(lane.id) ? 1 : 0.25) : Math.sqrt(lane.heightBytes / tallestBytes);
   return { type: 'lane', key, lane, tall, height: tall ? Math.max(height - CURVE_HEIGHT, 4 * least) : least, stretch };
 }
 

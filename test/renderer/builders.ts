@@ -25,6 +25,7 @@ export function processView(id: number, sees: Partial<ProcessView['sees']> = {})
     id,
     name: `rank ${id}`,
     format: 'agent',
+    formatName: 'Memlane recording',
     file: 'log',
     pid: null,
     rank: id,
