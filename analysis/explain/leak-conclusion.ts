@@ -37,7 +37,7 @@ export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, h
   const freeing =
     history.pools.size === 0
       ? 'Free it in the step that allocates it.'
-      : 'Drop it, or keep `.item()` or a `.cpu()` copy instead.';
+      : 'Drop it, or keep `.item()` or `.detach().cpu()` instead.';
   return {
     verdict: `${first.name} leaks ${formatBytes(first.bytesPerStep)} a step over ${over(first.steps)}.${others}`,
     advice: [

@@ -36,9 +36,9 @@ export function concludeOom(facts: Facts, circumstances: Circumstances): Conclus
   };
 }
 
-function leak({ time, liveBytes }: Facts, { leaks }: Circumstances): string[] {
+function leak({ time, liveBytes, cause }: Facts, { leaks }: Circumstances): string[] {
   const leaked = sumOf(leaks, ({ history }) => history.findLast((point) => point.time <= time)?.bytes ?? 0);
-  if (leaks.length === 0 || leaked < NOTABLE_LEAK * liveBytes) return [];
+  if (cause !== 'live-memory' || leaks.length === 0 || leaked < NOTABLE_LEAK * liveBytes) return [];
   return [`Stop the leak at ${leaks[0]!.name}: leaks hold ${formatBytes(leaked)} by now.`];
 }
 

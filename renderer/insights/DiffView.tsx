@@ -132,7 +132,7 @@ function SidePicker({ label, side, other, onChange }: SidePickerProps) {
           type="number"
           aria-label={`${label}: step`}
           min={1}
-          defaultValue={side.step}
+          value={side.step}
           onChange={(event) =>
             event.target.valueAsNumber >= 1 && onChange({ step: Math.floor(event.target.valueAsNumber) })
           }
