@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { open, rename, stat } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
+import { availableParallelism, totalmem } from 'node:os';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../collector/input-error.ts';
@@ -24,8 +24,9 @@ export interface ImportOptions {
   title?: string;
 }
 
-/** Each thread may hold a few hundred megabytes. */
 const MAX_THREADS = 8;
+/** About what the largest files need. */
+const MEMORY_PER_THREAD = 768 << 20;
 /** Below this, starting threads costs more than they save. */
 const MIN_BYTES_FOR_THREADS = 8 << 20;
 
@@ -51,7 +52,9 @@ export async function checkOutput(output: string, inputs: readonly string[] = []
 }
 
 function threadsFor(traces: InputFile[], wanted: number | undefined): number {
-  const worthwhile = totalSize(traces) < MIN_BYTES_FOR_THREADS ? 1 : Math.min(availableParallelism(), MAX_THREADS);
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const affordable = Math.min(availableParallelism(), Math.floor(memory / MEMORY_PER_THREAD), MAX_THREADS);
+  const worthwhile = totalSize(traces) < MIN_BYTES_FOR_THREADS ? 1 : affordable;
   return Math.min(wanted ?? worthwhile, traces.length);
 }
 
@@ -139,6 +142,8 @@ export async function importTraces(
     await file.sync().finally(() => file.close());
     options.signal?.throwIfAborted();
     await rename(draft, output);
+    // SQLite would apply what an interrupted recording left beside the old database to the new one.
+    for (const suffix of ['-wal', '-shm']) rmSync(output + suffix, { force: true });
   } catch (error) {
     throw asInputError(output, error);
   } finally {

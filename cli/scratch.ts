@@ -18,7 +18,7 @@ export function scratchFolder(parent = tmpdir()): Scratch {
     path: mkdtempSync(path.join(parent, '.memlane-')),
     remove() {
       try {
-        rmSync(scratch.path, { recursive: true, force: true });
+        rmSync(scratch.path, { recursive: true, force: true, maxRetries: 2, retryDelay: 20 });
         existing.delete(scratch);
       } catch {
         // Windows keeps a file that is open. It is tried again at exit.

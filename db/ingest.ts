@@ -1,11 +1,12 @@
 import { Analyser } from '../analysis/analyser.ts';
 import type { OpenProcess } from '../analysis/events.ts';
+import type { AnalysisResult } from '../analysis/records.ts';
 import type { Connection } from './database.ts';
 import { ID_SPAN } from './ids.ts';
 import { arrangeProcesses } from './write/arrange.ts';
 import { ProcessWriter } from './write/process-writer.ts';
 import { storeRangeRows } from './write/range-rows.ts';
-import { storeSummaries } from './write/store-summaries.ts';
+import { summaryWriter } from './write/store-summaries.ts';
 import { Tables } from './write/tables.ts';
 
 export interface Ingest {
@@ -15,6 +16,13 @@ export interface Ingest {
   preview(): void;
   /** Ends every open process and commits. */
   finish(): void;
+}
+
+interface Running {
+  id: number;
+  analyser: Analyser;
+  writer: ProcessWriter;
+  storeSummaries(endTime: number): void;
 }
 
 export function processCount(db: Connection): number {
@@ -36,10 +44,17 @@ export function addNotice(db: Connection, text: string): void {
 export function ingest(db: Connection, formats: readonly { id: string; name: string }[] = []): Ingest {
   const tables = new Tables(db);
   const first = processCount(db);
-  const running: { id: number; analyser: Analyser; writer: ProcessWriter }[] = [];
+  const running: Running[] = [];
   db.exec('BEGIN');
 
-  function commit(growing: boolean): void {
+  function commit(growing: boolean, save: (process: Running) => AnalysisResult): void {
+    for (const process of running) {
+      process.writer.clearPreview();
+      const { endTime } = save(process);
+      tables.flush();
+      storeRangeRows(db, process.id);
+      process.storeSummaries(endTime);
+    }
     arrangeProcesses(db);
     db.prepare('UPDATE _trace SET growing = ?, revision = revision + 1').run(Number(growing));
     db.exec('COMMIT');
@@ -51,29 +66,23 @@ export function ingest(db: Connection, formats: readonly { id: string; name: str
       const formatName = formats.find((format) => format.id === info.format)?.name ?? info.format;
       const writer = new ProcessWriter(tables, id, { ...info, formatName });
       const analyser = new Analyser(info, writer);
-      running.push({ id, analyser, writer });
+      running.push({ id, analyser, writer, storeSummaries: summaryWriter(db, id) });
       return (event) => analyser.push(event);
     },
     preview() {
-      for (const { analyser, writer } of running) {
-        writer.clearPreview();
-        writer.savePreview(analyser.preview());
-      }
-      tables.flush();
-      for (const { id } of running) storeRangeRows(db, id);
-      commit(true);
+      commit(true, ({ analyser, writer }) => {
+        const preview = analyser.preview();
+        writer.savePreview(preview);
+        return preview;
+      });
       db.exec('BEGIN');
     },
     finish() {
-      for (const { id, analyser, writer } of running.splice(0)) {
-        writer.clearPreview();
+      commit(false, ({ analyser, writer }) => {
         const result = analyser.finish();
         writer.save(result);
-        tables.flush();
-        storeRangeRows(db, id);
-        storeSummaries(db, id, result.endTime);
-      }
-      commit(false);
+        return result;
+      });
     },
   };
 }

@@ -47,7 +47,7 @@ function copyRows(db: Connection, kept: Kept): void {
     INSERT INTO main._oom SELECT * FROM whole._oom ORDER BY pool IS NOT NULL DESC, id DESC LIMIT ${MAX_OOMS}`);
 }
 
-/** `sourcePath` is a finished database of the current version. `targetPath` must not exist. */
+/** `sourcePath` is a database of the current version. `targetPath` must not exist. */
 export function thinCopy(sourcePath: string, targetPath: string, options: ThinOptions): void {
   const source = openDatabase(sourcePath);
   const db = createDatabase(targetPath);

@@ -2,10 +2,10 @@
 import { localId } from '../ids.ts';
 import { FAN_OUT, KEPT, shortestOfScale, type Records } from '../tiles/layout.ts';
 import type { Area } from '../tiles/occupancy.ts';
-import { CLUSTERS_PER_TILE, COLUMNS_PER_TILE, summariseBlocks, summaryOf, type BlockTest } from '../tiles/summaries.ts';
+import { COLUMNS_PER_TILE, summariseBlocks, summaryOf, type BlockTest } from '../tiles/summaries.ts';
 import type { Tile } from '../tiles/tile-reader.ts';
-import { blockTest } from './block-filter.ts';
-import { perTrace, type StoredLane, type StoredTrace } from './stored-trace.ts';
+import { laneFilter } from './block-filter.ts';
+import type { StoredLane, StoredTrace } from './stored-trace.ts';
 import type { BlockFilter } from './trace-source.ts';
 
 export interface LaneTiles {
@@ -15,30 +15,9 @@ export interface LaneTiles {
   accepts: BlockTest | undefined;
 }
 
-interface FilterState {
-  accepts: BlockTest | undefined;
-  summaries: Map<Tile, Records>;
-}
-
 const RECORDS_READ = 12_000;
-const FILTERS_REMEMBERED = 4;
 
-const filterStates = perTrace(() => new Map<string, Map<number, FilterState>>());
-
-/** A filter's first zoomed-out window reads every block in it. The summaries that it makes serve all later ones. */
-function filterState(trace: StoredTrace, process: number, filter: BlockFilter | undefined): FilterState {
-  const states = filterStates(trace);
-  const key = JSON.stringify(filter ?? {});
-  const byProcess = states.get(key) ?? new Map<number, FilterState>();
-  states.delete(key);
-  states.set(key, byProcess);
-  if (states.size > FILTERS_REMEMBERED) states.delete(states.keys().next().value!);
-  if (!byProcess.has(process))
-    byProcess.set(process, { accepts: blockTest(trace, process, filter), summaries: new Map() });
-  return byProcess.get(process)!;
-}
-
-const cost = (tiles: Tile[]) => tiles.reduce((sum, tile) => sum + (tile.records ?? CLUSTERS_PER_TILE), 0);
+const cost = (tiles: Tile[]) => tiles.reduce((sum, tile) => sum + (tile.records ?? 0), 0);
 
 /** Goes down each track a level at a time, the cheapest first, so rare long blocks stay whole the longest. */
 function descend(trace: StoredTrace, roots: Tile[], visible: (tile: Tile) => boolean, columnWidth: number): Tile[] {
@@ -72,6 +51,8 @@ export function laneTiles(
   columns: number,
   filter?: BlockFilter,
 ): LaneTiles {
+  const { accepts, rejectsAll, summaries } = laneFilter(trace, lane, filter);
+  if (rejectsAll) return { spans: [], clusters: [], accepts };
   const extents = trace.extents(lane.id);
   const visible = (tile: Tile) =>
     tile.start <= area.end &&
@@ -95,15 +76,12 @@ export function laneTiles(
     ),
   ];
 
-  const { accepts, summaries } = filterState(trace, lane.process, filter);
   const summarise = summariseBlocks(extents, trace.clock(lane.process).end, accepts);
   return {
     accepts,
     spans: tiles.filter(({ level }) => level === 0).map((tile) => trace.tiles.read(tile)),
     clusters: tiles
       .filter(({ level }) => level > 0)
-      .map((tile) =>
-        !accepts && tile.records !== null ? trace.tiles.read(tile) : summaryOf(tile, trace.tiles, summarise, summaries),
-      ),
+      .map((tile) => (accepts ? summaryOf(tile, trace.tiles, summarise, summaries) : trace.tiles.read(tile))),
   };
 }

@@ -2,19 +2,11 @@
 import { localId, referenced } from '../ids.ts';
 import { bucketWidth, LevelBuckets, MarkBuckets, tileBucketWidth, type Buckets } from '../tiles/buckets.ts';
 import { LEVEL_NAMES, MARK, SAMPLE, SAMPLE_BUCKET, type Records } from '../tiles/layout.ts';
-import { summariseBuckets, summaryOf } from '../tiles/summaries.ts';
 import type { Tile } from '../tiles/tile-reader.ts';
-import { perTrace, type StoredLane, type StoredTrace } from './stored-trace.ts';
+import type { StoredLane, StoredTrace } from './stored-trace.ts';
 import type { DeviceRef, LevelSeries, OperationMark, TimeWindow } from './trace-source.ts';
 
 const PIXELS_PER_MARK = 2;
-
-const unstoredSummaries = perTrace(() => new Map<Tile, Records>());
-
-function read(trace: StoredTrace, tile: Tile): Records {
-  if (tile.records !== null) return trace.tiles.read(tile);
-  return summaryOf(tile, trace.tiles, summariseBuckets, unstoredSummaries(trace));
-}
 
 /** A window in a process's own time, widened to whole buckets. */
 function bucketed(window: TimeWindow, offset: number, buckets: number): TimeWindow & { width: number } {
@@ -31,7 +23,7 @@ function fill(trace: StoredTrace, tiles: Tile[], window: TimeWindow & { width: n
     if (tile.end < window.from || tile.start >= window.to) continue;
     const children = tileBucketWidth(tile) > window.width ? trace.tiles.children(tile) : [];
     if (children.length > 0) fill(trace, children, window, buckets);
-    else buckets.add(read(trace, tile), tile.level === 0, window.from, window.to);
+    else buckets.add(trace.tiles.read(tile), tile.level === 0, window.from, window.to);
   }
 }
 
@@ -41,7 +33,7 @@ function levelsBefore(trace: StoredTrace, tiles: Tile[], time: number): Records 
   if (!tile) return null;
   const children = trace.tiles.children(tile);
   if (children.length > 0) return levelsBefore(trace, children, time);
-  const records = read(trace, tile);
+  const records = trace.tiles.read(tile);
   const [width, first] = tile.level === 0 ? [SAMPLE.width, SAMPLE.levels] : [SAMPLE_BUCKET.width, SAMPLE_BUCKET.last];
   let at = records.length - width;
   while (at > 0 && records[at]! >= time) at -= width;

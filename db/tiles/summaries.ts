@@ -1,5 +1,4 @@
-// How a tile's summary follows from its children. An import stores these; a filter or a running recording
-// works them out on demand.
+// How a tile's summary follows from its children. An import stores these; a filter works out its own on demand.
 import { LevelBuckets, MarkBuckets, tileBucketWidth } from './buckets.ts';
 import type { Extents } from './extents.ts';
 import { SPAN, type Records } from './layout.ts';
@@ -10,7 +9,7 @@ export type Summarise = (tile: Tile, children: { leaf: boolean; records: Records
 export type BlockTest = (blockClass: number, size: number) => boolean;
 
 export const COLUMNS_PER_TILE = 32;
-export const CLUSTERS_PER_TILE = 384;
+const CLUSTERS_PER_TILE = 384;
 
 export const summariseBuckets: Summarise = (tile, children) => {
   const buckets = new (tile.track.content === 'levels' ? LevelBuckets : MarkBuckets)(tileBucketWidth(tile));

@@ -16,7 +16,7 @@ export interface Tile extends TileBounds {
   /** 0 for a leaf. */
   level: number;
   ordinal: number;
-  /** How many records it stores; null for a summary that a running recording has yet to write. */
+  /** How many records it stores; null above the leaves of a track that has no summaries. */
   records: number | null;
   children?: Tile[];
 }

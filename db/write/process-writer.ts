@@ -24,6 +24,7 @@ import type { Tables } from './tables.ts';
 import type { TrackWriter } from './track-writer.ts';
 import { SpanTracks, Tracks } from './tracks.ts';
 
+const UNFINISHED = 'The recording had not finished when this was read.';
 const NO_PEAKS = Object.fromEntries(LEVEL_NAMES.map((level) => [level, null]));
 
 /** Stores what the analysis of one process yields. */
@@ -103,6 +104,7 @@ export class ProcessWriter implements AnalysisSink {
   clearPreview(): void {
     const { tables, process } = this.scope;
     tables.flush();
+    tables.db.prepare('DELETE FROM _note WHERE id = ?').run(globalId(process, 0));
     for (const [table, end, records] of [
       ['_block', 'reusable_time', this.previewed.liveBlocks],
       ['_segment', 'remove_time', this.previewed.liveSegments],
@@ -117,6 +119,7 @@ export class ProcessWriter implements AnalysisSink {
 
   savePreview(preview: AnalysisPreview): void {
     this.previewed = preview;
+    this.scope.tables.get('_note').add(globalId(this.scope.process, 0), 'cut-short', UNFINISHED);
     this.lanes.beginPreview();
     for (const block of preview.liveBlocks) this.blocks.addLive(block);
     for (const segment of preview.liveSegments) this.segment(segment);

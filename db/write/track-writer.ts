@@ -14,7 +14,7 @@ function union(tiles: TileBounds[]): TileBounds {
   }));
 }
 
-/** Writes a track's leaves as they fill, and the bounds of the tiles above them. Their summaries come at the end. */
+/** Writes a track's leaves as they fill, and the bounds of the tiles above them. Their summaries come later. */
 export class TrackWriter {
   readonly leaf: RecordList;
   private readonly tables: Tables;

@@ -54,6 +54,7 @@ describe('a lane’s window', () => {
   const filters: [string, BlockFilter | undefined, (block: TrueBlock) => boolean][] = [
     ['no filter', undefined, () => true],
     ['a size', { minSize: 1024, maxSize: 2048 }, ({ size }) => size >= 1024 && size <= 2048],
+    ['a kind', { registrations: ['device'] }, () => true],
     ['stack text', { stackText: 'SITE3' }, ({ site }) => site === 3],
   ];
 
