@@ -59,7 +59,7 @@ export class AppWindow {
   #onClose(event: Electron.Event): void {
     const { width, height } = this.window.getNormalBounds();
     changeSettings({ windowSize: { width, height } });
-    if (!this.content.holdsUnsavedRecording) return;
+    if (!this.content.isBusy) return;
     event.preventDefault();
     void this.content.mayReplace().then((agreed) => agreed && this.window.destroy());
   }

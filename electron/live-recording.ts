@@ -20,7 +20,7 @@ export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; 
   readonly #end = Promise.withResolvers<void>();
   #discarded = false;
   #output = '';
-  #outputTimer: NodeJS.Timeout | undefined;
+  #outputIsDue = false;
 
   private constructor(kind: Recording['kind'], subject: string, logFolder: string, title: string) {
     super();
@@ -53,8 +53,10 @@ export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; 
 
   #print(text: string): void {
     this.#output = appendOutput(this.#output, text);
-    this.#outputTimer ??= setTimeout(() => {
-      this.#outputTimer = undefined;
+    if (this.#outputIsDue) return;
+    this.#outputIsDue = true;
+    setTimeout(() => {
+      this.#outputIsDue = false;
       this.emit('change', { output: shownOutput(this.#output) });
     }, OUTPUT_INTERVAL_MS);
   }

@@ -26,7 +26,7 @@ export function parseCommandLine(line: string): { command: string[]; env: Record
     .replace(QUOTED, '_')
     .split(/\s+/)
     .find((word) => SHELL_OPERATOR.test(word));
-  if (operator) throw new Error(`\`${operator}\` needs a shell. Write the command as \`sh -c '…'\`.`);
+  if (operator) throw new Error(`The \`${operator}\` needs a shell. Write the command as \`sh -c '…'\`.`);
   const env: Record<string, string> = {};
   for (let match; (match = ASSIGNMENT.exec(command[0] ?? '')); command.shift()) env[match[1]!] = match[2]!;
   if (command.length === 0) throw new Error('Give a command to run.');

@@ -1,5 +1,4 @@
 import { writeFile } from 'node:fs/promises';
-import path from 'node:path';
 import { app, shell, type BrowserWindow } from 'electron';
 import { remoteAnswerers } from '../db/queries/remote/answer.ts';
 import { chooseOutput, choosePaths } from './dialogs.ts';
@@ -63,11 +62,7 @@ export function requestHandlers(window: BrowserWindow, content: WindowContent): 
       const session = content.finishedSession;
       const output = await chooseOutput(window, session.title, 'memlane');
       if (!output) return;
-      await write(
-        output,
-        session.alone((service) => service.save(session.database, output, path.basename(output))),
-      );
-      content.markSaved(output);
+      await write(output, content.save(output));
       rememberRecent([output]);
     }),
     exportReport: action(async (options) => {

@@ -45,7 +45,7 @@ const service = {
   /** Gives whether the followed logs have grown. */
   poll: (): Promise<boolean> => followed.poll(),
 
-  save: (database: string, output: string, title: string) => importTraces([database], output, { title }),
+  save: (trace: string, output: string, title: string) => importTraces([trace], output, { title }),
 
   report: async (database: string, output: string, options: ReportOptions) =>
     writeReport(await traceAt(database), output, options),

@@ -19,6 +19,7 @@ export class WindowContent {
   #session: TraceSession | null = null;
   #opening: TraceSession | null = null;
   #live: LiveRecording | null = null;
+  #saving: Promise<void> | null = null;
   readonly #window: BrowserWindow;
   readonly #publish: () => void;
 
@@ -61,7 +62,12 @@ export class WindowContent {
     return this.#own.recording !== null && this.#own.recording.phase !== 'ended';
   }
 
-  get holdsUnsavedRecording(): boolean {
+  /** Whether closing now would lose something. */
+  get isBusy(): boolean {
+    return this.#saving !== null || this.#holdsUnsavedRecording;
+  }
+
+  get #holdsUnsavedRecording(): boolean {
     const { recording, trace } = this.#own;
     return recording?.kind === 'command' && !recording.savedAs && (trace !== null || this.#isRecording);
   }
@@ -77,7 +83,8 @@ export class WindowContent {
   }
 
   async mayReplace(): Promise<boolean> {
-    return !this.holdsUnsavedRecording || confirmDiscardRecording(this.#window, this.#isRecording);
+    await this.#saving;
+    return !this.#holdsUnsavedRecording || confirmDiscardRecording(this.#window, this.#isRecording);
   }
 
   /** Imports with a progress bar. Null if the user cancels; the caller closes the session. */
@@ -131,8 +138,16 @@ export class WindowContent {
     this.#live?.stop();
   }
 
-  markSaved(savedAs: string): void {
-    this.#updateRecording({ savedAs });
+  async save(output: string): Promise<void> {
+    const session = this.finishedSession;
+    // If the last reading of a recording was cancelled, only its logs are complete.
+    const source = session === this.#live?.session ? this.#live.logFolder : session.database;
+    const saving = session
+      .alone((service) => service.save(source, output, path.basename(output)))
+      .then(() => this.#updateRecording({ savedAs: output }))
+      .finally(() => (this.#saving = null));
+    this.#saving = saving.catch(() => {});
+    await saving;
   }
 
   clear(): void {

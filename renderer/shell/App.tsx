@@ -15,9 +15,9 @@ export function App() {
   const withoutTrace = recording ? <WaitingForEvents recording={recording} /> : <StartPage />;
   return (
     <DropZone>
-      {notice && <Notice {...notice} />}
       <div className="shell-content">
         <ErrorBoundary key={trace?.id}>{trace ? <TracePage {...trace} /> : withoutTrace}</ErrorBoundary>
+        {notice && <Notice {...notice} />}
       </div>
       {recording && <RecordingPanel recording={recording} hasTrace={trace !== null} />}
       {opening && <OpeningDialog {...opening} />}

@@ -16,7 +16,7 @@ export function ExportDialog() {
       </p>
       <Option
         label="Strip paths"
-        hint="Removes folders, host names and command lines. File and function names stay."
+        hint="Removes folders, host names and command lines. File names stay."
         checked={stripPaths}
         onChange={setStripPaths}
       />

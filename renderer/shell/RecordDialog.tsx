@@ -48,7 +48,7 @@ export function RecordDialog() {
       </div>
       <Option
         label="Look for races inside kernels instead"
-        hint="Runs compute-sanitizer's racecheck in place of the agent: far slower, and no timeline."
+        hint="Uses compute-sanitizer's racecheck: far slower, and with no timeline."
         checked={request.racecheck}
         onChange={(racecheck) => change({ racecheck })}
       />

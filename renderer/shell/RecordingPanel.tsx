@@ -1,4 +1,4 @@
-import { ChevronDown, ChevronUp, Radio, Save, Square } from 'lucide-react';
+import { ChevronDown, ChevronUp, CircleStop, Radio, Save } from 'lucide-react';
 import { useLayoutEffect, useRef, useState } from 'react';
 import { Badge, type Tone } from '../ui/Badge.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
@@ -46,7 +46,7 @@ export function RecordingPanel({ recording, hasTrace }: { recording: Recording; 
         </code>
         {savedAs && <span className="muted ellipsis">Saved as {baseName(savedAs)}</span>}
         {phase === 'running' && (
-          <Button icon={Square} onClick={() => bridge.stopRecording()}>
+          <Button icon={CircleStop} onClick={() => bridge.stopRecording()}>
             Stop
           </Button>
         )}
@@ -77,7 +77,7 @@ export function WaitingForEvents({ recording: { kind, phase } }: { recording: Re
   return (
     <EmptyState
       title="Nothing was recorded"
-      reason={kind === 'command' ? 'The program ended without using CUDA.' : 'No log appeared in this folder.'}
+      reason={kind === 'command' ? 'The output below says why.' : 'No log appeared in this folder.'}
     >
       <Button onClick={() => bridge.closeTrace()}>Back to start</Button>
     </EmptyState>

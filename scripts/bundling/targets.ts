@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, globSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { buildAgent } from '../../collector/agent/build.ts';
@@ -57,13 +56,15 @@ export const TARGETS: Record<string, () => Promise<void>> = {
   },
 
   async agent() {
-    // A tarball goes to other machines, whose C library may be older.
-    const packing = ['pack', 'publish'].includes(process.env.npm_command ?? '');
-    const release = packing && spawnSync('micromamba', ['--version']).status === 0;
-    const skipped = buildAgent({ release });
-    if (skipped) console.error(`Skipped the agent, which only recording needs: ${skipped}.`);
-    else if (packing && !release)
-      console.error("Without micromamba, the packed agent needs this machine's glibc or later.");
+    const skip = (reason: string) => console.error(`Skipped the agent, which only recording needs: ${reason}.`);
+    try {
+      const reason = buildAgent();
+      if (reason) skip(reason);
+    } catch (error) {
+      // An odd compiler must not keep anyone from viewing traces.
+      if (!['install', 'ci', 'start'].includes(process.env.npm_command ?? '')) throw error;
+      skip((error as Error).message);
+    }
   },
 
   async examples() {

@@ -53,7 +53,7 @@ describeNeeding('electron', 'the app, while logs grow', () => {
   describeNeeding(['cuda-headers', 'python'], 'under the agent', () => {
     async function record(command: string) {
       await app.page.getByRole('button', { name: 'Record a command…' }).click();
-      await app.page.getByLabel('Command').fill(command);
+      await app.page.getByRole('textbox', { name: 'Command' }).fill(command);
       await app.page.getByLabel('Working folder').fill(folder);
       await app.page.getByRole('button', { name: 'Start recording' }).click();
     }

@@ -18,12 +18,13 @@ export async function drawnWindow(page: Page): Promise<{ from: number; to: numbe
   return { from, to, span: to - from };
 }
 
-/** Clicks down the middle of the timeline until it meets a block. */
+/** Clicks down the timeline until it meets a block. */
 export async function selectSomeBlock(page: Page) {
   const { x, y, width, height } = (await page.getByRole('application', { name: 'Lanes' }).boundingBox())!;
   const selection = page.getByRole('complementary', { name: 'Selection' });
-  for (let down = 0; down < height && !(await selection.isVisible()); down += 12) {
-    await page.mouse.click(x + width * 0.7, y + down + 1);
+  const showsBlock = selection.getByText('Block', { exact: true }).first();
+  for (let down = height / 2; down < height && !(await showsBlock.isVisible()); down += 12) {
+    await page.mouse.click(x + width * 0.65, y + down);
   }
   return selection;
 }
