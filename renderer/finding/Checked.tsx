@@ -37,8 +37,9 @@ export function useCheckedSentence(): string {
     sum(lanes, (lane) => lane.blocks),
     'block',
   );
-  const streams = plural(lanes.filter((lane) => lane.stream !== null && lane.operations > 0).length, 'stream');
-  return `${calls} on ${streams} and ${blocks} were checked for unsafe reuse, frees in flight, use after free or before allocation, stale graph pointers, mismatched releases and races between streams.`;
+  const streams = lanes.filter((lane) => lane.stream !== null && lane.operations > 0).length;
+  const where = streams > 0 ? ` on ${plural(streams, 'stream')}` : '';
+  return `${blocks} and ${calls}${where} were checked for unsafe reuse, frees in flight, use after free or before allocation, stale graph pointers, mismatched releases and races between streams.`;
 }
 
 const BLIND_SPOTS = [

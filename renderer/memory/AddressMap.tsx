@@ -66,15 +66,22 @@ function Segments({ instant, found }: { instant: Instant; found: SegmentView[] }
   return (
     <>
       <div className="toolbar address-totals">
-        <span>
-          <strong>{formatBytes(total)}</strong> in {plural(segments.length, 'segment')}
-        </span>
-        <span>
-          <strong>{formatBytes(free)}</strong> free ({formatShare(free, total)})
-        </span>
-        <span>
-          largest hole <strong>{formatBytes(max(segments, (segment) => segment.largestHole) ?? 0)}</strong>
-        </span>
+        {findProcess(overview, instant.process)?.sees.reservedSizes ? (
+          <>
+            {' '}
+            <span>
+              <strong>{formatBytes(total)}</strong> in {plural(segments.length, 'segment')}
+            </span>
+            <span>
+              <strong>{formatBytes(free)}</strong> free ({formatShare(free, total)})
+            </span>
+            <span>
+              largest hole <strong>{formatBytes(max(segments, (segment) => segment.largestHole) ?? 0)}</strong>
+            </span>
+          </>
+        ) : (
+          <span>This source does not record segments, so the holes between its blocks are unknown.</span>
+        )}
         <span className="spacer" />
         <label className="field">
           <input type="checkbox" checked={toScale} onChange={(event) => setToScale(event.target.checked)} />

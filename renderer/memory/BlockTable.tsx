@@ -38,14 +38,14 @@ const COLUMNS: Column[] = [
   {
     id: 'stream',
     title: 'Stream',
-    width: '112px',
+    width: '100px',
     text: (block, overview) => streamName(overview, block.stream) ?? '–',
   },
-  { id: 'address', title: 'Address', width: '136px', className: 'mono', text: (block) => block.address ?? '–' },
+  { id: 'address', title: 'Address', width: '124px', className: 'mono', text: (block) => block.address ?? '–' },
   {
     id: 'allocTime',
     title: 'Allocated',
-    width: '94px',
+    width: '88px',
     className: 'number',
     timed: true,
     text: (block) => (block.preexisting ? 'before trace' : formatMoment(block.allocTime)),
@@ -53,7 +53,7 @@ const COLUMNS: Column[] = [
   {
     id: 'freeTime',
     title: 'Freed',
-    width: '94px',
+    width: '88px',
     className: 'number',
     timed: true,
     text: (block) => (block.freeTime === null ? 'not in trace' : formatMoment(block.freeTime)),

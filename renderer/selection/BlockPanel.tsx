@@ -1,12 +1,11 @@
 import { Focus, Layers } from 'lucide-react';
 import type { BlockDetail, BlockView } from '../../db/queries/trace-source.ts';
 import { REGISTRATION_NAMES } from '../blocks/colouring.ts';
-import { KINDS } from '../finding/kinds.ts';
+import { FindingLink } from '../finding/FindingLink.tsx';
 import { useTrace } from '../state/context.ts';
 import { deviceName, findProcess, hasTimeline, poolName, streamName } from '../state/devices.ts';
 import { showsTimeline } from '../state/tabs.ts';
-import { Badge } from '../ui/Badge.tsx';
-import { Button, LinkButton } from '../ui/Button.tsx';
+import { Button } from '../ui/Button.tsx';
 import { Facts, type Fact } from '../ui/Facts.tsx';
 import { formatBytes, formatCount, formatMoment, formatTime, shortLocation } from '../ui/format.ts';
 import { StackView } from '../ui/StackView.tsx';
@@ -99,15 +98,7 @@ export function BlockPanel({ block }: { block: BlockDetail }) {
         .filter(({ id }) => block.findings.includes(id))
         .map((finding) => (
           <p key={finding.id} className="selection-finding">
-            <Badge tone={finding.severity}>{finding.severity}</Badge>
-            <LinkButton
-              onClick={() => {
-                store.getState().chooseFinding(finding);
-                store.getState().showTab('findings');
-              }}
-            >
-              {KINDS[finding.kind].title}
-            </LinkButton>
+            <FindingLink finding={finding} />
           </p>
         ))}
       <Facts

@@ -1,5 +1,5 @@
 import { Reasons, useCheckedSentence } from '../finding/Checked.tsx';
-import { KINDS } from '../finding/kinds.ts';
+import { FindingLink } from '../finding/FindingLink.tsx';
 import { verdictOf } from '../finding/verdict.ts';
 import { useTrace } from '../state/context.ts';
 import { deviceName, hasTimeline } from '../state/devices.ts';
@@ -23,15 +23,7 @@ function Hazards() {
       </h2>
       {findings.slice(0, MOST_LISTED).map((finding) => (
         <p key={finding.id} className="summary-item">
-          <Badge tone={finding.severity}>{finding.severity}</Badge>
-          <LinkButton
-            onClick={() => {
-              store.getState().chooseFinding(finding);
-              store.getState().showTab('findings');
-            }}
-          >
-            {KINDS[finding.kind].title}
-          </LinkButton>
+          <FindingLink finding={finding} />
           <code className="muted">{finding.later.site && shortLocation(finding.later.site)}</code>
         </p>
       ))}

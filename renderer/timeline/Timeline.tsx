@@ -22,7 +22,9 @@ const LABEL_OVERSCAN = 200;
 export function Timeline() {
   const { overview, findings, revision, store } = useTrace();
   const tab = useWorkspace((state) => state.tab);
-  const finding = useWorkspace((state) => findings.find(({ id }) => id === state.finding));
+  const finding = useWorkspace((state) =>
+    state.tab === 'memory' ? undefined : findings.find(({ id }) => id === state.finding),
+  );
   const palette = usePalette();
   const colours = useColourScheme();
   const scroller = useRef<HTMLDivElement>(null);
