@@ -9,8 +9,10 @@ export async function recognise(input: Input): Promise<Format | undefined> {
   return FORMATS.find((format) => format.recognises(input)) ?? (isText(input) ? findMarker(input) : undefined);
 }
 
+/** A log may hold a stray NUL; binary data holds many such bytes. */
 function isText({ head }: Input): boolean {
-  return !head.subarray(0, 1024).includes(0);
+  const start = head.subarray(0, 4096);
+  return start.filter((byte) => byte < 8).length <= start.length / 100;
 }
 
 async function findMarker(input: Input): Promise<Format | undefined> {

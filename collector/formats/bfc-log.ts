@@ -100,7 +100,7 @@ function emitChunks(emit: Emit, name: string, { chunks }: Dump, pool: number): v
   const { device, registration } = xlaAllocator(name);
   emit({ type: 'pool', id: pool, allocator: 'bfc', name, graphPrivate: false });
   const regions: { address: Address; size: number }[] = [];
-  for (const { address, size, startsRegion } of chunks) {
+  for (const { address, size, startsRegion } of chunks.toSorted((a, b) => Number(a.address - b.address))) {
     const last = regions.at(-1);
     if (last && !startsRegion && last.address + BigInt(last.size) === address) last.size += size;
     else regions.push({ address, size });

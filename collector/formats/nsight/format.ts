@@ -1,12 +1,19 @@
 // The SQLite export of an Nsight Systems report that was recorded with --cuda-memory-usage=true.
-import { type Emit, HOST, type OpenProcess, type Registration, type ReleaseMethod } from '../../../analysis/events.ts';
+import {
+  type Emit,
+  HOST,
+  type OpenProcess,
+  type Registration,
+  type ReleaseMethod,
+  type StackId,
+} from '../../../analysis/events.ts';
 import type { Format, Input } from '../../format.ts';
 import { InputError, NothingRecorded } from '../../input-error.ts';
 import { StackTable } from '../../tables/stack-table.ts';
 import { StreamTable } from '../../tables/stream-table.ts';
 import { processInfo } from '../process-info.ts';
 import { asAddress, asTime, isDevice } from '../syntax/numbers.ts';
-import { Context, integer, pidOf, processKey } from './context.ts';
+import { type ApiCall, Context, integer, pidOf, processKey } from './context.ts';
 import { ExportFile, type Row } from './export-file.ts';
 
 const EVENTS = 'CUDA_GPU_MEMORY_USAGE_EVENTS';
@@ -79,6 +86,7 @@ class NsightProcess {
   private readonly context: Context;
   private readonly key: bigint;
   private readonly stacks = new StackTable();
+  private readonly stackIds = new Map<unknown, StackId>();
   private readonly streams: StreamTable;
   private readonly devices = new Set([HOST]);
 
@@ -114,8 +122,7 @@ class NsightProcess {
     if (!this.devices.has(device)) emit(this.context.device(this.key, device));
     this.devices.add(device);
 
-    const stack = this.stacks.stackId(this.context.frames(apiCall));
-    this.stacks.declare(emit);
+    const stack = this.stackOf(apiCall);
     const streamId = registration === 'stream-ordered' ? asAddress(row.streamId) : null;
     const stream = streamId === null ? null : this.streams.id(device, streamId);
     const common = { time: asTime(Number(row.start)), address, stream, stack };
@@ -133,6 +140,15 @@ class NsightProcess {
         context: Math.max(device, 0),
       });
     }
+  }
+
+  private stackOf(call: ApiCall | undefined): StackId {
+    let stack = this.stackIds.get(call?.callchain);
+    if (stack === undefined) {
+      this.stackIds.set(call?.callchain, (stack = this.stacks.stackId(this.context.frames(call))));
+      this.stacks.declare(this.emit);
+    }
+    return stack;
   }
 }
 

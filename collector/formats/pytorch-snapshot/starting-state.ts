@@ -61,7 +61,8 @@ export function startingState(path: string, entries: EntryTable, final: DeviceSn
   };
   const blocks = earlierBlocks(entries, final, survey, skipped.freeRequests);
   // Without allocations, memory could be freed twice only if they were left out.
-  skipped.allocs = allocs === 0 && (Math.max(requests!, completions!) > survey.firstRows.size || overlap(blocks));
+  const frees = Math.max(requests!, completions!);
+  skipped.allocs = allocs === 0 && frees > 0 && (frees > survey.firstRows.size || overlap(blocks));
   return { segments, blocks, segmentPools, skipped };
 }
 

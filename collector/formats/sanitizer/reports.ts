@@ -4,11 +4,12 @@ import type { Address, Frame, OpenProcess, SanitizerEvent } from '../../../analy
 import type { Input } from '../../format.ts';
 import { clipName, StackTable } from '../../tables/stack-table.ts';
 import { processInfo } from '../process-info.ts';
+import { asAddress } from '../syntax/numbers.ts';
 
 export type Level = 'error' | 'warning' | 'info';
 
-/** One thread's part in a race. */
-export interface SharedAccess {
+/** What one GPU thread did. */
+export interface DeviceAccess {
   /** "Read" or "Write". */
   direction: string;
   /** Innermost first. */
@@ -17,8 +18,8 @@ export interface SharedAccess {
 
 export interface Race {
   level: Level;
-  first: SharedAccess;
-  second: SharedAccess;
+  first: DeviceAccess;
+  second: DeviceAccess;
   /** An analysis record sums up hazards; a hazard record is one of them. */
   summarises: number | null;
   address: Address | null;
@@ -48,6 +49,16 @@ export function hostFrame(name: string, path: string, line: number | null, modul
   return { file: path || module, line, function: name, language: /\.py$/.test(path) ? 'python' : 'native' };
 }
 
+/** A function's name without its scopes, template arguments and parameters. */
+function shortName(signature: string): string {
+  let name = clipName(signature);
+  for (let depth = 0; depth < 10; depth++) name = name.replace(/<[^<>()]*>|\([^<>()]*\)/g, '');
+  return name
+    .replace(/ const$/, '')
+    .split(/::| /)
+    .at(-1)!;
+}
+
 export class Reports {
   private readonly stacks = new StackTable();
   private readonly events: SanitizerEvent[] = [];
@@ -57,7 +68,7 @@ export class Reports {
   /** With `--racecheck-report all` each race is told twice, as hazards and as their analysis. */
   addRace(race: Race): void {
     if (race.level === 'info') return this.addOther('a harmless hazard');
-    const place = ({ direction, frames: [frame] }: SharedAccess) =>
+    const place = ({ direction, frames: [frame] }: DeviceAccess) =>
       `${direction} ${frame?.line ? `${basename(frame.file)}:${frame.line}` : frame?.function}`;
     const key = [place(race.first), place(race.second)].sort().join();
     const known = this.races.get(key) ?? { race, hazards: 0, summarised: 0 };
@@ -74,6 +85,23 @@ export class Reports {
     const sides = early ? { earlier: memory, later: access } : { earlier: access, later: memory };
     const kind = early ? 'use-before-alloc' : 'free-in-flight';
     this.events.push({ type: 'sanitizer-report', kind, severity: 'error', count: 1, address, size, ...sides });
+  }
+
+  /** A kernel's invalid access, which is a stream-ordered race if its `explanation` says so. */
+  addInvalidAccess(title: string, explanation: string, frames: Frame[]): void {
+    const early = /before it is allocated|use-before-alloc/i.test(explanation);
+    if (!early && !/after it is free|use-after-free/i.test(explanation)) return this.addOther(title);
+    const direction = /\b(?:read|write|atomic)\b/.exec(title)?.[0] ?? 'access';
+    this.events.push({
+      type: 'sanitizer-report',
+      kind: early ? 'use-before-alloc' : 'use-after-free',
+      severity: 'error',
+      count: 1,
+      address: asAddress(/0x[\da-f]+/.exec(explanation)?.[0]),
+      size: null,
+      earlier: this.call([], early ? 'cudaMallocAsync' : 'cudaFreeAsync'),
+      later: this.deviceAccess({ direction, frames }, []),
+    });
   }
 
   addApiError(api: string, error: string, frames: Frame[]): void {
@@ -120,10 +148,6 @@ export class Reports {
     hazards: number;
     summarised: number;
   }): SanitizerEvent {
-    const side = ({ direction, frames }: SharedAccess) => ({
-      operation: clipName(`${direction.toLowerCase()} in ${frames[0]?.function || 'a kernel'}`),
-      stack: this.stacks.stackId([...frames, ...race.hostFrames]),
-    });
     return {
       type: 'sanitizer-report',
       kind: 'shared-memory-race',
@@ -131,8 +155,15 @@ export class Reports {
       count: Math.max(hazards, summarised, 1),
       address: race.address,
       size: null,
-      earlier: side(race.first),
-      later: side(race.second),
+      earlier: this.deviceAccess(race.first, race.hostFrames),
+      later: this.deviceAccess(race.second, race.hostFrames),
+    };
+  }
+
+  private deviceAccess({ direction, frames }: DeviceAccess, hostFrames: Frame[]): SanitizerEvent['later'] {
+    return {
+      operation: clipName(`${direction.toLowerCase()} in ${shortName(frames[0]?.function ?? '') || 'a kernel'}`),
+      stack: this.stacks.stackId([...frames, ...hostFrames]),
     };
   }
 

@@ -3,7 +3,7 @@ import type { Frame, OpenProcess } from '../../../analysis/events.ts';
 import type { Format, Input } from '../../format.ts';
 import { forEachLine } from '../syntax/lines.ts';
 import { asAddress, asSize } from '../syntax/numbers.ts';
-import { hostFrame, levelOf, Reports, type SharedAccess } from './reports.ts';
+import { hostFrame, levelOf, Reports, type DeviceAccess } from './reports.ts';
 
 const PREFIXED = /(?<!=)={9}(?: (.*)|$)/;
 const SUMMARY = /^(?:ERROR|RACECHECK) SUMMARY/;
@@ -45,7 +45,7 @@ function addRecord(reports: Reports, title: string, body: string[]): void {
   const hostFrames = backtraces[0] ?? [];
   const address = asAddress(/\b0x[\da-f]+/i.exec(title)?.[0]);
   const api = /^Program hit (\w+).* call to (\w+)/.exec(title);
-  const accesses = sharedAccesses([title, ...body]);
+  const accesses = deviceAccesses([title, ...body]);
   const [first, ...others] = accesses;
   if (first && others.length > 0 && /Race reported|hazard detected/.test(title)) {
     const analysed = title.includes('Race reported');
@@ -62,18 +62,17 @@ function addRecord(reports: Reports, title: string, body: string[]): void {
     }
   } else if (/^Use-(?:after-free|before-alloc)/i.test(title)) {
     const size = asSize(Number(/of size ([\d,]+)/.exec(title)?.[1]?.replaceAll(',', '')));
-    const memory = backtraces.find((frames) =>
-      /^cu(?:da)?(?:Mem)?(?:Free|Alloc|Malloc)/.test(frames[0]?.function ?? ''),
-    );
-    const memoryFrames = memory ?? backtraces[1] ?? [];
-    const accessFrames = backtraces.find((frames) => frames !== memoryFrames) ?? [];
-    reports.addStreamRace({ title, address, size, accessFrames, memoryFrames });
+    reports.addStreamRace({ title, address, size, accessFrames: hostFrames, memoryFrames: backtraces[1] ?? [] });
   } else if (api) reports.addApiError(api[2]!, api[1]!, hostFrames);
-  else reports.addOther(title);
+  else if (title.startsWith('Invalid ')) {
+    const places = body.flatMap((line) => /^(?:at|Device Frame:)\s*(.+)/.exec(line)?.[1] ?? []);
+    const explanation = body.filter((line) => /^(?:Access|Address) /.test(line)).join(' ');
+    reports.addInvalidAccess(title, explanation, [...places.map(deviceFrame), ...hostFrames]);
+  } else reports.addOther(title);
 }
 
-function sharedAccesses(lines: string[]): (SharedAccess & { hazards: number })[] {
-  const accesses: (SharedAccess & { hazards: number })[] = [];
+function deviceAccesses(lines: string[]): (DeviceAccess & { hazards: number })[] {
+  const accesses: (DeviceAccess & { hazards: number })[] = [];
   for (const line of lines) {
     const [, direction, place] = ACCESS.exec(line) ?? [];
     if (direction) {
@@ -89,7 +88,7 @@ function sharedAccesses(lines: string[]): (SharedAccess & { hazards: number })[]
   return accesses;
 }
 
-/** `name+0x130 in file.cu:13`, or before CUDA 12.3, `0x130 in file.cu:13:name`. The file may be missing. */
+/** `name+0x130 in file.cu:13`, or in older versions `0x130 in file.cu:13:name`. The file may be missing. */
 function deviceFrame(text: string): Frame {
   const old = /^0x[\da-f]+ in (?:(.+?):(\d+)(?::|$))?(.*)/.exec(text);
   if (old) return { file: old[1] ?? '', line: Number(old[2]), function: old[3]!, language: 'device' };

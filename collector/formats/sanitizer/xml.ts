@@ -6,7 +6,7 @@ import type { Format, Input } from '../../format.ts';
 import { InputError } from '../../input-error.ts';
 import { LIMITS } from '../../limits.ts';
 import { asAddress, asSize } from '../syntax/numbers.ts';
-import { hostFrame, levelOf, Reports, type SharedAccess } from './reports.ts';
+import { hostFrame, levelOf, Reports, type DeviceAccess } from './reports.ts';
 
 export const sanitizerXmlFormat: Format = {
   id: 'sanitizer-xml',
@@ -23,6 +23,7 @@ interface Element {
 
 const child = (parent: Element | undefined, name: string) => parent?.children.find((element) => element.name === name);
 const textOf = (parent: Element | undefined, name: string) => child(parent, name)?.text.trim() ?? '';
+const allText = ({ text, children }: Element): string => [text, ...children.map(allText)].join(' ');
 const numberOf = (parent: Element | undefined, name: string) => asSize(Number(textOf(parent, name) || NaN));
 
 async function read(input: Input, open: OpenProcess): Promise<void> {
@@ -68,7 +69,7 @@ function addRecord(reports: Reports, record: Element): void {
   const hostFrames = hostStack(child(record, 'hostStack'));
   const source = child(what, 'source');
   if (child(what, 'thread0')) {
-    const [first, second] = [sharedAccess(child(what, 'thread0')), sharedAccess(child(what, 'thread1'))];
+    const [first, second] = [deviceAccess(child(what, 'thread0')), deviceAccess(child(what, 'thread1'))];
     const address = asAddress(textOf(child(what, 'common'), 'address'));
     reports.addRace({ level, first, second, summarises: null, address, hostFrames });
   } else if (source) {
@@ -76,8 +77,8 @@ function addRecord(reports: Reports, record: Element): void {
       const summarises = numberOf(other, 'count') ?? 1;
       reports.addRace({
         level,
-        first: sharedAccess(source),
-        second: sharedAccess(other),
+        first: deviceAccess(source),
+        second: deviceAccess(other),
         summarises,
         address: null,
         hostFrames,
@@ -92,10 +93,12 @@ function addRecord(reports: Reports, record: Element): void {
       memoryFrames: hostStack(child(record, 'hostMemOpStack')),
     });
   } else if (child(what, 'api')) reports.addApiError(textOf(what, 'api'), textOf(what, 'error'), hostFrames);
-  else reports.addOther(title || textOf(record, 'kind'));
+  else if (title.startsWith('Invalid ')) {
+    reports.addInvalidAccess(title, allText(what!), [...deviceAccess(record).frames, ...hostFrames]);
+  } else reports.addOther(title || textOf(record, 'kind'));
 }
 
-function sharedAccess(side: Element | undefined): SharedAccess {
+function deviceAccess(side: Element | undefined): DeviceAccess {
   const callers = child(side, 'deviceStack')?.children.filter(({ name }) => name === 'frame') ?? [];
   return {
     direction: textOf(side, 'access') || textOf(side, 'direction') || 'access',

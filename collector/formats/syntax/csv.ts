@@ -9,6 +9,9 @@ import { LIMITS } from '../../limits.ts';
 const DELIMITERS = [',', ';', '\t', '|'];
 /** The header may lie beneath a title or blank rows. */
 const HEADER_LINES = 20;
+const GROUPED = /^\d{1,3}([,.'\s])\d{3}(?:\1\d{3})*$/;
+/** The first cell of a row that a person added: a spreadsheet's sum, or the fence around pasted text. */
+const ADDED_ROW = /^(?:(?:grand )?totals?|sum|```\w*)$/i;
 
 const columnName = (cell: string) => cell.toLowerCase().replace(/[^a-z0-9]/g, '');
 
@@ -54,9 +57,11 @@ export class Row {
     return this.cells[index]?.trim() ?? '';
   }
 
-  /** A spreadsheet's `1.02E+11` has lost digits, and `1.024` could be either of two numbers: both are refused. */
+  /** A spreadsheet's `1.02E+11` has lost digits, and `1.000` could be either of two numbers: both are refused. */
   bigint(column: string): bigint {
-    const digits = /^(\d{1,20})(?:[.,]00?)?$/.exec(this.text(column))?.[1];
+    const text = this.text(column);
+    const grouped = GROUPED.test(text) && !/^\d+[.,]000$/.test(text);
+    const digits = /^(\d{1,20})(?:[.,]00?)?$/.exec(grouped ? text.replace(/\D/g, '') : text)?.[1];
     if (digits === undefined) throw this.invalid(column, 'a whole number in plain digits');
     return BigInt(digits);
   }
@@ -96,12 +101,16 @@ export async function forEachRow(
   let short = false;
   const onRecord = (cells: string[], { lines, bytes }: Info) => {
     if (short) throw row.fault(`the row has ${row.cells.length} of ${width} columns`);
-    if (lines <= header.line || cells.every((cell, i) => columnName(cell) === header.names[i])) return null;
-    Object.assign(row, { cells, line: lines });
-    if (cells.slice(header.names.length).some(Boolean)) throw row.fault(`the row has more than ${width} columns`);
-    short = cells.length < width;
-    if (!short) visit(row);
-    if (!short) row.offset = bytes;
+    const isHeader = lines <= header.line || cells.every((cell, i) => columnName(cell) === header.names[i]);
+    if (!isHeader && !ADDED_ROW.test(cells[0]!)) {
+      row.cells = cells;
+      row.line = lines;
+      if (cells.slice(header.names.length).some(Boolean)) throw row.fault(`the row has more than ${width} columns`);
+      short = cells.length < width;
+      if (short) return null;
+      visit(row);
+    }
+    row.offset = bytes;
     return null;
   };
   const parser = parse({

@@ -23,6 +23,7 @@ const NEEDS_CODE = 'ci\x93\x82\x83\x84PQRbo\x81\x92';
 const SLICE_BYTES = 64 * 1024;
 /** No opcode starts nearer than this to the end of a buffer, so its fixed argument needs no bounds check. */
 const LOOKAHEAD = 16;
+const LONGEST_OPCODE = 9;
 
 /** Opcodes are spelt as literals, since V8 makes a jump table only of those. */
 export class OpcodeReader {
@@ -62,7 +63,8 @@ export class OpcodeReader {
     try {
       this.read(Buffer.concat([rest, Buffer.alloc(LOOKAHEAD)]));
     } catch (error) {
-      if (!(error instanceof PickleFault) || rest.at(-1) === 0x2e) throw error;
+      const inPadding = this.at + LONGEST_OPCODE > rest.length && rest.at(-1) !== 0x2e;
+      if (!(error instanceof PickleFault && inPadding)) throw error;
     }
   }
 
