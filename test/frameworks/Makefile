@@ -2,7 +2,7 @@
 AGENT := ../../collector/agent
 SOURCES := $(notdir $(wildcard $(AGENT)/src/python/*.cpp $(AGENT)/src/torch/*.cpp)) probe.cpp
 # These need a device.
-SOURCES := $(filter-out device_allocator.cpp pinned_allocator.cpp pools.cpp,$(SOURCES))
+SOURCES := $(filter-out device_allocator.cpp pinned_allocator.cpp,$(SOURCES))
 OBJECTS := $(SOURCES:%.cpp=$(BUILD)/%.o)
 VPATH := $(AGENT)/src/python $(AGENT)/src/torch
 

@@ -7,7 +7,6 @@
 #include "recorder.h"
 #include "torch/allocators.h"
 #include "torch/operators.h"
-#include "torch/pools.h"
 #include "torch/settings.h"
 
 namespace memlane {
@@ -28,6 +27,7 @@ struct Tables {
   std::string events;
 };
 Tables& tables = *new Tables();
+bool recording = true;
 
 void event(const std::string& line) {
   const std::lock_guard lock(tables.mutex);
@@ -71,16 +71,17 @@ StackId internStack(StackId caller, FrameId frame) {
 }
 
 bool isAttached() { return true; }
-bool isRecording() { return true; }
+bool isRecording() { return recording; }
 StackId currentStack() { return frameworks::pythonStack(); }
 void note(NoteKind, std::string_view text) { event("note " + std::string(text)); }
 void pushRange(std::string_view name) { event("push " + std::string(name)); }
 void popRange() { event("pop"); }
 void allocatorSettings(std::string_view conf) { event("settings " + std::string(conf)); }
 bool findDriverMemory(Address, DriverMemory&) { return false; }
+bool isBlockStart(Address address) { return address % 64 == 0; }
+PoolId declarePool(Allocator, std::string_view, bool) { return 1; }
 void torch::hookDeviceAllocator() {}
 void torch::hookPinnedAllocator() {}
-bool torch::isBeginningCapture() { return false; }
 
 }  // namespace memlane
 
@@ -88,6 +89,7 @@ using namespace memlane;
 
 extern "C" {
 MEMLANE_EXPORT void memlane_probe_initialise() { frameworks::initialise(); }
+MEMLANE_EXPORT void memlane_probe_set_recording(bool on) { recording = on; }
 MEMLANE_EXPORT void memlane_probe_hook_operators() { torch::hookOperators(); }
 MEMLANE_EXPORT void memlane_probe_report_settings() { torch::startReportingSettings(); }
 MEMLANE_EXPORT void memlane_probe_allocate(Address address, uint64_t size) {

@@ -117,13 +117,13 @@ class Operands(unittest.TestCase):
             ],
         )
 
-    def test_end_iterator_and_freed_temporary_are_dropped(self):
+    def test_end_iterator_stray_pointer_and_freed_temporary_are_dropped(self):
         x, temporary = torch.ones(16), torch.ones(4)
 
         def kernel(a):
             allocate(temporary.data_ptr(), 16)
             free(temporary.data_ptr())
-            return launch("scan", at(a), words(a.data_ptr() + 64), at(temporary, temporary))
+            return launch("scan", at(a), words(a.data_ptr() + 64), words(LEFTOVER + 8), at(temporary, temporary))
 
         with replacing("nonzero", kernel) as launches:
             x.nonzero()
@@ -248,6 +248,13 @@ class Scopes(unittest.TestCase):
 
 class SteadyState(unittest.TestCase):
     """Last by name, since it has the observer removed."""
+
+    def test_pause_removes_the_observer_until_the_next_launch(self):
+        source, out = torch.ones(8), torch.ones(8)
+        library.memlane_probe_set_recording(False)
+        source.view(8)
+        library.memlane_probe_set_recording(True)
+        self.assertEqual([multiply(source, out).accesses[0][1] for _ in range(2)], [None, 32])
 
     def test_repeated_work_is_named_from_its_site(self):
         source, out = torch.ones(8), torch.ones(8)

@@ -65,17 +65,13 @@ uint64_t mixTail(uint64_t hash, const char* bytes, size_t size) {
 
 }  // namespace
 
-uint64_t codeIdentity(const Layout& layout, const char* code) {
-  uint64_t hash = mix(0, reinterpret_cast<uintptr_t>(code));
-  if (layout.codeVersion != kAbsent) {
-    if (const auto version = fieldAt<uint32_t>(code, layout.codeVersion)) return mix(hash, version);
-  }
-  // Without a version number: the addresses of its parts are recycled together, so contents count too.
+uint64_t codeFingerprint(const Layout& layout, const char* code) {
+  // The addresses of its parts are recycled together with its own, so contents count too.
   const char* lines = fieldAt(code, layout.codeLineTable);
   const Characters file = charactersOf(layout, fieldAt(code, layout.codeFile));
   const Characters name = charactersOf(layout, fieldAt(code, layout.codeName));
-  hash = mix(hash, fieldAt<uint32_t>(code, layout.codeFirstLine));
-  hash = mix(hash, reinterpret_cast<uintptr_t>(file.data));
+  const uint64_t hash =
+      mix(mix(0, fieldAt<uint32_t>(code, layout.codeFirstLine)), reinterpret_cast<uintptr_t>(file.data));
   return hash ^ mixTail(1, file.data, file.count * file.width) ^ mixTail(2, name.data, name.count * name.width) ^
          mixTail(3, lines + kBytesContents, fieldAt<size_t>(lines, kObjectLength));
 }

@@ -13,10 +13,10 @@ inline uint64_t mix(uint64_t hash, uint64_t word) {
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
-// Tells a code object from an earlier one at the same address.
-uint64_t codeIdentity(const Layout& layout, const char* code);
+// Tells a code object that has no version number from an earlier one at the same address.
+uint64_t codeFingerprint(const Layout& layout, const char* code);
 
-// What internCodeFrame returns for the agent's own hooks, which are no part of the program.
+// A frame that is no part of the program, such as one of the agent's own hooks.
 constexpr FrameId kHiddenFrame = UINT32_MAX;
 
 FrameId internCodeFrame(const Layout& layout, const char* code, int line);

@@ -30,7 +30,8 @@ std::atomic<const Interpreter*> interpreter{nullptr};
 
 struct Place {
   const char* code;
-  int byteOffset;
+  // An index in 3.10, an address later.
+  int64_t instruction;
   uint64_t key;
 };
 
@@ -62,12 +63,20 @@ struct Walker {
   IdCache<8192> stacks;
 };
 
-// Negative for a frame that has not started, which a traceback leaves out too.
-int byteOffsetOf(const Layout& layout, const char* frame, const char* code) {
-  if (layout.codeFirstTraceable == kAbsent) return fieldAt<int>(frame, layout.frameInstruction) * kCodeUnitBytes;
-  const auto offset = fieldAt(frame, layout.frameInstruction) - (code + layout.codeSize);
-  const bool started = offset >= fieldAt<int>(code, layout.codeFirstTraceable) * kCodeUnitBytes;
-  return started && offset < fieldAt<int64_t>(code, kObjectLength) * kCodeUnitBytes ? static_cast<int>(offset) : -1;
+FrameId internPlace(const Interpreter& python, const Place& place) {
+  const Layout& layout = python.layout;
+  const char* code = place.code;
+  if (fieldAt(code, kObjectType) != python.codeType) return kHiddenFrame;
+  int64_t unit = place.instruction;
+  int64_t firstUnit = 0;
+  if (layout.codeFirstTraceable != kAbsent) {
+    unit = (place.instruction - reinterpret_cast<int64_t>(code + layout.codeSize)) / kCodeUnitBytes;
+    firstUnit = fieldAt<int>(code, layout.codeFirstTraceable);
+    if (unit >= fieldAt<int64_t>(code, kObjectLength)) return kHiddenFrame;
+  }
+  // A frame that has not started is left out of tracebacks too.
+  if (unit < firstUnit) return kHiddenFrame;
+  return internCodeFrame(layout, code, python.lineAt(code, static_cast<int>(unit) * kCodeUnitBytes));
 }
 
 const char* innermostFrame(const Interpreter* python) {
@@ -78,16 +87,20 @@ const char* innermostFrame(const Interpreter* python) {
   return frame && python->layout.cframeFrame != kAbsent ? fieldAt(frame, python->layout.cframeFrame) : frame;
 }
 
+// Code objects are rarely in the processor's cache, so this reads only a version number from each.
 size_t readPlaces(const Interpreter& python, const char* frame, Place* places, size_t capacity) {
   constexpr uintptr_t kReferenceTags = 7;
-  const Layout& layout = python.layout;
+  const Layout layout = python.layout;
   size_t depth = 0;
   for (; frame && depth < capacity; frame = fieldAt(frame, layout.frameCaller)) {
     if (layout.frameOwner != kAbsent && frame[layout.frameOwner] >= kFirstShimOwner) continue;
     const auto* code = reinterpret_cast<const char*>(fieldAt<uintptr_t>(frame, layout.frameCode) & ~kReferenceTags);
-    if (!code || fieldAt(code, kObjectType) != python.codeType) continue;
-    const int offset = byteOffsetOf(layout, frame, code);
-    if (offset >= 0) places[depth++] = {code, offset, mix(codeIdentity(layout, code), offset)};
+    if (!code) continue;
+    uint64_t identity = layout.codeVersion != kAbsent ? fieldAt<uint32_t>(code, layout.codeVersion) : 0;
+    if (!identity && fieldAt(code, kObjectType) == python.codeType) identity = codeFingerprint(python.layout, code);
+    const int64_t instruction = layout.codeFirstTraceable != kAbsent ? fieldAt<int64_t>(frame, layout.frameInstruction)
+                                                                     : fieldAt<int>(frame, layout.frameInstruction);
+    places[depth++] = {code, instruction, mix(mix(mix(0, identity), reinterpret_cast<uintptr_t>(code)), instruction)};
   }
   return depth;
 }
@@ -136,7 +149,6 @@ StackId stack() {
   const char* frame = innermostFrame(python);
   if (!frame) return kNoStack;
 
-  const Layout& layout = python->layout;
   Walker& walker = threadState<Walker>();
   const size_t depth = readPlaces(*python, frame, walker.innermostFirst.data(), kMaxDepth);
   StackId stack = kNoStack;
@@ -145,11 +157,8 @@ StackId stack() {
     const Place& place = walker.innermostFirst[depth - 1 - level];
     shared = shared && level < walker.lastDepth && walker.last[level].first == place.key;
     if (!shared) {
-      const auto intern = [&] {
-        return internCodeFrame(layout, place.code, python->lineAt(place.code, place.byteOffset));
-      };
       const auto extend = [&] {
-        const FrameId frameId = walker.frames.get(place.key, intern);
+        const FrameId frameId = walker.frames.get(place.key, [&] { return internPlace(*python, place); });
         return frameId == kHiddenFrame ? stack : internStack(stack, frameId);
       };
       walker.last[level] = {place.key, walker.stacks.get(mix(place.key, stack), extend)};

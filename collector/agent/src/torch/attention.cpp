@@ -1,5 +1,7 @@
 #include "torch/attention.h"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
@@ -7,6 +9,7 @@
 
 #include "recorder.h"
 #include "torch/library.h"
+#include "torch/pools.h"
 #include "torch/record_function.h"
 
 namespace memlane::torch {
@@ -18,14 +21,17 @@ constexpr int kPatienceOperators = 10000;
 std::atomic<bool> always{false};
 std::atomic<int> patience{kPatienceOperators};
 
+// A forked child leaves the observer alone, since it may have inherited a held lock.
+std::atomic<bool> forked{false};
+
 std::mutex mutex;
 uint64_t (*addObserver)() = nullptr;
 std::atomic<uint64_t> observer{0};
 
 [[gnu::noinline]] void update() {
-  if (!isAttached()) return;
+  if (forked) return;
   const std::lock_guard lock(mutex);
-  const bool wanted = always || patience > 0;
+  const bool wanted = operatorsMatter() && (always || patience > 0);
   if (wanted && !observer && addObserver) observer = addObserver();
   if (!wanted && observer) removeCallback(observer.exchange(0));
 }
@@ -35,6 +41,7 @@ std::atomic<uint64_t> observer{0};
 void startObserving(uint64_t (*add)()) {
   const char* choice = std::getenv("MEMLANE_OPERATORS");
   if (choice && std::string_view(choice) == "always") always = true;
+  pthread_atfork(nullptr, nullptr, [] { forked = true; });
   {
     const std::lock_guard lock(mutex);
     addObserver = add;
@@ -42,20 +49,27 @@ void startObserving(uint64_t (*add)()) {
   update();
 }
 
+bool operatorsMatter() { return isRecording() || (isCapturing() && isAttached()); }
+
 bool isObserving() { return observer.load(std::memory_order_relaxed) != 0; }
 
+bool observesAlways() { return always.load(std::memory_order_relaxed); }
+
 void countOperator() {
-  if (!always.load(std::memory_order_relaxed) && --patience == 0) update();
+  if (!operatorsMatter() || (!observesAlways() && --patience <= 0)) update();
 }
 
 void renewAttention() {
-  if (!always.load(std::memory_order_relaxed) && patience.exchange(kPatienceOperators) <= 0) update();
+  patience.store(kPatienceOperators, std::memory_order_relaxed);
+  if (!isObserving() && operatorsMatter()) update();
 }
 
 // c10::cuda::setCurrentCUDAStream(CUDAStream)
 extern "C" MEMLANE_EXPORT void _ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE(abi::Stream stream) {
   MEMLANE_ORIGINAL(_ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE, kC10Cuda)(stream);
-  if (stream.id != 0 && !always.load(std::memory_order_relaxed) && !always.exchange(true)) update();
+  if (stream.id == 0 || (observesAlways() && isObserving())) return;
+  always = true;
+  renewAttention();
 }
 
 // c10::cuda::getStreamFromPool(int, DeviceIndex). Work queued between here and the stream's first use can race with it.

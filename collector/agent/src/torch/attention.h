@@ -10,7 +10,12 @@ namespace memlane::torch {
 // `addObserver` returns the handle of the callback that it adds.
 void startObserving(uint64_t (*addObserver)());
 
+// While recording, and during any capture: its graph may be replayed once recording has resumed.
+bool operatorsMatter();
+
 bool isObserving();
+// True once a second stream has been current, or by MEMLANE_OPERATORS.
+bool observesAlways();
 
 // The observer calls this for every operator.
 void countOperator();

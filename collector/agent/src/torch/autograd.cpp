@@ -6,6 +6,7 @@
 #include "python/code.h"
 #include "python/foreign.h"
 #include "python/stack.h"
+#include "torch/attention.h"
 #include "torch/library.h"
 
 namespace memlane::torch {
@@ -88,7 +89,7 @@ StackId backwardCallStack() {
 // at::sequence_number::get_and_increment(), which numbers each new node.
 extern "C" MEMLANE_EXPORT uint64_t _ZN2at15sequence_number17get_and_incrementEv() {
   const uint64_t sequence = MEMLANE_ORIGINAL(_ZN2at15sequence_number17get_and_incrementEv, kTorchCpu)();
-  if (currentThread && isRecording()) onNodeCreated(sequence);
+  if (currentThread && operatorsMatter()) onNodeCreated(sequence);
   return sequence;
 }
 
@@ -102,7 +103,7 @@ extern "C" MEMLANE_EXPORT Gradients
 _ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_(
     void* engine, const void* roots, const void* inputs, bool keepGraph, bool createGraph, bool accumulate,
     const void* outputs) {
-  if (currentThread && isRecording()) onBackwardCall();
+  if (currentThread && operatorsMatter()) onBackwardCall();
   return MEMLANE_ORIGINAL(
       _ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_, kTorchCpu)(
       engine, roots, inputs, keepGraph, createGraph, accumulate, outputs);

@@ -1,6 +1,6 @@
 // The caching allocator tells of a block twice, under one lock and on one thread: its trace tracker gives
 // the requested size, stream and pool, and then its report to the profiler gives the rounded size.
-// The report needs no layout, so it serves alone where the tracker cannot be attached or disagrees.
+// The report needs no layout, so it serves alone where the tracker is not attached or was silent.
 #include <dlfcn.h>
 
 #include <atomic>
@@ -54,7 +54,7 @@ PoolId poolOf(const TraceEntry& entry) {
 }
 
 void onTrace(const TraceEntry& entry) {
-  if (!tracking || !isAttached()) return;
+  if (!isAttached()) return;
   switch (entry.action) {
     case TraceEntry::Alloc:
       traced = {entry.address, entry.size, entry.stream, poolOf(entry), false};
@@ -116,8 +116,7 @@ void reportUntraced(Address address, int64_t change, int8_t device) {
   const Traced told = traced;
   traced.address = 0;
   if (change < 0) noteFreedBlock(address);
-  if (tracking && told.address != address) tracking = false;
-  if (!tracking) return reportUntraced(address, change, device);
+  if (told.address != address) return reportUntraced(address, change, device);
   if (change < 0) return freeBlock(address, device, told.freeCompleted, allocationStack());
   allocBlock({address, told.requestedSize, static_cast<uint64_t>(change), device, told.pool,
               streamId(told.stream, device), allocationStack()});
@@ -125,10 +124,7 @@ void reportUntraced(Address address, int64_t change, int8_t device) {
 }
 
 [[gnu::noinline]] void attachTracker(void* allocator) {
-  static std::atomic<bool> attached{false};
-  if (attached.exchange(true)) return;
-  original.attachTracker(allocator, onTrace);
-  tracking = true;
+  if (!tracking.exchange(true)) original.attachTracker(allocator, onTrace);
 }
 
 void init(void* allocator, int devices) {

@@ -1,7 +1,7 @@
 #include "torch/naming.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <vector>
 
 #include "python/code.h"
 #include "python/stack.h"
@@ -14,8 +14,6 @@
 namespace memlane::torch {
 namespace {
 
-constexpr size_t kMaxSites = 1 << 16;
-
 struct Naming {
   StringId name;
   bool builtIn;
@@ -23,9 +21,57 @@ struct Naming {
   bool ambiguous;
 };
 
-struct Sites : std::unordered_map<uint64_t, Naming> {
+// Open addressing, so that a lookup reads one cache line. At its largest size, it starts afresh when full.
+class Sites {
+ public:
+  const Naming* recall(uint64_t key) {
+    const Entry& entry = entryFor(key);
+    return entry.key == key && !entry.naming.ambiguous ? &entry.naming : nullptr;
+  }
+
+  void learn(uint64_t key, const Naming& seen) {
+    if (count_ == entries_.size() / 2) grow();
+    Entry& entry = entryFor(key);
+    if (entry.key != key) {
+      entry = {key, seen};
+      ++count_;
+    }
+    entry.naming.ambiguous |= entry.naming.name != seen.name;
+    entry.naming.builtIn &= seen.builtIn;
+  }
+
   // The call in whose middle the observer came back. Its outer operators were missed, so it teaches nothing.
   uint64_t resumedIn = 0;
+
+ private:
+  static constexpr size_t kMaxEntries = 1 << 17;
+
+  struct Entry {
+    uint64_t key;
+    Naming naming;
+  };
+
+  Entry& entryFor(uint64_t key) {
+    for (size_t at = key;; ++at) {
+      Entry& entry = entries_[at & (entries_.size() - 1)];
+      if (entry.key == key || entry.key == 0) return entry;
+    }
+  }
+
+  void grow() {
+    const std::vector<Entry> old = std::move(entries_);
+    entries_.assign(std::min(2 * old.size(), kMaxEntries), {});
+    if (old.size() == kMaxEntries) {
+      count_ = 0;
+      return;
+    }
+    for (const Entry& entry : old) {
+      if (entry.key) entryFor(entry.key) = entry;
+    }
+  }
+
+  std::vector<Entry> entries_ = std::vector<Entry>(256);
+  size_t count_ = 0;
 };
 
 // The operator that the user called, which may have called others; else the innermost named scope.
@@ -37,17 +83,6 @@ Naming observedNaming(const Calls& calls) {
   const Call& innermost = running.back();
   return {outermost != running.end() ? outermost->op->nameId : internString(nameOf(innermost.record)),
           innermost.op && innermost.op->builtIn, false};
-}
-
-void learn(Sites& sites, uint64_t key, const Naming& seen) {
-  Naming& known = sites.try_emplace(key, seen).first->second;
-  known.ambiguous |= known.name != seen.name;
-  known.builtIn &= seen.builtIn;
-}
-
-const Naming* recall(const Sites& sites, uint64_t key) {
-  const auto known = sites.find(key);
-  return known == sites.end() || known->second.ambiguous ? nullptr : &known->second;
 }
 
 }  // namespace
@@ -62,23 +97,22 @@ bool nameWork(Work& work, Calls& calls) {
   const uint64_t withKernel = python::mix(site, reinterpret_cast<uintptr_t>(work.kernel) + 1);
 
   Sites& sites = threadState<Sites>();
-  const Naming* known = recall(sites, withKernel);
-  if (!known && !isObserving()) {
+  const Naming* known = sites.recall(withKernel);
+  if (!isObserving() && (!known || observesAlways())) {
     renewAttention();
     sites.resumedIn = caller;
   }
   if (caller != sites.resumedIn) sites.resumedIn = 0;
   if (!isObserving() || sites.resumedIn) {
-    if (!known) known = recall(sites, site);
+    if (!known) known = sites.recall(site);
     const Naming naming = known ? *known : observedNaming(calls);
     work.operatorName = naming.name;
     return naming.builtIn;
   }
 
   const Naming seen = observedNaming(calls);
-  if (sites.size() >= kMaxSites) sites.clear();
-  learn(sites, site, seen);
-  learn(sites, withKernel, seen);
+  sites.learn(site, seen);
+  sites.learn(withKernel, seen);
   if (!known) renewAttention();
   work.operatorName = seen.name;
   return seen.builtIn;

@@ -59,8 +59,10 @@ class Refiner {
     const auto holdsIt = [&](const TensorView& view) { return holds(view.address, view.size, operand.address); };
     if (std::any_of(begin_, end_, holdsIt)) return true;
     if (!call_.knowsAllTensors || !seesFreshBlocks()) return keepAsDoubtful(operand);
-    if (operand.evidence == Evidence::StructWord || isPastAnEnd(operand.address)) return false;
-    return keepAsDoubtful(operand);
+    // What remains is a leftover, unless it is a parameter of its own that could be a library's workspace.
+    const bool mayBeWorkspace =
+        operand.evidence != Evidence::StructWord && !isPastAnEnd(operand.address) && isBlockStart(operand.address);
+    return mayBeWorkspace && keepAsDoubtful(operand);
   }
 
  private:

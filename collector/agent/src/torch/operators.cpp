@@ -53,7 +53,7 @@ Call& push(Calls& calls, const RecordFunction* record, const Operator* op) {
 
 void onOperatorStart(const RecordFunction* record) {
   countOperator();
-  if (!isRecording()) return;
+  if (!operatorsMatter()) return;
   Calls& calls = threadState<Calls>();
   const Operator* op = operatorOf(calls, record);
   if (!op && isAsync(record)) return;
@@ -62,7 +62,7 @@ void onOperatorStart(const RecordFunction* record) {
 }
 
 void onNodeStart(const RecordFunction* record) {
-  if (!isRecording()) return;
+  if (!operatorsMatter()) return;
   Calls& calls = threadState<Calls>();
   push(calls, record, nullptr).isNode = true;
   const StackId forward = forwardStackOf(record), caller = forward != kNoStack ? forward : backwardCallStack();

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "shared_state.h"
+#include "torch/attention.h"
 #include "torch/library.h"
 
 namespace memlane::torch {
@@ -81,6 +82,7 @@ extern "C" MEMLANE_EXPORT void _ZN2at4cuda9CUDAGraph13capture_beginESt4pairIyyE2
   setGraphPrivate(mempool, true);
   everCaptured = true;
   ++capturesUnderWay;
+  renewAttention();
 }
 
 // at::cuda::CUDAGraph::capture_end()
