@@ -105,6 +105,7 @@ export class Analyser {
     }
   }
 
+  /** Changes nothing, so that following a run gives the same result as importing it. */
   preview(): AnalysisPreview {
     const result = this.#result();
     return { ...result, liveBlocks: this.#lifetimes.liveBlocks(), liveSegments: this.#lifetimes.liveSegments() };
@@ -112,6 +113,7 @@ export class Analyser {
 
   /** The end of a process releases nothing: what is live then stays live. */
   finish(): AnalysisResult {
+    this.#lifetimes.settle();
     const { liveBlocks, liveSegments, ...result } = this.preview();
     for (const block of liveBlocks) this.#sink.block(block);
     for (const segment of liveSegments) this.#sink.segment(segment);
@@ -120,7 +122,6 @@ export class Analyser {
   }
 
   #result(): AnalysisResult {
-    this.#lifetimes.settle();
     return {
       endTime: Math.max(this.#now, this.#rangesEnd),
       devices: this.#lifetimes.totals(),
