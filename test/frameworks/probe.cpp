@@ -78,6 +78,7 @@ void pushRange(std::string_view name) { event("push " + std::string(name)); }
 void popRange() { event("pop"); }
 void allocatorSettings(std::string_view conf) { event("settings " + std::string(conf)); }
 bool findDriverMemory(Address, DriverMemory&) { return false; }
+bool isHostMemory(Address) { return false; }
 bool isBlockStart(Address address) { return address % 64 == 0; }
 PoolId declarePool(Allocator, std::string_view, bool) { return 1; }
 void torch::hookDeviceAllocator() {}
@@ -113,7 +114,14 @@ MEMLANE_EXPORT const char* memlane_probe_launch(const char* name, const uint8_t*
       if (word % 2 == 0 && word > 1 << 20) operands.push_back({word, kUnknownSize, false, Mode::Unknown, evidence, at});
     }
   }
-  Work work{WorkKind::Kernel, &kernel, bytes, {blocks, 1, 1}, operands, frameworks::pythonStack(), 0, kNoStack};
+  Work work{WorkKind::Kernel,
+            &kernel,
+            kernel.convention ? bytes : nullptr,
+            {blocks, 1, 1},
+            operands,
+            frameworks::pythonStack(),
+            0,
+            kNoStack};
   frameworks::annotate(work);
   std::ostringstream text;
   text << tables.strings[work.operatorName] << '\n' << describe(work.forwardStack);

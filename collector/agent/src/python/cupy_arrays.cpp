@@ -19,11 +19,15 @@ struct Array {
   int64_t shapeThenStrides[2 * kMaxDimensions];
 };
 
+bool couldBeArray(const KernelParameter& parameter) {
+  return parameter.size >= kHeaderBytes && parameter.size % kBytesPerDimension == 0 &&
+         parameter.size <= kHeaderBytes + kMaxDimensions * kBytesPerDimension;
+}
+
 // Users name their own kernels, so an array is told by a count that agrees with its shape.
 bool readArray(const uint8_t* bytes, const KernelParameter& parameter, Array& array) {
-  if (parameter.size < kHeaderBytes || parameter.size % kBytesPerDimension != 0) return false;
+  if (!couldBeArray(parameter)) return false;
   array.dimensions = (parameter.size - kHeaderBytes) / kBytesPerDimension;
-  if (array.dimensions > kMaxDimensions) return false;
   array.elements = fieldAt<uint64_t>(bytes, parameter.offset + sizeof(Address));
   std::memcpy(array.shapeThenStrides, bytes + parameter.offset + kHeaderBytes, parameter.size - kHeaderBytes);
   const int64_t* shape = array.shapeThenStrides;
@@ -52,10 +56,13 @@ uint64_t elementSize(std::string_view types, size_t index) {
 
 }  // namespace
 
+bool mayTakeCupyArrays(const Kernel& kernel) {
+  const bool cLinkage = kernel.mangledName.rfind("_Z", 0) != 0;
+  return cLinkage && std::any_of(kernel.parameters.begin(), kernel.parameters.end(), couldBeArray);
+}
+
 void refineCupyArrays(Work& work) {
   const Kernel& kernel = *work.kernel;
-  // CuPy's kernels have C linkage.
-  if (kernel.mangledName.rfind("_Z", 0) == 0) return;
   const std::string_view types = ufuncTypes(kernel);
   auto operand = work.operands.begin();
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {

@@ -5,6 +5,8 @@
 
 namespace memlane::python {
 
+bool mayTakeCupyArrays(const Kernel& kernel);
+
 // Marks the data pointers as in use. A ufunc's also get their modes and extents.
 void refineCupyArrays(Work& work);
 

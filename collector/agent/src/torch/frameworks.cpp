@@ -13,6 +13,9 @@
 
 namespace memlane {
 
+// Its low byte, which names PyTorch's families of kernels, is zero.
+constexpr uint32_t kCupyArrays = 1u << 31;
+
 void frameworks::initialise() {
   python::findInterpreter();
   // Memory can be pinned before PyTorch initialises its devices.
@@ -24,12 +27,15 @@ StackId frameworks::pythonStack() {
   return own != kNoStack ? own : torch::backwardCallStack();
 }
 
-uint32_t frameworks::classify(const Kernel& kernel) { return torch::conventionOf(kernel); }
+uint32_t frameworks::classify(const Kernel& kernel) {
+  if (const uint32_t convention = torch::conventionOf(kernel)) return convention;
+  return python::mayTakeCupyArrays(kernel) ? kCupyArrays : 0;
+}
 
 void frameworks::annotate(Work& work) {
   torch::Calls& calls = threadState<torch::Calls>();
   const bool builtIn = torch::followsOperators() && torch::nameWork(work, calls);
-  if (work.kernel && !builtIn) python::refineCupyArrays(work);
+  if (work.kernel && work.kernel->convention == kCupyArrays && !builtIn) python::refineCupyArrays(work);
   if (work.kernel) torch::refineOperands(work, calls, builtIn);
   torch::markTouched(work, calls);
 }

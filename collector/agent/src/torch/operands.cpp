@@ -28,8 +28,7 @@ bool holds(Address start, uint64_t size, Address address) {
 bool keepAsDoubtful(Operand& operand) {
   operand.evidence = Evidence::StructWord;
   // PyTorch reaches host memory by copies. A leftover that points there would raise an alarm even on one stream.
-  DriverMemory memory;
-  return !findDriverMemory(operand.address, memory) || memory.device != kHost;
+  return !isHostMemory(operand.address);
 }
 
 FreshBlock* freshBlockAt(Calls& calls, size_t first, Address address) {
