@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { formatWhatIf, whatIf } from '../../cli/commands/whatif.ts';
 import expected from '../fixtures/traces/expected.json' with { type: 'json' };
 import bySetting from '../fixtures/traces/reserved_by_setting.json' with { type: 'json' };
-import { describeNeeding, SHARED } from '../support/needs.ts';
+import { describeNeeding, ROOT, SHARED } from '../support/needs.ts';
 import { FIXTURES } from '../support/traces.ts';
 import { insightsOf, MiB, Program, TORCH } from './program.ts';
 
@@ -35,6 +35,11 @@ describe("against PyTorch's own counters", () => {
     expect(fromExpandable.peakReservedBytes! / expected['pytorch/oom.pickle'].peakReservedBytes).toBeCloseTo(1, 2);
     expect(fromExpandable.replay!.caveats.join()).toContain('where the driver puts segments');
   });
+});
+
+it("replays one of the agent's recordings", async () => {
+  const { replay } = await predict(path.join(ROOT, 'examples/transformers-offloaded-cache'));
+  expect(replay!.fidelity).toMatchObject({ exact: true, samePlacement: 1 });
 });
 
 describe('limits', () => {
