@@ -23,10 +23,33 @@ class AddressSet {
   void add(Address start, uint64_t size) { assign(start, size, true); }
   void remove(Address start, uint64_t size) { assign(start, size, false); }
 
-  bool contains(Address address) const {
-    if (bounds_.empty() || address < bounds_.front() || address >= bounds_.back()) return false;
-    return (std::upper_bound(bounds_.begin(), bounds_.end(), address) - bounds_.begin()) % 2 == 1;
-  }
+  bool contains(Address address) const { return Finder(*this).contains(address); }
+
+  // For many lookups while the set stays as it is. Most words are nowhere near it, or near the last one.
+  class Finder {
+   public:
+    explicit Finder(const AddressSet& set)
+        : bounds_(set.bounds_),
+          lowest_(bounds_.empty() ? 0 : bounds_.front()),
+          span_(bounds_.empty() ? 0 : bounds_.back() - lowest_) {}
+
+    bool contains(Address address) {
+      if (address - lowest_ >= span_) return false;
+      if (address - runStart_ < runSize_) return true;
+      auto next = std::upper_bound(bounds_.begin(), bounds_.end(), address);
+      if ((next - bounds_.begin()) % 2 == 0) return false;
+      runStart_ = next[-1];
+      runSize_ = *next - runStart_;
+      return true;
+    }
+
+   private:
+    const std::vector<Address>& bounds_;
+    Address lowest_;
+    uint64_t span_;
+    Address runStart_ = 0;
+    uint64_t runSize_ = 0;
+  };
 
   void assign(Address start, uint64_t size, bool member) {
     Address end = start + size;

@@ -73,6 +73,8 @@ struct DriverMemory {
 };
 // The live driver allocation or mapping that holds `address`.
 bool findDriverMemory(Address address, DriverMemory& found);
+// Whether the address is, or last was, in pinned host memory. Much cheaper than findDriverMemory.
+bool isHostMemory(Address address);
 
 // Whether a pool's live block, or a stream-ordered allocation, begins exactly there.
 bool isBlockStart(Address address);
@@ -154,12 +156,13 @@ struct Kernel {
 
 struct Work {
   WorkKind kind;
-  // These three are set for kernels only. The bytes follow `kernel->parameters`, with gaps zeroed.
+  // These three are set for kernels only, and the bytes, laid out as `kernel->parameters` says, only
+  // for a kernel with a convention.
   const Kernel* kernel;
   const uint8_t* parameterBytes;
   uint32_t grid[3];
   // For a kernel: every aligned word that points into driver memory, in order of offset. The vector is
-  // reused, so editing, erasing and appending allocate nothing. Duplicates are merged afterwards.
+  // reused, so editing, erasing and appending allocate nothing. A short list's duplicates are merged afterwards.
   std::vector<Operand>& operands;
   StackId stack;
   StringId operatorName;

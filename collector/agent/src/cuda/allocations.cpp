@@ -5,7 +5,7 @@
 #include "cuda/capture.h"
 #include "cuda/driver.h"
 #include "cuda/graph_nodes.h"
-#include "cuda/kernels.h"
+#include "cuda/kernel_table.h"
 #include "cuda/opaque_owner.h"
 #include "cuda/ordering.h"
 #include "log/record.h"

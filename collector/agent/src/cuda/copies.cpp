@@ -52,6 +52,14 @@ void addCopy(WorkDraft& work, const Copy& copy, bool async, bool readsLater = tr
   work.hostWaits = std::max(work.hostWaits, waitsOf(to, from, async));
 }
 
+// The context that owns a side on another GPU, or 0.
+ContextId peerOf(const Side& side, int device) {
+  Lock lock;
+  const Acquisition* memory = liveMemoryAt(side.address);
+  bool isPeer = memory && memory->device != kHost && memory->device != device;
+  return isPeer && side.type != CU_MEMORYTYPE_ARRAY ? memory->context : 0;
+}
+
 Side sideOf(CUmemorytype type, const void* host, Address device, uint64_t pitch, uint64_t rowsPerLayer, uint64_t x,
             uint64_t y, uint64_t z) {
   Address base = type == CU_MEMORYTYPE_HOST ? addressOf(host) : device;
@@ -93,7 +101,14 @@ WorkDraft describeMemset(std::string_view name, Address address, uint64_t pitch,
 
 void onCopy(const Call& call, const Copy& copy, AsyncOn stream) {
   if (!copy.shape.rowBytes || !wantsWork()) return;
-  submitWork(call, stream.value_or(nullptr), describeCopy(call.name, copy, stream.has_value()));
+  WorkDraft work = describeCopy(call.name, copy, stream.has_value());
+  // With unified addresses, any plain copy can be a peer copy.
+  if (!stream) {
+    int device = contextOf(call.context).device;
+    work.peerContexts[0] = peerOf(copy.to, device);
+    work.peerContexts[1] = peerOf(copy.from, device);
+  }
+  submitWork(call, stream.value_or(nullptr), work);
 }
 
 void onPlainPeerCopy(const Call& call, const Copy& copy, CUcontext to, CUcontext from) {

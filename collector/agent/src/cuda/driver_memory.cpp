@@ -30,6 +30,8 @@ struct Memory {
   AddressSet known;
   AddressSet ofGraphs;
   AddressSet streamOrdered;
+  AddressSet returned;
+  AddressSet onHost;
   bool anyUnlogged = false;
 };
 
@@ -61,6 +63,7 @@ void complete(Release release) {
   for (auto next = first; next != last; ++next) {
     const LiveMemory& piece = next->second;
     removeDependentSegments(piece.address, piece.size, release.stack);
+    if (piece.registration != Registration::StreamOrdered) memory.returned.add(piece.address, piece.size);
     // Unregistered memory is still the program's to use.
     if (piece.registration == Registration::HostRegistered) memory.known.remove(piece.address, piece.size);
     if (whole || !piece.logged) continue;
@@ -88,22 +91,41 @@ void completeReleasesBeneath(const Acquisition& acquisition) {
 
 }  // namespace
 
-AddressSet& knownAddresses() { return processState<Memory>().known; }
+const AddressSet& knownAddresses() { return processState<Memory>().known; }
 
-AddressSet& graphAddresses() { return processState<Memory>().ofGraphs; }
+const AddressSet& returnedAddresses() { return processState<Memory>().returned; }
+
+void addGraphMemory(Address address, uint64_t size) {
+  Memory& memory = processState<Memory>();
+  memory.known.add(address, size);
+  memory.ofGraphs.add(address, size);
+  memory.returned.remove(address, size);
+  memory.onHost.remove(address, size);
+}
+
+bool isHostMemory(Address address) {
+  if (!isAttached()) return false;
+  Lock lock;
+  return processState<Memory>().onHost.contains(address);
+}
 
 bool isPooledByDriver(Address address) {
-  return graphAddresses().contains(address) || processState<Memory>().streamOrdered.contains(address);
+  const Memory& memory = processState<Memory>();
+  return memory.ofGraphs.contains(address) || memory.streamOrdered.contains(address);
+}
+
+const Acquisition* liveMemoryAt(Address address) {
+  auto& live = processState<Memory>().live;
+  auto holder = firstEndingAfter(live, address);
+  return holder != live.end() && holder->first <= address ? &holder->second : nullptr;
 }
 
 bool findDriverMemory(Address address, DriverMemory& found) {
   if (!isAttached()) return false;
   Lock lock;
-  auto& live = processState<Memory>().live;
-  auto holder = firstEndingAfter(live, address);
-  if (holder == live.end() || holder->first > address) return false;
-  found = holder->second;
-  return true;
+  const Acquisition* memory = liveMemoryAt(address);
+  if (memory) found = *memory;
+  return memory != nullptr;
 }
 
 void acquire(const Acquisition& acquisition) {
@@ -116,6 +138,8 @@ void acquire(const Acquisition& acquisition) {
   }
   live = {acquisition, isLoggingMemory(), 1};
   memory.known.add(live.address, live.size);
+  memory.returned.remove(live.address, live.size);
+  memory.onHost.assign(live.address, live.size, live.device == kHost);
   memory.ofGraphs.remove(live.address, live.size);
   memory.streamOrdered.assign(live.address, live.size, live.registration == Registration::StreamOrdered);
   if (live.logged) return write(live, false);

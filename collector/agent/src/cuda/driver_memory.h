@@ -26,6 +26,8 @@ struct Release {
   StackId stack;
 };
 
+const Acquisition* liveMemoryAt(Address address);
+
 void acquire(const Acquisition& acquisition);
 // A release is announced before the driver sees it and written once its result is known, or sooner if
 // another thread is handed the same addresses meanwhile. `error` is empty on success.
@@ -35,9 +37,11 @@ void releaseContextMemory(ContextId context, StackId stack);
 void restateDriverMemory();
 
 // Every address that is or once was the program's. A kernel's words are tested against it.
-AddressSet& knownAddresses();
-// What graphs' allocation nodes own. It comes and goes with their launches, which the analysis replays.
-AddressSet& graphAddresses();
+const AddressSet& knownAddresses();
+// Those that went back to the driver, which may since have used them for something unseen.
+const AddressSet& returnedAddresses();
+// What a graph's allocation node owns. It comes and goes with the launches, which the analysis replays.
+void addGraphMemory(Address address, uint64_t size);
 // Whether the address was last held by a stream-ordered pool or a graph, which keep it mapped once freed.
 bool isPooledByDriver(Address address);
 

@@ -35,8 +35,7 @@ std::shared_ptr<NodeVersion> writeNode(Action action, Encode encode) {
 Node allocNode(const CUDA_MEM_ALLOC_NODE_PARAMS& memory) {
   StackId stack = currentStack();
   Lock lock;
-  knownAddresses().add(memory.dptr, memory.bytesize);
-  graphAddresses().add(memory.dptr, memory.bytesize);
+  addGraphMemory(memory.dptr, memory.bytesize);
   return writeNode(Action::Alloc, [&](Record& record) {
     record.address(memory.dptr).number(memory.bytesize).device(deviceAt(memory.poolProps.location)).number(stack);
   });

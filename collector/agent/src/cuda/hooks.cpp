@@ -7,6 +7,7 @@
 #include "cuda/copies.h"
 #include "cuda/events.h"
 #include "cuda/graph_execs.h"
+#include "cuda/kernel_table.h"
 #include "cuda/kernels.h"
 
 // A handler sees the call as `c` and its arguments as `p`. The per-thread variants take the same
@@ -32,6 +33,13 @@ namespace {
 // An output argument means something, and may be read, only after success.
 Address output(const Call& call, const CUdeviceptr* address) { return call.succeeded() ? *address : 0; }
 Address output(const Call& call, void* const* address) { return call.succeeded() ? addressOf(*address) : 0; }
+
+// It changes no data, but on the legacy stream it still orders the blocking streams.
+void migrate(const Call& call, CUstream stream) { submitWork(call, stream, WorkDraft(WorkKind::Copy, call.name)); }
+
+void noteSharing() {
+  note(NoteKind::Notice, "Memory is shared with another process, whose accesses are not compared.");
+}
 
 void unmodelled(const Call& call) {
   note(NoteKind::NotChecked, "The memory that " + std::string(call.name) + " touches was not checked.");
@@ -72,6 +80,7 @@ std::vector<Hook> driverHooks() {
     HOOK(cuMemPoolImportPointer, OnSuccess, onImport(c, R::StreamOrdered, *p.ptr_out)),
     HOOK(cuIpcOpenMemHandle, OnSuccess, onImport(c, R::Ipc, *p.pdptr)),
     HOOK(cuIpcOpenMemHandle_v2, OnSuccess, onImport(c, R::Ipc, *p.pdptr)),
+    HOOK(cuIpcGetMemHandle, OnSuccess, noteSharing()),
     HOOK(cuMemCreate, OnExit, onPhysicalAllocate(c, p.size, p.prop)),
     HOOK(cuMemMap, OnSuccess, onMap(c, p.ptr, p.size, p.handle)),
     HOOK(cuMemFree_v2, Around, onRelease(c, M::Free, p.dptr)),
@@ -126,6 +135,9 @@ std::vector<Hook> driverHooks() {
     PTSZ(cuMemcpy2DAsync_v2, OnSuccess, onCopy(c, copyOf(*p.pCopy), p.hStream)),
     PTSZ(cuMemcpy3DAsync_v2, OnSuccess, onCopy(c, copyOf(*p.pCopy), p.hStream)),
     PTSZ(cuMemcpy3DPeerAsync, OnSuccess, onCopy(c, copyOf(*p.pCopy), p.hStream)),
+    PTSZ(cuMemPrefetchAsync, OnSuccess, migrate(c, p.hStream)),
+    PTSZ(cuMemPrefetchAsync_v2, OnSuccess, migrate(c, p.hStream)),
+    PTSZ(cuStreamAttachMemAsync, OnSuccess, migrate(c, p.hStream)),
 
     // Memsets
     PTDS(cuMemsetD8_v2, OnSuccess, onMemset(c, p.dstDevice, 0, {p.N})),
@@ -153,10 +165,10 @@ std::vector<Hook> driverHooks() {
     HOOK(cuEventQuery, OnSuccess, onCompletionSeen(c, scopeOf(p.hEvent))),
     HOOK(cuEventElapsedTime, OnSuccess, onCompletionSeen(c, scopeOf(p.hStart)); onCompletionSeen(c, scopeOf(p.hEnd))),
     PTSZ(cuStreamQuery, OnSuccess, onCompletionSeen(c, scopeOf(streamOf(c, p.hStream)))),
-    HOOK(cuEventSynchronize, Around, onSynchronize(c, scopeOf(p.hEvent))),
-    PTSZ(cuStreamSynchronize, Around, onSynchronize(c, scopeOf(streamOf(c, p.hStream)))),
+    HOOK(cuEventSynchronize, Around, c.entering ? beginWait(c, scopeOf(p.hEvent)) : finishWait(c)),
+    PTSZ(cuStreamSynchronize, Around, c.entering ? beginWait(c, scopeOf(streamOf(c, p.hStream))) : finishWait(c)),
     {CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize, "cuCtxSynchronize", Hook::Around,
-     [](const Call& c, const void*) { onSynchronize(c, scopeOf(contextOf(c.context))); }},
+     [](const Call& c, const void*) { c.entering ? beginWait(c, scopeOf(contextOf(c.context))) : finishWait(c); }},
     PTSZ(cuStreamWriteValue32, OnSuccess, onValueWrite(c, p.stream, p.addr, p.value)),
     PTSZ(cuStreamWaitValue32, OnSuccess, onValueWait(c, p.stream, p.addr, p.value, p.flags, false)),
     PTSZ(cuStreamWriteValue64, OnSuccess, onValueWrite(c, p.stream, p.addr, p.value)),
@@ -238,7 +250,8 @@ std::vector<Hook> driverHooks() {
     PTSZ(cuMemBatchDecompressAsync, OnSuccess, unmodelled(c)),
 #endif
 #if CUDA_VERSION >= 13000
-    HOOK(cuCtxSynchronize_v2, Around, onSynchronize(c, scopeOf(contextOf(p.ctx ? p.ctx : c.context)))),
+    HOOK(cuCtxSynchronize_v2, Around,
+         c.entering ? beginWait(c, scopeOf(contextOf(p.ctx ? p.ctx : c.context))) : finishWait(c)),
     PTSZ(cuMemcpyBatchAsync_v2, OnSuccess,
          onCopyBatch(c, {p.dsts, p.srcs, p.sizes, p.count, p.attrs, p.attrsIdxs, p.numAttrs}, p.hStream)),
     PTSZ(cuMemcpy3DBatchAsync_v2, OnSuccess, onCopyBatch(c, p.opList, p.numOps, p.hStream)),

@@ -9,6 +9,7 @@
 #include "cuda/cupti_search.h"
 #include "cuda/driver.h"
 #include "cuda/hooks.h"
+#include "cuda/kernel_table.h"
 #include "log/log.h"
 #include "session.h"
 #include "shared_state.h"
@@ -54,6 +55,8 @@ void CUPTIAPI onCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id
     if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
       onContextDestroyed(static_cast<const CUpti_ResourceData*>(data)->context);
     }
+    // The runtime can unload code without a call that is seen.
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) forgetKernelHandles();
   } catch (const std::exception& error) {
     warn(std::string("recording stopped: ") + error.what());
     closeLog(Ending::Fault);
@@ -79,6 +82,7 @@ Function* lookUp(void* library, const char* name) {
 
 void enableCallbacks(decltype(cuptiEnableCallback)* enable, CUpti_SubscriberHandle subscriber) {
   enable(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+  enable(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
   for (const Route& route : processState<Routes>()) {
     if (!route.hook.handle ||
         enable(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, route.hook.callbackId) == CUPTI_SUCCESS) {

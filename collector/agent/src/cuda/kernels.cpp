@@ -1,115 +1,46 @@
 #include "cuda/kernels.h"
 
 #include <cstring>
-#include <map>
-#include <unordered_map>
 
-#include "cuda/driver.h"
 #include "cuda/driver_memory.h"
 #include "cuda/events.h"
-#include "cuda/signature.h"
+#include "cuda/kernel_table.h"
 #include "nccl/collectives.h"
 
 namespace memlane {
 namespace {
 
-constexpr uint32_t kWord = sizeof(Address);
-
-struct KnownKernel : Kernel {
-  StringId nameId = 0;
-  uint32_t parameterBytes = 0;
-  std::vector<ParameterType> types;
-  // NCCL's parameters hold its own queues and stale work, not the buffers.
-  bool isNccl = false;
-};
-
-struct Kernels {
-  std::unordered_map<CUfunction, const KnownKernel*> byHandle;
-  // Compilers such as Triton give one name to kernels with different parameters.
-  std::map<std::pair<std::string, std::vector<uint32_t>>, KnownKernel> byNameAndSizes;
-};
-
 struct ThreadParameters : std::vector<uint8_t> {};
-
-template <class Query, class Handle>
-std::vector<KernelParameter> queryParameters(const Query& query, Handle handle) {
-  std::vector<KernelParameter> parameters;
-  for (size_t offset, size; query(handle, parameters.size(), &offset, &size);) {
-    parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
-  }
-  return parameters;
-}
-
-KnownKernel inspect(CUfunction function, const char* name) {
-  if (!driver().cuFuncGetParamInfo.symbol) {
-    note(NoteKind::NotChecked, "Kernels' operands are unknown, because the driver is older than CUDA 12.4.");
-  }
-  auto asKernel = reinterpret_cast<CUkernel>(function);
-  KnownKernel kernel;
-  kernel.parameters = queryParameters(driver().cuFuncGetParamInfo, function);
-  bool isFunction = !kernel.parameters.empty();
-  if (!isFunction) kernel.parameters = queryParameters(driver().cuKernelGetParamInfo, asKernel);
-  bool isKernel = !isFunction && !kernel.parameters.empty();
-  if (!name && (isKernel || !driver().cuFuncGetName(&name, function))) driver().cuKernelGetName(&name, asKernel);
-
-  kernel.mangledName = name ? name : "unnamed kernel";
-  kernel.name = demangle(kernel.mangledName.c_str());
-  kernel.nameId = internString(kernel.name);
-  kernel.isNccl = isNcclKernel(kernel.name);
-  kernel.types = parameterTypes(kernel.name);
-  if (kernel.types.size() != kernel.parameters.size()) {
-    kernel.types.assign(kernel.parameters.size(), ParameterType::Other);
-  }
-  for (auto [offset, size] : kernel.parameters) kernel.parameterBytes = std::max(kernel.parameterBytes, offset + size);
-  kernel.convention = frameworks::classify(kernel);
-  return kernel;
-}
-
-const KnownKernel& kernelOf(CUfunction function, const char* name) {
-  Kernels& kernels = processState<Kernels>();
-  {
-    Lock lock;
-    auto known = kernels.byHandle.find(function);
-    if (known != kernels.byHandle.end()) return *known->second;
-  }
-  KnownKernel kernel = inspect(function, name);
-  std::vector<uint32_t> sizes;
-  for (auto parameter : kernel.parameters) sizes.push_back(parameter.size);
-  Lock lock;
-  return *(kernels.byHandle[function] =
-               &kernels.byNameAndSizes.try_emplace({kernel.mangledName, sizes}, kernel).first->second);
-}
 
 const uint8_t* gatherParameters(const KnownKernel& kernel, const Launch& launch) {
   ThreadParameters& bytes = threadState<ThreadParameters>();
-  bytes.assign(kernel.parameterBytes, 0);
+  if (bytes.size() < kernel.parameterBytes) bytes.resize(kernel.parameterBytes);
   if (launch.parameters) {
     void** value = launch.parameters;
     for (auto [offset, size] : kernel.parameters) memcpy(bytes.data() + offset, *value++, size);
     return bytes.data();
   }
-  const void* buffer = nullptr;
+  const uint8_t* buffer = nullptr;
   size_t size = 0;
   for (void** option = launch.extra; option && *option != CU_LAUNCH_PARAM_END; option += 2) {
-    if (*option == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = option[1];
+    if (*option == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<const uint8_t*>(option[1]);
     if (*option == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const size_t*>(option[1]);
   }
-  if (buffer) memcpy(bytes.data(), buffer, std::min(size, bytes.size()));
+  if (buffer && size >= kernel.parameterBytes) return buffer;
+  std::fill(std::copy_n(buffer, buffer ? size : 0, bytes.begin()), bytes.begin() + kernel.parameterBytes, 0);
   return bytes.data();
 }
 
-void scan(const KnownKernel& kernel, const uint8_t* bytes, std::vector<Operand>& operands) {
+void scan(const KnownKernel& kernel, const Launch& launch, WorkDraft& work) {
   Lock lock;
-  const AddressSet& known = knownAddresses();
-  for (size_t i = 0; i < kernel.parameters.size(); i++) {
-    auto [start, size] = kernel.parameters[i];
-    bool isPointer = size == kWord && kernel.types[i] != ParameterType::Number;
-    Evidence evidence = isPointer ? Evidence::Parameter : Evidence::StructWord;
-    Mode mode = kernel.types[i] == ParameterType::PointerToConst ? Mode::Read : Mode::Unknown;
-    for (uint32_t offset = (start + kWord - 1) / kWord * kWord; offset + kWord <= start + size; offset += kWord) {
+  AddressSet::Finder known(knownAddresses());
+  for (const WordRun& run : kernel.wordRuns) {
+    const uint8_t* value = launch.parameters ? static_cast<const uint8_t*>(launch.parameters[run.parameter])
+                                             : work.parameterBytes + run.parameterOffset;
+    for (uint32_t offset = run.start; offset < run.end; offset += sizeof(Address)) {
       Address word;
-      memcpy(&word, bytes + offset, kWord);
-      if (known.contains(word)) operands.push_back({word, kUnknownSize, false, mode, evidence, offset});
+      memcpy(&word, value + (offset - run.parameterOffset), sizeof word);
+      if (known.contains(word)) work.operands.push_back({word, kUnknownSize, false, run.mode, run.evidence, offset});
     }
   }
 }
@@ -120,19 +51,11 @@ WorkDraft describeLaunch(const Launch& launch, const char* name) {
   const KnownKernel& kernel = kernelOf(launch.function, name);
   WorkDraft work(WorkKind::Kernel, kernel.nameId);
   work.kernel = &kernel;
-  work.parameterBytes = gatherParameters(kernel, launch);
   std::copy_n(launch.grid, 3, work.grid);
-  if (kernel.isNccl) {
-    noteIfNcclIsUnseen();
-  } else {
-    scan(kernel, work.parameterBytes, work.operands);
-  }
+  if (kernel.convention || !launch.parameters) work.parameterBytes = gatherParameters(kernel, launch);
+  if (kernel.isNccl) noteIfNcclIsUnseen();
+  scan(kernel, launch, work);
   return work;
-}
-
-void forgetKernelHandles() {
-  Lock lock;
-  processState<Kernels>().byHandle.clear();
 }
 
 void onLaunch(const Call& call, CUstream stream, const Launch& launch) {

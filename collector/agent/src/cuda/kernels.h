@@ -15,8 +15,6 @@ struct Launch {
 
 // `name` may be null.
 WorkDraft describeLaunch(const Launch& launch, const char* name);
-// Unloading code lets the driver reuse its handles.
-void forgetKernelHandles();
 
 void onLaunch(const Call& call, CUstream stream, const Launch& launch);
 void onConfiguredLaunch(const Call& call, const CUlaunchConfig& config, CUfunction function, void** parameters,

@@ -80,24 +80,21 @@ void writeHostSync(Scope scope, std::string_view call, StackId stack) {
   Record(Tag::HostSync).now().number(scope.kind).number(scope.id).number(name).number(stack).write();
 }
 
-void onSynchronize(const Call& call, Scope scope) {
-  auto& blocked = processState<Waits>().blocked;
-  if (call.entering) {
-    Lock lock;
-    if (scope.id && isRecording()) blocked.push_back({threadId(), scope, call.name, 0});
-    return;
-  }
+void beginWait(const Call& call, Scope scope) {
+  Lock lock;
+  if (scope.id && isRecording()) processState<Waits>().blocked.push_back({threadId(), scope, call.name, 0});
+}
+
+void finishWait(const Call& call) {
   StackId stack = currentStack();
   Lock lock;
+  auto& blocked = processState<Waits>().blocked;
   auto own = std::find_if(blocked.begin(), blocked.end(), [](auto& waiter) { return waiter.thread == threadId(); });
-  EventId snapshot = 0;
-  if (own != blocked.end()) {
-    scope = own->scope;
-    snapshot = own->snapshot;
-    blocked.erase(own);
-  }
-  if (call.succeeded() && isRecording())
-    writeHostSync(snapshot ? Scope{Scope::Event, snapshot} : scope, call.name, stack);
+  if (own == blocked.end()) return;
+  EventId snapshot = own->snapshot;
+  Scope scope = snapshot ? Scope{Scope::Event, snapshot} : own->scope;
+  blocked.erase(own);
+  if (call.succeeded()) writeHostSync(scope, call.name, stack);
   if (snapshot) writeEventDestroy(snapshot);
 }
 

@@ -32,8 +32,10 @@ void writeHostSync(Scope scope, std::string_view call, StackId stack);
 // Needs the Lock, and has to precede the record of anything that joins a stream's queue.
 void beforeQueueing();
 
-// Called on entry to a blocking call and again on exit. The wait covers what was queued before entry.
-void onSynchronize(const Call& call, Scope scope);
+// A blocking call covers what was queued before it began. By its end another thread may have destroyed
+// the handle, so the scope is looked up only on entry.
+void beginWait(const Call& call, Scope scope);
+void finishWait(const Call& call);
 // A successful query. Repeats that can tell nothing new are left out.
 void onCompletionSeen(const Call& call, Scope scope);
 

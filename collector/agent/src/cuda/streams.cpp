@@ -1,5 +1,6 @@
 #include "cuda/streams.h"
 
+#include <atomic>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -35,6 +36,17 @@ struct ThreadStreams {
     for (auto [context, stream] : byContext) writeDestroy(Destroyed::Stream, stream);
   }
 };
+
+// Nearly every call is for the same stream as the thread's last. A handle that comes or goes starts a new generation.
+struct LastStream {
+  CUcontext context;
+  CUstream handle;
+  uint64_t generation;
+  StreamInfo info;
+};
+
+thread_local LastStream lastStream{};
+std::atomic<uint64_t> generation{1};
 
 // A stream enters the log when first used: PyTorch makes over a hundred that most programs never touch.
 StreamInfo declared(StreamId& id, ContextInfo context, Flavor flavor, CUstream handle) {
@@ -135,6 +147,7 @@ void onGreenContextConverted(CUcontext context, CUgreenCtx green) {
 ContextInfo forgetContext(CUcontext context) {
   Lock lock;
   Registry& registry = processState<Registry>();
+  generation++;
   auto entry = registry.contexts.extract(context);
   if (registry.greenContexts.erase(context) || !entry) return {};
   ContextInfo info = entry.mapped();
@@ -153,13 +166,22 @@ std::vector<ContextId> liveContexts() {
 }
 
 StreamInfo streamOf(const Call& call, CUstream handle) {
-  return isDefault(handle) ? defaultStream(contextOf(call.context), call.explicitStream(handle))
-                           : createdStream(handle);
+  handle = call.explicitStream(handle);
+  uint64_t now = generation;
+  LastStream& last = lastStream;
+  if (last.handle != handle || last.context != call.context || last.generation != now || !last.info.id) {
+    last = {call.context, handle, now,
+            isDefault(handle) ? defaultStream(contextOf(call.context), handle) : createdStream(handle)};
+  }
+  return last.info;
 }
 
 StreamId streamId(void* handle, int device) {
   if (!isAttached()) return kNoStream;
   auto stream = static_cast<CUstream>(handle);
+  const LastStream& last = lastStream;
+  bool isLast = last.handle == (stream ? stream : CU_STREAM_LEGACY) && last.info.context.device == device;
+  if (isLast && last.info.id && last.generation == generation) return last.info.id;
   if (!isDefault(stream)) return createdStream(stream).id;
   if (device == kHost) return kNoStream;
   Lock lock;
@@ -169,11 +191,13 @@ StreamId streamId(void* handle, int device) {
 void onStreamCreated(CUcontext context, CUstream handle, unsigned flags) {
   ContextInfo owner = contextOf(context);
   Lock lock;
+  generation++;
   processState<Registry>().streams[handle] = {{kNoStream, owner}, flavorOf(flags)};
 }
 
 void onStreamDestroyed(CUstream handle) {
   Lock lock;
+  generation++;
   auto stream = processState<Registry>().streams.extract(handle);
   if (stream && stream.mapped().id) writeDestroy(Destroyed::Stream, stream.mapped().id);
 }

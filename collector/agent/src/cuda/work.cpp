@@ -23,14 +23,22 @@ Mode combined(Mode first, Mode second) {
 }
 
 // Released addresses may since have gone to memory that the agent does not see, such as a module's variables.
-bool isInUnseenMemory(const Operand& operand) {
-  if (operand.evidence == Evidence::StructWord || operand.evidence == Evidence::Operator) return false;
-  if (DriverMemory memory; findDriverMemory(operand.address, memory)) return false;
-  if (Lock lock; isPooledByDriver(operand.address)) return false;
-  return isMappedByDriver(operand.address);
+void dropUnseenMemory(std::vector<Operand>& operands) {
+  auto dangles = [](const Operand& operand) {
+    return operand.evidence != Evidence::StructWord && returnedAddresses().contains(operand.address);
+  };
+  if (Lock lock; std::none_of(operands.begin(), operands.end(), dangles)) return;
+  auto isUnseen = [&](const Operand& operand) {
+    if (Lock lock; !dangles(operand)) return false;
+    return isMappedByDriver(operand.address);
+  };
+  operands.erase(std::remove_if(operands.begin(), operands.end(), isUnseen), operands.end());
 }
 
+// Duplicates do no harm, so a long list is not worth sorting.
 void mergeDuplicates(std::vector<Operand>& operands) {
+  constexpr size_t kMaxMerged = 16;
+  if (operands.size() < 2 || operands.size() > kMaxMerged) return;
   auto key = [](const Operand& operand) {
     return std::tie(operand.address, operand.evidence, operand.size, operand.dense);
   };
@@ -58,11 +66,12 @@ void WorkDraft::complete() {
   if (!stack) stack = frameworks::pythonStack();
   frameworks::annotate(*this);
   if (!stack && !forwardStack) stack = nativeStack();
-  operands.erase(std::remove_if(operands.begin(), operands.end(), isInUnseenMemory), operands.end());
+  dropUnseenMemory(operands);
   mergeDuplicates(operands);
 }
 
 void WorkDraft::encode(Record& record) const {
+  for (const Operand& operand : operands) record.expect(operand.address);
   record.number(kind).number(name).number(operatorName).number(stack).number(forwardStack).number(operands.size());
   for (const Operand& operand : operands) {
     bool sized = operand.size != kUnknownSize;

@@ -13,6 +13,8 @@ namespace memlane {
 namespace {
 
 constexpr uint64_t kWindowBytes = 512 << 10;
+// MADV_POPULATE_WRITE, which older headers lack.
+constexpr int kPopulateWrite = 23;
 
 // Growing a file past `ulimit -f` would raise SIGXFSZ in the program.
 bool mayGrowTo(uint64_t length) {
@@ -68,8 +70,11 @@ bool MappedFile::moveWindow() {
   if (window_) munmap(window_, kWindowBytes);
   uint64_t start = size_ - size_ % kWindowBytes;
   window_ = static_cast<char*>(map(start, kWindowBytes));
-  if (window_) windowEnd_ = start + kWindowBytes;
-  return window_ != nullptr;
+  if (!window_) return false;
+  windowEnd_ = start + kWindowBytes;
+  // One call in place of a fault for each page. A file's first window may never fill; older kernels refuse.
+  if (start > 0) madvise(window_, kWindowBytes, kPopulateWrite);
+  return true;
 }
 
 bool MappedFile::append(const void* bytes, size_t count) {

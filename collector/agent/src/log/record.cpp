@@ -11,8 +11,11 @@ namespace {
 constexpr size_t kMaxVarintBytes = 10;
 // The tag and length are put in front once the length is known.
 constexpr size_t kPayloadStart = 1 + kMaxVarintBytes;
-constexpr int kAddressSlotBits = 15;
-constexpr uint16_t kNewAddress = 1 << kAddressSlotBits;
+// The format allows 15, but a smaller table stays in the cache.
+constexpr int kAddressSlotBits = 13;
+constexpr uint16_t kNewAddress = 1 << 15;
+
+uint16_t slotOf(Address value) { return static_cast<uint16_t>(value * 0x9E3779B97F4A7C15 >> (64 - kAddressSlotBits)); }
 
 size_t putVarint(uint8_t* out, uint64_t value) {
   size_t count = 0;
@@ -49,8 +52,10 @@ Record& Record::now() {
   return *this;
 }
 
+void Record::expect(Address value) const { __builtin_prefetch(&encoder_.addresses[slotOf(value)]); }
+
 Record& Record::address(Address value) {
-  auto slot = static_cast<uint16_t>((value * 0x9E3779B97F4A7C15) >> (64 - kAddressSlotBits));
+  uint16_t slot = slotOf(value);
   uint8_t* out = room(sizeof slot + sizeof value);
   if (encoder_.addresses[slot] != value) {
     encoder_.addresses[slot] = value;

@@ -58,6 +58,8 @@ class Record {
   Record& device(int index) { return number(index + 1); }
   Record& now();
   Record& address(Address value);
+  // Starts fetching what address() will need for this value.
+  void expect(Address value) const;
   Record& text(std::string_view value);
   void write();
 

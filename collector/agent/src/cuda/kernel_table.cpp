@@ -1,0 +1,100 @@
+#include "cuda/kernel_table.h"
+
+#include <array>
+#include <map>
+#include <unordered_map>
+
+#include "cuda/driver.h"
+#include "cuda/signature.h"
+#include "nccl/collectives.h"
+#include "shared_state.h"
+
+namespace memlane {
+namespace {
+
+constexpr int kRecentBits = 8;
+
+struct Kernels {
+  // Between launches the program empties the CPU's caches, so a hash table's chain of pointers is dear.
+  std::array<std::pair<CUfunction, const KnownKernel*>, 1 << kRecentBits> recent{};
+  std::unordered_map<CUfunction, const KnownKernel*> byHandle;
+  // Compilers such as Triton give one name to kernels with different parameters.
+  std::map<std::pair<std::string, std::vector<uint32_t>>, KnownKernel> byNameAndSizes;
+};
+
+template <class Query, class Handle>
+std::vector<KernelParameter> queryParameters(const Query& query, Handle handle) {
+  std::vector<KernelParameter> parameters;
+  for (size_t offset, size; query(handle, parameters.size(), &offset, &size);) {
+    parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
+  }
+  return parameters;
+}
+
+std::vector<WordRun> wordRunsOf(const Kernel& kernel) {
+  constexpr uint32_t kWord = sizeof(Address);
+  std::vector<ParameterType> types = parameterTypes(kernel.name);
+  if (types.size() != kernel.parameters.size()) types.assign(kernel.parameters.size(), ParameterType::Other);
+  std::vector<WordRun> runs;
+  for (uint16_t i = 0; i < types.size(); i++) {
+    auto [offset, size] = kernel.parameters[i];
+    // Parameters take at most 32 KiB.
+    auto start = static_cast<uint16_t>((offset + kWord - 1) / kWord * kWord);
+    auto end = static_cast<uint16_t>((offset + size) / kWord * kWord);
+    if (start >= end) continue;
+    bool isPointer = size == kWord && types[i] != ParameterType::Number;
+    runs.push_back({i, static_cast<uint16_t>(offset), start, end,
+                    types[i] == ParameterType::PointerToConst ? Mode::Read : Mode::Unknown,
+                    isPointer ? Evidence::Parameter : Evidence::StructWord});
+  }
+  return runs;
+}
+
+KnownKernel inspect(CUfunction function, const char* name) {
+  if (!driver().cuFuncGetParamInfo.symbol) {
+    note(NoteKind::NotChecked, "Kernels' operands are unknown, because the driver is older than CUDA 12.4.");
+  }
+  auto asKernel = reinterpret_cast<CUkernel>(function);
+  KnownKernel kernel;
+  kernel.parameters = queryParameters(driver().cuFuncGetParamInfo, function);
+  bool isFunction = !kernel.parameters.empty();
+  if (!isFunction) kernel.parameters = queryParameters(driver().cuKernelGetParamInfo, asKernel);
+  bool isKernel = !isFunction && !kernel.parameters.empty();
+  if (!name && (isKernel || !driver().cuFuncGetName(&name, function))) driver().cuKernelGetName(&name, asKernel);
+
+  kernel.mangledName = name ? name : "unnamed kernel";
+  kernel.name = demangle(kernel.mangledName.c_str());
+  kernel.nameId = internString(kernel.name);
+  kernel.isNccl = isNcclKernel(kernel.name);
+  // NCCL's parameters hold its own queues and stale work, not the buffers.
+  if (!kernel.isNccl) kernel.wordRuns = wordRunsOf(kernel);
+  for (auto [offset, size] : kernel.parameters) kernel.parameterBytes = std::max(kernel.parameterBytes, offset + size);
+  kernel.convention = frameworks::classify(kernel);
+  return kernel;
+}
+
+}  // namespace
+
+const KnownKernel& kernelOf(CUfunction function, const char* name) {
+  Kernels& kernels = processState<Kernels>();
+  {
+    Lock lock;
+    auto& recent = kernels.recent[addressOf(function) * 0x9E3779B97F4A7C15 >> (64 - kRecentBits)];
+    if (recent.second && recent.first == function) return *recent.second;
+    if (auto known = kernels.byHandle.find(function); known != kernels.byHandle.end()) return *(recent = *known).second;
+  }
+  KnownKernel kernel = inspect(function, name);
+  std::vector<uint32_t> sizes;
+  for (auto parameter : kernel.parameters) sizes.push_back(parameter.size);
+  Lock lock;
+  const KnownKernel& kept = kernels.byNameAndSizes.try_emplace({kernel.mangledName, sizes}, kernel).first->second;
+  return *(kernels.byHandle[function] = &kept);
+}
+
+void forgetKernelHandles() {
+  Lock lock;
+  processState<Kernels>().byHandle.clear();
+  processState<Kernels>().recent = {};
+}
+
+}  // namespace memlane

@@ -1,0 +1,32 @@
+// What is known about each kernel, learnt at its first launch.
+#pragma once
+
+#include <cuda.h>
+
+#include "recorder.h"
+
+namespace memlane {
+
+// The aligned words of one parameter that could hold an address.
+struct WordRun {
+  uint16_t parameter;
+  uint16_t parameterOffset;
+  uint16_t start;
+  uint16_t end;
+  Mode mode;
+  Evidence evidence;
+};
+
+struct KnownKernel : Kernel {
+  StringId nameId = 0;
+  uint32_t parameterBytes = 0;
+  bool isNccl = false;
+  std::vector<WordRun> wordRuns;
+};
+
+// `function` may be a CUkernel, as in a launch, and `name` may be null. Not under the Lock.
+const KnownKernel& kernelOf(CUfunction function, const char* name);
+// Unloading code lets the driver reuse its handles.
+void forgetKernelHandles();
+
+}  // namespace memlane
