@@ -1,0 +1,214 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import type { Frame, TraceEvent, Work } from '../../analysis/events.ts';
+import { describeNeeding } from '../support/needs.ts';
+import { buildAgentAndMock, MOCK, named, only, record, removeFolders, story } from './harness.ts';
+
+const eventsOf = async (scenario: string) => (await record(scenario)).events;
+const storyOf = async (scenario: string) => story(await eventsOf(scenario));
+const extents = ({ accesses }: Work) => accesses.map((each) => `${each.mode} ${named(each.address)} ${each.size}`);
+const withPlugin = (ENTRY: string, env = {}) =>
+  record('plugins', { env: { PLUGIN: path.join(MOCK, 'xla_cuda_plugin.so'), ENTRY, ...env } });
+
+function framesOf(events: TraceEvent[], stack: number): Frame[] {
+  const node = only(events, 'stack').find(({ id }) => id === stack);
+  return node ? [only(events, 'frame').find(({ id }) => id === node.frame)!, ...framesOf(events, node.parent)] : [];
+}
+
+afterAll(removeFolders);
+
+describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () => {
+  beforeAll(buildAgentAndMock);
+
+  it('finds operands in parameters, structs and buffers, and forgets unloaded kernels', async () => {
+    const work = only(await eventsOf('operands'), 'work');
+    const operands = work.map(({ accesses }) => accesses.map((a) => `${named(a.address)} ${a.mode} ${a.evidence}`));
+    expect(work.map(({ name }) => name)).toEqual([
+      'void mix<int>(int*, int const*, unsigned long, Options)',
+      'f',
+      'recycled',
+    ]);
+    expect(operands).toEqual([
+      ['A unknown parameter', 'B+8 read parameter', 'C unknown struct-word', 'C+16 unknown struct-word'],
+      ['A unknown parameter'],
+      ['B unknown parameter'],
+    ]);
+  });
+
+  it('keeps a dangling pointer, unless the driver has put something else there', async () => {
+    expect(only(await eventsOf('releasedAddresses'), 'work').map(extents)).toEqual([['unknown A null'], []]);
+  });
+
+  it('says what the host waited for, and leaves out pageable memory', async () => {
+    const work = only(await eventsOf('hostWaits'), 'work');
+    const [none, earlier, all] = ['nothing', 'earlier-work', 'completion'];
+    // To the device from pageable and pinned memory, back to each, device to device, and host to host.
+    const plain = [earlier, all, all, all, none, all];
+    const async = [none, none, all, none, none, all];
+    expect(work.map(({ hostWaits }) => hostWaits)).toEqual([...plain, ...async, none, all]);
+    expect(work.slice(0, 3).map(extents)).toEqual([['write A 16'], ['write A 16', 'read PINNED 16'], ['read A 16']]);
+  });
+
+  it('lists a few strided rows exactly, and bounds many', async () => {
+    const [copy, memset] = only(await eventsOf('stridedCopies'), 'work');
+    expect(extents(copy!)).toEqual(['read A 16', 'write B+36 8', 'write B+68 8']);
+    expect(memset!.accesses).toMatchObject([{ size: 99 * 32 + 8, dense: false }]);
+  });
+
+  it('gives native frames their lines and source, on first sight and from the cache', async () => {
+    const events = await eventsOf('nativeStacks');
+    const sites = only(events, 'work').map(({ stack }) => {
+      const [, site, caller] = framesOf(events, stack);
+      expect([site!.function, caller!.function]).toEqual(['nativeStacks()', 'main']);
+      const text = readFileSync(site!.file, 'utf8').split('\n')[site!.line! - 1]!;
+      expect(only(events, 'source').flatMap(({ lines }) => lines)).toContain(text);
+      return text.split('// ')[1];
+    });
+    expect(sites).toEqual(Array(6).fill(['first', 'second']).flat());
+  });
+
+  it('tells streams apart by context, thread and lifetime', async () => {
+    const events = await eventsOf('streamIdentity');
+    expect(only(events, 'work').map(({ stream }) => stream)).toEqual([1, 1, 2, 2, 3, 4, 5, 6, 7]);
+    expect(only(events, 'stream').map(({ flavor, device, context }) => `${flavor} ${device}/${context}`)).toEqual([
+      'legacy 0/1',
+      'per-thread 0/1',
+      'per-thread 0/1',
+      'non-blocking 0/1',
+      'blocking 0/1',
+      'non-blocking 0/1',
+      'legacy 1/2',
+    ]);
+  });
+
+  it('logs only the event calls that order something', async () => {
+    expect(await storyOf('events')).toEqual([
+      'event-record #1 stream 2',
+      'event-wait #1 stream 1',
+      'host-sync event 1',
+      'destroy event 1',
+      'event-record #2 stream 2',
+      'event-wait #null stream 1',
+    ]);
+  });
+
+  it('keeps a synchronisation from covering what another thread queued during it', async () => {
+    expect(await storyOf('queueingDuringSync')).toEqual([
+      'host-sync stream 1',
+      'event-record #1 stream 1',
+      'work kernel',
+      'host-sync event 1',
+      'destroy event 1',
+    ]);
+  });
+
+  it("orders the host once a host function is reached, before the program's function runs", async () => {
+    expect(await storyOf('hostFunction')).toEqual([
+      'event-record #1 stream 1',
+      'work host-function',
+      'acquire A',
+      'host-sync event 1',
+      'destroy event 1',
+      'acquire B',
+    ]);
+  });
+
+  it('matches waits for values to the writes that satisfy them', async () => {
+    expect(only(await eventsOf('streamValues'), 'event-wait').map(({ event }) => event)).toEqual([1, null, 1, null]);
+  });
+
+  it('records failed allocations and releases', async () => {
+    expect(only(await eventsOf('failures'), 'oom', 'acquire', 'release')).toMatchObject([
+      { type: 'oom', size: Number.MAX_SAFE_INTEGER, deviceFreeBytes: 12345, pool: null },
+      { type: 'acquire', address: 0xfffffffffffff000n },
+      { type: 'release', method: 'free-host', call: 'cuMemFreeHost', error: 'CUDA_ERROR_INVALID_VALUE' },
+    ]);
+  });
+
+  it("logs a release before another thread's reuse of the address", async () => {
+    expect(await storyOf('reuseDuringRelease')).toEqual(['acquire A', 'acquire B', 'release A', 'acquire A+16']);
+  });
+
+  it('keeps IPC memory until its last close', async () => {
+    expect(await storyOf('ipcOpenedTwice')).toEqual(['acquire A', 'work kernel', 'release A']);
+  });
+
+  it("releases a destroyed context's memory, but not a pool's, and starts a new context", async () => {
+    const events = await eventsOf('contextReset');
+    expect(story(events).slice(2)).toEqual(['host-sync context 1', 'release A', 'destroy context 1', 'work kernel']);
+    expect(only(events, 'stream').map(({ context }) => context)).toEqual([1, 2]);
+  });
+
+  it('turns captured calls into nodes, which last as long as the executable', async () => {
+    const events = await eventsOf('capture');
+    expect(story(events).slice(1, 9)).toEqual([
+      'graph-node alloc',
+      'graph-node work',
+      'work kernel',
+      'graph-node free',
+      'graph-node record',
+      'graph-exec',
+      'graph-launch',
+      'destroy graph-exec 1',
+    ]);
+    expect(only(events, 'destroy')).toHaveLength(5);
+    expect(only(events, 'graph-exec')[0]!.steps.map(({ node }) => node)).toEqual([1, 2, 3, 4]);
+    expect(only(events, 'graph-exec')[0]!.steps.map(({ after }) => after)).toEqual([[], [0], [1], [2]]);
+    expect(extents(only(events, 'graph-node')[1]!.action as Work)).toEqual(['unknown B null']);
+  });
+
+  it('flattens child graphs and follows changes to an executable', async () => {
+    const events = await eventsOf('childGraphAndUpdates');
+    const [first, updated] = only(events, 'graph-exec');
+    expect(first!.steps).toEqual([
+      { node: null, after: [] },
+      { node: 1, after: [0] },
+      { node: 2, after: [0] },
+      { node: null, after: [1, 2] },
+      { node: 3, after: [3] },
+    ]);
+    expect(updated!.steps.at(-1)!.node).toBeNull();
+    expect(only(events, 'graph-step').map(({ step, node }) => `${step}:${node}`)).toEqual(['4:4', '4:null', '4:3']);
+  });
+
+  it('records NVTX ranges by domain, one begun before CUDA too', async () => {
+    const ranges = only(await eventsOf('beforeCudaRanges'), 'range');
+    expect(ranges.map(({ name }) => name)).toEqual(['outer', 'loose', 'registered']);
+    expect(ranges[0]!.start).toBe(0);
+  });
+
+  it('records NVTX heaps and regions', async () => {
+    const events = await eventsOf('nvtxHeaps');
+    expect(story(events).join(', ')).toBe(
+      'acquire A, segment-add A, alloc A, free A, alloc A, free A, alloc A, free A, segment-remove A, ' +
+        'acquire B, segment-add B, alloc B+64, free B+64, segment-remove B, release B',
+    );
+    expect(only(events, 'alloc').map(({ size }) => size)).toEqual([16, 32, 8, 64]);
+    expect(only(events, 'pool').map(({ name }) => name)).toEqual(['arena', 'NVTX']);
+  });
+
+  it("takes buffers from a locally loaded NCCL's API, in place of its kernels, and passes its errors on", async () => {
+    const { events, status } = await withPlugin('collectives');
+    expect(status).toBe(4);
+    const perLaunch = ['work collective', 'event-record #1 stream 1'];
+    expect(story(events).slice(3)).toEqual([...perLaunch, ...perLaunch]);
+    expect(only(events, 'work').map(extents)).toEqual([
+      ['read A 8', 'write B 32'],
+      ['write A 4', 'read B 12'],
+    ]);
+  });
+
+  it('says so when NCCL is called behind its back', async () => {
+    const { events } = await withPlugin('collectivesByName');
+    expect(only(events, 'note')).toMatchObject([{ kind: 'not-checked', text: expect.stringContaining('NCCL') }]);
+    expect(only(events, 'work').map(extents)).toEqual([[]]);
+  });
+
+  it('names the framework behind an opaque pool, unless its pool is switched off', async () => {
+    const owners = async (env = {}) =>
+      only((await withPlugin('reserves', env)).events, 'acquire').flatMap(({ opaqueOwner }) => opaqueOwner ?? []);
+    expect(await owners()).toEqual(['XLA']);
+    expect(await owners({ XLA_PYTHON_CLIENT_ALLOCATOR: 'platform' })).toEqual([]);
+  });
+});

@@ -1,0 +1,96 @@
+// Runs scenarios of the mock driver under the real agent, and reads their logs back.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync } from 'node:fs';
+import path from 'node:path';
+import type { ProcessInfo, TraceEvent } from '../../analysis/events.ts';
+import { builtFile, PACKAGE_ROOT } from '../../cli/paths.ts';
+import { scratchFolder } from '../../cli/scratch.ts';
+import { agentLogFormat } from '../../collector/agent-log/format.ts';
+import { InputFile } from '../../collector/input-file.ts';
+
+export const MOCK = path.join(PACKAGE_ROOT, 'build/agent-mock');
+export const PROGRAM = path.join(MOCK, 'program');
+export const RUNNER = builtFile('agent/memlane-run');
+/** The agent finds the mock CUPTI as it would a toolkit's. */
+export const MOCK_ENV = { ...process.env, CUDA_HOME: path.join(MOCK, 'toolkit'), PYTHONDONTWRITEBYTECODE: '1' };
+
+export const [A, B, C, PINNED] = [0x7f0000001000n, 0x7f0000002000n, 0x7f0000003000n, 0x7f0000100000n];
+
+export function buildAgentAndMock(): void {
+  mkdirSync(MOCK, { recursive: true });
+  // Test files run side by side.
+  const locked = (...command: string[]) =>
+    execFileSync('flock', ['build/agent.lock', ...command], { cwd: PACKAGE_ROOT });
+  locked(process.execPath, 'scripts/build.ts', 'agent');
+  locked('make', '-s', '-j2', '-C', 'test/agent/mock', `OUT=${MOCK}`);
+}
+
+const scratch = scratchFolder();
+export const newFolder = (): string => mkdtempSync(path.join(scratch.path, 'run-'));
+export const removeFolders = (): void => scratch.remove();
+
+export interface Log {
+  info: ProcessInfo;
+  events: TraceEvent[];
+}
+
+export async function readLog(file: string): Promise<Log> {
+  const log = { events: [] as TraceEvent[] } as Log;
+  await agentLogFormat.read((await InputFile.open(file)).input(), (info) => {
+    log.info = info;
+    return (event) => log.events.push(event);
+  });
+  return log;
+}
+
+export const logsIn = (folder: string): string[] =>
+  readdirSync(folder)
+    .filter((name) => /\.mlog(\.gz)?$/.test(name))
+    .map((name) => path.join(folder, name));
+
+export interface RunOptions {
+  flags?: string[];
+  env?: Record<string, string>;
+  folder?: string;
+}
+
+export function runUnderAgent(command: string[], { flags = [], env, folder = newFolder() }: RunOptions = {}) {
+  const options = { encoding: 'utf8', env: { ...MOCK_ENV, ...env } } as const;
+  return { folder, ...spawnSync(RUNNER, ['-o', folder, ...flags, '--', ...command], options) };
+}
+
+export async function record(scenario: string, options?: RunOptions) {
+  const run = runUnderAgent([PROGRAM, scenario], options);
+  const logs = await Promise.all(logsIn(run.folder).map(readLog));
+  return { ...run, logs, events: logs.flatMap(({ events }) => events) };
+}
+
+export function only<T extends TraceEvent['type']>(events: TraceEvent[], ...types: T[]) {
+  return events.filter((event): event is Extract<TraceEvent, { type: T }> => types.includes(event.type as T));
+}
+
+const DECLARATIONS = ['source', 'frame', 'stack', 'device', 'stream', 'pool'];
+const NAMES = Object.entries({ PINNED, C, B, A });
+
+/** An address as the scenarios write it, such as `A+16`. */
+export function named(address: bigint | null): string {
+  const [name, base] = NAMES.find(([, start]) => address! >= start) ?? ['', 0n];
+  return address === base ? name : `${name}+${address! - base}`;
+}
+
+/** What happened, a few words for each event. */
+export function story(events: TraceEvent[]): string[] {
+  return events
+    .filter(({ type }) => !DECLARATIONS.includes(type))
+    .map((event) => {
+      const words: unknown[] = [event.type];
+      if ('address' in event) words.push(named(event.address));
+      if ('event' in event) words.push(`#${event.event}`);
+      if ('scope' in event) words.push(...Object.entries(event.scope).flat());
+      if ('preexisting' in event) words.push('preexisting');
+      if (event.type === 'destroy') words.push(event.what, event.id);
+      if (event.type === 'note' || event.type === 'work') words.push(event.kind);
+      if (event.type === 'graph-node') words.push(event.action.does);
+      return words.join(' ');
+    });
+}

@@ -1,0 +1,28 @@
+# Builds the mock driver, the mock CUPTI and the scenarios into OUT.
+CUDA_HOME ?= /usr/local/cuda
+FLAGS := -std=c++17 -g -fPIC -pthread -Wall -Werror -isystem $(CUDA_HOME)/include -isystem $(CUDA_HOME)/extras/CUPTI/include
+DRIVER := $(OUT)/libcuda.so.1
+SCENARIOS := $(filter-out driver.cpp cupti.cpp nccl.cpp plugin.cpp,$(wildcard *.cpp))
+
+all: $(OUT)/program $(OUT)/toolkit/lib64/libcupti.so.13 $(OUT)/xla_cuda_plugin.so
+
+$(OUT)/%.o: %.cpp mock.h scenario.h
+	@mkdir -p $(OUT)/toolkit/lib64
+	$(CXX) $(FLAGS) -c $< -o $@
+
+$(DRIVER): $(OUT)/driver.o
+	$(CXX) -shared -Wl,-soname,libcuda.so.1 $< -ldl -o $@
+
+$(OUT)/toolkit/lib64/libcupti.so.13: $(OUT)/cupti.o $(DRIVER)
+	$(CXX) -shared $^ -o $@
+
+$(OUT)/program: $(SCENARIOS:%.cpp=$(OUT)/%.o) $(DRIVER)
+	$(CXX) -pthread $^ -Wl,-rpath,$(OUT) -ldl -o $@
+
+$(OUT)/libnccl.so.2: $(OUT)/nccl.o $(DRIVER)
+	$(CXX) -shared -Wl,-soname,libnccl.so.2 $^ -o $@
+
+$(OUT)/xla_cuda_plugin.so: $(OUT)/plugin.o $(OUT)/libnccl.so.2 $(DRIVER)
+	$(CXX) -shared $^ -Wl,-rpath,$(OUT) -ldl -o $@
+
+.PHONY: all

@@ -1,0 +1,145 @@
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "mock.h"
+
+namespace mock {
+
+State& state() {
+  static State* const state = new State();
+  return *state;
+}
+
+void initialise() {
+  const char* path = getenv("CUDA_INJECTION64_PATH");
+  if (path) reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
+}
+
+void report(CUpti_CallbackId id, const void* parameters, const std::function<CUresult()>& body) {
+  CUresult result = CUDA_SUCCESS;
+  CUpti_CallbackData data{};
+  data.functionParams = parameters;
+  data.functionReturnValue = &result;
+  data.context = state().context;
+  auto announce = [&](CUpti_ApiCallbackSite site) {
+    data.callbackSite = site;
+    if (state().enabled[id]) state().callback(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  };
+  announce(CUPTI_API_ENTER);
+  if (body) result = body();
+  announce(CUPTI_API_EXIT);
+}
+
+void destroyContext() {
+  CUpti_ResourceData data{};
+  data.context = state().context;
+  state().callback(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, &data);
+}
+
+}  // namespace mock
+
+namespace {
+
+template <class Target, class Value>
+CUresult answer(Target* target, Value value) {
+  *target = (Target)value;
+  return CUDA_SUCCESS;
+}
+
+mock::Node& node(CUgraphNode handle) { return *reinterpret_cast<mock::Node*>(handle); }
+mock::Graph& graph(CUgraph handle) { return *reinterpret_cast<mock::Graph*>(handle); }
+
+// The first version of each parameter struct is a prefix of the later ones.
+template <class Parameters>
+CUresult nodeParameters(CUgraphNode handle, Parameters* parameters) {
+  memcpy(parameters, node(handle).parameters.reserved1, sizeof *parameters);
+  return CUDA_SUCCESS;
+}
+
+CUresult kernelName(void* handle, bool fromLibrary, const char** name) {
+  auto& kernel = *static_cast<mock::Kernel*>(handle);
+  return kernel.fromLibrary == fromLibrary ? answer(name, kernel.name) : CUDA_ERROR_INVALID_HANDLE;
+}
+
+CUresult parameterInfo(void* handle, bool fromLibrary, size_t index, size_t* offset, size_t* size) {
+  auto& kernel = *static_cast<mock::Kernel*>(handle);
+  if (kernel.fromLibrary != fromLibrary) return CUDA_ERROR_INVALID_HANDLE;
+  if (index >= kernel.parameterSizes.size()) return CUDA_ERROR_INVALID_VALUE;
+  *offset = 0;
+  for (size_t i = 0; i < index; i++) *offset += (kernel.parameterSizes[i] + 7) / 8 * 8;
+  return answer(size, kernel.parameterSizes[index]);
+}
+
+}  // namespace
+
+// clang-format off
+CUresult cuInit(unsigned) { return getenv("MOCK_NO_GPU") ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS; }
+CUresult cuGetErrorName(CUresult, const char** name) { return answer(name, "CUDA_ERROR_INVALID_VALUE"); }
+CUresult cuDeviceGetName(char* name, int, CUdevice) { strcpy(name, "Mock GPU"); return CUDA_SUCCESS; }
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return answer(bytes, 1 << 30); }
+CUresult cuMemGetInfo(size_t* free, size_t*) { return answer(free, 12345); }
+CUresult cuMemGetAddressRange(CUdeviceptr*, size_t* size, CUdeviceptr) { return answer(size, 4096); }
+CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, mock::state().context); }
+CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, 0); }
+CUresult cuStreamGetCtx(CUstream, CUcontext* context) { return cuCtxGetCurrent(context); }
+CUresult cuStreamGetFlags(CUstream s, unsigned* flags) { return answer(flags, ((mock::Stream*)s)->flags); }
+CUresult cuFuncGetName(const char** name, CUfunction f) { return kernelName(f, false, name); }
+CUresult cuKernelGetName(const char** name, CUkernel k) { return kernelName(k, true, name); }
+CUresult cuFuncGetParamInfo(CUfunction f, size_t i, size_t* at, size_t* n) { return parameterInfo(f, false, i, at, n); }
+CUresult cuKernelGetParamInfo(CUkernel k, size_t i, size_t* at, size_t* n) { return parameterInfo(k, true, i, at, n); }
+CUresult cuGraphNodeGetType(CUgraphNode n, CUgraphNodeType* type) { return answer(type, node(n).parameters.type); }
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode n, CUgraph* child) { return answer(child, node(n).child); }
+CUresult cuGraphKernelNodeGetParams(CUgraphNode n, CUDA_KERNEL_NODE_PARAMS* p) { return nodeParameters(n, p); }
+CUresult cuGraphMemsetNodeGetParams(CUgraphNode n, CUDA_MEMSET_NODE_PARAMS* p) { return nodeParameters(n, p); }
+CUresult cuGraphMemAllocNodeGetParams(CUgraphNode n, CUDA_MEM_ALLOC_NODE_PARAMS* p) { return nodeParameters(n, p); }
+CUresult cuGraphMemFreeNodeGetParams(CUgraphNode n, CUdeviceptr* p) { return nodeParameters(n, p); }
+CUresult cuGraphEventRecordNodeGetEvent(CUgraphNode n, CUevent* p) { return nodeParameters(n, p); }
+// clang-format on
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** results, CUdeviceptr address) {
+  for (unsigned i = 0; i < count && address == mock::state().moduleVariable; i++) {
+    *static_cast<unsigned*>(results[i]) = attributes[i] == CU_POINTER_ATTRIBUTE_MAPPED ? 1 : CU_MEMORYTYPE_DEVICE;
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
+  cuLaunchHostFunc_params parameters{stream, function, data};
+  mock::report(CUPTI_DRIVER_TRACE_CBID_cuLaunchHostFunc, &parameters, [&] {
+    mock::state().hostFunctions.push_back([=] { function(data); });
+    return CUDA_SUCCESS;
+  });
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode* nodes, size_t* count) {
+  if (nodes) memcpy(nodes, graph(handle).nodes.data(), *count * sizeof *nodes);
+  return answer(count, graph(handle).nodes.size());
+}
+
+CUresult cuGraphNodeFindInClone(CUgraphNode* twin, CUgraphNode original, CUgraph clone) {
+  for (mock::Node* candidate : graph(clone).nodes) {
+    if (candidate->original == &node(original)) return answer(twin, candidate);
+  }
+  return CUDA_ERROR_INVALID_VALUE;
+}
+
+extern "C" CUresult cuGraphGetEdges_v2(CUgraph handle, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData*,
+                                       size_t* count) {
+  for (size_t i = 0; from && i < *count; i++) {
+    answer(from + i, graph(handle).edges[i].first);
+    answer(to + i, graph(handle).edges[i].second);
+  }
+  return answer(count, graph(handle).edges.size());
+}
+
+extern "C" CUresult cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus* status, cuuint64_t*, CUgraph*,
+                                              const CUgraphNode** nodes, const CUgraphEdgeData**, size_t* count) {
+  auto& stream = *reinterpret_cast<mock::Stream*>(handle);
+  if (handle == CU_STREAM_PER_THREAD || !stream.capture) return answer(status, CU_STREAM_CAPTURE_STATUS_NONE);
+  *nodes = &stream.lastNode;
+  *count = stream.lastNode ? 1 : 0;
+  return answer(status, CU_STREAM_CAPTURE_STATUS_ACTIVE);
+}

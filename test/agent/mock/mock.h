@@ -1,0 +1,54 @@
+// A stand-in for the driver and CUPTI. It executes nothing: a scenario states each call's arguments and
+// result, the mock reports them to the subscriber, and it answers the queries that the agent makes.
+#pragma once
+
+#include <cupti.h>
+
+#include <functional>
+#include <vector>
+
+namespace mock {
+
+struct Kernel {
+  const char* name;
+  std::vector<size_t> parameterSizes;
+  // A CUkernel, which the queries for a CUfunction refuse.
+  bool fromLibrary = false;
+};
+
+struct Graph;
+
+struct Node {
+  CUgraphNodeParams parameters{};
+  Graph* child = nullptr;
+  Node* original = nullptr;
+};
+
+struct Graph {
+  std::vector<Node*> nodes;
+  std::vector<std::pair<Node*, Node*>> edges;
+};
+
+struct Stream {
+  unsigned flags = CU_STREAM_NON_BLOCKING;
+  Graph* capture = nullptr;
+  CUgraphNode lastNode = nullptr;
+};
+
+struct State {
+  CUpti_CallbackFunc callback = nullptr;
+  std::vector<bool> enabled = std::vector<bool>(CUPTI_DRIVER_TRACE_CBID_SIZE);
+  CUcontext context = reinterpret_cast<CUcontext>(0x100);
+  // Queued host functions.
+  std::vector<std::function<void()>> hostFunctions;
+  // Memory that the driver holds without any call having acquired it.
+  CUdeviceptr moduleVariable = 0;
+};
+
+State& state();
+void initialise();
+// `body` runs between the entry and exit callbacks.
+void report(CUpti_CallbackId id, const void* parameters, const std::function<CUresult()>& body);
+void destroyContext();
+
+}  // namespace mock

@@ -1,0 +1,37 @@
+// A framework's extension, loaded locally together with its own NCCL.
+#include <dlfcn.h>
+
+#include "scenario.h"
+
+extern "C" {
+int ncclGroupStart();
+int ncclGroupEnd();
+int ncclAllGather(const void*, void*, size_t, int, void*, CUstream);
+int ncclBroadcast(const void*, void*, size_t, int, int, void*, CUstream);
+int ncclSend(const void*, size_t, int, int, void*, CUstream);
+}
+
+constexpr int kFloat32 = 7;
+static void* const communicator = pointer(1);
+
+extern "C" int collectives() {
+  CUstream stream = newStream();
+  ncclAllGather(pointer(A), pointer(B), 2, kFloat32, communicator, stream);
+  ncclGroupStart();
+  ncclBroadcast(pointer(C), pointer(A), 1, kFloat32, 0, communicator, stream);
+  ncclSend(pointer(B), 3, kFloat32, 2, communicator, stream);
+  ncclGroupEnd();
+  return ncclSend(pointer(B), 3, kFloat32, 99, communicator, stream);
+}
+
+extern "C" int collectivesByName() {
+  void* library = dlopen("libnccl.so.2", RTLD_NOW);
+  return reinterpret_cast<decltype(&ncclSend)>(dlsym(library, "ncclSend"))(pointer(B), 3, kFloat32, 2, communicator,
+                                                                           nullptr);
+}
+
+extern "C" int reserves() {
+  CUdeviceptr address = PINNED;
+  CALL(cuMemAlloc_v2, &address, SIZE);
+  return 0;
+}

@@ -1,0 +1,81 @@
+#include "scenario.h"
+
+SCENARIO(operands) {
+  allocate(A);
+  allocate(B);
+  allocate(C);
+  struct Options {
+    long count;
+    CUdeviceptr buffer;
+  };
+  // void mix<int>(int*, int const*, unsigned long, Options)
+  mock::Kernel mix{"_Z3mixIiEvPT_PKS0_m7Options", {8, 8, 8, 16}, true};
+  launch(mix, nullptr, A, B + 8, C, Options{7, C + 16});
+
+  mock::Kernel plain{"f", {4, 8, 8, 8}};
+  CUdeviceptr buffer[] = {1, A, A, 0x1234};
+  size_t size = sizeof buffer;
+  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, buffer, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+  CUlaunchConfig config{};
+  CALL(cuLaunchKernelEx, &config, function(plain), nullptr, extra);
+  CALL_DOING(fails, cuLaunchKernelEx, &config, function(plain), nullptr, extra);
+
+  CALL(cuModuleUnload, nullptr);
+  plain = {"recycled", {8}};
+  launch(plain, nullptr, B);
+}
+
+SCENARIO(releasedAddresses) {
+  allocate(A);
+  allocate(B);
+  CALL(cuMemFree_v2, A);
+  CALL(cuMemFree_v2, B);
+  mock::state().moduleVariable = B;
+  launch(fill, nullptr, A);
+  launch(fill, nullptr, B);
+}
+
+SCENARIO(hostWaits) {
+  static char pageable[SIZE];
+  void* pinned = pointer(PINNED);
+  allocate(A);
+  allocate(B);
+  CALL(cuMemHostAlloc, &pinned, 2 * SIZE, 0);
+  CUstream stream = newStream();
+  CUdeviceptr heap = reinterpret_cast<CUdeviceptr>(pageable);
+  const std::pair<CUdeviceptr, CUdeviceptr> transfers[] = {{A, heap},   {A, PINNED}, {heap, A},
+                                                           {PINNED, A}, {B, A},      {PINNED + SIZE, PINNED}};
+  for (auto [to, from] : transfers) CALL(cuMemcpy, to, from, 16);
+  for (auto [to, from] : transfers) CALL(cuMemcpyAsync, to, from, 16, stream);
+  CALL(cuMemsetD32_v2, A, 0, 4);
+  CALL(cuMemsetD32_v2, PINNED, 0, 4);
+}
+
+SCENARIO(stridedCopies) {
+  allocate(A);
+  allocate(B);
+  CUDA_MEMCPY2D copy{};
+  copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+  copy.srcDevice = A;
+  copy.srcPitch = 8;
+  copy.dstDevice = B;
+  copy.dstPitch = 32;
+  copy.dstXInBytes = 4;
+  copy.dstY = 1;
+  copy.WidthInBytes = 8;
+  copy.Height = 2;
+  CALL(cuMemcpy2D_v2, &copy);
+  CALL(cuMemsetD2D16_v2, A, 32, 0, 4, 100);
+}
+
+SCENARIO(nativeStacks) {
+  allocate(A);
+  for (int i = 0; i < 3; i++) {
+    // A frame of changing size must not lead the cached walk astray.
+    *static_cast<volatile char*>(alloca(1 + 64 * i)) = 0;
+    for (int repeat = 0; repeat < 2; repeat++) {
+      launch(fill, nullptr, A);  // first
+      launch(fill, nullptr, A);  // second
+    }
+  }
+}
