@@ -38,7 +38,7 @@ describe('bad input', () => {
     ['a cut gzip', () => gzipSync(plain).subarray(0, 9000), 'the gzip data is cut short (at byte 9000)'],
     ['a gzip with a wrong sum', () => Buffer.concat([gzipSync(plain).subarray(0, -8), bytes('12345678')]), 'damaged'],
     ['a cut XPlane', () => fixtureBytes('xla/train_jax.xplane.pb').subarray(0, 500_000), /cut short.*at byte/],
-    ['a cut SQLite file', () => readFileSync(sqliteFile(NSIGHT_SQL)).subarray(0, 3000), 'damaged or cut short'],
+    ['a cut SQLite file', () => readFileSync(sqliteFile(NSIGHT_SQL)).subarray(0, 3000), 'cut short (at byte 3000)'],
     [
       'an entry without a size',
       () => pickle({ segments: [], device_traces: [[{ action: 'alloc', addr: 1 }]] }),

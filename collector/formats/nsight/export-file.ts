@@ -1,6 +1,6 @@
 // An Nsight Systems export as an untrusted SQLite file, whose tables and columns vary by version.
 import { createWriteStream } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -10,6 +10,8 @@ import { InputError } from '../../input-error.ts';
 
 /** Integers come as `bigint`; a column may hold anything, whatever its declared type. */
 export type Row = Record<string, unknown>;
+
+const HEADER_BYTES = 100;
 
 export class ExportFile {
   private readonly path: string;
@@ -27,6 +29,7 @@ export class ExportFile {
     try {
       const path = folder ? join(folder, 'export.sqlite') : input.path;
       if (folder) await pipeline(input.chunks(), createWriteStream(path));
+      checkLength(input, (await stat(path)).size);
       db = guarded(input.path, () => new Database(path, { readonly: true, fileMustExist: true }).defaultSafeIntegers());
       guarded(input.path, () => db!.exec('PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON'));
       await work(new ExportFile(input.path, db));
@@ -70,6 +73,12 @@ export class ExportFile {
       rows.return?.();
     }
   }
+}
+
+/** The header states the size of a page and their number. */
+function checkLength({ head, path }: Input, length: number): void {
+  const stated = head.length < HEADER_BYTES ? HEADER_BYTES : head.readUInt16BE(16) * head.readUInt32BE(28);
+  if (length < stated) throw new InputError(path, 'the SQLite file is cut short', length);
 }
 
 /** Kept close around each call, since the caller's own database throws the same class of error. */

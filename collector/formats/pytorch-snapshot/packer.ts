@@ -18,6 +18,7 @@ import {
   WIDE,
 } from '../syntax/pickle/values.ts';
 import { ACTIONS, EntryTable, Rows } from './entry-table.ts';
+import { FrameLists } from './frame-lists.ts';
 
 const FRAME = FIRST_PACKED;
 const STACK = FIRST_PACKED + 1;
@@ -65,6 +66,7 @@ export class SnapshotPacker implements Packer {
   private readonly slots = new Int32Array(KEYS.length);
   private base = 0;
   private readonly lastKeys: Handle[] = [];
+  private readonly frameLists = new FrameLists(this.stacks, FRAME);
   private readonly tuples = new PairTable();
   private readonly frameIds = new Map<number, FrameId>();
   private readonly contextIds = new Map<number, number>();
@@ -99,12 +101,9 @@ export class SnapshotPacker implements Packer {
     if (to - from === 2 && handles[from] === NUMBER && handles[from + 1] === NUMBER) {
       return this.sharedPair(numbers[from]!, numbers[from + 1]!);
     }
-    let stack = NO_STACK;
-    for (let slot = to - 1; slot >= from; slot--) {
-      if (kindOf(handles[slot]!) !== FRAME) return 0;
-      stack = this.stacks.push(stack, indexOf(handles[slot]!));
-    }
-    return stack === NO_STACK ? EMPTY_LIST : handleOf(STACK, stack);
+    if (from === to) return EMPTY_LIST;
+    const stack = this.frameLists.stackOf(handles, from, to);
+    return stack === NO_STACK ? 0 : handleOf(STACK, stack);
   }
 
   unpack(handle: Handle): unknown {
