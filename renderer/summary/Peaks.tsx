@@ -23,6 +23,7 @@ const reserved = (device: DeviceView): number => Math.max(device.peaks.reserved?
 export function Peaks() {
   const { overview, store } = useTrace();
   const { devices } = overview;
+  const timeless = overview.processes.every(({ sees }) => !sees.clock && !sees.lifetimes);
   const most = max(devices, reserved) || 1;
   const levels = LEVELS.filter(
     ({ level }) => !OCCASIONAL.includes(level) || devices.some(({ peaks }) => peaks[level]?.bytes),
@@ -37,7 +38,7 @@ export function Peaks() {
   }
   return (
     <section className="card" aria-label="Peak memory">
-      <h2>Peak memory</h2>
+      <h2>{timeless ? 'Memory when the snapshot was taken' : 'Peak memory'}</h2>
       <div className="summary-table">
         <table className="table">
           <thead>
@@ -92,7 +93,7 @@ export function Peaks() {
         </table>
       </div>
       <p className="summary-note">
-        Each figure is that level’s own highest point. Choose a device to see what holds its peak.
+        {!timeless && 'Each figure is that level’s own highest point. '}Choose a device to see what holds its memory.
       </p>
     </section>
   );

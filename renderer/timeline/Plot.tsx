@@ -18,9 +18,8 @@ function click(trace: Trace, hit: Hit | undefined): void {
   else if (hit?.type === 'block') state.select({ type: 'block', id: hit.block.id });
   else if (hit?.type === 'operation') state.select({ type: 'operation', id: hit.mark.id });
   else if (hit?.type === 'cluster') {
-    // Its blocks may be too brief or too thin, so both axes zoom.
     state.setWindow(zoomRange(state.window, CLICK_ZOOM, state.pointer.across));
-    zoomBytes(trace, hit.lane, Math.sqrt(CLICK_ZOOM), state.pointer.up);
+    if (hit.thin) zoomBytes(trace, hit.lane, CLICK_ZOOM, state.pointer.up);
   } else state.select(null);
 }
 

@@ -54,6 +54,7 @@ export function drawBlocks(context: Context, scene: Scene, row: LaneRow, { block
   const stacks = state.callSite && new Set(state.callSite.stacks);
   const opacity = (stack: number) => (scene.spotlight || (stacks && !stacks.has(stack)) ? FADED : 1);
   let drawn = 0;
+  context.font = `11px ${palette.font}`;
 
   for (const cluster of clusters) {
     const box = extentBox(scene, area, cluster.from, cluster.to, cluster.offset, cluster.size);
@@ -62,9 +63,12 @@ export function drawBlocks(context: Context, scene: Scene, row: LaneRow, { block
     context.globalAlpha = opacity(cluster.stack) * (0.3 + 0.65 * cluster.density);
     context.fillStyle = colours.colourOf({ ...cluster, allocTime: cluster.from, freeTime: cluster.to });
     context.fillRect(box.x, box.y, box.width, box.height);
+    if (box.height < 24 || box.width < 240) continue;
+    context.globalAlpha = 1;
+    context.fillStyle = palette.text;
+    context.fillText('Many small or brief blocks: zoom in', Math.max(box.x, 0) + 5, box.y + 11);
   }
 
-  context.font = `11px ${palette.font}`;
   let selected: Box | undefined;
   for (const block of blocks) {
     const box = blockBox(scene, area, block);

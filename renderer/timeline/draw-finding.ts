@@ -49,8 +49,8 @@ export function drawFinding(context: Context, scene: Scene, finding: FindingView
       drawCurvedArrow(context, { ...from, x: from.x + BADGE_RADIUS }, { ...to, x: to.x - BADGE_RADIUS - 1 });
     };
     // A plain casing keeps it clear of blocks of any colour.
-    draw(palette.surface, 5);
     context.setLineDash([6, 4]);
+    draw(palette.surface, 4);
     const colour = finding.severity === 'advice' ? palette.accent : palette.error;
     draw(colour, 2);
     context.setLineDash([]);

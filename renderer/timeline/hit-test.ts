@@ -11,6 +11,7 @@ import type {
   RangeView,
 } from '../../db/queries/trace-source.ts';
 import { sameDevice } from '../state/devices.ts';
+import { spanOf } from '../state/time-window.ts';
 import type { Box } from '../ui/canvas.ts';
 import { MOST_RANGE_ROWS, type LaneRow } from './rows.ts';
 import { blockBox, extentBox, laneArea, rangeBox, timeAt, xOf, type Scene, type Track } from './scene.ts';
@@ -18,13 +19,15 @@ import type { Point } from './shapes.ts';
 
 export type Hit =
   | { type: 'block'; block: BlockSpan }
-  | { type: 'cluster'; cluster: BlockCluster; lane: number }
+  | { type: 'cluster'; cluster: BlockCluster; lane: number; thin: boolean }
   | { type: 'operation'; mark: OperationMark }
   | { type: 'range'; range: RangeView }
   | { type: 'levels'; device: DeviceView; time: number; levels: Levels; oom: OomView | undefined };
 
 /** How far the pointer may miss a thin shape, in pixels. */
 const REACH = 3;
+/** A cluster lower than this share of its lane needs a vertical zoom as well. */
+const THIN = 0.05;
 
 function distance(box: Box | null, { x, y }: Point): number {
   if (!box) return Infinity;
@@ -51,7 +54,8 @@ function hitLane(scene: Scene, row: LaneRow, data: LaneWindow, point: Point): Hi
     ({ from, to, offset, size }) => distance(extentBox(scene, area, from, to, offset, size), point),
     block ? 0 : REACH,
   );
-  return cluster ? { type: 'cluster', cluster, lane: row.lane.id } : block && { type: 'block', block };
+  if (!cluster) return block && { type: 'block', block };
+  return { type: 'cluster', cluster, lane: row.lane.id, thin: cluster.size < THIN * spanOf(area.bytes) };
 }
 
 export function trackAt(scene: Scene, y: number): Track | undefined {

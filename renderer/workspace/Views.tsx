@@ -16,6 +16,7 @@ import { SummaryView } from '../summary/SummaryView.tsx';
 import { Timeline } from '../timeline/Timeline.tsx';
 import { Button } from '../ui/Button.tsx';
 import { markFirstPaint } from '../ui/first-paint.ts';
+import { Prose } from '../ui/Prose.tsx';
 import { EmptyState, ErrorBoundary } from '../ui/states.tsx';
 
 function NoTimeline() {
@@ -26,8 +27,14 @@ function NoTimeline() {
   const reason = overview.processes.some((process) => process.sees.clock)
     ? 'The trace holds no events after its start.'
     : 'This source has no times: it holds the state of memory at one moment, or events without a clock.';
+  const notice = overview.processes[0]?.notes.find(({ kind }) => kind === 'notice');
   return (
     <EmptyState title="No timeline" reason={reason}>
+      {notice && (
+        <p>
+          <Prose text={notice.text} />
+        </p>
+      )}
       {overview.devices.length > 0 && (
         <Button onClick={() => store.getState().showTab('memory')}>See its memory</Button>
       )}
