@@ -5,17 +5,20 @@ import path from 'node:path';
 export const CASES = path.join(import.meta.dirname, 'cases');
 export const KINDS: Record<string, string> = JSON.parse(readFileSync(path.join(CASES, 'expected.json'), 'utf8'));
 
-const TRAIN_MODES = 'plain prefetch side_optimizer offload graph compile ddp fsdp pinned oom leak'.split(' ');
+const TRAIN_MODES = 'prefetch side_optimizer offload graph compile ddp fsdp pinned oom leak'.split(' ');
 
 /** Correct programs, by the name of their recording. */
 export const WORKLOADS: Record<string, string> = {
   ...Object.fromEntries(TRAIN_MODES.map((mode) => [`train.${mode}`, `LAYERS=2 train.py ${mode} 4`])),
+  'train.plain': 'train.py plain',
   'train.expandable': 'LAYERS=2 PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True train.py prefetch 4',
   'train.async': 'LAYERS=2 PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync train.py prefetch 4',
   'jax.bfc': 'XLA_PYTHON_CLIENT_MEM_FRACTION=0.05 train_jax.py',
   'jax.async': 'XLA_PYTHON_CLIENT_MEM_FRACTION=0.05 XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async train_jax.py',
   'transformers.train': 'transformers_llama.py train',
   'transformers.generate': 'transformers_llama.py generate',
+  driver_tour: 'driver_tour.cu',
+  cuda_libraries: 'cuda_libraries.cu',
   two_ranks: 'torchrun --standalone --nproc-per-node 2 two_ranks.py',
   ...Object.fromEntries(
     ['cupy_threads', 'data_loader', 'lightning_fit', 'operator_mix', 'python_api', 'timm_prefetch'].map((name) => [

@@ -1,0 +1,33 @@
+# Installs what the checks need beyond npm's packages, and exports where it is. Sourced by .ci/run.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/memlane
+
+debian=(xvfb xauth libgtk-3-0 chromium fonts-dejavu-core binutils g++ make xz-utils)
+if ! dpkg -s "${debian[@]}" >/dev/null 2>&1; then
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${debian[@]}" >/dev/null
+fi
+
+# conda_environment NAME PACKAGE...
+conda_environment() {
+  local folder=$cache/$1
+  shift
+  [[ -f $folder/packages && $(<"$folder/packages") == "$*" ]] && return
+  rm -rf "$folder"
+  micromamba create -q -y -p "$folder" -c conda-forge "$@" >/dev/null
+  echo "$*" >"$folder/packages"
+}
+
+conda_environment linters ruff mypy clang-format=22
+linters=$cache/linters/bin
+
+# The frame walker is tested on every CPython that it supports, and the operator hooks on a real PyTorch.
+for version in 3.10 3.11 3.13 3.14; do conda_environment "python$version" "python=$version"; done
+conda_environment python3.12 python=3.12 'pytorch=2.10.0=cpu_generic*' numpy
+MEMLANE_TEST_PYTHONS=$(printf '%s\n' "$cache"/python3.*/bin/python | paste -sd:)
+export MEMLANE_TEST_PYTHONS
+
+# Electron's own download is out of reach on closed networks.
+if [[ -z ${ELECTRON_OVERRIDE_DIST_PATH:-} && -f ../shared/bin/electron-dist ]]; then
+  ELECTRON_OVERRIDE_DIST_PATH=$(bash ../shared/bin/electron-dist)
+  export ELECTRON_OVERRIDE_DIST_PATH
+fi

@@ -1,0 +1,84 @@
+// Replays what the agent recorded on a real GPU.
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { verdictJson } from '../../cli/check/json.ts';
+import { check } from '../../cli/commands/check.ts';
+import { HOST } from '../../analysis/events.ts';
+import {
+  faultsOfBadTwin,
+  faultsOfCorrectRun,
+  keptRecording,
+  KINDS,
+  observed,
+  plantedFinding,
+  printedCounters,
+  stem,
+  WORKLOADS,
+} from './expectations.ts';
+
+async function replay(name: string) {
+  const verdict = await check([keptRecording(name)]);
+  const output = readFileSync(path.join(keptRecording(name), 'output.txt'), 'utf8');
+  return { ...verdictJson(verdict), exitCode: verdict.exitCode, overview: verdict.overview, output };
+}
+
+const WAIT_FOR_DEFAULT = 'torch.cuda.current_stream().wait_stream(torch.cuda.default_stream())';
+
+/** Lines that the conformance suite added on the GPU, where each cured the corruption. */
+const CURES = {
+  'cleanup_in_flight.cu': 'cudaStreamSynchronize(compute);',
+  'cupy_pool.py': 'owner.wait_event(side.record())',
+  'per_thread_streams.cu': 'cudaStreamSynchronize(cudaStreamPerThread);',
+  'pinned_pool_reuse.cu': 'cudaStreamSynchronize(s);',
+  'torch_collective_unawaited.py': 'work.wait()',
+  'torch_expandable_backward.py': 'x.record_stream(torch.cuda.current_stream())',
+  'torch_missing_wait.py': 'torch.cuda.current_stream().wait_stream(left)',
+  'torch_offload.py': 'weights.record_stream(torch.cuda.current_stream())',
+  'torch_prefetch.py': 'batch.record_stream(torch.cuda.current_stream())',
+  'torch_side_writer.py': WAIT_FOR_DEFAULT,
+  'transformers_offloaded_cache.py': WAIT_FOR_DEFAULT,
+};
+
+describe.each(Object.keys(KINDS))('%s', (file) => {
+  it(`gives one ${KINDS[file]} at the marked lines`, async () => {
+    const { findings } = await replay(`${stem(file)}.bad`);
+    expect(faultsOfBadTwin(file, findings)).toEqual([]);
+    if (file in CURES) expect(plantedFinding(file, findings).edit.code).toBe(CURES[file]);
+  });
+
+  it('has a good twin that raises no alarm', async () => {
+    const { findings, output, exitCode } = await replay(`${stem(file)}.good`);
+    expect([observed(output), ...faultsOfCorrectRun(findings, file)]).toEqual(['intact']);
+    // compute-sanitizer shows no accesses outside kernels.
+    expect(exitCode).toBe(KINDS[file] === 'shared-memory-race' ? 3 : 0);
+  });
+});
+
+describe.each(Object.keys(WORKLOADS))('%s', (name) => {
+  it('raises no alarm', async () => {
+    const { findings, exitCode, notChecked } = await replay(name);
+    expect(faultsOfCorrectRun(findings)).toEqual([]);
+    expect(exitCode).toBe(name === 'jax.bfc' ? 3 : 0);
+    if (name === 'jax.bfc') expect(notChecked.join()).toMatch(/iB in an opaque pool/);
+  });
+});
+
+// Under cudaMallocAsync PyTorch prints the driver's own counters.
+const COUNTED = Object.keys(WORKLOADS).filter((name) => name.startsWith('train.') && name !== 'train.async');
+
+it.each(COUNTED)("%s gives PyTorch's own counters", async (name) => {
+  const { overview, output } = await replay(name);
+  const { allocations, peaks } = overview.devices.find(({ device }) => device !== HOST);
+  expect({
+    allocations,
+    peakRequestedBytes: peaks.requested.bytes,
+    peakAllocatedBytes: peaks.allocated.bytes,
+    peakReservedBytes: peaks.reserved.bytes,
+  }).toEqual(printedCounters(output));
+});
+
+it('opens a torchrun recording as two ranks', async () => {
+  const { overview } = await replay('two_ranks');
+  expect(overview.processes.map(({ rank }) => rank)).toEqual([0, 1]);
+});
