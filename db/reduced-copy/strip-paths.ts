@@ -1,10 +1,13 @@
 // Takes out of a trace's text whatever tells where it ran: folders, host names and command lines.
 import type { Driver } from '../queries/driver.ts';
 
-/** An absolute, home-relative or dot-relative path, or a relative one that ends in a source file. */
+/**
+ * The folders of an absolute, home-relative or dot-relative path, or of a relative one that ends in a source file.
+ * A last part without an extension may be a folder too, and is captured.
+ */
 const FOLDERS = new RegExp(
-  String.raw`(?<![^\s"'\x60(\[{<=,:;@])(?:` +
-    String.raw`(?:[A-Za-z]:|~[\w.-]*|\.\.?)?[\\/]+(?:[^\s"'\x60()<>,\\/]+[\\/]+)+|` +
+  String.raw`(?<![^\s"'\x60(\[{<=,:;])(?:` +
+    String.raw`(?:[A-Za-z]:|~[\w.-]*|\.\.?)?[\\/]+(?:[^\s"'\x60()<>,\\/]+[\\/]+)+([\w-]+(?![\w.:-]))?|` +
     String.raw`(?:[\w.+@-]+[\\/])+(?=[\w.+-]+\.(?:py|ipynb|cc?|[ch]pp|cuh?|h|rs|so)\b))`,
   'g',
 );
@@ -65,6 +68,8 @@ export class PathStripper {
   }
 
   text(text: string): string {
-    return this.#withoutHosts(this.#withoutOddFolders(this.#withoutCommands(text)).replace(FOLDERS, ''));
+    return this.#withoutHosts(
+      this.#withoutOddFolders(this.#withoutCommands(text)).replace(FOLDERS, (_, last) => (last ? '…' : '')),
+    );
   }
 }

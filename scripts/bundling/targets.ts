@@ -58,6 +58,7 @@ export const TARGETS: Record<string, () => Promise<void>> = {
   async agent() {
     const skip = (reason: string) => console.error(`Skipped the agent, which only recording needs: ${reason}.`);
     try {
+      if (!existsSync('dist/agent')) console.error('Building the agent…');
       const reason = buildAgent();
       if (reason) skip(reason);
     } catch (error) {

@@ -5,11 +5,11 @@ import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
 import { describeNeeding } from '../support/needs.ts';
 import { FIXTURES, temporaryFolder, traceFromFiles } from '../support/traces.ts';
 import { launchApp, type RunningApp } from './launch.ts';
-import { drawnWindow, see, showTab } from './workspace.ts';
+import { APP, drawnWindow, see, showTab } from './workspace.ts';
 
 const snapshot = (name: string) => path.join(FIXTURES, 'traces/pytorch', name);
 
-describeNeeding('electron', 'opening traces', () => {
+describeNeeding(APP, 'opening traces', () => {
   const [folder, userData, tmp] = [temporaryFolder(), temporaryFolder(), temporaryFolder()];
   const launch = (traces: string[] = []) => launchApp({ traces, userData, env: { TMPDIR: tmp } });
   const scratchFolders = () => readdirSync(tmp).filter((name) => name.startsWith('.memlane-'));

@@ -7,7 +7,7 @@ import { parseCommandLine, shownOutput } from '../../electron/recorded-program.t
 import { describeNeeding, ROOT } from '../support/needs.ts';
 import { temporaryFolder, traceFromFiles } from '../support/traces.ts';
 import { launchApp, type RunningApp } from './launch.ts';
-import { drawnWindow, see, showTab } from './workspace.ts';
+import { APP, drawnWindow, see, showTab } from './workspace.ts';
 
 const EXAMPLE = path.join(ROOT, 'examples/transformers-offloaded-cache');
 
@@ -17,7 +17,7 @@ function exampleFile(pattern: RegExp) {
   return name.endsWith('.gz') ? { name: name.slice(0, -3), bytes: gunzipSync(bytes) } : { name, bytes };
 }
 
-describeNeeding('electron', 'the app, while logs grow', () => {
+describeNeeding(APP, 'the app, while logs grow', () => {
   const folder = temporaryFolder();
   const panel = () => app.page.getByRole('region', { name: 'Recording' });
   const finding = () => app.page.getByRole('article', { name: 'Finding' });

@@ -47,7 +47,7 @@ describe('stripping', () => {
   beforeAll(async () => {
     const host = 'gpu-node-17.corp.example';
     const info = { host, file: 'gpu-node-17-42-ab.mlog', command: 'python train.py --token hunter2' };
-    const mentions = `# (/datasets/a/b.bin) C:\\Users\\clientco\\c.cu private_pkg/d.py /home/amara/Project X (old)/e.py ${host}`;
+    const mentions = `# (/datasets/a/b.bin) C:\\Users\\clientco\\c.cu private_pkg/d.py cwd=/home/amara /home/amara/Project X (old)/e.py ${host}`;
     const { databasePath } = await traceFromProcesses([
       { info, events: race('/home/amara/Project X (old)/train.py', (text) => `${text} ${mentions}`) },
       { info, events: race('/home/amara/other/train.py', (text) => text.replace('2, out', '3, out')) },

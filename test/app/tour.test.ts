@@ -6,7 +6,7 @@ import { describeNeeding, ROOT } from '../support/needs.ts';
 import { temporaryFolder } from '../support/traces.ts';
 import { openReport, type OpenReport } from './browser.ts';
 import { launchApp, type RunningApp } from './launch.ts';
-import { drawnWindow, ENDLESS_SQL, runSql, see, selectSomeBlock, showTab } from './workspace.ts';
+import { APP, drawnWindow, ENDLESS_SQL, runSql, see, selectSomeBlock, showTab } from './workspace.ts';
 
 const RECORDING = path.join(ROOT, 'examples/transformers-offloaded-cache');
 
@@ -51,7 +51,7 @@ function itShowsTheTrace(where: string, page: () => Page) {
   });
 }
 
-describeNeeding(['electron', 'chromium'], 'a tour of the transformers race', () => {
+describeNeeding([...APP, 'chromium'], 'a tour of the transformers race', () => {
   const output = path.join(temporaryFolder(), 'race.html');
   let app: RunningApp;
   let report: OpenReport;

@@ -13,7 +13,7 @@ import { temporaryFolder, traceFromEvents } from '../support/traces.ts';
 import { openReport } from './browser.ts';
 import { launchApp, type RunningApp } from './launch.ts';
 import { race } from './race.ts';
-import { runSql, see, showTab } from './workspace.ts';
+import { APP, runSql, see, showTab } from './workspace.ts';
 
 const MARKUP = `<img id=planted src=x onerror="window.planted=1"></title></script><!--`;
 const folder = temporaryFolder();
@@ -77,7 +77,7 @@ function tryToLoad(page: Page, url: string) {
   }, url);
 }
 
-describeNeeding('electron', 'an untrusted trace in the app', () => {
+describeNeeding(APP, 'an untrusted trace in the app', () => {
   const editorLog = path.join(folder, 'editor.json');
   let app: RunningApp;
 

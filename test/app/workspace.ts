@@ -1,5 +1,9 @@
 // Steps that work alike in the app and in a report.
 import { expect as expectOnPage, type Page } from '@playwright/test';
+import { findOnPath, type Need } from '../support/needs.ts';
+
+const hasDisplay = () => process.platform !== 'linux' || Boolean(process.env.DISPLAY || findOnPath('Xvfb'));
+export const APP: Need[] = ['electron', { what: 'a display or Xvfb', met: hasDisplay }];
 
 /** Playwright's assertions, which wait for the page. */
 export const see = expectOnPage.configure({ timeout: 30_000 });
