@@ -3,7 +3,7 @@ import type { Command } from '../host.ts';
 import type { Trace } from './context.ts';
 import { resolveInstant } from './store.ts';
 import type { TabId } from './tabs.ts';
-import { FEWEST_BYTES, panRange, spanOf, windowAround, zoomRange } from './time-window.ts';
+import { FEWEST_BYTES, PAN_STEP, panRange, spanOf, windowAround, ZOOM_STEP, zoomRange } from './time-window.ts';
 
 export type Action =
   | Command
@@ -15,8 +15,6 @@ export type Action =
   | 'instant-later'
   | 'clear-selection';
 
-const ZOOM_STEP = 1.4;
-const PAN_STEP = 0.1;
 const INSTANT_STEP = 0.01;
 
 export const FILTER_INPUT_ID = 'stack-filter';

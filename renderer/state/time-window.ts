@@ -4,6 +4,10 @@ import type { TimeWindow } from '../../db/queries/trace-source.ts';
 /** Events are at least 1 ns apart, so this is close enough to tell any two apart. */
 export const SHORTEST_WINDOW = 20;
 
+/** What one key press does to the window. */
+export const ZOOM_STEP = 1.4;
+export const PAN_STEP = 0.1;
+
 export const FEWEST_BYTES = 16;
 
 export type ByteRange = { from: number; to: number };

@@ -1,14 +1,16 @@
 // Fetches padded windows at power-of-two resolution and keeps the last few, so that most frames need no query.
 import type { TimeWindow } from '../../db/queries/trace-source.ts';
-import { panRange, spanOf, zoomRange, type ByteRange } from '../state/time-window.ts';
+import { PAN_STEP, panRange, spanOf, ZOOM_STEP, zoomRange, type ByteRange } from '../state/time-window.ts';
 
 export interface TileRequest extends TimeWindow {
   pixels: number;
 }
 
-const PADDING_BUCKETS = 128;
+/** A tile starts and ends on a multiple of this many buckets. */
+const STEP_BUCKETS = 128;
+const PADDING_STEPS = 1.7;
 /** Room for the window in sight and all that are read ahead. */
-const TILES_PER_TRACK = 6;
+const TILES_PER_TRACK = 8;
 const MOST_TRACKS = 96;
 
 /** The power of two nearest to the nanoseconds that a pixel spans. */
@@ -17,9 +19,9 @@ const bucketFor = (window: TimeWindow, width: number): number =>
 
 export function tileFor(window: TimeWindow, width: number): TileRequest {
   const bucket = bucketFor(window, width);
-  const step = bucket * PADDING_BUCKETS;
+  const step = bucket * STEP_BUCKETS;
   // The widest window that has this bucket, so that zooming within the level needs no query either.
-  const reach = Math.max(Math.SQRT2 * bucket * width, spanOf(window)) / 2 + step / 2;
+  const reach = Math.max(Math.SQRT2 * bucket * width, spanOf(window)) / 2 + PADDING_STEPS * step;
   const middle = (window.from + window.to) / 2;
   const from = Math.max(Math.floor((middle - reach) / step), 0) * step;
   const to = Math.ceil((middle + reach) / step) * step;
@@ -28,13 +30,8 @@ export function tileFor(window: TimeWindow, width: number): TileRequest {
 
 /** Where the user may go next, starting with the way that they last zoomed. */
 export function windowsAhead(window: TimeWindow, anchor: number, zoomingOut: boolean): TimeWindow[] {
-  const [onwards, back] = zoomingOut ? [0.5, 2] : [2, 0.5];
-  return [
-    zoomRange(window, onwards, anchor),
-    panRange(window, 0.1),
-    panRange(window, -0.1),
-    zoomRange(window, back, anchor),
-  ];
+  const zoomed = (steps: number) => zoomRange(window, ZOOM_STEP ** (zoomingOut ? -steps : steps), anchor);
+  return [zoomed(1), panRange(window, PAN_STEP), panRange(window, -PAN_STEP), zoomed(2), zoomed(-1)];
 }
 
 /** Rounds a lane's visible bytes outwards, so that small vertical moves ask for the same range. */

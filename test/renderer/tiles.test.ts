@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
-import { TileCache, tileFor } from '../../renderer/timeline/tiles.ts';
+import { clampRange, PAN_STEP, panRange, ZOOM_STEP, zoomRange } from '../../renderer/state/time-window.ts';
+import { TileCache, tileFor, windowsAhead } from '../../renderer/timeline/tiles.ts';
 
 function harness() {
   const calls = [];
@@ -22,7 +23,7 @@ describe('tiles', () => {
         expect(tile.from).toBeLessThanOrEqual(from);
         expect(tile.to).toBeGreaterThan(from + span);
         expect(Math.log2((tile.to - tile.from) / tile.pixels) % 1).toBe(0);
-        expect(tile.pixels).toBeLessThan(2000);
+        expect(tile.pixels).toBeLessThan(2200);
       }),
       { seed: 1, numRuns: 500 },
     );
@@ -34,6 +35,25 @@ describe('tiles', () => {
     await answer(0, 'first');
     expect(get(5.1e6, 6.1e6)).toEqual({ data: 'first', fresh: true });
     expect(calls).toHaveLength(1);
+  });
+
+  it('are at hand for any next key press once the read-ahead is done', async () => {
+    const limits = { from: 0, to: 6e11 };
+    const moves = {
+      w: (window) => zoomRange(window, ZOOM_STEP),
+      s: (window) => zoomRange(window, 1 / ZOOM_STEP),
+      a: (window) => panRange(window, -PAN_STEP),
+      d: (window) => panRange(window, PAN_STEP),
+    };
+    const cache = new TileCache(() => {});
+    const has = (window) => cache.get({ track: '', variant: '', window, width: 1200, fetch: async () => 1 }).fresh;
+    let window = limits;
+    for (const key of 'wwwwddwawwsddwwwaaswdwwssaswwdsdsswa') {
+      const wanted = [window, ...windowsAhead(window, 0.5, false).map((next) => clampRange(next, limits))];
+      while (!wanted.every(has)) await setImmediate();
+      window = clampRange(moves[key](window), limits);
+      expect(has(window)).toBe(true);
+    }
   });
 
   it('skip the windows that pass while a query runs, and draw the old answer meanwhile', async () => {
