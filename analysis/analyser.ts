@@ -165,6 +165,7 @@ export class Analyser {
   #destroy({ what, id }: DestroyEvent): void {
     switch (what) {
       case 'stream':
+        this.#catalog.endStream(id, this.#now);
         return this.#ordering.destroyStream(id);
       case 'event':
         return this.#ordering.destroyEvent(id);

@@ -42,7 +42,8 @@ export function isLibraryFrame(frame: Frame): boolean {
     case 'operator':
       return true;
     case 'python':
-      return FRAMEWORK_PYTHON.test(file);
+      // Inductor generates its launchers from a string.
+      return FRAMEWORK_PYTHON.test(file) || (file === '<string>' && frame.function === 'launcher');
     default:
       return (
         FRAMEWORK_NATIVE_FILE.test(file) ||

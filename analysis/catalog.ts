@@ -12,6 +12,7 @@ import {
   type StackId,
   type StreamEvent,
   type StreamId,
+  type Time,
 } from './events.ts';
 import type { Declaration } from './records.ts';
 
@@ -24,6 +25,7 @@ export class Catalog {
   readonly #frames = new Map<FrameId, Frame>();
   readonly #stacks = new Map<StackId, StackEvent>();
   readonly #streams = new Map<StreamId, StreamEvent>();
+  readonly #streamEnds = new Map<StreamId | null, Time>();
   readonly #pools = new Map<PoolId, PoolEvent>();
   readonly #sources = new Map<string, SourceEvent[]>();
   readonly #sites = new Map<StackId, Frame | null>();
@@ -48,6 +50,14 @@ export class Catalog {
 
   stream(id: StreamId | null): StreamEvent | undefined {
     return id === null ? undefined : this.#streams.get(id);
+  }
+
+  endStream(id: StreamId, time: Time): void {
+    this.#streamEnds.set(id, time);
+  }
+
+  streamEndedBefore(id: StreamId | null, time: Time | null): boolean {
+    return (this.#streamEnds.get(id) ?? Infinity) < (time ?? 0);
   }
 
   pool(id: PoolId | null): PoolEvent | undefined {

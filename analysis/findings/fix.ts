@@ -96,13 +96,13 @@ function waitFor(catalog: Catalog, dialect: Dialect, { earlier, later, kind }: R
   return { fix: sentences.filter(Boolean).join(' '), edit: editAt(frame, code) };
 }
 
-/** No other thread can name a per-thread stream, so its own thread has to do the waiting. */
-function waitOnOwnThread(catalog: Catalog, { earlier }: Report): Fix {
+/** The wait has to go beside the earlier call when the later one cannot name that stream. */
+function waitAtOnce(catalog: Catalog, { earlier }: Report, stream: string | undefined, reason: string): Fix {
   const site = catalog.site(earlier.stack);
-  const code = CUDA.hostWait('cudaStreamPerThread');
+  const code = CUDA.hostWait(stream ?? 'stream');
   return {
-    fix: `Add \`${code}\` after ${lineOf(site, earlier.operation)}, or record an event there for the other stream to wait on. Each thread has a per-thread stream of its own.`,
-    edit: editAt(site, code, 'after'),
+    fix: `Add \`${code}\` after ${lineOf(site, earlier.operation)}, or record an event there for the other stream to wait on. ${reason}`,
+    edit: stream ? editAt(site, code, 'after') : null,
   };
 }
 
@@ -122,7 +122,13 @@ export function wordFix(catalog: Catalog, report: Report, held: Block | undefine
   const dialect = dialectOf(catalog, report);
   const { earlier } = report;
   const stream = catalog.stream(earlier.stream);
-  if (dialect === CUDA && stream?.flavor === 'per-thread') return waitOnOwnThread(catalog, report);
+  if (dialect === CUDA && stream?.flavor === 'per-thread') {
+    return waitAtOnce(catalog, report, 'cudaStreamPerThread', 'Each thread has a per-thread stream of its own.');
+  }
+  if (dialect === CUDA && catalog.streamEndedBefore(earlier.stream, report.later.time)) {
+    const name = streamName(catalog, earlier.stack)?.name;
+    return waitAtOnce(catalog, report, name, 'Destroying a stream does not wait for it.');
+  }
   if (dialect !== TORCH) return waitFor(catalog, dialect, report);
   if (held) return holdBack(catalog, report, held);
   const onHiddenStream = stream?.flavor !== 'legacy' && streamName(catalog, earlier.stack) === undefined;

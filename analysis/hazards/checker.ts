@@ -1,11 +1,12 @@
 import type { Catalog } from '../catalog.ts';
-import { type Access, HOST } from '../events.ts';
+import { type Access, HOST, type Work } from '../events.ts';
 import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { Lifetimes, TenantObserver } from '../memory/lifetimes.ts';
 import type { Range } from '../memory/range-map.ts';
 import type { Clock, Stamp } from '../ordering/clock.ts';
 import type { BlockAccess } from '../records.ts';
+import { withoutEndPointers } from './end-pointers.ts';
 import { OpaquePools } from './opaque-pools.ts';
 import type { ReleaseAttempt, Rule, RuleContext, StrayAccess } from './rule.ts';
 import { RULES } from './rules/index.ts';
@@ -86,6 +87,10 @@ export class Checker implements TenantObserver {
     return this.#catalog.pool(block.pool)?.graphPrivate === true;
   }
 
+  operands(work: Work): readonly Access[] {
+    return withoutEndPointers(this.#catalog, this.#lifetimes, work);
+  }
+
   /** The block that an access leads into, or else the freed one that it used to. */
   resolve(access: Access): Tenant | undefined {
     const tenant = this.#lifetimes.tenantAt(access.address);
@@ -98,8 +103,9 @@ export class Checker implements TenantObserver {
   }
 
   /** Checks a call's accesses as it is queued. */
-  accessAll(execution: Execution, accesses: readonly Access[]): BlockAccess[] {
+  accessAll(execution: Execution, work: Work): BlockAccess[] {
     const touched: BlockAccess[] = [];
+    const accesses = this.operands(work);
     for (const access of accesses) {
       const tenant = access.size === 0 ? undefined : this.resolve(access);
       if (tenant === undefined) continue;

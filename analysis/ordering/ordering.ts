@@ -104,6 +104,15 @@ export class Ordering {
     return clock;
   }
 
+  /** What the host knows after synchronising. That queues nothing, so a blocking stream does not wait for the legacy one. */
+  drained(scope: SyncScope): Clock {
+    const stream = 'stream' in scope ? this.#stream(scope.stream) : undefined;
+    if (stream === undefined || stream.flavor === 'legacy') return this.snapshot(scope);
+    const clock = [...stream.clock];
+    join(clock, stream.context.floor);
+    return clock;
+  }
+
   record(event: number, snapshot: Snapshot): void {
     this.#events.set(event, snapshot);
   }

@@ -65,7 +65,8 @@ export class Graphs {
       this.#allocatedByNodes.carve(range.start, range.end);
       this.#allocatedByNodes.add(range);
     }
-    const bindings = action.does === 'work' ? action.accesses.flatMap((access) => this.#bind(access)) : [];
+    const operands = action.does === 'work' ? this.#parts.checker.operands(action) : [];
+    const bindings = operands.flatMap((access) => this.#bind(access));
     this.#nodes.set(node, { action, time, bindings });
   }
 

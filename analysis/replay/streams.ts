@@ -49,7 +49,7 @@ export class Streams {
     if (event.hostWaits === 'earlier-work') ordering.hostWait(cursor.clock);
     const call = { name, operator, stream, time, stack, forwardStack };
     const execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock };
-    const accesses = this.#checker.accessAll(execution, event.accesses);
+    const accesses = this.#checker.accessAll(execution, event);
     peerContexts?.forEach((context) => ordering.serialise(cursor, context));
     if (event.hostWaits === 'completion') ordering.hostWait(cursor.clock);
     const id = this.#nextOperation++;
@@ -73,7 +73,7 @@ export class Streams {
     const waitedFor =
       'event' in scope
         ? this.#ordering.recorded(scope.event)
-        : { clock: this.#ordering.snapshot(scope), stream: streamOf(scope), time };
+        : { clock: this.#ordering.drained(scope), stream: streamOf(scope), time };
     if (waitedFor === undefined) return;
     this.#ordering.hostWait(waitedFor.clock);
     this.list({ kind: 'host-sync', name: call, stream: waitedFor.stream, stack, waitedFor }, time);

@@ -53,6 +53,17 @@ describe('in PyTorch', () => {
   });
 });
 
+it('waits before a stream is destroyed, not after', () => {
+  const s = new Scenario({ language: 'native', source: 'scale<<<1, 1, 0, job>>>(in);' });
+  s.alloc(BASE);
+  s.at(1).work(SIDE, [read(BASE)]);
+  s.emit({ type: 'destroy', what: 'stream', id: SIDE });
+  s.free(BASE);
+  s.alloc(BASE);
+  s.work(MAIN, [write(BASE)]);
+  expect(editOf(s)).toMatchObject({ code: 'cudaStreamSynchronize(job);', place: 'after', line: 1 });
+});
+
 it("names a native launch's stream", () => {
   const launches = '\n\n\n\nscale<<<grid(n, 2), 256, 0, job->stream>>>(out, in);';
   const s = reuse([SIDE, 5], [MAIN, 9], new Scenario({ language: 'native', source: launches }));

@@ -18,11 +18,11 @@ export class ReferenceOrder {
         [a, b].some(({ flavor }) => flavor === 'legacy') &&
         [a, b].every(({ flavor }) => flavor !== 'non-blocking'));
 
-    const place = (index: number, scope) => {
+    const place = (index: number, scope, follows = serialised) => {
       const stream = streams.get(scope.stream);
       const context = stream?.context ?? scope.context;
       const earlier = queued.filter((step) =>
-        stream ? serialised(step.stream, stream) : step.stream.context === context,
+        stream ? follows(step.stream, stream) : step.stream.context === context,
       );
       const waits = contextWaits.filter((wait) => wait.context === context);
       this.#before.set(index, [...seenByHost, ...[...earlier, ...waits].map((step) => step.index)]);
@@ -49,7 +49,7 @@ export class ReferenceOrder {
       } else if (event.type === 'host-sync' && 'event' in event.scope) {
         seenByHost.push(...recordOf(event.scope.event));
       } else if (event.type === 'host-sync') {
-        place(index, event.scope);
+        place(index, event.scope, (a, b) => (b.flavor === 'legacy' ? serialised(a, b) : a === b));
         seenByHost.push(index);
       }
     });

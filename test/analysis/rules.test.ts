@@ -103,6 +103,21 @@ describe('unsafe-reuse', () => {
   });
 });
 
+it.each([
+  ['bump<<<1, n + 1>>>(keys, keys + n);', []],
+  ['bump<<<1, 1>>>(v.begin(), v.end());', []],
+  ['swap<<<(n + 255) / 256, 256, 0, backend>>>(a, b, n + 1);', ['error']],
+  ['', ['warning']],
+])('a pointer to the end of another operand, in %j, gives %j', (source, severities) => {
+  const s = new Scenario({ language: 'native', source });
+  for (const block of [BASE, BASE + 1024n]) s.alloc(block);
+  s.at(1).work(SIDE, [pointer(BASE), pointer(BASE + 1024n)]);
+  s.free(BASE + 1024n);
+  s.alloc(BASE + 1024n);
+  s.work(MAIN, [write(BASE + 1024n)]);
+  expect(s.findings().map(([, severity]) => severity)).toEqual(severities);
+});
+
 describe('several devices', () => {
   function peerRead(between) {
     const s = new Scenario();

@@ -1,4 +1,5 @@
-import { bytesOf, callSide, lifetimeSide, severityOf } from '../../findings/report.ts';
+import { bytesOf, callSide, lifetimeSide } from '../../findings/report.ts';
+import { mayBeAnEnd } from '../end-pointers.ts';
 import type { Rule, RuleContext, StrayAccess } from '../rule.ts';
 import { verb } from '../touch.ts';
 
@@ -6,18 +7,10 @@ const CUDA_LIBRARY = /(?:^|\/)lib(?:cu(?!da|pti)|nv|npp)\w*\.so|^cu(?:blas|solve
 
 /** Work was queued on a block that had no owner. */
 export function useAfterFree({ catalog, lifetimes, report }: RuleContext): Rule {
-  /** A kernel given `begin` and `end` holds a pointer to whatever follows its block. */
-  function mayEndANeighbour({ access, siblings }: StrayAccess): boolean {
-    const neighbour = lifetimes.tenantAt(access.address - 1n);
-    if (neighbour === undefined) return false;
-    return siblings.some(({ address }) => address >= neighbour.start && address < neighbour.end);
-  }
-
   /** Libraries pass pointers beyond their workspace, which their kernels never follow. */
-  function mayBeALibrarysSpare(stray: StrayAccess): boolean {
-    const { former, access, call } = stray;
+  function mayBeALibrarysSpare({ former, access, call, siblings }: StrayAccess): boolean {
     if (call.operator?.startsWith('aten::')) return true;
-    if (access.address === former.start && !mayEndANeighbour(stray)) return false;
+    if (access.address === former.start && !mayBeAnEnd(lifetimes, access, siblings)) return false;
     return catalog
       .frames(call.stack)
       .some(
@@ -29,11 +22,10 @@ export function useAfterFree({ catalog, lifetimes, report }: RuleContext): Rule 
     accessedFreed(stray) {
       const { former, access, call } = stray;
       const { block } = former;
-      const bare = access.evidence === 'parameter';
-      if (bare && mayBeALibrarysSpare(stray)) return;
+      if (access.evidence === 'parameter' && mayBeALibrarysSpare(stray)) return;
       report({
         kind: 'use-after-free',
-        severity: severityOf(!(bare && mayEndANeighbour(stray))),
+        severity: 'error',
         message: 'Work was queued on a block after its owner had freed it.',
         ...bytesOf(block),
         earlier: lifetimeSide(block, 'free', { operation: 'its owner', role: 'frees the block' }),
