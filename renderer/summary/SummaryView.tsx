@@ -14,7 +14,7 @@ import './summary.css';
 const MOST_LISTED = 8;
 
 function Hazards() {
-  const { overview, findings, store } = useTrace();
+  const { overview, findings } = useTrace();
   const verdict = verdictOf(overview, findings);
   return (
     <section className="card" aria-label="Summary of findings">
