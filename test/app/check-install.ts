@@ -1,4 +1,4 @@
-// `npm run check-install`: installs Memlane outside the checkout in every way that users can, and uses each copy.
+// `npm run check-install [-- CHECK…]`: installs Memlane outside the checkout in every way that users can, and uses each copy.
 // It needs Linux and the npm registry. The git installs take the last commit; the others take the working tree.
 import assert from 'node:assert/strict';
 import { spawn, spawnSync, type SpawnOptions } from 'node:child_process';
@@ -40,11 +40,10 @@ function withoutCompiler(): NodeJS.ProcessEnv {
   return { ...process.env, PATH: bin, CUDA_HOME: path.join(work, 'no-cuda') };
 }
 
-async function checkPackage(name: string, source: string, env: NodeJS.ProcessEnv, hasAgent: boolean): Promise<void> {
-  const cwd = path.join(work, name.replace(/\W+/g, '-'));
+async function checkPackage(source: string, env: NodeJS.ProcessEnv, hasAgent: boolean): Promise<void> {
+  const cwd = scratchFolder(work).path;
   const options = { cwd, env: { ...env, ...screen.env, XDG_CONFIG_HOME: cwd } };
   const memlane = path.join(cwd, 'node_modules/.bin/memlane');
-  mkdirSync(cwd);
   writeFileSync(path.join(cwd, 'package.json'), '{}');
   run(['npm', 'install', source], options);
 
@@ -69,7 +68,6 @@ async function checkPackage(name: string, source: string, env: NodeJS.ProcessEnv
     app.kill();
   }
   assert.deepEqual(await once(app, 'exit'), [0, null]);
-  console.log(`ok  ${name}`);
 }
 
 /** Its fuses shut out Playwright's usual way in, so this goes through Chromium's debugging port. */
@@ -92,20 +90,30 @@ async function checkStandAlone(): Promise<void> {
     app.kill();
   }
   await once(app, 'exit');
-  console.log('ok  stand-alone app');
+}
+
+function pack(): string {
+  run(['npm', 'pack', '--pack-destination', work], { cwd: PACKAGE_ROOT });
+  return path.join(
+    work,
+    readdirSync(work).find((name) => name.endsWith('.tgz'))!,
+  );
 }
 
 const laptop = withoutCompiler();
 const git = `git+file://${PACKAGE_ROOT}`;
-run(['npm', 'pack', '--pack-destination', work], { cwd: PACKAGE_ROOT });
-const tarball = path.join(
-  work,
-  readdirSync(work).find((name) => name.endsWith('.tgz'))!,
-);
-const agentBuildsHere = existsSync(path.join(PACKAGE_ROOT, 'dist/agent/libmemlane.so'));
+const agentBuildsHere = () => existsSync(path.join(PACKAGE_ROOT, 'dist/agent/libmemlane.so'));
 
-await checkPackage('tarball, without a compiler', tarball, laptop, agentBuildsHere);
-await checkPackage('git URL, without a compiler', git, laptop, false);
-await checkPackage('git URL', git, process.env, agentBuildsHere);
-await checkStandAlone();
+const CHECKS: Record<string, () => Promise<void>> = {
+  'tarball-without-compiler': () => checkPackage(pack(), laptop, agentBuildsHere()),
+  'git-without-compiler': () => checkPackage(git, laptop, false),
+  git: () => checkPackage(git, process.env, agentBuildsHere()),
+  'stand-alone': checkStandAlone,
+};
+
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CHECKS)) {
+  assert.ok(name in CHECKS, `the checks are ${Object.keys(CHECKS).join(', ')}`);
+  await CHECKS[name]();
+  console.log(`ok  ${name}`);
+}
 screen.stop();
