@@ -1,4 +1,5 @@
 import type { Format } from '../format.ts';
+import { NothingRecorded } from '../input-error.ts';
 import { HEADER_BYTES, hasMagic, parseHeader } from './header.ts';
 import { LogDecoder } from './log-decoder.ts';
 
@@ -17,6 +18,6 @@ export const agentLogFormat: Format = {
       position += chunk.length;
       if (position >= header.committed || decoder.stalled) break;
     }
-    decoder.finish(header);
+    if (!decoder.finish(header)) throw new NothingRecorded(input.path, 'the process never used a GPU');
   },
 };

@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
-import type { Emit, OpenProcess } from '../../analysis/events.ts';
+import type { OpenProcess } from '../../analysis/events.ts';
 import { InputError } from '../input-error.ts';
 import { Declarations } from './declarations.ts';
 import { DamagedRecord, Fields } from './fields.ts';
 import { HEADER_BYTES, type Ending, type Header } from './header.ts';
+import { describeProcess, PendingProcess } from './process.ts';
 import { PROCESS_TAG, READERS } from './records.ts';
 import { readSymbols } from './sidecar.ts';
 
@@ -20,13 +21,18 @@ const WHY_CUT_SHORT: Record<Ending, string | null> = {
   fault: 'the agent ran out of memory',
 };
 
+interface Contents {
+  process: PendingProcess;
+  ids: Declarations;
+}
+
 /** Turns the bytes after a log's header, in pieces of any size, into events. */
 export class LogDecoder {
   private readonly path: string;
   private readonly header: Header;
   private readonly open: OpenProcess;
   private readonly fields = new Fields();
-  private process: { emit: Emit; ids: Declarations } | null = null;
+  private contents: Contents | null = null;
   private undecoded: Buffer = Buffer.alloc(0);
   /** Where in the file `undecoded` begins. */
   offset = HEADER_BYTES;
@@ -58,11 +64,16 @@ export class LogDecoder {
     this.undecoded = bytes.subarray(this.stalled ? bytes.length : start);
   }
 
-  /** `latest` is the header as it stood before the last bytes were read. */
-  finish(latest: Header): void {
-    const why = this.offset < latest.committed ? 'the end of the file is missing' : WHY_CUT_SHORT[latest.ending];
-    const { emit } = (this.process ??= this.begin(basename(this.path), '', ''));
-    if (why) emit({ type: 'note', kind: 'cut-short', text: `The log is cut short: ${why}.` });
+  /** `latest` is the header as it stood before the last bytes were read. Returns whether a process was opened. */
+  finish(latest: Header): boolean {
+    const whole = this.offset >= latest.committed;
+    const why = whole ? WHY_CUT_SHORT[latest.ending] : 'the end of the file is missing';
+    const { process } = (this.contents ??= this.begin(basename(this.path), '', ''));
+    const sawWholeLife = whole && (latest.ending === 'exit' || latest.ending === 'open');
+    if (sawWholeLife && !process.isOpen) return false;
+    process.open();
+    if (why) process.emit({ type: 'note', kind: 'cut-short', text: `The log is cut short: ${why}.` });
+    return true;
   }
 
   /** Returns the record's end, or `start` if it is not all there. */
@@ -87,45 +98,23 @@ export class LogDecoder {
   }
 
   private decode(tag: number): void {
-    const { fields, process } = this;
-    if (!process) {
+    const { fields, contents } = this;
+    if (!contents) {
       if (tag !== PROCESS_TAG) throw new DamagedRecord('it does not begin with its process');
-      this.process = this.begin(fields.text(), fields.text(), fields.text());
+      this.contents = this.begin(fields.text(), fields.text(), fields.text());
       return;
     }
     const read = READERS[tag];
     if (!read) throw new DamagedRecord(`unknown record type ${tag}`);
-    const event = read(fields, process.ids);
+    const event = read(fields, contents.ids);
     fields.finish();
-    if (event) process.emit(event);
+    if (event) contents.process.emit(event);
   }
 
-  private begin(originalName: string, host: string, command: string): { emit: Emit; ids: Declarations } {
-    const { pid, rank, originUnixNs, startsPaused, ending } = this.header;
+  private begin(originalName: string, host: string, command: string): Contents {
     const symbols = readSymbols(this.path, originalName);
-    const emit = this.open({
-      format: 'agent',
-      file: basename(this.path),
-      pid,
-      rank,
-      host: host || null,
-      command: command || null,
-      originUnixNs,
-      sees: {
-        clock: true,
-        addresses: true,
-        lifetimes: true,
-        requestedSizes: true,
-        allocatedSizes: true,
-        reservedSizes: true,
-        streams: true,
-        stacks: true,
-        accesses: ending !== 'no-callbacks',
-      },
-      levels: 'summed',
-      startsMidRun: startsPaused,
-    });
-    for (const source of symbols.sources) emit({ type: 'source', ...source });
-    return { emit, ids: new Declarations(this.fields, emit, symbols) };
+    const process = new PendingProcess(this.open, describeProcess(this.path, this.header, host, command));
+    for (const source of symbols.sources) process.emit({ type: 'source', ...source });
+    return { process, ids: new Declarations(this.fields, process.emit, symbols) };
   }
 }

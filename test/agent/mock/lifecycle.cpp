@@ -30,6 +30,10 @@ static void sleepMs(int count) { std::this_thread::sleep_for(std::chrono::millis
 
 SCENARIO(beforeCudaOnly) {}
 
+SCENARIO(onlyAsks) {}
+
+SCENARIO(onlyAsksAndIsKilled) { raise(SIGKILL); }
+
 SCENARIO(killed) {
   allocate(A);
   launch(fill, nullptr, A);

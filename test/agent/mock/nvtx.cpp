@@ -5,6 +5,7 @@
 SCENARIO(beforeCudaRanges) {
   nvtxRangePushA("outer");
   mock::initialise();
+  allocate(A);
   nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
   nvtxEventAttributes_t attributes{NVTX_VERSION, NVTX_EVENT_ATTRIB_STRUCT_SIZE};
   attributes.messageType = NVTX_MESSAGE_TYPE_REGISTERED;

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from .errors import warn
 
-SECONDS_PER_MODULE = 60
+SECONDS_PER_TOOL = 60
 
 
 class Place(NamedTuple):
@@ -38,20 +38,34 @@ def parse_places(output: str) -> dict[int, list[Place]]:
     return places
 
 
+def run_tool(command: list[str], stdin: str = "") -> str:
+    environment = {**os.environ, "DEBUGINFOD_URLS": "", "LC_ALL": "C"}
+    return subprocess.run(
+        command, input=stdin, capture_output=True, errors="replace", timeout=SECONDS_PER_TOOL, env=environment
+    ).stdout
+
+
+def forget_guessed_names(module: str, places: dict[int, list[Place]]) -> None:
+    """In a stripped module, binutils' addr2line names the nearest exported function, however far away it is."""
+    if ".symtab" in run_tool(["readelf", "--section-headers", "--wide", module]):
+        return
+    listing = run_tool(["nm", "--dynamic", "--defined-only", "--print-size", module])
+    exported = [(int(start, 16), int(size, 16)) for start, size in re.findall(r"(?m)^(\w+) (\w\w+) ", listing)]
+    for offset, found in places.items():
+        if found and not found[0].file and not any(0 <= offset - start < size for start, size in exported):
+            found.clear()
+
+
 def resolve_module(tool: str, module: str, offsets: set[int]) -> dict[int, list[Place]]:
+    command = [tool, "--addresses", "--functions", "--inlines", "--demangle", "-e", module]
     try:
-        result = subprocess.run(
-            [tool, "--addresses", "--functions", "--inlines", "--demangle", "-e", module],
-            input="".join(f"{offset:#x}\n" for offset in sorted(offsets)),
-            capture_output=True,
-            errors="replace",
-            timeout=SECONDS_PER_MODULE,
-            env={**os.environ, "DEBUGINFOD_URLS": ""},
-        )
-    except subprocess.TimeoutExpired:
-        warn(f"{module}: reading its symbols took too long, so its frames stay unnamed")
+        places = parse_places(run_tool(command, "".join(f"{offset:#x}\n" for offset in sorted(offsets))))
+        if os.path.basename(tool) == "addr2line":
+            forget_guessed_names(module, places)
+    except (subprocess.TimeoutExpired, FileNotFoundError) as error:
+        warn(f"the frames of {module} stay unnamed: {error}")
         return {}
-    return parse_places(result.stdout)
+    return places
 
 
 def resolve(offsets: dict[str, set[int]]) -> dict[str, dict[int, list[Place]]]:

@@ -93,6 +93,8 @@ void describeDevice(int device) {
   size_t totalBytes = kUnknownSize;
   driver().cuDeviceGetName(name, sizeof name - 1, device);
   driver().cuDeviceTotalMem(&totalBytes, device);
+  Lock lock;
+  markGpuUsed();
   Record(Tag::Device).device(device).text(name).size(totalBytes).write();
 }
 

@@ -41,6 +41,7 @@ struct Files {
 std::atomic<bool> attached{false};
 Header* header = nullptr;
 pid_t owner = 0;
+bool usedGpu = false;
 uint64_t origin = 0;
 uint64_t sizeLimit = 0;
 
@@ -113,9 +114,15 @@ void closeLog(Ending ending) {
   if (ending == Ending::Exit) header->rank = rankFromEnvironment();
   __atomic_store(&header->ending, &ending, __ATOMIC_RELEASE);
   Files& files = processState<Files>();
+  if (ending == Ending::Exit && !usedGpu) {
+    files.log.remove();
+    files.lookups.remove();
+  }
   files.log.close(header->committed);
   files.lookups.close(files.lookups.size());
 }
+
+void markGpuUsed() { usedGpu = true; }
 
 void markExit() {
   if (isAttached() && getpid() == owner) header->ending = Ending::Exit;

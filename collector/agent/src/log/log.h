@@ -14,6 +14,8 @@ enum class Ending : uint32_t { Open, Exit, DiskFull, SizeLimit, Duration, NoCall
 bool openLog(const char* folder, uint64_t maxBytes, bool startsPaused);
 // Nothing is recorded afterwards.
 void closeLog(Ending ending);
+// A process that only asked whether there is a GPU leaves no log at exit. Needs the Lock.
+void markGpuUsed();
 // Safe in a signal handler and after vfork.
 void markExit();
 

@@ -90,6 +90,8 @@ bool MappedFile::append(const void* bytes, size_t count) {
   return true;
 }
 
+void MappedFile::remove() { unlink(path_.c_str()); }
+
 void MappedFile::close(uint64_t length) {
   if (window_) munmap(window_, kWindowBytes);
   window_ = nullptr;

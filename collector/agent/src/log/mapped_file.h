@@ -19,6 +19,7 @@ class MappedFile {
   void* mapStart(size_t count) const;
   // Gives back the space reserved beyond `length`.
   void close(uint64_t length);
+  void remove();
   uint64_t size() const { return size_; }
 
  private:

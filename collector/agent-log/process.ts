@@ -1,0 +1,55 @@
+import { basename } from 'node:path';
+import type { Emit, OpenProcess, ProcessInfo, TraceEvent } from '../../analysis/events.ts';
+import type { Header } from './header.ts';
+
+const MAX_HELD_EVENTS = 10_000;
+
+export function describeProcess(path: string, header: Header, host: string, command: string): ProcessInfo {
+  return {
+    format: 'agent',
+    file: basename(path),
+    pid: header.pid,
+    rank: header.rank,
+    host: host || null,
+    command: command || null,
+    originUnixNs: header.originUnixNs,
+    sees: {
+      clock: true,
+      addresses: true,
+      lifetimes: true,
+      requestedSizes: true,
+      allocatedSizes: true,
+      reservedSizes: true,
+      streams: true,
+      stacks: true,
+      accesses: header.ending !== 'no-callbacks',
+    },
+    levels: 'summed',
+    startsMidRun: header.startsPaused,
+  };
+}
+
+/** Opens a process once it uses a GPU. Launchers and compile workers only ask whether there is one. */
+export class PendingProcess {
+  private readonly start: () => Emit;
+  private readonly held: TraceEvent[] = [];
+  private target: Emit | null = null;
+
+  constructor(open: OpenProcess, info: ProcessInfo) {
+    this.start = () => open(info);
+  }
+
+  get isOpen(): boolean {
+    return this.target !== null;
+  }
+
+  open(): void {
+    this.target ??= this.start();
+    for (const event of this.held.splice(0)) this.target(event);
+  }
+
+  readonly emit: Emit = (event) => {
+    if (this.target) this.target(event);
+    else if (this.held.push(event) > MAX_HELD_EVENTS || event.type === 'device') this.open();
+  };
+}

@@ -1,0 +1,169 @@
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { builtFile } from '../../cli/paths.ts';
+import { startRecording } from '../../cli/record-command.ts';
+import { buildsRelease } from '../../collector/agent/build.ts';
+import { CLI, memlane } from '../support/cli.ts';
+import { describeNeeding, findOnPath } from '../support/needs.ts';
+import { buildAgentAndMock, logsIn, MOCK, MOCK_ENV, newFolder, only, PROGRAM, readLog } from './harness.ts';
+import { removeFolders, RUNNER, runUnderAgent } from './harness.ts';
+
+const LIBRARY = builtFile('agent/libmemlane.so');
+const run = (program: string, args: string[], env = {}) =>
+  spawnSync(program, args, { encoding: 'utf8', env: { ...MOCK_ENV, ...env } });
+const recordCommand = (args: string[], env = {}) => run(process.execPath, [CLI, 'record', ...args], env);
+const functionsIn = async (folder: string) =>
+  only((await readLog(logsIn(folder)[0]!)).events, 'frame').map((frame) => frame.function);
+const python = () => execFileSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' }).trim();
+
+async function startWaiting(program: string, args: string[]) {
+  const child = spawn(program, [...args, '--', PROGRAM, 'untilInterrupted'], { env: MOCK_ENV, detached: true });
+  await once(child.stdout, 'data');
+  return child;
+}
+
+afterAll(removeFolders);
+
+describeNeeding(['cuda-headers', 'python'], 'the agent library', () => {
+  beforeAll(buildAgentAndMock);
+
+  it('exports only its hooks', () => {
+    const names = run('nm', ['-DC', '--defined-only', '--format=just-symbols', LIBRARY]).stdout.trim().split('\n');
+    expect(names).toContain('InitializeInjection');
+    expect(names.filter((name) => !/^(InitializeInjection|memlane_|nccl|(c10|at|torch)::|_exit$)/.test(name))).toEqual(
+      [],
+    );
+  });
+
+  it('needs nothing but glibc, and as a release no later one than 2.28', () => {
+    const dynamic = run('readelf', ['--dynamic', '--version-info', LIBRARY]).stdout;
+    for (const [, needed] of dynamic.matchAll(/NEEDED.*\[(.*)\]/g))
+      expect(needed).toMatch(/^(lib(c|m|dl|pthread)\.|ld-)/);
+    expect(dynamic).not.toMatch(/RPATH|RUNPATH/);
+    const newest = Math.max(...[...dynamic.matchAll(/GLIBC_2\.(\d+)/g)].map(([, minor]) => Number(minor)));
+    if (buildsRelease()) expect(newest).toBeLessThanOrEqual(28);
+  });
+});
+
+describeNeeding(['cuda-headers', 'python'], 'memlane-run', () => {
+  beforeAll(buildAgentAndMock);
+
+  it("keeps the command's status, arguments and signal handling", () => {
+    const { status, stdout } = runUnderAgent([
+      'sh',
+      '-c',
+      'echo "$1"; grep SigBlk /proc/self/status; exit 9',
+      '',
+      '-o',
+    ]);
+    expect([status, stdout]).toEqual([9, `-o\nSigBlk:\t${'0'.repeat(16)}\n`]);
+  });
+
+  it.each([
+    [['--', '/no/such/program'], 127, '/no/such/program: No such file'],
+    [[], 2, 'no command'],
+    [['--max-size', 'lots', '--', 'true'], 2, "'lots' is not a size"],
+    [['--duration', '0', '--', 'true'], 2, 'more than 0'],
+    [['--racecheck', '--duration', '1', '--', 'true'], 2, 'cannot be paused or limited'],
+    [['--resolve'], 2, 'no agent logs'],
+  ])('refuses %j in one line', (args, expected, message) => {
+    const { status, stderr } = run(RUNNER, ['-o', newFolder(), ...args]);
+    expect([status, stderr.split('\n')]).toEqual([expected, [expect.stringContaining(message), '']]);
+  });
+
+  it('forwards a signal, and still completes the log', async () => {
+    const folder = newFolder();
+    const runner = await startWaiting(RUNNER, ['-o', folder]);
+    runner.kill('SIGTERM');
+    expect(await once(runner, 'exit')).toEqual([143, null]);
+    expect(await functionsIn(folder)).toContain('untilInterrupted()');
+  });
+
+  it('leaves a folder that opens if it is killed; other runners let that be, and --resolve completes it', async () => {
+    const folder = newFolder();
+    const runner = await startWaiting(RUNNER, ['-o', folder]);
+    process.kill(-runner.pid!, 'SIGKILL');
+    await once(runner, 'exit');
+    runUnderAgent(['true'], { folder });
+    expect(memlane('check', folder)).toMatchObject({ status: 3, stdout: expect.stringContaining('cut short') });
+    expect(await functionsIn(folder)).not.toContain('untilInterrupted()');
+    expect(run(RUNNER, ['-o', folder, '--resolve']).status).toBe(0);
+    expect(await functionsIn(folder)).toContain('untilInterrupted()');
+  });
+
+  it("names no function for a stripped program's frames", async () => {
+    const [tools, folder] = [newFolder(), newFolder()];
+    for (const tool of ['addr2line', 'readelf', 'nm']) symlinkSync(findOnPath(tool)!, path.join(tools, tool));
+    const stripped = path.join(tools, 'stripped');
+    execFileSync('strip', [PROGRAM, '-o', stripped]);
+    run(python(), [RUNNER, '-o', folder, '--', stripped, 'oneAllocation'], { PATH: tools });
+    const frames = only((await readLog(logsIn(folder)[0]!)).events, 'frame').filter(({ file }) => file === stripped);
+    expect(frames.length).toBeGreaterThan(2);
+    for (const frame of frames) expect(frame.function).toMatch(/^0x/);
+  });
+
+  it('runs compute-sanitizer in place of the agent, or says that it is missing', () => {
+    const [toolkit, folder] = [newFolder(), newFolder()];
+    const racecheck = () =>
+      run(python(), [RUNNER, '-o', folder, '--racecheck', '--', 'app', 'x'], { PATH: toolkit, CUDA_HOME: toolkit });
+    expect(racecheck()).toMatchObject({ status: 2, stderr: expect.stringContaining('compute-sanitizer') });
+    mkdirSync(path.join(toolkit, 'bin'));
+    writeFileSync(path.join(toolkit, 'bin/compute-sanitizer'), '#!/bin/sh\necho "$MEMLANE_AGENT$*"', { mode: 0o755 });
+    expect(racecheck().stdout).toMatch(new RegExp(`^--tool racecheck .*--xml --save ${folder}/\\S+\\.xml app x\n$`));
+  });
+});
+
+describeNeeding(['cuda-headers', 'python'], 'memlane agent and record', () => {
+  beforeAll(buildAgentAndMock);
+
+  it('writes an agent that works from anywhere, and never overwrites a loaded library in place', () => {
+    const [target, folder] = [path.join(newFolder(), 'with space/agent'), newFolder()];
+    expect(memlane('agent', target).status).toBe(0);
+    const library = path.join(target, 'libmemlane.so');
+    execFileSync('ln', [library, `${library}.loaded`]);
+    memlane('agent', target);
+    expect(statSync(library).nlink).toBe(1);
+    expect(run(path.join(target, 'memlane-run'), ['-o', folder, '--', PROGRAM, 'oneAllocation']).stderr).toBe('');
+    expect(logsIn(folder)).toHaveLength(1);
+  });
+
+  it("prints findings, keeps only the database, and exits with the command's status", () => {
+    const output = path.join(newFolder(), 'run.memlane');
+    const { status, stdout } = recordCommand(['-o', output, '--', PROGRAM, 'race']);
+    expect([status, stdout]).toEqual([7, expect.stringContaining('error[stream-race]')]);
+    expect(readdirSync(path.dirname(output))).toEqual(['run.memlane']);
+    expect(memlane('check', output).status).toBe(1);
+  });
+
+  it('says that there is no GPU', () => {
+    const { status, stderr } = recordCommand(['--', 'true'], { LD_LIBRARY_PATH: MOCK, MOCK_NO_GPU: '1' });
+    expect([status, stderr]).toEqual([2, expect.stringContaining('no usable GPU')]);
+  });
+
+  it('refuses a bad output before running anything', () => {
+    const notes = path.join(newFolder(), 'notes.txt');
+    copyFileSync(RUNNER, notes);
+    for (const output of [notes, '/no/such/folder/run.memlane']) {
+      expect(recordCommand(['-o', output, '--', 'echo', 'ran'])).toMatchObject({ status: 2, stdout: '' });
+    }
+    expect(readFileSync(notes)).toEqual(readFileSync(RUNNER));
+  });
+
+  it('still reports after a signal', async () => {
+    const child = await startWaiting(process.execPath, [CLI, 'record']);
+    child.kill('SIGTERM');
+    const printed = (await child.stdout.toArray()).join('');
+    expect(printed).toContain('cut short');
+  });
+
+  it('can be stopped by the app', async () => {
+    const env = { CUDA_HOME: MOCK_ENV.CUDA_HOME };
+    const command = [PROGRAM, 'untilInterrupted'];
+    const recording = startRecording({ command, env, logDir: newFolder(), onOutput: () => recording.stop() });
+    expect(await recording.exited).toBe(130);
+    expect(logsIn(recording.logDir)).toHaveLength(1);
+  });
+});
