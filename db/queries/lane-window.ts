@@ -8,6 +8,8 @@ import type { StoredLane, StoredTrace } from './stored-trace.ts';
 import type { BlockCluster, BlockSpan, LaneRequest, LaneWindow } from './trace-source.ts';
 
 const BLOCKS_PER_PIXEL = 1.5;
+/** Where the blocks are too many to list, the clusters take part of their room. */
+const CROWDED_SHARE = 2 / 3;
 const CLUSTERS_PER_PIXEL = 0.5;
 const PIXELS_PER_COLUMN = 8;
 const MIN_PIXELS = 256;
@@ -43,7 +45,7 @@ function largest(spans: Records, area: Area, limit: number): (index: number) => 
     counts[grades[index]!]!++;
   }
   let least = AREA_GRADES;
-  for (let room = limit; least > 0 && counts[least - 1]! <= room; least--) room -= counts[least - 1]!;
+  for (let room = limit * CROWDED_SHARE; least > 0 && counts[least - 1]! <= room; least--) room -= counts[least - 1]!;
   return (index) => grades[index]! >= least;
 }
 

@@ -6,7 +6,7 @@ import type { Tile } from '../tiles/tile-reader.ts';
 import type { StoredLane, StoredTrace } from './stored-trace.ts';
 import type { DeviceRef, LevelSeries, OperationMark, TimeWindow } from './trace-source.ts';
 
-const PIXELS_PER_MARK = 2;
+const PIXELS_PER_MARK = 3;
 
 /** A window in a process's own time, widened to whole buckets. */
 function bucketed(window: TimeWindow, offset: number, buckets: number): TimeWindow & { width: number } {

@@ -13,6 +13,8 @@ interface Cut {
   offset: number;
   events: number;
   time: number;
+  /** The type of the record before it. */
+  after?: string;
 }
 
 /** The bytes of the log in a recording's folder, and its file. */
@@ -35,20 +37,27 @@ export function copySidecars(recording: string, folder: string): void {
   }
 }
 
-/** The longest run of records that declares nothing and ends with the live blocks that it began with. */
-function longestCycle(file: string, bytes: Buffer): [Cut, Cut] {
+/** The cuts of the longest run of records that declares nothing and ends with the live blocks that it began with. */
+function longestCycle(file: string, bytes: Buffer): Cut[] {
   const header = parseHeader(file, bytes);
   const emitted: TraceEvent[] = [];
   const decoder = new LogDecoder(file, header, () => (event) => void emitted.push(event));
   const live = new Set<bigint>();
   const firstSeen = new Map<string, Cut>();
   let cut: Cut = { offset: HEADER_BYTES, events: 0, time: 0 };
+  const cuts = [cut];
   let best: [Cut, Cut] = [cut, cut];
   for (let at = HEADER_BYTES; at < header.committed; at++) {
     decoder.push(bytes.subarray(at, at + 1));
     if (decoder.offset === cut.offset) continue;
     const event = emitted.splice(0).at(-1);
-    cut = { offset: decoder.offset, events: cut.events + 1, time: event && 'time' in event ? event.time : cut.time };
+    cut = {
+      offset: decoder.offset,
+      events: cut.events + 1,
+      time: event && 'time' in event ? event.time : cut.time,
+      after: event?.type,
+    };
+    cuts.push(cut);
     if (!event || !STEADY.has(event.type)) firstSeen.clear();
     if (event?.type === 'alloc') live.add(event.address!);
     if (event?.type !== 'reusable' && !(event?.type === 'free' && event.reusable)) continue;
@@ -58,19 +67,22 @@ function longestCycle(file: string, bytes: Buffer): [Cut, Cut] {
     firstSeen.set(state, start);
     if (cut.events - start.events > best[1].events - best[0].events) best = [start, cut];
   }
-  return best;
+  return cuts.slice(best[0].events, best[1].events + 1);
 }
 
 /** Writes a real recording to `folder` with its steady steps repeated up to about so many events. Returns their seconds. */
 export function longLog(recording: string, events: number, folder: string): number {
   const { file, bytes } = readLog(recording);
-  const [start, end] = longestCycle(file, bytes);
-  const cycleEvents = end.events - start.events;
-  const repeats = Math.max(Math.round((events - start.events) / cycleEvents), 1);
-  const cycles = Array<Buffer>(repeats).fill(bytes.subarray(start.offset, end.offset));
+  const cuts = longestCycle(file, bytes);
+  const start = cuts[0]!;
+  // A range gives its start as an absolute time, so it cannot be repeated.
+  const records = cuts.slice(1).flatMap((to, index) => (to.after === 'range' ? [] : { from: cuts[index]!, to }));
+  const repeats = Math.max(Math.round((events - start.events) / records.length), 1);
+  const cycle = Buffer.concat(records.map(({ from, to }) => bytes.subarray(from.offset, to.offset)));
+  const cycles = Array<Buffer>(repeats).fill(cycle);
   mkdirSync(folder, { recursive: true });
   copySidecars(recording, folder);
   const log = withLength(Buffer.concat([bytes.subarray(0, start.offset), ...cycles]));
   writeFileSync(path.join(folder, path.basename(file, '.gz')), log);
-  return (repeats * (end.time - start.time)) / 1e9;
+  return (repeats * records.reduce((sum, { from, to }) => sum + to.time - from.time, 0)) / 1e9;
 }
