@@ -6,6 +6,7 @@ import type { RequestHandlers } from './ipc.ts';
 import { PAGE_URL, pageSession } from './page-session.ts';
 import { requestHandlers } from './requests.ts';
 import { changeSettings, settings, settingsEvents } from './settings.ts';
+import { TraceSession } from './trace-session.ts';
 import { WindowContent } from './window-content.ts';
 
 /** A native window, with the page and the trace in it. */
@@ -43,7 +44,10 @@ export class AppWindow {
     this.requests = requestHandlers(window, this.content);
 
     settingsEvents.on('change', publish);
-    window.webContents.on('did-stop-loading', publish);
+    window.webContents.on('did-stop-loading', () => {
+      publish();
+      if (this.content.isEmpty) TraceSession.prepare();
+    });
     window.on('page-title-updated', (event) => event.preventDefault());
     window.on('close', (event) => this.#onClose(event));
     window.on('closed', () => {

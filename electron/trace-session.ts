@@ -11,6 +11,7 @@ export class Closed extends Error {
 /** One trace and the processes that work on it. */
 export class TraceSession {
   static #count = 0;
+  static #spare: TraceSession | undefined;
   readonly id = ++TraceSession.#count;
   readonly scratch = scratchFolder();
   database = '';
@@ -18,7 +19,24 @@ export class TraceSession {
   readonly #processes = new Set<ServiceProcess>();
   /** The process that opened the trace goes on to answer the views, which spares starting another. */
   #opener: ServiceProcess | undefined;
+  #onProgress: ServiceEvents['progress'] | undefined;
   #closed = false;
+
+  /** Starting a process is most of the time that reopening takes, so one starts while the user is still choosing. */
+  static prepare(): TraceSession {
+    if (!TraceSession.#spare || TraceSession.#spare.#opener?.call.$closed) {
+      const spare = (TraceSession.#spare = new TraceSession());
+      spare.#opener = spare.start({ progress: (progress) => spare.#onProgress?.(progress) });
+    }
+    return TraceSession.#spare;
+  }
+
+  /** A session that is ready for `open`. */
+  static forOpening(): TraceSession {
+    const session = TraceSession.prepare();
+    TraceSession.#spare = undefined;
+    return session;
+  }
 
   readonly ask = routeQueries((job): QueryWorker => {
     const { call, kill } = job === 'views' && this.#opener?.call.$closed === false ? this.#opener : this.start();
@@ -41,8 +59,8 @@ export class TraceSession {
   }
 
   async open(paths: string[], title: string | undefined, progress: ServiceEvents['progress']): Promise<void> {
-    this.#opener = this.start({ progress });
-    ({ database: this.database, title: this.title } = await this.#opener.call.open(paths, title));
+    this.#onProgress = progress;
+    ({ database: this.database, title: this.title } = await this.#opener!.call.open(paths, title));
   }
 
   /** Runs a long job in a process of its own, which then gives its memory back. */

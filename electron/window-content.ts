@@ -90,7 +90,7 @@ export class WindowContent {
   /** Imports with a progress bar. Null if the user cancels; the caller closes the session. */
   async import(paths: string[], title?: string): Promise<TraceSession | null> {
     this.cancelOpening();
-    const session = (this.#opening = new TraceSession());
+    const session = (this.#opening = TraceSession.forOpening());
     const shown = title ? [title] : paths;
     this.update({ opening: { paths: shown, done: 0, total: 0 }, dialog: null, notice: null });
     try {

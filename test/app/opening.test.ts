@@ -13,6 +13,7 @@ describeNeeding(APP, 'opening traces', () => {
   const [folder, userData, tmp] = [temporaryFolder(), temporaryFolder(), temporaryFolder()];
   const launch = (traces: string[] = []) => launchApp({ traces, userData, env: { TMPDIR: tmp } });
   const scratchFolders = () => readdirSync(tmp).filter((name) => name.startsWith('.memlane-'));
+  const scratchFiles = () => scratchFolders().flatMap((name) => readdirSync(path.join(tmp, name)));
   const title = () => app.page.getByRole('heading', { level: 1 }).first();
   let app: RunningApp;
 
@@ -83,7 +84,7 @@ describeNeeding(APP, 'opening traces', () => {
     await see(dialog).toContainText(/Read .* of /);
     await dialog.getByRole('button', { name: 'Cancel' }).click();
     await see(dialog).toBeHidden();
-    await see.poll(scratchFolders).toEqual([]);
+    await see.poll(scratchFiles).toEqual([]);
     await see(app.page.getByRole('alert')).toHaveCount(0);
   });
 

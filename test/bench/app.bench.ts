@@ -21,6 +21,8 @@ async function reopen({ page, answerOpenDialog }: RunningApp, database: string):
   await answerOpenDialog([database]);
   const button = page.getByRole('button', { name: 'Open files…' });
   await button.evaluate((element) => element.addEventListener('click', () => performance.mark('asked')));
+  // About the time that a person takes to pick a file.
+  await page.waitForTimeout(1000);
   await button.click();
   await drawn(page);
   return page.evaluate(() => performance.measure('reopen', 'asked', 'memlane:first-paint').duration);
