@@ -1,8 +1,10 @@
 // Usage: node scripts/build.ts [TARGET…]. With no target it builds them all.
 import path from 'node:path';
+import { markPrebuiltInLock } from './bundling/lock.ts';
 import { TARGETS } from './bundling/targets.ts';
 
 process.chdir(path.dirname(import.meta.dirname));
+markPrebuiltInLock();
 
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TARGETS)) {
   try {
