@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import type { Frame, TraceEvent, Work } from '../../analysis/events.ts';
+import { memlane } from '../support/cli.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { buildAgentAndMock, MOCK, named, only, record, removeFolders, story } from './harness.ts';
 
@@ -203,6 +204,12 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
     const { events } = await withPlugin('collectivesByName');
     expect(only(events, 'note')).toMatchObject([{ kind: 'not-checked', text: expect.stringContaining('NCCL') }]);
     expect(only(events, 'work').map(extents)).toEqual([[]]);
+  });
+
+  it("takes XLA's graph nodes as current at each launch", async () => {
+    const { events, folder } = await withPlugin('keepsNode');
+    expect(only(events, 'graph-launch')).toHaveLength(2);
+    expect(JSON.parse(memlane('check', folder, '--json').stdout).findings).toEqual([]);
   });
 
   it('names the framework behind an opaque pool, unless its pool is switched off', async () => {

@@ -1,5 +1,4 @@
 #include <dlfcn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -7,6 +6,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <thread>
 
 #include "scenario.h"
@@ -65,7 +65,7 @@ SCENARIO(closesDescriptors) {
   for (int i = 0; i < 100'000; i++) launch(fill, nullptr, A);
 }
 
-// A steady loop with the mix of records that training gives. Prints the peak memory at two points.
+// A steady loop with the mix of records that training gives. Prints the resident KiB at two points.
 SCENARIO(steps) {
   int count = atoi(getenv("STEPS"));
   CUstream stream = newStream();
@@ -83,9 +83,9 @@ SCENARIO(steps) {
       CALL(cuEventDestroy_v2, event(step));
     }
     if (step != count / 2 && step != count) continue;
-    rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    printf("%ld\n", usage.ru_maxrss);
+    long pages, resident;
+    std::ifstream("/proc/self/statm") >> pages >> resident;
+    printf("%ld\n", resident * getpagesize() / 1024);
   }
 }
 

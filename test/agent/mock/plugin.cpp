@@ -35,3 +35,17 @@ extern "C" int reserves() {
   CALL(cuMemAlloc_v2, &address, SIZE);
   return 0;
 }
+
+// The buffer comes back at the same address, so XLA sees no reason to update the node.
+extern "C" int keepsNode() {
+  mock::Node node{{CU_GRAPH_NODE_TYPE_MEMSET}};
+  node.parameters.memset = {A, 0, 0, 4, 2, 1};
+  mock::Graph graph{{&node}};
+  auto exec = reinterpret_cast<CUgraphExec>(0x300);
+  CALL(cuGraphInstantiateWithFlags, &exec, reinterpret_cast<CUgraph>(&graph), 0);
+  CALL(cuGraphLaunch, exec, nullptr);
+  CALL(cuMemFree_v2, A);
+  allocate(A);
+  CALL(cuGraphLaunch, exec, nullptr);
+  return 0;
+}

@@ -2,11 +2,11 @@
 
 #include <map>
 
+#include "cuda/calling_framework.h"
 #include "cuda/capture.h"
 #include "cuda/driver.h"
 #include "cuda/graph_nodes.h"
 #include "cuda/kernel_table.h"
-#include "cuda/opaque_owner.h"
 #include "cuda/ordering.h"
 #include "log/record.h"
 

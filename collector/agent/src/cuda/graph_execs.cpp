@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
+#include "cuda/calling_framework.h"
 #include "cuda/capture.h"
 #include "cuda/driver.h"
 #include "cuda/ordering.h"
@@ -29,6 +31,7 @@ struct Exec : Plan {
   uint32_t id = 0;
   bool managesMemory = false;
   bool runsOnHost = false;
+  bool revalidated = false;
 };
 
 struct Execs {
@@ -100,6 +103,12 @@ void write(const Exec& exec) {
   record.write();
 }
 
+void renew(Exec& exec) {
+  std::vector<Node> replaced;
+  for (Step& step : exec.steps) replaced.push_back(std::exchange(step.node, renewed(step.node)));
+  write(exec);
+}
+
 Exec* execOf(CUgraphExec handle) {
   auto& execs = processState<Execs>().byHandle;
   auto known = execs.find(handle);
@@ -128,9 +137,10 @@ void onInstantiated(CUgraphExec handle, CUgraph graph, uint64_t flags) {
     note(NoteKind::NotChecked, "Launches of a graph from the GPU were not seen.");
   }
   Exec exec{planOf(graph)};
+  exec.revalidated = callerRevalidatesGraphs();
   for (const Step& step : exec.steps) {
     exec.managesMemory |= step.node && step.node->managesMemory;
-    exec.runsOnHost |= step.node && step.node->runsOnHost;
+    exec.runsOnHost |= step.node && step.node->work && step.node->work->kind == WorkKind::HostFunction;
   }
   Lock lock;
   Execs& execs = processState<Execs>();
@@ -204,6 +214,7 @@ void onGraphLaunch(const Call& call, CUgraphExec handle, CUstream streamHandle) 
   // What a graph allocates during a pause may be used after it.
   if (paused && !exec->managesMemory) return noteSkippedWork();
   if (paused) assumeAllComplete();
+  if (exec->revalidated) renew(*exec);
   beforeQueueing();
   Record(Tag::GraphLaunch).now().number(exec->id).number(stream.id).number(stack).write();
   if (exec->runsOnHost) {

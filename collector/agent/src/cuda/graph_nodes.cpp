@@ -32,6 +32,13 @@ std::shared_ptr<NodeVersion> writeNode(Action action, Encode encode) {
   return node;
 }
 
+Node writeWorkNode(const WorkDraft& work) {
+  auto node = writeNode(Action::Work, [&](Record& record) { work.encode(record); });
+  node->operands = work.operands;
+  node->work.emplace(work, node->operands);
+  return node;
+}
+
 Node allocNode(const CUDA_MEM_ALLOC_NODE_PARAMS& memory) {
   StackId stack = currentStack();
   Lock lock;
@@ -100,10 +107,10 @@ NodeVersion::~NodeVersion() { writeDestroy(Destroyed::GraphNode, id); }
 
 Node workNode(WorkDraft& work) {
   work.complete();
-  auto node = writeNode(Action::Work, [&](Record& record) { work.encode(record); });
-  node->runsOnHost = work.kind == WorkKind::HostFunction;
-  return node;
+  return writeWorkNode(work);
 }
+
+Node renewed(const Node& node) { return node && node->work ? writeWorkNode(*node->work) : node; }
 
 Node kernelNode(const CUDA_KERNEL_NODE_PARAMS_v1& p, CUkernel fallback) {
   CUfunction function = p.func ? p.func : reinterpret_cast<CUfunction>(fallback);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "cuda/work.h"
@@ -12,11 +13,16 @@ namespace memlane {
 struct NodeVersion {
   uint32_t id;
   bool managesMemory = false;
-  bool runsOnHost = false;
+  // Set for a node that does work. Its operands are those below.
+  std::optional<WorkDraft> work;
+  std::vector<Operand> operands;
   ~NodeVersion();
 };
 // Null for a node that does nothing of interest.
 using Node = std::shared_ptr<const NodeVersion>;
+
+// The same node, with its pointers bound to the blocks that are live now. Needs the Lock.
+Node renewed(const Node& node);
 
 // None of these may be called under the Lock.
 Node workNode(WorkDraft& work);

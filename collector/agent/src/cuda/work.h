@@ -12,6 +12,10 @@ enum class HostWaits : uint8_t { Nothing, EarlierWork, Completion };
 struct WorkDraft : Work {
   WorkDraft(WorkKind kind, StringId name);
   WorkDraft(WorkKind kind, std::string_view name) : WorkDraft(kind, internString(name)) {}
+  // A lasting copy of completed work, with an operand list of its own.
+  WorkDraft(const WorkDraft& work, std::vector<Operand>& operands)
+      : Work{work.kind, nullptr, nullptr, {}, operands, work.stack, work.operatorName, work.forwardStack},
+        name(work.name) {}
 
   void add(Address address, uint64_t size, bool dense, Mode mode) {
     if (size) operands.push_back({address, size, dense, mode, Evidence::Exact, 0});

@@ -1,4 +1,4 @@
-#include "cuda/opaque_owner.h"
+#include "cuda/calling_framework.h"
 
 #include <cstdlib>
 
@@ -48,6 +48,11 @@ std::string callingModule() {
 }
 
 }  // namespace
+
+bool callerRevalidatesGraphs() {
+  std::string caller = callingModule();
+  return contains(caller, "/xla_cuda") || contains(caller, "/jaxlib/") || contains(caller, "tensorflow");
+}
 
 std::string_view opaqueOwnerOf(Registration registration) {
   if (registration == Registration::StreamOrdered || registration == Registration::Ipc) return {};
