@@ -11,7 +11,10 @@ import { longSnapshot } from './long-snapshot.ts';
 
 const SIZES = [10_000, 10_000_000];
 const ROUNDS = 5;
-/** From the whole trace in to single blocks of the larger one and out again, panning on the way. */
+/**
+ * From the whole trace in to single blocks of the larger one and out again, panning on the way. The middle of the
+ * smaller one is nearly idle and that of the larger is dense, which only works against the ratio.
+ */
 const KEYS = 'wwd'.repeat(12) + 'ssa'.repeat(12);
 
 const drawn = (page: Page) => page.locator('[data-testid=timeline][data-drawn=fresh]').waitFor();
