@@ -75,7 +75,13 @@ export function laneWindow(trace: StoredTrace, request: LaneRequest): LaneWindow
     const offset = spans[i + SPAN.position]!;
     const size = spans[i + SPAN.size]!;
     if (!isListed(index)) {
-      rest().add(spans[i + SPAN.start]!, Math.min(spans[i + SPAN.end]!, end), offset, size, spans[i + SPAN.class]!);
+      rest().addBlock(
+        spans[i + SPAN.start]!,
+        Math.min(spans[i + SPAN.end]!, end),
+        offset,
+        size,
+        spans[i + SPAN.class]!,
+      );
       continue;
     }
     const { registration, pool, allocStack } = classOf(spans[i + SPAN.class]!);

@@ -9,7 +9,19 @@ export interface Area {
   top: number;
 }
 
+interface Run {
+  column: number;
+  start: number;
+  end: number;
+  offset: number;
+  size: number;
+  blockClass: number;
+  /** The time that its blocks fill. */
+  occupied: number;
+}
+
 const ROWS = 64;
+const TALL_ROWS = 4;
 // A cell keeps the tight box around its content, so clusters do not spill into empty time or addresses.
 const CELL = { filled: 0, start: 1, end: 2, bottom: 3, top: 4, largest: 5, class: 6, width: 7 } as const;
 
@@ -26,6 +38,7 @@ let spareCells: Float64Array | null = null;
 /** Reduces any number of rectangles to a few clusters that cover them all. */
 export class Occupancy {
   private readonly cells: Float64Array;
+  private readonly runs = new Map<number, Run>();
   private readonly area: Area;
   private readonly columns: number;
   private readonly columnWidth: number;
@@ -42,7 +55,42 @@ export class Occupancy {
     spareCells = null;
   }
 
-  add(start: number, end: number, offset: number, size: number, blockClass: number, largest = size, density = 1): void {
+  /** Brief tenants of one place that follow each other within a column are drawn together, as each may cross every row. */
+  addBlock(start: number, end: number, offset: number, size: number, blockClass: number): void {
+    const { area, columnWidth } = this;
+    const column = Math.floor((start - area.start) / columnWidth);
+    if (
+      size < TALL_ROWS * this.rowHeight ||
+      column < 0 ||
+      end >= area.start + (column + 1) * columnWidth ||
+      end > area.end
+    ) {
+      return this.add(start, end, offset, size, blockClass, size, 1);
+    }
+    const run = this.runs.get(offset);
+    if (run?.column === column && run.size === size) {
+      run.start = Math.min(run.start, start);
+      run.end = Math.max(run.end, end);
+      run.occupied += end - start;
+      return;
+    }
+    if (run) this.addRun(run);
+    this.runs.set(offset, { column, start, end, offset, size, blockClass, occupied: end - start });
+  }
+
+  private addRun({ start, end, offset, size, blockClass, occupied }: Run): void {
+    this.add(start, end, offset, size, blockClass, size, occupied / (end - start || 1));
+  }
+
+  private add(
+    start: number,
+    end: number,
+    offset: number,
+    size: number,
+    blockClass: number,
+    largest: number,
+    density: number,
+  ): void {
     const { area, cells, columns, columnWidth, rowHeight } = this;
     const left = Math.max(start, area.start);
     const right = Math.min(end, area.end);
@@ -97,6 +145,7 @@ export class Occupancy {
 
   /** At most `limit` clusters, or one a row if that is more. Nothing may be added afterwards. */
   finish(limit: number): Records {
+    for (const run of this.runs.values()) this.addRun(run);
     const list = new RecordList(CLUSTER.width);
     for (const { difference, gap } of JOINING) {
       list.length = 0;

@@ -31,7 +31,7 @@ export function summariseBlocks(extents: Extents, endTime: number, accepts?: Blo
         const blockClass = records[i + SPAN.class]!;
         if (accepts && !accepts(blockClass, size)) continue;
         const offset = extents.offsetOf(records[i + SPAN.position]!);
-        occupancy.add(records[i + SPAN.start]!, records[i + SPAN.end]!, offset, size, blockClass);
+        occupancy.addBlock(records[i + SPAN.start]!, records[i + SPAN.end]!, offset, size, blockClass);
       }
     }
     return occupancy.finish(CLUSTERS_PER_TILE);

@@ -152,3 +152,26 @@ describe('the curves', () => {
       }
     }));
 });
+
+it('keeps the area and the extent of many brief tenants of one place', async () => {
+  const crowd = randomRun({ seed: 3, steps: 9000, slots: 1, leak: 0 });
+  const events = crowd.events.map((event) =>
+    event.type === 'alloc' ? { ...event, size: 512, requestedSize: 512 } : event,
+  );
+  const trace = await traceFromEvents(events);
+  const { lanes, duration } = await trace.source.overview();
+  const { blocks, clusters } = await trace.source.laneWindow({
+    lane: lanes[0]!.id,
+    from: 0,
+    to: duration,
+    pixels: 300,
+  });
+  const busy = (spans: { allocTime: number; reusableTime: number | null }[]) =>
+    spans.reduce((sum, span) => sum + (span.reusableTime ?? duration) - span.allocTime, 0);
+  const clustered = clusters.reduce((sum, c) => sum + ((c.to - c.from) * c.density * c.size) / 512, 0);
+  expect((busy(blocks) + clustered) / busy(crowd.blocks)).toBeCloseTo(1, 3);
+  const listed = new Set(blocks.map(({ id }) => id));
+  const covered = ({ id, allocTime }: TrueBlock) =>
+    listed.has(id) || clusters.some((c) => c.from <= allocTime && allocTime <= c.to);
+  expect(crowd.blocks.filter((block) => !covered(block))).toEqual([]);
+});
