@@ -76,7 +76,11 @@ async function checkStandAlone(): Promise<void> {
     cwd: PACKAGE_ROOT,
   });
   const sandbox = electronArguments([]).filter((each) => each.startsWith('--'));
-  const args = [...sandbox, '--remote-debugging-port=0', `--user-data-dir=${work}/user`];
+  // Enough to be imported by worker threads, whose script lies inside the app's archive.
+  const ranks = scratchFolder(work).path;
+  const snapshot = readFileSync(path.join(PACKAGE_ROOT, 'dist/examples/llama.pickle'));
+  for (let rank = 0; rank * snapshot.length < 10e6; rank++) writeFileSync(`${ranks}/rank${rank}.pickle`, snapshot);
+  const args = [...sandbox, ranks, '--remote-debugging-port=0', `--user-data-dir=${work}/user`];
   const app = spawn(`${work}/release/linux-unpacked/memlane-app`, args, { env: { ...process.env, ...screen.env } });
   try {
     let endpoint = '';
@@ -84,6 +88,8 @@ async function checkStandAlone(): Promise<void> {
     await expect.poll(() => endpoint, { timeout: 60_000 }).not.toBe('');
     const context = (await chromium.connectOverCDP(endpoint)).contexts()[0]!;
     const page = context.pages()[0] ?? (await context.waitForEvent('page'));
+    await page.locator('[data-drawn=fresh]').waitFor({ timeout: 120_000 });
+    await page.evaluate(() => void window.memlane.closeTrace());
     await page.getByRole('button', { name: /A race in transformers/ }).click();
     await page.getByRole('article', { name: 'Finding' }).getByText('cache_utils.py').first().waitFor();
   } finally {

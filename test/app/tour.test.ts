@@ -66,6 +66,12 @@ describeNeeding([...APP, 'chromium'], 'a tour of the transformers race', () => {
 
   itShowsTheTrace('the app', () => app.page);
 
+  it('the app copies the fix', async () => {
+    await showTab(app.page, 'Findings');
+    await app.page.getByRole('button', { name: 'Copy fix' }).click();
+    await see.poll(() => app.app.evaluate(({ clipboard }) => clipboard.readText())).toContain('wait_stream');
+  });
+
   it('the app follows its menus', async () => {
     await app.menu('show-summary');
     await see(app.page.getByRole('tab', { name: 'Summary' })).toHaveAttribute('aria-selected', 'true');
