@@ -3,7 +3,7 @@ import { type Access, HOST, type Work } from '../events.ts';
 import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { Lifetimes, TenantObserver } from '../memory/lifetimes.ts';
-import type { Range } from '../memory/range-map.ts';
+import { distance, type Range } from '../memory/range-map.ts';
 import type { Clock, Stamp } from '../ordering/clock.ts';
 import type { BlockAccess } from '../records.ts';
 import { withoutEndPointers } from './end-pointers.ts';
@@ -122,7 +122,7 @@ export class Checker implements TenantObserver {
   visit({ call, stamp, clock }: Execution, tenant: Tenant, access: Access): BlockAccess {
     const { block } = tenant;
     const { size, mode, evidence } = access;
-    const from = size === null ? 0 : Number(access.address - tenant.start);
+    const from = size === null ? 0 : distance(tenant.start, access.address);
     const touch: Touch = {
       timeline: stamp.timeline,
       tick: stamp.tick,

@@ -22,10 +22,11 @@ export class History {
   #compactAt = FIRST_COMPACTION;
 
   add(touch: Touch, complete: Readonly<Clock>): void {
-    const chain = this.#chains.find(([first]) => first?.timeline === touch.timeline);
+    let chain: Touch[] | undefined;
+    for (const candidate of this.#chains) if (candidate[0]!.timeline === touch.timeline) chain = candidate;
     if (chain === undefined) {
       this.#chains.push([touch]);
-    } else if (repeats(touch, chain.at(-1)!)) {
+    } else if (repeats(touch, chain[chain.length - 1]!)) {
       chain[chain.length - 1] = touch;
       return;
     } else {

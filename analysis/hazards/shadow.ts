@@ -1,11 +1,11 @@
 // What has touched each byte: its present tenant's work, and the work that earlier tenants left running.
 import type { Address } from '../events.ts';
 import type { Tenant } from '../memory/address-space.ts';
-import { type Range, RangeMap } from '../memory/range-map.ts';
+import { distance, type Range, RangeMap } from '../memory/range-map.ts';
 import { type Clock, precedes, type Stamp } from '../ordering/clock.ts';
 import type { Block } from '../records.ts';
 import { History } from './history.ts';
-import { covers, overlaps, type Span, type Touch } from './touch.ts';
+import { type Span, type Touch } from './touch.ts';
 
 /** An earlier tenant's touch, placed in the bytes of the block that now holds it. */
 export interface Leftover extends Span {
@@ -27,29 +27,24 @@ interface Grave extends Range {
   leftovers: Leftover[];
 }
 
-/** The parts of a leftover that no later touch stands in for. */
-function outlasting(leftover: Leftover, later: readonly Leftover[]): Leftover[] {
-  let parts = [leftover];
-  for (const cover of later) {
-    if (!cover.touch.firm || !overlaps(cover, leftover)) continue;
-    if (cover.touch.timeline !== leftover.touch.timeline || cover.touch.tick < leftover.touch.tick) continue;
-    if (covers(cover, leftover)) return [];
-    parts = parts.flatMap((part) =>
-      [
-        { ...part, to: Math.min(part.to, cover.from) },
-        { ...part, from: Math.max(part.from, cover.to) },
-      ].filter(({ from, to }) => from < to),
-    );
-  }
-  return parts;
-}
-
 /** How many of a block's newest touches are tried as stand-ins; it only bounds the cost of burying it. */
 const STAND_INS = 8;
 
+/** Keeps the parts of a touch that no later one of its timeline, among those already kept, stands in for. */
+function keepOutlasting(kept: Leftover[], from: number, to: number, touch: Touch, owner: Block, first = 0): void {
+  for (let index = first; index < kept.length && index < STAND_INS; index++) {
+    const cover = kept[index]!;
+    if (cover.from >= to || from >= cover.to || !cover.touch.firm) continue;
+    if (cover.touch.timeline !== touch.timeline || cover.touch.tick < touch.tick) continue;
+    if (from < cover.from) keepOutlasting(kept, from, cover.from, touch, owner, index + 1);
+    if (cover.to >= to) return;
+    from = cover.to;
+  }
+  kept.push({ from, to, touch, owner });
+}
+
 export class Shadow {
   readonly #complete: Readonly<Clock>;
-  readonly #occupancies = new WeakMap<Tenant, Occupancy>();
   readonly #graves = new RangeMap<Grave>();
 
   /** `complete` is the host's clock. All future work follows it, so what it covers can be forgotten. */
@@ -58,27 +53,25 @@ export class Shadow {
   }
 
   occupancy(tenant: Tenant): Occupancy {
-    let occupancy = this.#occupancies.get(tenant);
-    if (occupancy === undefined) {
-      const inherited = tenant.block.pool === null ? [] : this.leftoversIn(tenant);
-      this.#occupancies.set(tenant, (occupancy = { history: new History(), inherited, ready: null }));
-    }
-    return occupancy;
+    return (tenant.occupancy ??= {
+      history: new History(),
+      inherited: tenant.block.pool === null ? [] : this.leftoversIn(tenant),
+      ready: null,
+    });
   }
 
   /** The work that freed blocks left running in a range, counted from its start. */
   leftoversIn(range: Range): Leftover[] {
     const found: Leftover[] = [];
-    const size = Number(range.end - range.start);
     for (const grave of this.#graves.overlapping(range.start, range.end)) {
-      if (grave.leftovers.length === 0) continue;
-      const shift = Number(grave.tenant.start - range.start);
-      const low = Math.max(0, Number(grave.start - range.start));
-      const high = Math.min(size, Number(grave.end - range.start));
-      for (const { touch, owner, ...span } of grave.leftovers) {
-        const from = Math.max(low, span.from + shift);
-        const to = Math.min(high, span.to + shift);
-        if (from < to && !precedes(touch, this.#complete)) found.push({ from, to, touch, owner });
+      const { leftovers, tenant } = grave;
+      if (leftovers.length === 0) continue;
+      const shift = distance(range.start, tenant.start);
+      const low = grave.start > range.start ? distance(range.start, grave.start) : 0;
+      const high = distance(range.start, grave.end < range.end ? grave.end : range.end);
+      for (const { from, to, touch, owner } of leftovers) {
+        if (from + shift >= high || to + shift <= low || precedes(touch, this.#complete)) continue;
+        found.push({ from: Math.max(low, from + shift), to: Math.min(high, to + shift), touch, owner });
       }
     }
     return found;
@@ -87,21 +80,18 @@ export class Shadow {
   /** All that may still be running in a tenant's bytes. */
   running(tenant: Tenant): Leftover[] {
     const { history, inherited } = this.occupancy(tenant);
-    const own = history
-      .notBefore(this.#complete)
-      .map((touch) => ({ from: touch.from, to: touch.to, touch, owner: tenant.block }));
     const kept: Leftover[] = [];
-    for (const leftover of [...own, ...inherited]) {
-      if (precedes(leftover.touch, this.#complete)) continue;
-      kept.push(...outlasting(leftover, kept.length > STAND_INS ? kept.slice(0, STAND_INS) : kept));
+    for (const touch of history.notBefore(this.#complete))
+      keepOutlasting(kept, touch.from, touch.to, touch, tenant.block);
+    for (const { from, to, touch, owner } of inherited) {
+      if (!precedes(touch, this.#complete)) keepOutlasting(kept, from, to, touch, owner);
     }
     return kept;
   }
 
   bury(tenant: Tenant, leftovers: Leftover[]): void {
-    this.#graves.carve(tenant.start, tenant.end);
-    this.#graves.add({ start: tenant.start, end: tenant.end, tenant, leftovers });
-    this.#occupancies.delete(tenant);
+    this.#graves.overwrite({ start: tenant.start, end: tenant.end, tenant, leftovers });
+    tenant.occupancy = null;
   }
 
   forget(range: Range): void {

@@ -95,6 +95,7 @@ export class Lifetimes {
       start,
       end,
       block: this.#newBlock({ ...event, requestedSize: event.size }, null, event.size, time),
+      occupancy: null,
     };
     const acquisition = { start, end, event, block: tenant.block, tenant, unclaimedBytes: event.size };
     acquisitions.add(acquisition);
@@ -158,7 +159,7 @@ export class Lifetimes {
     if (this.#catalog.pool(event.pool)?.graphPrivate) block.registration = 'graph-private';
     else if (reservation !== undefined) block.registration = reservation.segment.registration;
 
-    const tenant = start === null ? null : { start, end: endOf(start, size), block };
+    const tenant = start === null ? null : { start, end: endOf(start, size), block, occupancy: null };
     // A block in the way lost its free to a gap in the trace.
     if (tenant)
       for (const stale of space.tenants.overlapping(tenant.start, tenant.end)) this.#retire(space, stale, time);

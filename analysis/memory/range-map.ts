@@ -1,9 +1,23 @@
 import type { Address } from '../events.ts';
 
-/** The bytes from `start` up to, but not including, `end`. */
+/** The bytes from `start` up to, but not including, `end`. It is never empty. */
 export interface Range {
   start: Address;
   end: Address;
+}
+
+const scratch = new DataView(new ArrayBuffer(8));
+
+/** An address as a number, rounded above 2^53. `Number(address)` leaves compiled code, and costs several times more. */
+function keyOf(address: Address): number {
+  scratch.setBigUint64(0, address, true);
+  return scratch.getUint32(4, true) * 2 ** 32 + scratch.getUint32(0, true);
+}
+
+/** Bytes from one address to another, where they are less than 2^53 apart. */
+export function distance(from: Address, to: Address): number {
+  scratch.setBigUint64(0, BigInt.asUintN(64, to - from), true);
+  return scratch.getInt32(4, true) * 2 ** 32 + scratch.getUint32(0, true);
 }
 
 const PAGE_LIMIT = 32;
@@ -29,8 +43,7 @@ export class RangeMap<R extends Range> {
   /** Where `#seek` stopped: at the last range that starts at or below its address, or at index -1. */
   #pageIndex = 0;
   #index = -1;
-  #key = 0;
-  #sought: Address | null = null;
+  #key = NaN;
 
   /** Replaces a range with the same start. */
   add(range: R): void {
@@ -47,7 +60,7 @@ export class RangeMap<R extends Range> {
     if (ranges.length <= PAGE_LIMIT) return;
     const upperHalf = { ranges: ranges.splice(PAGE_LIMIT / 2), keys: keys.splice(PAGE_LIMIT / 2) };
     this.#pages.splice(this.#pageIndex + 1, 0, upperHalf);
-    this.#sought = null;
+    this.#key = NaN;
   }
 
   remove({ start }: R): void {
@@ -60,17 +73,17 @@ export class RangeMap<R extends Range> {
     ranges.pop();
     keys.pop();
     if (ranges.length === 0 && this.#pages.length > 1) this.#pages.splice(this.#pageIndex, 1);
-    this.#sought = null;
+    this.#key = NaN;
   }
 
   startingAt(address: Address): R | undefined {
     const range = this.#seek(address);
-    return range !== undefined && range.start === address ? range : undefined;
+    return range !== undefined && this.#landedOnStart(range, address) ? range : undefined;
   }
 
   containing(address: Address): R | undefined {
     const range = this.#seek(address);
-    return range !== undefined && address < range.end ? range : undefined;
+    return range !== undefined && (this.#landedOnStart(range, address) || address < range.end) ? range : undefined;
   }
 
   /** The first range that starts above an address. */
@@ -94,22 +107,38 @@ export class RangeMap<R extends Range> {
 
   /** Empties a span, keeping the parts of ranges that stick out of it. */
   carve(start: Address, end: Address): void {
-    for (const range of this.overlapping(start, end)) {
-      this.remove(range);
-      if (range.start < start) this.add({ ...range, end: start });
-      if (range.end > end) this.add({ ...range, start: end });
+    for (const range of this.overlapping(start, end)) this.#trim(range, start, end);
+  }
+
+  /** Adds a range in place of whatever held its bytes. */
+  overwrite(added: R): void {
+    for (const range of this.overlapping(added.start, added.end)) {
+      if (range.start !== added.start) this.#trim(range, added.start, added.end);
+      else if (range.end > added.end) this.add({ ...range, start: added.end });
     }
+    this.add(added);
   }
 
   all(): R[] {
     return this.#pages.flatMap(({ ranges }) => ranges);
   }
 
+  #trim(range: R, start: Address, end: Address): void {
+    if (range.start < start) this.add({ ...range, end: start });
+    else this.remove(range);
+    if (range.end > end) this.add({ ...range, start: end });
+  }
+
+  #landedOnStart(range: R, address: Address): boolean {
+    if (this.#pages[this.#pageIndex]!.keys[this.#index] !== this.#key) return false;
+    return this.#key <= Number.MAX_SAFE_INTEGER || range.start === address;
+  }
+
   /** Callers ask several things about one address in a row, so the last search is kept. */
   #seek(address: Address): R | undefined {
     const pages = this.#pages;
-    if (this.#sought === null || this.#sought !== address) {
-      const key = Number(address);
+    const key = keyOf(address);
+    if (key !== this.#key || key > Number.MAX_SAFE_INTEGER) {
       let low = 1;
       for (let high = pages.length; low < high;) {
         const middle = (low + high) >> 1;
@@ -126,7 +155,6 @@ export class RangeMap<R extends Range> {
       }
       this.#index = low - 1;
       this.#key = key;
-      this.#sought = address;
     }
     return this.#index < 0 ? undefined : pages[this.#pageIndex]!.ranges[this.#index];
   }

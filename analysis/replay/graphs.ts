@@ -61,9 +61,7 @@ export class Graphs {
 
   describeNode({ node, action }: GraphNodeEvent, time: Time): void {
     if (action.does === 'alloc') {
-      const range = { start: action.address, end: action.address + BigInt(action.size) };
-      this.#allocatedByNodes.carve(range.start, range.end);
-      this.#allocatedByNodes.add(range);
+      this.#allocatedByNodes.overwrite({ start: action.address, end: action.address + BigInt(action.size || 1) });
     }
     const operands = action.does === 'work' ? this.#parts.checker.operands(action) : [];
     const bindings = operands.flatMap((access) => this.#bind(access));

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError } from '../../collector/input-error.ts';
 import { readOptionFile } from './option-file.ts';
 

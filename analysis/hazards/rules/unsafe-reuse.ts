@@ -6,6 +6,8 @@ import type { Rule, RuleContext } from '../rule.ts';
 import type { Leftover, Occupancy } from '../shadow.ts';
 import { better, mayConflict, overlaps, type Span, type Touch, verb } from '../touch.ts';
 
+const NONE: readonly Leftover[] = [];
+
 /** Bytes went to a new tenant whose access is not ordered after the old tenant's. */
 export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
   /** The best-evidenced leftover of each old tenant that a clock does not follow. */
@@ -20,7 +22,7 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
         better(found.get(leftover.owner), leftover, ({ touch }) => touch),
       );
     }
-    return found?.values() ?? [];
+    return found?.values() ?? NONE;
   }
 
   function flag(
@@ -65,6 +67,10 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
 
     accessed({ tenant: { block }, occupancy, touch, clock }) {
       if (occupancy.inherited.length === 0) return;
+      // A long-lived block soon outlasts all that it inherited.
+      if (precedes(occupancy.inherited[0]!.touch, host)) {
+        occupancy.inherited = occupancy.inherited.filter((leftover) => !precedes(leftover.touch, host));
+      }
       for (const old of conflicts(occupancy, clock, touch)) {
         flag(occupancy, old, block, touch, callSide(touch.call, `${verb(touch)} the new tenant`, block), touch.firm);
       }
