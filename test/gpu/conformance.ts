@@ -23,6 +23,9 @@ const chosen = (name: string) => names.length === 0 || names.some((part) => name
 const MEMLANE = path.resolve(import.meta.dirname, '../../bin/memlane.js');
 const SCRATCH = path.join(tmpdir(), 'memlane');
 
+/** The import benchmark has to keep up with this recording, so nothing runs beside it. */
+const PACE_SETTER = 'train.plain';
+
 function record(scratch: string, archives: string, ...args: string[]): void {
   const script = path.join(import.meta.dirname, 'record.py');
   spawnSync('python', [script, archives, '--scratch', scratch, '--timeout', '200', ...args], { stdio: 'inherit' });
@@ -52,7 +55,11 @@ function applyEdit(cases: string, { file, line, place, code }): void {
 
 const files = Object.keys(KINDS).filter(chosen);
 const workloads = Object.keys(WORKLOADS).filter(chosen);
-record(SCRATCH, out, ...files, ...workloads.flatMap((name) => ['-w', `${name}=${WORKLOADS[name]}`]));
+const asFlags = (names: string[]) => names.flatMap((name) => ['-w', `${name}=${WORKLOADS[name]}`]);
+const scratchOf = (name: string) => (name === PACE_SETTER ? `${SCRATCH}-alone` : SCRATCH);
+const together = [...files, ...asFlags(workloads.filter((name) => name !== PACE_SETTER))];
+if (together.length > 0) record(SCRATCH, out, ...together);
+if (chosen(PACE_SETTER)) record(scratchOf(PACE_SETTER), path.join(out, 'alone'), ...asFlags([PACE_SETTER]));
 
 const twins = await Promise.all(
   files.map(async (file) => {
@@ -85,7 +92,7 @@ rmSync(fixing, { recursive: true });
 
 const correct = await Promise.all(
   workloads.map(async (name) => {
-    const { findings, faults } = await result(SCRATCH, name);
+    const { findings, faults } = await result(scratchOf(name), name);
     return { name, faults: [...faults, ...faultsOfCorrectRun(findings)] };
   }),
 );

@@ -10,7 +10,7 @@ const TRAIN_MODES = 'prefetch side_optimizer offload graph compile ddp fsdp pinn
 /** Correct programs, by the name of their recording. */
 export const WORKLOADS: Record<string, string> = {
   ...Object.fromEntries(TRAIN_MODES.map((mode) => [`train.${mode}`, `LAYERS=2 train.py ${mode} 4`])),
-  'train.plain': 'train.py plain',
+  'train.plain': 'train.py plain 12',
   'train.expandable': 'LAYERS=2 PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True train.py prefetch 4',
   'train.async': 'LAYERS=2 PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync train.py prefetch 4',
   'jax.bfc': 'XLA_PYTHON_CLIENT_MEM_FRACTION=0.05 train_jax.py',

@@ -7,7 +7,7 @@ import { gzipSync } from 'node:zlib';
 import { keptRecording } from './expectations.ts';
 
 const unpacked = mkdtempSync(path.join(tmpdir(), 'memlane-recordings-'));
-for (const archive of globSync(path.join(process.argv[2], 'recordings-*.tar.xz'))) {
+for (const archive of globSync(path.join(process.argv[2], '**/recordings-*.tar.xz'))) {
   execFileSync('tar', ['-xf', archive, '-C', unpacked]);
 }
 for (const name of readdirSync(unpacked)) {
