@@ -10,7 +10,7 @@ const only = (name, from, allowed, more = {}) => ({
 });
 
 const VALUES = { dependencyTypesNot: ['type-only'] };
-const VOCABULARY = '^analysis/(events|units|explain/wording)\\.ts$';
+const VOCABULARY = '^analysis/(events|units)\\.ts$';
 
 module.exports = {
   forbidden: [

@@ -21,3 +21,18 @@ export function parseBytes(text: string): number {
   const power = prefix === '' ? 0 : 'kmgt'.indexOf(prefix.toLowerCase()) + 1;
   return Math.round(Number(digits) * (suffix.toLowerCase() === 'b' ? 1000 : 1024) ** power);
 }
+
+export const formatCount = (count: number): string => count.toLocaleString('en-US');
+
+/** "1 block", "2,048 blocks". */
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+  return `${formatCount(count)} ${count === 1 ? noun : nouns}`;
+}
+
+export function formatShare(part: number, whole: number): string {
+  const percent = whole > 0 ? (100 * part) / whole : 0;
+  return percent > 0 && percent < 0.1 ? '<0.1%' : `${percent.toFixed(percent < 10 ? 1 : 0)}%`;
+}
+
+/** "+64 MiB", "-512 B". */
+export const formatChange = (bytes: number): string => `${bytes > 0 ? '+' : ''}${formatBytes(bytes)}`;

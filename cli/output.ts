@@ -23,13 +23,6 @@ export function printJson(value: unknown): void {
   console.log(toJson(value, 2));
 }
 
-export const formatCount = (count: number): string => count.toLocaleString('en-US');
-
-/** "1 block", "2,048 blocks". */
-export function plural(count: number, noun: string, nouns = `${noun}s`): string {
-  return `${formatCount(count)} ${count === 1 ? noun : nouns}`;
-}
-
 export type TableCell = string | number | bigint | null;
 
 export interface TableOptions {

@@ -1,6 +1,5 @@
 // Puts predictions into words, with what they cannot be trusted for.
-import { formatShare, plural } from '../explain/wording.ts';
-import { formatBytes } from '../units.ts';
+import { formatBytes, formatShare, plural } from '../units.ts';
 import type { Choice, DevicePredictions, Fidelity, Peaks, Prediction } from './predictions.ts';
 import type { Script } from './script.ts';
 import { recordedSettings } from './settings.ts';

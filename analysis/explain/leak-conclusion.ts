@@ -1,8 +1,7 @@
 // Puts growth into words, with what to do.
-import { formatBytes } from '../units.ts';
+import { formatBytes, plural } from '../units.ts';
 import type { Conclusion, LeakExplanation, Steps } from './answers.ts';
 import { type History, sumOf } from './call-sites.ts';
-import { plural } from './wording.ts';
 
 export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, history: History): Conclusion {
   const { steps, leaks, negligible, growingBuffers } = found;

@@ -1,11 +1,10 @@
 // Who owns the peak.
 import { whyNotReplayable } from '../allocator/what-if.ts';
 import type { Peak } from '../records.ts';
-import { formatBytes } from '../units.ts';
+import { formatBytes, formatShare } from '../units.ts';
 import type { Owner, PeakExplanation, Role } from './answers.ts';
 import { type CallSites, sumOf, type Usage } from './call-sites.ts';
 import { ROLE_NAMES, ROLE_REMEDIES } from './roles.ts';
-import { formatShare } from './wording.ts';
 
 const LISTED_OWNERS = 10;
 /** Below this share of the total, a part is not worth advice. */

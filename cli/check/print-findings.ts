@@ -2,9 +2,9 @@
 import path from 'node:path';
 import { styleText } from 'node:util';
 import { HOST } from '../../analysis/events.ts';
-import { formatBytes } from '../../analysis/units.ts';
+import { formatBytes, formatCount, plural } from '../../analysis/units.ts';
 import type { BlockView, FindingSideView, StackFrame, TraceSource } from '../../db/queries/trace-source.ts';
-import { formatCount, plural, printable } from '../output.ts';
+import { printable } from '../output.ts';
 import { type JudgedFinding, judge, type Verdict } from './verdict.ts';
 import { describeOverrun, describeSide } from './wording.ts';
 

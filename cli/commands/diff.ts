@@ -2,13 +2,12 @@ import type { Command } from 'commander';
 import { siteName } from '../../analysis/explain/call-sites.ts';
 import { diffProfiles } from '../../analysis/explain/diff.ts';
 import { parseMoment } from '../../analysis/explain/moment.ts';
-import { formatChange } from '../../analysis/explain/wording.ts';
-import { formatBytes } from '../../analysis/units.ts';
+import { formatBytes, formatChange, plural } from '../../analysis/units.ts';
 import { createInsights } from '../../db/queries/insights/create-insights.ts';
 import type { Diff, Moment, Profile, ProfiledFinding, SiteChange } from '../../db/queries/insights/insights.ts';
 import { bytesOrDash, describeSite, joinSections, paragraph } from '../insights/print.ts';
 import { withTrace } from '../open-trace.ts';
-import { formatTable, plural, printJson } from '../output.ts';
+import { formatTable, printJson } from '../output.ts';
 
 const SITES_SHOWN = 20;
 

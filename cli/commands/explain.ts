@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { formatShare } from '../../analysis/explain/wording.ts';
-import { formatBytes } from '../../analysis/units.ts';
+import { formatBytes, formatShare, plural } from '../../analysis/units.ts';
 import { createInsights } from '../../db/queries/insights/create-insights.ts';
 import type {
   Conclusion,
@@ -14,7 +13,7 @@ import type {
 } from '../../db/queries/insights/insights.ts';
 import { bytesOrDash, describeSite, deviceTitle, joinSections, paragraph, TRACES_HELP } from '../insights/print.ts';
 import { withTrace } from '../open-trace.ts';
-import { formatTable, plural, printJson } from '../output.ts';
+import { formatTable, printJson } from '../output.ts';
 
 const SEGMENTS_SHOWN = 5;
 

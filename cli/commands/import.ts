@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
+import { plural } from '../../analysis/units.ts';
 import { importTraces } from '../import-traces.ts';
 import { withProgress } from '../interrupt.ts';
 import { withTrace } from '../open-trace.ts';
-import { plural, printable } from '../output.ts';
+import { printable } from '../output.ts';
 
 export async function importCommand(paths: string[], output: string): Promise<void> {
   await withProgress((options) => importTraces(paths, output, options));

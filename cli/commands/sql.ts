@@ -2,9 +2,10 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { Option, type Command } from 'commander';
 import { stringify } from 'csv-stringify/sync';
+import { formatCount } from '../../analysis/units.ts';
 import { describeViews, runUserQuery, type Cell } from '../../db/queries/user-sql.ts';
 import { withTrace } from '../open-trace.ts';
-import { formatCount, formatTable, printable, toJson } from '../output.ts';
+import { formatTable, printable, toJson } from '../output.ts';
 
 export type SqlFormat = 'table' | 'csv' | 'json';
 type Result = { columns: string[]; rows: Iterable<Cell[]> };

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { HOST, type Coverage } from '../../analysis/events.ts';
-import { formatBytes } from '../../analysis/units.ts';
+import { formatBytes, formatCount, plural } from '../../analysis/units.ts';
 import { readTrace } from '../../db/queries/stored-trace.ts';
 import { summary, type DeviceSummary, type Outlier, type PeakOwner, type Summary } from '../../db/queries/summary.ts';
 import type { ProcessView } from '../../db/queries/trace-source.ts';
 import { withTrace } from '../open-trace.ts';
-import { formatCount, formatTable, plural, printable, printJson } from '../output.ts';
+import { formatTable, printable, printJson } from '../output.ts';
 
 const OWNERS_SHOWN = 5;
 

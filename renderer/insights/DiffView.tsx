@@ -1,6 +1,5 @@
 import { ArrowLeftRight, FolderOpen } from 'lucide-react';
 import { useState } from 'react';
-import { formatChange } from '../../analysis/explain/wording.ts';
 import type {
   Diff,
   Insights,
@@ -9,6 +8,7 @@ import type {
   ProfiledFinding,
   SiteChange,
 } from '../../db/queries/insights/insights.ts';
+import { formatChange } from '../../analysis/units.ts';
 import { useHost, useInstant, useTrace, useWorkspace } from '../state/context.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Button, IconButton, LinkButton } from '../ui/Button.tsx';

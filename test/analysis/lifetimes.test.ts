@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { Catalog } from '../../analysis/catalog.ts';
 import { formatBytes, parseBytes } from '../../analysis/units.ts';
-import { BASE, ELSEWHERE, POOL, Scenario, SEES_ALL } from './scenario.ts';
+import { BASE, ELSEWHERE, POOL, Scenario } from './scenario.ts';
 
 const peaksOf = (s: Scenario) => {
   const { allocations, peaks } = s.analyse().devices.find(({ device }) => device === 0);
@@ -28,7 +28,7 @@ it("keeps driver allocations out of a pool's figures, and makes them the figures
 });
 
 it('matches a release to its device in a source that sees no kernels', () => {
-  const s = new Scenario({ pools: false, sees: { ...SEES_ALL, accesses: false } });
+  const s = new Scenario({ pools: false, sees: { accesses: false } });
   s.acquire(ELSEWHERE, { device: 1 });
   s.release(ELSEWHERE);
   expect(s.analyse().blocks[0].freeTime).not.toBeNull();

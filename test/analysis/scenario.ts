@@ -1,19 +1,8 @@
 // A small program, written call by call, and what the analysis makes of it.
 import { Analyser } from '../../analysis/analyser.ts';
-import { HOST, type ProcessInfo, type TraceEvent } from '../../analysis/events.ts';
+import { HOST, type TraceEvent } from '../../analysis/events.ts';
 import type { Block, Segment } from '../../analysis/records.ts';
-
-export const SEES_ALL = {
-  clock: true,
-  addresses: true,
-  lifetimes: true,
-  requestedSizes: true,
-  allocatedSizes: true,
-  reservedSizes: true,
-  streams: true,
-  stacks: true,
-  accesses: true,
-};
+import { processInfo, type ProcessOverrides } from '../support/traces.ts';
 
 export const [LEGACY, MAIN, SIDE, BLOCKING, PEER_LEGACY] = [1, 2, 3, 4, 5];
 export const [POOL, GRAPH_POOL, PINNED_POOL] = [1, 2, 3];
@@ -39,7 +28,7 @@ export class Scenario {
   #pinned: number | null = null;
   #declared = new Set<number>();
   #nextEvent = 1000;
-  #info: Partial<ProcessInfo>;
+  #info: ProcessOverrides;
   #language: string;
 
   constructor({ language = 'python', source = '', pools = true, ...info } = {}) {
@@ -146,7 +135,7 @@ export class Scenario {
     const blocks: Block[] = [];
     const segments: Segment[] = [];
     const notes: string[] = [];
-    const analyser = new Analyser({ sees: SEES_ALL, startsMidRun: false, ...this.#info } as ProcessInfo, {
+    const analyser = new Analyser(processInfo(this.#info), {
       declare: (event) => event.type === 'note' && notes.push(`${event.kind}: ${event.text}`),
       block: (block) => blocks.push(block),
       segment: (segment) => segments.push(segment),

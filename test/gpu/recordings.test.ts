@@ -60,6 +60,7 @@ describe.each(Object.keys(WORKLOADS))('%s', (name) => {
     const { findings, exitCode, notChecked } = await replay(name);
     expect(faultsOfCorrectRun(findings)).toEqual([]);
     expect(exitCode).toBe(name === 'jax.bfc' ? 3 : 0);
+    if (name === 'jax.async') expect(notChecked.join()).toContain("XLA's pinned pool");
     if (name === 'jax.bfc') expect(notChecked.join()).toMatch(/iB in an opaque pool/);
   });
 });

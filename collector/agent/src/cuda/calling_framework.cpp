@@ -64,7 +64,7 @@ std::string_view opaqueOwnerOf(Registration registration) {
     if (!isUnpooled(owner)) return name;
     // No setting opens up these staging buffers, which only the framework's own transfers use.
     if (onHost && !name.empty()) {
-      note(NoteKind::Notice, "Each piece of " + std::string(name) + " is checked as one block.");
+      note(NoteKind::NotChecked, "Reuse inside " + std::string(name) + " was not checked.");
     }
     break;
   }
