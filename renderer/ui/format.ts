@@ -1,7 +1,6 @@
 import type { StackFrame } from '../../db/queries/trace-source.ts';
 
-export { formatCount, formatShare, plural } from '../../analysis/units.ts';
-export { formatBytes } from '../../analysis/units.ts';
+export { formatBytes, formatCount, formatShare, plural } from '../../analysis/units.ts';
 
 const TIME_UNITS = ['ns', 'µs', 'ms', 's'];
 
