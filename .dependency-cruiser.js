@@ -1,0 +1,43 @@
+// Data flows one way: docs/architecture.md has the table that this enforces.
+const FOLDERS = '^(analysis|collector|db|renderer|cli|electron|scripts|test)/';
+
+/** Files under `from` may import their own folder and `allowed`, and nothing else of the project. */
+const only = (name, from, allowed, more = {}) => ({
+  name,
+  severity: 'error',
+  from,
+  to: { path: FOLDERS, pathNot: allowed, ...more },
+});
+
+const VALUES = { dependencyTypesNot: ['type-only'] };
+const VOCABULARY = '^analysis/(events|units)\\.ts$';
+
+export default {
+  forbidden: [
+    only('analysis-stands-alone', { path: '^analysis/' }, ['^analysis/']),
+    only('collector-knows-events', { path: '^collector/' }, ['^collector/', VOCABULARY, '^analysis/memory/range-map']),
+    only('db-knows-analysis', { path: '^db/' }, ['^db/', '^analysis/']),
+    only('views-know-types', { path: '^renderer/' }, ['^renderer/', '^analysis/', '^db/queries/', '^electron/bridge']),
+    only(
+      'views-run-no-queries',
+      { path: '^renderer/', pathNot: '^renderer/report/' },
+      ['^renderer/', VOCABULARY, '^db/queries/remote/'],
+      VALUES,
+    ),
+    only('cli-knows-no-window', { path: '^cli/' }, ['^cli/', '^collector/', '^db/', '^analysis/']),
+    only('electron-runs-cli', { path: '^electron/' }, ['^electron/', '^cli/', '^db/', '^renderer/state/tabs'], VALUES),
+    {
+      name: 'runs-in-a-browser',
+      severity: 'error',
+      from: { path: '^(analysis|renderer|db/(queries|tiles))/' },
+      to: { dependencyTypes: ['core'] },
+    },
+    {
+      name: 'no-cycles',
+      severity: 'error',
+      from: {},
+      to: { circular: true, viaOnly: VALUES },
+    },
+  ],
+  options: { tsPreCompilationDeps: true, doNotFollow: { path: 'node_modules' } },
+};
