@@ -54,7 +54,7 @@ function heading(profile: Profile): ProfileHeading {
 }
 
 function verdict(deltaBytes: number, largest: SiteChange | undefined): string {
-  if (!largest) return 'No call site holds more or less memory.';
+  if (!largest) return 'No call site holds more or less GPU memory.';
   const moved = (bytes: number) => `${formatBytes(Math.abs(bytes))} ${bytes > 0 ? 'more' : 'less'}`;
   const total = deltaBytes === 0 ? 'The total is the same' : `${moved(deltaBytes)} is live`;
   const which = { new: ', which is new', gone: ', which is gone', changed: '' }[largest.status];
