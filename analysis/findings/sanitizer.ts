@@ -5,7 +5,7 @@ import type { Report } from './report.ts';
 const WORDING: Record<SanitizerEvent['kind'], { message: string; roles: [string, string]; fix: string }> = {
   'shared-memory-race': {
     message: 'Two threads of one block access the same shared memory in no fixed order.',
-    roles: ['accesses shared memory', 'accesses the same bytes'],
+    roles: ['is to shared memory', 'is to the same bytes'],
     fix: 'Put `__syncthreads()` between the two accesses. After an asynchronous copy, first wait for the copy, with `__pipeline_wait_prior(0)` or its barrier: `__syncthreads()` alone does not.',
   },
   'free-in-flight': {
