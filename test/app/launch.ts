@@ -19,6 +19,7 @@ export interface LaunchOptions {
 
 export interface RunningApp {
   app: ElectronApplication;
+  inMain: ElectronApplication['evaluate'];
   page: Page;
   /** Uncaught errors and console errors of the page, policy violations included. */
   errors: string[];
@@ -62,17 +63,29 @@ export async function launchApp(options: LaunchOptions = {}): Promise<RunningApp
   page.on('pageerror', (error) => errors.push(error.stack ?? error.message));
   page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
 
+  // Electron may collect an inspector call's promise before it has answered. A timer keeps that promise alive.
+  const inMain = (run, argument) =>
+    app.evaluate(
+      new Function(
+        'electron',
+        'argument',
+        `return new Promise((go) => setImmediate(go)).then(() => (${run})(electron, argument))`,
+      ),
+      argument,
+    );
+
   return {
     app,
+    inMain,
     page,
     errors,
-    menu: (id) => app.evaluate(({ Menu }, id) => void Menu.getApplicationMenu()!.getMenuItemById(id)!.click(), id),
+    menu: (id) => inMain(({ Menu }, id) => void Menu.getApplicationMenu()!.getMenuItemById(id)!.click(), id),
     answerOpenDialog: (filePaths) =>
-      app.evaluate(({ dialog }, filePaths) => {
+      inMain(({ dialog }, filePaths) => {
         dialog.showOpenDialog = async () => ({ canceled: filePaths.length === 0, filePaths });
       }, filePaths),
     answerSaveDialog: (filePath) =>
-      app.evaluate(({ dialog }, filePath) => {
+      inMain(({ dialog }, filePath) => {
         dialog.showSaveDialog = async () => ({ canceled: false, filePath });
       }, filePath),
     async close() {

@@ -56,10 +56,7 @@ describeNeeding(APP, 'opening traces', () => {
   });
 
   it('opens a file that the system hands over', async () => {
-    await app.app.evaluate(
-      ({ app }, file) => app.emit('open-file', { preventDefault() {} }, file),
-      snapshot('graph.pickle'),
-    );
+    await app.inMain(({ app }, file) => app.emit('open-file', { preventDefault() {} }, file), snapshot('graph.pickle'));
     await see(title()).toHaveText('graph.pickle');
   });
 

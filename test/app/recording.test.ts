@@ -77,7 +77,7 @@ describeNeeding(APP, 'the app, while logs grow', () => {
       await panel().getByRole('button', { name: 'Stop' }).click();
       await see(panel()).toContainText('Exited with status 130');
 
-      await app.app.evaluate(({ dialog }) => void (dialog.showMessageBox = async () => ({ response: 1 })));
+      await app.inMain(({ dialog }) => void (dialog.showMessageBox = async () => ({ response: 1 })));
       await app.menu('close-trace');
       const saved = path.join(folder, 'run.memlane');
       await app.answerSaveDialog(saved);

@@ -69,7 +69,7 @@ describeNeeding([...APP, 'chromium'], 'a tour of the transformers race', () => {
   it('the app copies the fix', async () => {
     await showTab(app.page, 'Findings');
     await app.page.getByRole('button', { name: 'Copy fix' }).click();
-    await see.poll(() => app.app.evaluate(({ clipboard }) => clipboard.readText())).toContain('wait_stream');
+    await see.poll(() => app.inMain(({ clipboard }) => clipboard.readText())).toContain('wait_stream');
   });
 
   it('the app follows its menus', async () => {

@@ -113,7 +113,7 @@ describeNeeding(APP, 'an untrusted trace in the app', () => {
   });
 
   it('runs the page sandboxed, without Node', async () => {
-    const preferences = await app.app.evaluate(({ BrowserWindow }) =>
+    const preferences = await app.inMain(({ BrowserWindow }) =>
       BrowserWindow.getAllWindows()[0].webContents.getLastWebPreferences(),
     );
     expect(preferences).toMatchObject({
@@ -147,7 +147,7 @@ describeNeeding(APP, 'an untrusted trace in the app', () => {
     expect(await tryToLoad(app.page, serverUrl())).toEqual(['connect-src', 'img-src']);
     expect(await app.page.evaluate(() => Notification.requestPermission())).toBe('denied');
     expect(await app.page.evaluate((url) => window.open(url), serverUrl())).toBeNull();
-    const prevented = await app.app.evaluate(({ BrowserWindow }, url) => {
+    const prevented = await app.inMain(({ BrowserWindow }, url) => {
       const { webContents } = BrowserWindow.getAllWindows()[0];
       void webContents.executeJavaScript(`location.href = ${JSON.stringify(url)}`);
       return new Promise((resolve) =>
