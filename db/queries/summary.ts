@@ -1,5 +1,6 @@
 // The answer of `memlane summary`. Its field names are the command's JSON.
 import { HOST } from '../../analysis/events.ts';
+import { idRange } from '../ids.ts';
 import { allocatedAt, totalSize } from './instant.ts';
 import { overview } from './overview.ts';
 import type { StoredTrace } from './stored-trace.ts';
@@ -73,8 +74,14 @@ function peakOwners(trace: StoredTrace, device: DeviceView, time: number): PeakO
     .slice(0, OWNERS_LISTED);
 }
 
+/** Counted in the table, since the overview lists only the last ones of the whole trace. */
+function poolFailures({ driver }: StoredTrace, { process, device }: DeviceView): number {
+  const select = 'SELECT count(*) AS count FROM _oom WHERE id BETWEEN ? AND ? AND device = ? AND pool IS NOT NULL';
+  return driver.all<{ count: number }>(select, ...idRange(process), device)[0]!.count;
+}
+
 function summariseDevice(trace: StoredTrace, device: DeviceView): DeviceSummary {
-  const { processes, ooms } = overview(trace);
+  const { processes } = overview(trace);
   const process = processes.find(({ id }) => id === device.process)!;
   const { peaks } = device;
   const peak = peaks.allocated ?? peaks.requested;
@@ -92,7 +99,7 @@ function summariseDevice(trace: StoredTrace, device: DeviceView): DeviceSummary 
     peakOutOfPoolBytes: peaks.outOfPool?.bytes ?? null,
     peakTimeNs: peak && process.sees.clock ? peak.time : null,
     peakOwners: peak ? peakOwners(trace, device, peak.time) : [],
-    ooms: ooms.filter((oom) => oom.fromPool && oom.process === device.process && oom.device === device.device).length,
+    ooms: poolFailures(trace, device),
   };
 }
 

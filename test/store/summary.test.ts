@@ -82,3 +82,24 @@ it('prints a trace’s text as text', async () => {
   expect(text).toContain(String.raw`a\u001b[2J\nb`);
   expect(text).toContain(String.raw`(c\rd, GPU 0)`);
 });
+
+it('counts every failure of a pool, beyond those that the overview lists', async () => {
+  const failing = (count: number, pool: number | null): TraceEvent[] =>
+    Array.from({ length: count }, () => ({
+      type: 'oom',
+      time: 2,
+      device: 0,
+      size: 512,
+      deviceFreeBytes: 0,
+      pool,
+      stream: null,
+      stack: 0,
+    }));
+  const trace = await traceFromProcesses(
+    [3, 1200].map((count, rank) => ({
+      info: { rank },
+      events: [...allocating(512), ...failing(count, 1), ...failing(2, null)],
+    })),
+  );
+  expect(summaryOf(trace).devices.map(({ ooms }) => ooms)).toEqual([3, 1200]);
+});
