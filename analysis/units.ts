@@ -36,3 +36,6 @@ export function formatShare(part: number, whole: number): string {
 
 /** "+64 MiB", "-512 B". */
 export const formatChange = (bytes: number): string => `${bytes > 0 ? '+' : ''}${formatBytes(bytes)}`;
+
+/** A file without its folders. A trace may come from any system, so both separators count. */
+export const baseName = (file: string): string => file.replace(/^.*[\\/]/s, '');

@@ -1,6 +1,7 @@
 // Groups a device's blocks by the line that is blamed for them.
 import type { DeviceHistory } from '../allocator/history.ts';
 import { blamedFrame } from '../blame.ts';
+import { baseName } from '../units.ts';
 import type { CallSite, Owner, Role, SiteFrame } from './answers.ts';
 import { roleOf } from './roles.ts';
 
@@ -131,6 +132,6 @@ function autogradNode(frames: SiteFrame[]): string | undefined {
 }
 
 export function siteName(site: SiteFrame): string {
-  const file = site.file.split(/[/\\]/).at(-1);
+  const file = baseName(site.file);
   return site.line && file ? `${file}:${site.line}` : site.function;
 }

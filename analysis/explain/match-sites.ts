@@ -1,4 +1,5 @@
 // Pairs the call sites of two runs, though lines have shifted and files have moved.
+import { baseName } from '../units.ts';
 import { codeOf, portableFile } from './identity.ts';
 import type { ProfiledSite } from './profile.ts';
 
@@ -39,7 +40,7 @@ function byFunction(sites: ProfiledSite[]): Map<string, ProfiledSite[]> {
 function matchFiles(before: Map<string, ProfiledSite[]>, after: Map<string, ProfiledSite[]>) {
   const describe = ([path, sites]: [string, ProfiledSite[]]) => ({
     sites,
-    name: portableFile(path).split('/').at(-1),
+    name: baseName(portableFile(path)),
     folders: path.split(/[/\\]/).reverse(),
     functions: [...byFunction(sites).keys()].sort().join(),
     callees: sites.flatMap((one) => one.callees),

@@ -2,6 +2,7 @@
 import type { Catalog } from '../catalog.ts';
 import type { Frame } from '../events.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
+import { baseName } from '../units.ts';
 import type { Report } from './report.ts';
 import { assignedName, streamName, tensorName } from './source-names.ts';
 
@@ -44,7 +45,7 @@ function dialectOf(catalog: Catalog, { earlier, later }: Report): Dialect {
 }
 
 const lineOf = (frame: Frame | null, otherwise: string): string =>
-  frame?.line ? `${frame.file.split(/[\\/]/).at(-1)}:${frame.line}` : otherwise;
+  frame?.line ? `${baseName(frame.file)}:${frame.line}` : otherwise;
 
 const editAt = (frame: Frame | null, code: string, place: 'before' | 'after' = 'before'): Fix['edit'] =>
   frame?.line ? { code, place, file: frame.file, line: frame.line } : null;

@@ -1,5 +1,5 @@
 // What held memory at one instant. A block does so from its allocation until it is reusable.
-import { formatAddress } from '../../analysis/units.ts';
+import { baseName, formatAddress } from '../../analysis/units.ts';
 import { globalId } from '../ids.ts';
 import { SPAN } from '../tiles/layout.ts';
 import type { BlockTest } from '../tiles/summaries.ts';
@@ -113,8 +113,7 @@ export function liveBlocks(trace: StoredTrace, request: BlockPageRequest): Block
         return block.shared.stream ?? 0;
       case 'site': {
         const site = trace.stacks.site(block.shared.allocStack);
-        const fileName = site?.file.split(/[\\/]/).at(-1);
-        return site ? `${fileName} ${String(site.line ?? 0).padStart(9)}` : (block.shared.label ?? '');
+        return site ? `${baseName(site.file)} ${String(site.line ?? 0).padStart(9)}` : (block.shared.label ?? '');
       }
       default:
         return block[request.sortBy];

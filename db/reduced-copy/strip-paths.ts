@@ -1,4 +1,5 @@
 // Takes out of a trace's text whatever tells where it ran: folders, host names and command lines.
+import { baseName } from '../../analysis/units.ts';
 import type { Driver } from '../queries/driver.ts';
 
 /**
@@ -12,7 +13,6 @@ const FOLDERS = new RegExp(
   'g',
 );
 
-const baseName = (file: string): string => file.replace(/^.*[\\/]/s, '');
 const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** Replaces each key where it stands as a whole word, the longest first. */

@@ -1,5 +1,6 @@
 import { NO_STACK } from '../../events.ts';
 import { bytesOf, callSide, severityOf } from '../../findings/report.ts';
+import { baseName } from '../../units.ts';
 import type { Rule, RuleContext, StrayAccess } from '../rule.ts';
 import { verb } from '../touch.ts';
 
@@ -7,7 +8,7 @@ import { verb } from '../touch.ts';
 export function staleGraphPointer({ catalog, report }: RuleContext): Rule {
   function fix({ former: { block }, call }: StrayAccess): string {
     const freed = catalog.site(block.freeStack);
-    const where = freed?.line ? ` at ${freed.file.split('/').at(-1)}:${freed.line}` : '';
+    const where = freed?.line ? ` at ${baseName(freed.file)}:${freed.line}` : '';
     return catalog.site(call.stack)?.language === 'python'
       ? `Keep a reference to the array freed${where} for as long as the graph is replayed, and put new values into it with \`copy_\` or \`[...] =\`. Or capture the graph again.`
       : `Keep the block freed${where} allocated for as long as the graph is launched, or allocate it inside the capture with \`cudaMallocAsync\`. Or point the graph at the new block with \`cudaGraphExecUpdate\`.`;
