@@ -134,7 +134,9 @@ export const FINDING_KINDS = [
   'pinned-rounding',
 ] as const;
 export type FindingKind = (typeof FINDING_KINDS)[number];
-export type Severity = 'error' | 'warning' | 'advice';
+/** Most severe first. */
+export const SEVERITIES = ['error', 'warning', 'advice'] as const;
+export type Severity = (typeof SEVERITIES)[number];
 
 /** One of a finding's two operations. */
 export interface FindingSide {

@@ -1,9 +1,7 @@
 import type { Catalog } from '../catalog.ts';
-import { type Finding, FINDING_KINDS, type FindingSide, type Severity } from '../records.ts';
+import { type Finding, FINDING_KINDS, type FindingSide, SEVERITIES } from '../records.ts';
 import { wordFix } from './fix.ts';
 import type { Report } from './report.ts';
-
-const SEVERITIES: Severity[] = ['error', 'warning', 'advice'];
 
 interface Cause {
   report: Report;

@@ -1,4 +1,4 @@
-import type { FindingSide, Severity } from '../../analysis/records.ts';
+import { type FindingSide, SEVERITIES } from '../../analysis/records.ts';
 import { idRange, processOf, referenced } from '../ids.ts';
 import { blockView } from './blocks.ts';
 import { storedOperation } from './operations.ts';
@@ -16,7 +16,6 @@ type Row<Side> = Pick<
 > & { edit: string | null; earlier: Side; later: Side };
 type StoredFinding = Row<StoredSide>;
 
-const SEVERITIES: Severity[] = ['error', 'warning', 'advice'];
 const WAITS_SHOWN = 6;
 const WAITS_SEARCHED = 20_000;
 

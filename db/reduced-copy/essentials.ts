@@ -1,9 +1,8 @@
+import { formatCount } from '../../analysis/units.ts';
 import type { BlockDetail, Instant, Overview, TraceSource } from '../queries/trace-source.ts';
 import type { ThinOptions } from '../thin-copy.ts';
 
 const OOMS_PER_DEVICE = 8;
-
-const count = (value: number): string => value.toLocaleString('en-US');
 
 function instantsThatMatter({ devices, ooms }: Overview): Instant[] {
   return devices.flatMap(({ process, device, peaks }) => {
@@ -41,11 +40,11 @@ export async function essentials(source: TraceSource, maxLiveBlocks: number): Pr
   }
 
   const total = (what: 'blocks' | 'operations') => overview.lanes.reduce((sum, lane) => sum + lane[what], 0);
-  const dropped = `${count(total('blocks'))} blocks${total('operations') > 0 ? ` and ${count(total('operations'))} operations` : ''}`;
+  const dropped = `${formatCount(total('blocks'))} blocks${total('operations') > 0 ? ` and ${formatCount(total('operations'))} operations` : ''}`;
   const omitted = [
     ...overview.omitted,
     `Most of the trace's ${dropped} appear only as an overview, so zooming in stops early.`,
-    `Every finding is kept, with ${cut ? `the ${count(limit)} largest` : 'all'} blocks that are live at each peak and at the last out-of-memory errors.`,
+    `Every finding is kept, with ${cut ? `the ${formatCount(limit)} largest` : 'all'} blocks that are live at each peak and at the last out-of-memory errors.`,
     'At other instants the Memory views miss blocks, and so does SQL.',
   ];
   return { blocks, operations, omitted };

@@ -1,12 +1,6 @@
-import { createDatabase, type Connection } from '../database.ts';
-import { idRange } from '../ids.ts';
+import { createDatabase } from '../database.ts';
+import { addNotice } from '../ingest.ts';
 import type { Stripper } from './stripper.ts';
-
-function addNotice(db: Connection, text: string): void {
-  db.prepare(
-    `INSERT INTO main._note SELECT coalesce(max(id), 0) + 1, 'notice', ? FROM main._note WHERE id BETWEEN ? AND ?`,
-  ).run(text, ...idRange(0));
-}
 
 /**
  * Copies Memlane's tables into a new database, stripping text on the way in. So nothing else comes along:
