@@ -22,7 +22,7 @@ export function columnsOf(db: Connection, table: string): string[] {
   return (db.pragma(`main.table_info(${table})`) as { name: string }[]).map(({ name }) => name);
 }
 
-export function migrate(db: Connection, version = SCHEMA_VERSION): void {
+function migrate(db: Connection, version = SCHEMA_VERSION): void {
   db.transaction(() => {
     for (const step of MIGRATIONS.slice(schemaVersion(db), version)) db.exec(step);
     db.pragma(`user_version = ${version}`);

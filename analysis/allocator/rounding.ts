@@ -1,7 +1,7 @@
 // The sizes that PyTorch's caching allocator gives to blocks and segments.
 import { type AllocatorSettings, MiB } from './settings.ts';
 
-export const MIN_BLOCK_SIZE = 512;
+const MIN_BLOCK_SIZE = 512;
 /** Rounded requests up to this size come from the small pool. */
 export const SMALL_REQUEST_LIMIT = MiB;
 export const SMALL_SEGMENT_SIZE = 2 * MiB;

@@ -61,7 +61,7 @@ export function recordedSettings(conf: string | null): AllocatorSettings {
 }
 
 /** The `name:value` options of a setting string. Commas inside a bracketed list do not separate. */
-export function splitOptions(conf: string): string[] {
+function splitOptions(conf: string): string[] {
   return conf.replace(/\s+/g, '').match(/(?:\[[^\]]*\]?|[^,[])+/g) ?? [];
 }
 

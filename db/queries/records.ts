@@ -110,13 +110,6 @@ export function* blocksOf(trace: StoredTrace, { process, device }: DeviceRef): G
   }
 }
 
-/** A device's segments in the order that they were added. */
-export function* segmentsOf(trace: StoredTrace, { process, device }: DeviceRef): Generator<Segment> {
-  for (const row of rowsOf<SegmentRow>(trace, 'SELECT * FROM _segment', process)) {
-    if (row.device === device) yield toSegment(trace, row);
-  }
-}
-
 /** The allocator settings of a process, each from the time of the last change of levels before it. */
 export function settingsOf(trace: StoredTrace, process: number): { time: number; conf: string }[] {
   const { offset } = trace.clock(process);
