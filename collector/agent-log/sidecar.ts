@@ -21,11 +21,6 @@ const schema = z.object({
 
 export type Symbols = Pick<z.infer<typeof schema>, 'frames' | 'sources'>;
 
-/** The files that lie beside a log and are no traces themselves. */
-export function isAgentSidecar(path: string): boolean {
-  return /\.mlog\.(?:symbols|lookups|partial)(?:\.gz)?$/.test(path);
-}
-
 function load(path: string): Symbols {
   try {
     if (statSync(path).size > MAX_BYTES) throw new Error(`larger than ${MAX_BYTES >> 20} MiB`);
