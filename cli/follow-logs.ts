@@ -7,6 +7,7 @@ import { followLog } from '../collector/agent-log/follow-log.ts';
 import { agentLogFormat } from '../collector/agent-log/format.ts';
 import { LOG_SUFFIX } from '../collector/agent-log/sidecar.ts';
 import { asInputError } from '../collector/input-file.ts';
+import { naturalOrder } from '../collector/list-traces.ts';
 import { createDatabase, openDatabase, shareWithReaders, stopSharing } from '../db/database.ts';
 import { ingest, setTitle } from '../db/ingest.ts';
 import { createNodeDriver } from '../db/node-driver.ts';
@@ -32,9 +33,7 @@ export interface FollowedLogs {
 async function logsIn(folder: string): Promise<string[]> {
   try {
     const names = await readdir(folder, { recursive: true });
-    return names
-      .filter((name) => name.endsWith(LOG_SUFFIX))
-      .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
+    return names.filter((name) => name.endsWith(LOG_SUFFIX)).sort(naturalOrder);
   } catch (error) {
     // The recorder makes the folder when it starts.
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];

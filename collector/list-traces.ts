@@ -8,7 +8,7 @@ import { recognise } from './recognise.ts';
 /** Hidden entries, installed packages, and databases that earlier imports left beside their traces. */
 const NEVER_TRACES = /^\.|^node_modules$|\.memlane$/;
 
-const naturalOrder = (a: string, b: string) => a.localeCompare(b, 'en', { numeric: true });
+export const naturalOrder = (a: string, b: string) => a.localeCompare(b, 'en', { numeric: true });
 
 /** The files that some paths stand for, each once: a file itself, and for a folder every trace beneath it. */
 export async function listTraceFiles(paths: readonly string[]): Promise<string[]> {
