@@ -4,6 +4,7 @@ import { formatBytes, formatCount, plural } from '../../analysis/units.ts';
 import { readTrace } from '../../db/queries/stored-trace.ts';
 import { summary, type DeviceSummary, type Outlier, type PeakOwner, type Summary } from '../../db/queries/summary.ts';
 import type { ProcessView } from '../../db/queries/trace-source.ts';
+import { bytesOrDash, joinSections } from '../insights/print.ts';
 import { withTrace } from '../open-trace.ts';
 import { formatTable, printable, printJson } from '../output.ts';
 
@@ -36,14 +37,13 @@ const peakOf = (device: DeviceSummary) => device.peakAllocatedBytes ?? device.pe
 
 function peaksTable(devices: DeviceSummary[]): string {
   if (devices.length === 0) return 'The trace shows no memory in use.';
-  const bytes = (value: number | null) => (value === null ? null : formatBytes(value));
   const rows = devices.map((device) => [
     device.process,
     deviceName(device) + (device.name ? ` (${device.name})` : ''),
     formatCount(device.allocations),
-    bytes(device.peakRequestedBytes),
-    bytes(device.peakAllocatedBytes),
-    bytes(device.peakReservedBytes),
+    bytesOrDash(device.peakRequestedBytes),
+    bytesOrDash(device.peakAllocatedBytes),
+    bytesOrDash(device.peakReservedBytes),
   ]);
   const head = ['Process', 'Device', 'Allocations', 'Peak requested', 'Peak allocated', 'Peak reserved'];
   return formatTable(rows, { head, right: [2, 3, 4, 5] });
@@ -104,15 +104,13 @@ export function formatSummary(result: Summary): string {
       (d) =>
         `${d.process}, ${deviceName(d)} ran out of memory ${plural(d.ooms, 'time')}; \`memlane explain\` says why.`,
     );
-  return [
+  return joinSections([
     peaksTable([...devices, ...hostMemory]),
     lines(ooms),
     outlier && outlierLine(outlier),
     ...itemised(result).map(ownersSection),
     lines([...processes.flatMap(sourceLines), ...notChecked.map((reason) => `Not checked: ${reason}`)]),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  ]);
 }
 
 export function register(program: Command): void {

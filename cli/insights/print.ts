@@ -1,4 +1,4 @@
-// The layout that `explain`, `whatif` and `diff` share.
+// The layout that `summary`, `explain`, `whatif` and `diff` share.
 import { formatBytes } from '../../analysis/units.ts';
 import type { CallSite, NamedDevice } from '../../db/queries/insights/insights.ts';
 import { printable } from '../output.ts';
