@@ -1,5 +1,5 @@
 // What torch.profiler's export_chrome_trace writes, on CUDA and ROCm.
-import { type Emit, HOST, type OpenProcess } from '../../../analysis/events.ts';
+import { type Emit, HOST, NO_STACK, type OpenProcess } from '../../../analysis/events.ts';
 import type { Format, Input } from '../../format.ts';
 import { InputError } from '../../input-error.ts';
 import { clipName } from '../../tables/stack-table.ts';
@@ -66,7 +66,7 @@ async function replay(input: Input, open: OpenProcess, trace: ChromeTrace, pid: 
         lifetimes: addresses,
         allocatedSizes: true,
         reservedSizes: calls.some(({ reserved }) => reserved !== null),
-        stacks: calls.some(({ stack }) => stack !== 0),
+        stacks: calls.some(({ stack }) => stack !== NO_STACK),
       },
     }),
   );

@@ -1,5 +1,6 @@
 // Makes one shape of the layouts that PyTorch has written since 1.13.
 import { type Address, HOST, type StackId } from '../../../analysis/events.ts';
+import { formatAddress } from '../../../analysis/units.ts';
 import { InputError } from '../../input-error.ts';
 import { LIMITS } from '../../limits.ts';
 import { clipName } from '../../tables/stack-table.ts';
@@ -109,7 +110,7 @@ export class LayoutReader {
       const blockSize = block.get('size');
       const start = asAddress(block.get('address')) ?? next;
       if (!isSize(blockSize) || start < next || start + BigInt(blockSize) > address + BigInt(size)) {
-        throw this.damaged(`the blocks of segment 0x${address.toString(16)} do not fit in it`);
+        throw this.damaged(`the blocks of segment ${formatAddress(address)} do not fit in it`);
       }
       next = start + BigInt(blockSize);
       const state = block.get('state');
