@@ -8,7 +8,7 @@ import { beginFrame, hatch, outline, type Box } from '../ui/canvas.ts';
 import { formatBytes, plural } from '../ui/format.ts';
 import { usePalette } from '../ui/palette.ts';
 import { Tooltip, type ScreenPoint } from '../ui/Tooltip.tsx';
-import type { MappedSegment, Piece } from './segments.ts';
+import { blockBeside, type MappedSegment, type Piece } from './segments.ts';
 
 const HEIGHT = 20;
 
@@ -70,9 +70,7 @@ export function SegmentBar({ segment, width, colours, lit }: SegmentBarProps) {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (!step) return;
     event.preventDefault();
-    select(
-      segment.blocks.at((segment.blocks.findIndex(({ id }) => id === selected) + step) % segment.blocks.length)?.id,
-    );
+    select(blockBeside(segment, selected, step)?.id);
   }
 
   const block = hover?.piece.block;

@@ -30,6 +30,13 @@ export function mapSegment(segment: SegmentView): MappedSegment {
   return { ...segment, pieces, freeBytes: sum(holes), largestHole: max(holes) ?? 0 };
 }
 
+/** The next or previous block, wrapping round. With none of them selected, the first or the last. */
+export function blockBeside({ blocks }: SegmentView, selected: number | null, step: number): SegmentBlock | undefined {
+  const current = blocks.findIndex(({ id }) => id === selected);
+  if (current < 0) return blocks.at(step > 0 ? 0 : -1);
+  return blocks.at((current + step) % blocks.length);
+}
+
 export const SEGMENT_ORDERS = {
   size: { label: 'Largest first', compare: (a, b) => b.size - a.size },
   free: { label: 'Most free first', compare: (a, b) => b.freeBytes - a.freeBytes },
