@@ -1,3 +1,4 @@
+import { sum } from 'd3';
 import { Fragment, type ReactNode } from 'react';
 import type { OomCause, OomExplanation, OomLimit, PinnedSegment } from '../../db/queries/insights/insights.ts';
 import { useTrace } from '../state/context.ts';
@@ -36,10 +37,9 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
     { name: 'Free on the card', bytes: oom.deviceFreeBytes, colour: wholeCard ? 'var(--series-3)' : '' },
   ];
   const drawn = parts.filter((part) => part.colour);
-  const scale = Math.max(
-    oom.requestBytes,
-    drawn.reduce((sum, part) => sum + (part.bytes ?? 0), 0),
-  );
+  const drawnBytes = sum(drawn, (part) => part.bytes);
+  const ownedBytes = sum(oom.owners, (owner) => owner.bytes);
+  const scale = Math.max(oom.requestBytes, drawnBytes);
   const compared: Part[] = [
     { name: 'Failed request', bytes: oom.requestBytes, colour: 'var(--error)' },
     { name: 'Largest hole', bytes: oom.largestHoleBytes, colour: CACHED },
@@ -55,7 +55,7 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
     <Card title="Out of memory" badges={badges} action={action} verdict={oom.verdict} advice={oom.advice}>
       <div className="labelled-bars">
         <span>{wholeCard ? 'The card' : 'The pool'}</span>
-        <span className="number">{formatBytes(drawn.reduce((sum, part) => sum + (part.bytes ?? 0), 0))}</span>
+        <span className="number">{formatBytes(drawnBytes)}</span>
         <Bar parts={drawn} scale={scale} tall />
         {compared.map((part) => (
           <Fragment key={part.name}>
@@ -70,10 +70,7 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
         <Owners
           heading="Live at that moment"
           owners={oom.owners}
-          totalBytes={Math.max(
-            oom.liveBytes,
-            oom.owners.reduce((sum, owner) => sum + owner.bytes, 0),
-          )}
+          totalBytes={Math.max(oom.liveBytes, ownedBytes)}
           colour="var(--level-allocated)"
         />
       )}

@@ -1,4 +1,5 @@
 // Which rows the timeline has, and how high each is.
+import { sum } from 'd3';
 import type { DeviceView, FindingSideView, Lane, Overview, ProcessView } from '../../db/queries/trace-source.ts';
 import { deviceKey, isHost, mainDevice, peakOf, sameDevice } from '../state/devices.ts';
 
@@ -107,8 +108,8 @@ function draftRows(overview: Overview, options: RowOptions): Draft[] {
 
 export function layOutRows(overview: Overview, options: RowOptions): Row[] {
   const drafts = draftRows(overview, options);
-  const spare = Math.max(options.height - drafts.reduce((sum, row) => sum + row.height, 0), 0);
-  const claims = drafts.reduce((sum, row) => sum + row.stretch, 0) || 1;
+  const spare = Math.max(options.height - sum(drafts, (row) => row.height), 0);
+  const claims = sum(drafts, (row) => row.stretch) || 1;
   let top = 0;
   return drafts.map(({ stretch, ...draft }) => {
     const row = { ...draft, top, height: draft.height + Math.floor((spare * stretch) / claims) };
