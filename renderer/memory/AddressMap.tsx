@@ -68,7 +68,6 @@ function Segments({ instant, found }: { instant: Instant; found: SegmentView[] }
       <div className="toolbar address-totals">
         {findProcess(overview, instant.process)?.sees.reservedSizes ? (
           <>
-            {' '}
             <span>
               <strong>{formatBytes(total)}</strong> in {plural(segments.length, 'segment')}
             </span>

@@ -35,7 +35,7 @@ export function drawCurvedArrow(context: Context, from: Point, to: Point): void 
   fillPolygon(context, [to.x, to.y], [to.x - head - 1, to.y - head * 0.6], [to.x - head - 1, to.y + head * 0.6]);
 }
 
-export const PILL_HEIGHT = 16;
+const PILL_HEIGHT = 16;
 
 export const pillWidth = (context: Context, text: string): number => context.measureText(text).width + 10;
 

@@ -26,12 +26,12 @@ export function EmptyState({ title, reason, icon: Icon = Info, children }: Empty
   );
 }
 
-export function ErrorState({ error, title = 'This view could not load' }: { error: Error | string; title?: string }) {
+export function ErrorState({ error, title = 'This view could not load' }: { error: Error; title?: string }) {
   return (
     <div className="state state-error" role="alert">
       <CircleAlert size={22} aria-hidden />
       <h2>{title}</h2>
-      <p>{typeof error === 'string' ? error : error.message}</p>
+      <p>{error.message}</p>
     </div>
   );
 }
