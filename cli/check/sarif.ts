@@ -14,7 +14,7 @@ const message = (text: string) => ({ text: text.replace(/[[\]\\]/g, '\\$&').repl
 /** Files under the working directory are named from it, which is how a service finds them in the repository. */
 function artifact(file: string): { uri: string } {
   const relative = path.relative(process.cwd(), file);
-  if (relative.startsWith('..') || path.isAbsolute(relative)) return { uri: pathToFileURL(file).href };
+  if (relative.split(path.sep)[0] === '..' || path.isAbsolute(relative)) return { uri: pathToFileURL(file).href };
   return { uri: relative.toWellFormed().split(path.sep).map(encodeURIComponent).join('/') };
 }
 

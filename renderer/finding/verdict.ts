@@ -20,8 +20,8 @@ export function verdictOf(overview: Overview, findings: Pick<FindingView, 'sever
     const parts = [errors > 0 && plural(errors, 'error'), warnings > 0 && plural(warnings, 'warning')];
     return { checked, tone: errors > 0 ? 'error' : 'warning', text: parts.filter(Boolean).join(', ') };
   }
-  if (overview.growing) return { checked, tone: 'neutral', text: 'No hazards so far' };
   if (checked === 'none') return { checked, tone: 'neutral', text: 'Hazards not checked' };
+  if (overview.growing) return { checked, tone: 'neutral', text: 'No hazards so far' };
   if (checked === 'part') return { checked, tone: 'warning', text: 'Hazards partly checked' };
   return { checked, tone: 'ok', text: 'No hazards found' };
 }

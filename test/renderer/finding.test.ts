@@ -81,6 +81,7 @@ describe('the verdict', () => {
     ['No hazards found', {}, []],
     ['No hazards found', {}, ['advice']],
     ['No hazards so far', { growing: true }, []],
+    ['Hazards not checked', { growing: true, processes: [] }, []],
     ['Hazards not checked', { processes: [blind] }, []],
     ['Hazards not checked', { processes: [] }, []],
     ['Hazards partly checked', { processes: [processView(0), blind] }, []],

@@ -51,7 +51,8 @@ std::string callingModule() {
 
 bool callerRevalidatesGraphs() {
   std::string caller = callingModule();
-  return contains(caller, "/xla_cuda") || contains(caller, "/jaxlib/") || contains(caller, "tensorflow");
+  return contains(caller, "/xla_cuda") || contains(caller, "/jaxlib/") || contains(caller, "/libtensorflow") ||
+         contains(caller, "/_pywrap_tensorflow");
 }
 
 std::string_view opaqueOwnerOf(Registration registration) {
