@@ -17,6 +17,13 @@ export interface Report extends Omit<Finding, 'count' | 'fix' | 'edit'> {
   remedy: Remedy;
 }
 
+/** Faults that read the same whether a rule or compute-sanitizer found them. */
+export const MESSAGES = {
+  'free-in-flight': 'Memory went back to the driver while work on it could still be running.',
+  'use-before-alloc': 'A stream-ordered allocation was used by a stream that had not waited for it.',
+  'use-after-free': 'Work was queued on a block after its owner had freed it.',
+};
+
 export function callSide(call: Call, role: string, block: Block | null): FindingSide {
   return {
     operation: call.operator ?? call.name,

@@ -1,6 +1,6 @@
 import { NO_STACK, type SanitizerEvent } from '../events.ts';
 import type { FindingSide } from '../records.ts';
-import type { Report } from './report.ts';
+import { MESSAGES, type Report } from './report.ts';
 
 const WORDING: Record<SanitizerEvent['kind'], { message: string; roles: [string, string]; fix: string }> = {
   'shared-memory-race': {
@@ -9,17 +9,17 @@ const WORDING: Record<SanitizerEvent['kind'], { message: string; roles: [string,
     fix: 'Put `__syncthreads()` between the two accesses. After an asynchronous copy, first wait for the copy, with `__pipeline_wait_prior(0)` or its barrier: `__syncthreads()` alone does not.',
   },
   'free-in-flight': {
-    message: 'Memory went back to the driver while work on it could still be running.',
+    message: MESSAGES['free-in-flight'],
     roles: ['uses the block', 'releases it'],
     fix: 'Make the releasing stream wait for the other one, with `cudaEventRecord` and `cudaStreamWaitEvent`, before `cudaFreeAsync`.',
   },
   'use-before-alloc': {
-    message: 'A stream-ordered allocation was used by a stream that had not waited for it.',
+    message: MESSAGES['use-before-alloc'],
     roles: ['allocates the block', 'uses it'],
     fix: 'Allocate on the stream that uses the block, or make that stream wait, with `cudaEventRecord` and `cudaStreamWaitEvent`.',
   },
   'use-after-free': {
-    message: 'Work was queued on a block after its owner had freed it.',
+    message: MESSAGES['use-after-free'],
     roles: ['frees the block', 'uses it'],
     fix: 'Keep the block alive until this call has been queued.',
   },

@@ -3,7 +3,8 @@ import type { Catalog } from '../catalog.ts';
 import type { Frame, StackId } from '../events.ts';
 import type { Block } from '../records.ts';
 
-const NAME = String.raw`[A-Za-z_]\w*(?:(?:\.|->)\w+|\[\w+\])*`;
+/** A name that a fix may quote from the user's code, and that a stripped report therefore has to find again. */
+export const NAME = String.raw`[A-Za-z_]\w*(?:(?:\.|->)\w+|\[\w+\])*`;
 const WITH_STREAM_CALL = new RegExp(String.raw`^\s*with\s.*?\b[sS]tream(?:Context)?\((${NAME})\)`);
 const WITH_BARE_NAME = new RegExp(String.raw`^\s*with\s+(${NAME})\s*:`);
 const LAUNCH_STREAM = new RegExp(String.raw`<<<.*,.*,.*,\s*(${NAME})\s*>>>`);

@@ -1,12 +1,11 @@
 import { formatCount } from '../../analysis/units.ts';
 import type { BlockDetail, Instant, Overview, TraceSource } from '../queries/trace-source.ts';
+import { keptOoms } from '../thin/kept-ooms.ts';
 import type { ThinOptions } from '../thin-copy.ts';
-
-const OOMS_PER_DEVICE = 8;
 
 function instantsThatMatter({ devices, ooms }: Overview): Instant[] {
   return devices.flatMap(({ process, device, peaks }) => {
-    const failures = ooms.filter((oom) => oom.process === process && oom.device === device).slice(-OOMS_PER_DEVICE);
+    const failures = keptOoms(ooms, { process, device });
     const times = [peaks.allocated, peaks.requested, peaks.reserved, ...failures].flatMap((at) => at?.time ?? []);
     return [...new Set(times)].map((time) => ({ process, device, time }));
   });

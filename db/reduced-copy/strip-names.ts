@@ -1,7 +1,7 @@
 // Fixes are worded with the names that the user's code gives its tensors and streams. Those are source text too.
+import { NAME } from '../../analysis/findings/source-names.ts';
 import type { Driver } from '../queries/driver.ts';
 
-const NAME = String.raw`[A-Za-z_]\w*(?:(?:\.|->)\w+|\[\w+\])*`;
 const STARTS_HERE = String.raw`(?<![\w.>\]])`;
 const RECEIVER_OR_ARGUMENT = new RegExp(String.raw`${STARTS_HERE}${NAME}(?=\.\w+\()|(?<=[(,]\s?)${NAME}(?=[,)])`, 'g');
 const LIBRARY = /^(?:torch|cupy|jax|memlane)\b|^(?:cu|cuda|nccl)[A-Z]/;

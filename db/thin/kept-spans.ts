@@ -7,6 +7,7 @@ import type { StoredTrace } from '../queries/stored-trace.ts';
 import { KEPT, SPAN } from '../tiles/layout.ts';
 import { Tables } from '../write/tables.ts';
 import { TrackWriter } from '../write/track-writer.ts';
+import { keptOoms } from './kept-ooms.ts';
 
 export interface KeptSpan {
   id: number;
@@ -14,8 +15,6 @@ export interface KeptSpan {
   owner: number;
   record: ArrayLike<number>;
 }
-
-const OOMS_WITH_SEGMENTS = 8;
 
 export function blockSpans(trace: StoredTrace, ids: number[]): KeptSpan[] {
   return ids.flatMap((id) => {
@@ -38,7 +37,7 @@ export function segmentSpans(trace: StoredTrace): KeptSpan[] {
   const { devices, ooms } = overview(trace);
   const spans: KeptSpan[] = [];
   for (const { process, device, peaks } of devices) {
-    const failures = ooms.filter((oom) => oom.process === process && oom.device === device).slice(-OOMS_WITH_SEGMENTS);
+    const failures = keptOoms(ooms, { process, device });
     const times = [...Object.values(peaks), ...failures].flatMap((at) =>
       at ? at.time - trace.clock(process).offset : [],
     );

@@ -1,4 +1,4 @@
-import { bytesOf, callSide, severityOf } from '../../findings/report.ts';
+import { bytesOf, callSide, MESSAGES, severityOf } from '../../findings/report.ts';
 import { precedes } from '../../ordering/clock.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 import type { Leftover } from '../shadow.ts';
@@ -20,7 +20,7 @@ export function freeInFlight({ lifetimes, shadow, report }: RuleContext): Rule {
       report({
         kind: 'free-in-flight',
         severity: severityOf(touch.firm),
-        message: 'Memory went back to the driver while work on it could still be running.',
+        message: MESSAGES['free-in-flight'],
         ...bytesOf(owner, touch.from, touch.to),
         earlier: callSide(touch.call, `${verb(touch)} the block`, owner),
         later: callSide(call, 'releases it', owner),

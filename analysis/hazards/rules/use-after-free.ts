@@ -1,4 +1,4 @@
-import { bytesOf, callSide, lifetimeSide } from '../../findings/report.ts';
+import { bytesOf, callSide, lifetimeSide, MESSAGES } from '../../findings/report.ts';
 import { mayBeAnEnd } from '../end-pointers.ts';
 import type { Rule, RuleContext, StrayAccess } from '../rule.ts';
 import { verb } from '../touch.ts';
@@ -26,7 +26,7 @@ export function useAfterFree({ catalog, lifetimes, report }: RuleContext): Rule 
       report({
         kind: 'use-after-free',
         severity: 'error',
-        message: 'Work was queued on a block after its owner had freed it.',
+        message: MESSAGES['use-after-free'],
         ...bytesOf(block),
         earlier: lifetimeSide(block, 'free', { operation: 'its owner', role: 'frees the block' }),
         later: callSide(call, `${verb(access)} it`, block),

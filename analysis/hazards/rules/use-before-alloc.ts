@@ -1,4 +1,4 @@
-import { bytesOf, callSide, lifetimeSide, severityOf } from '../../findings/report.ts';
+import { bytesOf, callSide, lifetimeSide, MESSAGES, severityOf } from '../../findings/report.ts';
 import { precedes } from '../../ordering/clock.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 import { verb } from '../touch.ts';
@@ -13,7 +13,7 @@ export function useBeforeAlloc({ report }: RuleContext): Rule {
       report({
         kind: 'use-before-alloc',
         severity: severityOf(touch.firm),
-        message: 'A stream-ordered allocation was used by a stream that had not waited for it.',
+        message: MESSAGES['use-before-alloc'],
         ...bytesOf(tenant.block, touch.from, touch.to),
         earlier: lifetimeSide(block, 'alloc', {
           operation: call,
