@@ -53,7 +53,7 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
 
   it('lists a few strided rows exactly, and bounds many', async () => {
     const [copy, memset] = only(await eventsOf('stridedCopies'), 'work');
-    expect(extents(copy!)).toEqual(['read A 16', 'write B+36 8', 'write B+68 8']);
+    expect(extents(copy!)).toEqual(['write B+36 8', 'write B+68 8', 'read A 16']);
     expect(memset!.accesses).toMatchObject([{ size: 99 * 32 + 8, dense: false }]);
   });
 

@@ -1,6 +1,7 @@
 // Stands in for the recorder, so that the frameworks' hooks run without a GPU. probe.py drives it.
 #include <mutex>
 #include <sstream>
+#include <unordered_map>
 #include <utility>
 
 #include "python/foreign.h"
@@ -107,21 +108,16 @@ MEMLANE_EXPORT const char* memlane_probe_launch(const char* name, const uint8_t*
   Kernel& kernel = kernels[name] = {name, name, {layout, layout + parameters}};
   kernel.convention = frameworks::classify(kernel);
   std::vector<Operand> operands;
+  std::vector<const void*> arguments;
   for (const auto [offset, size] : kernel.parameters) {
+    arguments.push_back(bytes + offset);
     for (uint32_t at = offset; at + sizeof(Address) <= offset + size; at += sizeof(Address)) {
       const auto word = fieldAt<Address>(bytes, at);
       const Evidence evidence = size == sizeof word ? Evidence::Parameter : Evidence::StructWord;
       if (word % 2 == 0 && word > 1 << 20) operands.push_back({word, kUnknownSize, false, Mode::Unknown, evidence, at});
     }
   }
-  Work work{WorkKind::Kernel,
-            &kernel,
-            kernel.convention ? bytes : nullptr,
-            {blocks, 1, 1},
-            operands,
-            frameworks::pythonStack(),
-            0,
-            kNoStack};
+  Work work{WorkKind::Kernel, &kernel, arguments.data(), {blocks, 1, 1}, operands, kNoStack, 0, kNoStack};
   frameworks::annotate(work);
   std::ostringstream text;
   text << tables.strings[work.operatorName] << '\n' << describe(work.forwardStack);

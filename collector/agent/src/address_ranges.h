@@ -23,32 +23,33 @@ class AddressSet {
   void add(Address start, uint64_t size) { assign(start, size, true); }
   void remove(Address start, uint64_t size) { assign(start, size, false); }
 
+  bool empty() const { return bounds_.empty(); }
   bool contains(Address address) const { return Finder(*this).contains(address); }
 
-  // For many lookups while the set stays as it is. Most words are nowhere near it, or near the last one.
+  // For many lookups while the set stays as it is. Most words are nowhere near it.
   class Finder {
    public:
     explicit Finder(const AddressSet& set)
-        : bounds_(set.bounds_),
-          lowest_(bounds_.empty() ? 0 : bounds_.front()),
-          span_(bounds_.empty() ? 0 : bounds_.back() - lowest_) {}
+        : bounds_(set.bounds_.data()),
+          count_(set.bounds_.size()),
+          lowest_(count_ ? bounds_[0] : 0),
+          span_(count_ ? bounds_[count_ - 1] - lowest_ : 0) {}
 
-    bool contains(Address address) {
-      if (address - lowest_ >= span_) return false;
-      if (address - runStart_ < runSize_) return true;
-      auto next = std::upper_bound(bounds_.begin(), bounds_.end(), address);
-      if ((next - bounds_.begin()) % 2 == 0) return false;
-      runStart_ = next[-1];
-      runSize_ = *next - runStart_;
-      return true;
+    bool mayContain(Address address) const { return address - lowest_ < span_; }
+
+    bool contains(Address address) const {
+      if (!mayContain(address)) return false;
+      // std::upper_bound branches at each step, and half of those are mispredicted.
+      size_t last = 0;
+      for (size_t left = count_; left > 1; left -= left / 2) last += bounds_[last + left / 2] <= address ? left / 2 : 0;
+      return last % 2 == 0;
     }
 
    private:
-    const std::vector<Address>& bounds_;
+    const Address* bounds_;
+    size_t count_;
     Address lowest_;
     uint64_t span_;
-    Address runStart_ = 0;
-    uint64_t runSize_ = 0;
   };
 
   void assign(Address start, uint64_t size, bool member) {

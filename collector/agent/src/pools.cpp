@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <map>
-#include <memory_resource>
 #include <unordered_map>
 #include <utility>
 
 #include "address_ranges.h"
+#include "flat_map.h"
 #include "log/record.h"
 #include "session.h"
 
@@ -20,17 +20,14 @@ struct LiveSegment : Segment {
   bool dependent;
 };
 
-struct LiveBlock : Block {
-  bool logged;
-  bool freed = false;
-};
+enum class BlockState : uint8_t { Logged, Unlogged, AwaitingReuse };
 
 struct Pools {
+  FlatMap<BlockState> blocks;
   PoolId count = 0;
-  bool anyUnlogged = false;
+  bool anyUnloggedSegment = false;
   std::map<Address, LiveSegment> segments;
-  std::pmr::unsynchronized_pool_resource nodes;
-  std::pmr::unordered_map<Address, LiveBlock> blocks{&nodes};
+  std::unordered_map<Address, Block> unloggedBlocks;
 };
 
 void write(const Segment& segment) {
@@ -39,7 +36,7 @@ void write(const Segment& segment) {
   record.number(segment.stream).number(segment.expandable).number(segment.stack).number(segment.preexisting).write();
 }
 
-void write(const Block& block) {
+[[gnu::hot]] void write(const Block& block) {
   Record record(Tag::Alloc);
   record.now().address(block.address).size(block.requestedSize).size(block.size).device(block.device);
   record.number(block.pool).number(block.stream).number(block.stack).number(block.preexisting).write();
@@ -49,29 +46,41 @@ void writeRemoval(Address address, uint64_t size, int device, StackId stack) {
   Record(Tag::SegmentRemove).now().address(address).number(size).device(device).number(stack).write();
 }
 
-template <class Live>
-void remember(Live& slot, const Live& live) {
-  slot = live;
-  if (live.logged) return write(live);
-  processState<Pools>().anyUnlogged = true;
+void remember(const LiveSegment& segment) {
+  Pools& pools = processState<Pools>();
+  pools.segments[segment.address] = segment;
+  if (segment.logged) return write(segment);
+  pools.anyUnloggedSegment = true;
 }
 
-template <class Map>
-void restate(Map& everything) {
-  for (auto& [address, live] : everything) {
-    if (live.logged) continue;
-    live.logged = live.preexisting = true;
-    write(live);
-  }
+[[gnu::noinline]] void rememberUnlogged(const Block& block) {
+  Pools& pools = processState<Pools>();
+  pools.blocks.put(block.address, BlockState::Unlogged);
+  pools.unloggedBlocks[block.address] = block;
+}
+
+[[gnu::noinline]] void forgetUnlogged(Address address) {
+  Pools& pools = processState<Pools>();
+  pools.blocks.erase(address);
+  pools.unloggedBlocks.erase(address);
 }
 
 }  // namespace
 
 void restatePools() {
   Pools& pools = processState<Pools>();
-  if (!std::exchange(pools.anyUnlogged, false)) return;
-  restate(pools.segments);
-  restate(pools.blocks);
+  if (std::exchange(pools.anyUnloggedSegment, false)) {
+    for (auto& [address, segment] : pools.segments) {
+      if (segment.logged) continue;
+      segment.logged = segment.preexisting = true;
+      write(segment);
+    }
+  }
+  for (auto& [address, block] : std::exchange(pools.unloggedBlocks, {})) {
+    block.preexisting = true;
+    pools.blocks.put(address, BlockState::Logged);
+    write(block);
+  }
 }
 
 bool overlapsSegment(Address address, uint64_t size) {
@@ -83,8 +92,7 @@ bool overlapsSegment(Address address, uint64_t size) {
 bool isBlockStart(Address address) {
   if (!isAttached()) return false;
   Lock lock;
-  auto& blocks = processState<Pools>().blocks;
-  if (auto block = blocks.find(address); block != blocks.end()) return !block->second.freed;
+  if (const BlockState* state = processState<Pools>().blocks.find(address)) return *state != BlockState::AwaitingReuse;
   DriverMemory memory;
   return findDriverMemory(address, memory) && memory.address == address &&
          memory.registration == Registration::StreamOrdered;
@@ -100,12 +108,10 @@ PoolId declarePool(Allocator allocator, std::string_view name, bool graphPrivate
 void addSegment(const Segment& segment) {
   if (!isAttached() || !segment.pool) return;
   Lock lock;
-  remember(processState<Pools>().segments[segment.address], {segment, isLoggingMemory(), false});
+  remember({segment, isLoggingMemory(), false});
 }
 
-void addDependentSegment(const Segment& segment) {
-  remember(processState<Pools>().segments[segment.address], {segment, isLoggingMemory(), true});
-}
+void addDependentSegment(const Segment& segment) { remember({segment, isLoggingMemory(), true}); }
 
 void removeDependentSegments(Address address, uint64_t size, StackId stack) {
   auto& segments = processState<Pools>().segments;
@@ -150,22 +156,30 @@ void removeSegment(Address address, uint64_t size, int device, StackId stack) {
   }
 }
 
-void allocBlock(const Block& block) {
-  if (!isAttached() || !block.pool) return;
+[[gnu::hot]] void expectBlock(Address address) {
+  Record::expect(address);
   Lock lock;
-  remember(processState<Pools>().blocks[block.address], {block, isLoggingMemory()});
+  processState<Pools>().blocks.prefetch(address);
 }
 
-void freeBlock(Address address, int device, bool reusable, StackId stack) {
+[[gnu::hot]] void allocBlock(const Block& block) {
+  if (!isAttached() || !block.pool || !block.address) return;
+  Lock lock;
+  if (MEMLANE_RARELY(!isLoggingMemory())) return rememberUnlogged(block);
+  write(block);
+  processState<Pools>().blocks.put(block.address, BlockState::Logged);
+}
+
+[[gnu::hot]] void freeBlock(Address address, int device, bool reusable, StackId stack) {
   if (!isAttached()) return;
   Lock lock;
   auto& blocks = processState<Pools>().blocks;
-  auto block = blocks.find(address);
-  if (block == blocks.end()) return;
-  bool logged = block->second.logged;
-  if (logged) Record(Tag::Free).now().address(address).device(device).number(reusable).number(stack).write();
-  block->second.freed = true;
-  if (reusable || !logged) blocks.erase(block);
+  BlockState* state = blocks.find(address);
+  if (!state) return;
+  if (MEMLANE_RARELY(*state == BlockState::Unlogged)) return forgetUnlogged(address);
+  Record(Tag::Free).now().address(address).device(device).number(reusable).number(stack).write();
+  *state = BlockState::AwaitingReuse;
+  if (reusable) blocks.erase(address);
 }
 
 void blockReusable(Address address, int device) {

@@ -112,6 +112,8 @@ void addSegment(const Segment& segment);
 void claimDriverMemory(Address address, uint64_t size, PoolId pool, StreamId stream);
 // A segment, or any part of the expandable ones.
 void removeSegment(Address address, uint64_t size, int device, StackId stack);
+// A hint that allocBlock or freeBlock is about to be called. What they need is fetched while the stack is walked.
+void expectBlock(Address address);
 void allocBlock(const Block& block);
 // With `reusable` false, blockReusable follows. Blocks that were never reported are ignored.
 void freeBlock(Address address, int device, bool reusable, StackId stack);
@@ -122,7 +124,7 @@ void outOfMemory(int device, uint64_t size, uint64_t deviceFreeBytes, PoolId poo
 // PyTorch's allocator settings from now on, as in PYTORCH_CUDA_ALLOC_CONF.
 void allocatorSettings(std::string_view conf);
 // The same text is written only once.
-void note(NoteKind kind, std::string_view text);
+[[gnu::cold]] void note(NoteKind kind, std::string_view text);
 
 // Ranges nest per thread, and work before CUDA is first used too.
 void pushRange(std::string_view name);
@@ -156,13 +158,12 @@ struct Kernel {
 
 struct Work {
   WorkKind kind;
-  // These three are set for kernels only, and the bytes, laid out as `kernel->parameters` says, only
-  // for a kernel with a convention.
+  // These three are set for kernels only. `arguments` points to the value of each of `kernel->parameters`.
   const Kernel* kernel;
-  const uint8_t* parameterBytes;
+  const void* const* arguments;
   uint32_t grid[3];
-  // For a kernel: every aligned word that points into driver memory, in order of offset. The vector is
-  // reused, so editing, erasing and appending allocate nothing. A short list's duplicates are merged afterwards.
+  // For a kernel: every aligned word that points into driver memory, in order of offset; without a convention, not
+  // its repeats. The vector is reused, so changes allocate nothing. A short list's duplicates are merged afterwards.
   std::vector<Operand>& operands;
   StackId stack;
   StringId operatorName;
@@ -177,8 +178,8 @@ void initialise();
 StackId pythonStack();
 // Once per kernel.
 uint32_t classify(const Kernel& kernel);
-// On the launching thread, before any work is recorded or captured. `stack` is the Python stack; if it
-// and `forwardStack` are both kNoStack afterwards, the recorder takes a native stack.
+// On the launching thread, before any work is recorded or captured. Work that has no `stack` gets the Python
+// one; if it and `forwardStack` are both kNoStack afterwards, the recorder takes a native stack.
 void annotate(Work& work);
 }  // namespace frameworks
 

@@ -3,43 +3,75 @@
 
 #include <pthread.h>
 
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#define MEMLANE_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), true)
+#define MEMLANE_RARELY(condition) __builtin_expect(static_cast<bool>(condition), false)
+
 namespace memlane {
 
 // Guards the log and all that the recorder remembers. Whoever holds it must not call the driver or
 // the dynamic loader: both may be waiting for a thread that is about to enter a hook.
+// Releasing a mutex would wait for the log's bytes to reach the cache; releasing this is a plain store.
 class Lock {
  public:
-  Lock() { pthread_mutex_lock(&mutex_); }
-  ~Lock() { pthread_mutex_unlock(&mutex_); }
+  Lock() {
+    if (depth_++ == 0 && MEMLANE_RARELY(held_.exchange(true, std::memory_order_acquire))) wait();
+  }
+  ~Lock() {
+    if (--depth_ == 0) held_.store(false, std::memory_order_release);
+  }
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
 
  private:
-  static inline pthread_mutex_t mutex_ = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+  // A holder that outlasts the spins is growing the file, or has lost its processor.
+  [[gnu::cold, gnu::noinline]] static void wait() {
+    constexpr unsigned kSpins = 4096;
+    for (unsigned tries = 0;
+         held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire);) {
+      if (++tries > kSpins) std::this_thread::sleep_for(std::chrono::microseconds(20));
+    }
+  }
+
+  alignas(64) static inline std::atomic<bool> held_{false};
+  static inline thread_local unsigned depth_ = 0;
 };
 
 template <class State>
-State& processState() {
-  static State* const state = new State();
-  return *state;
+[[gnu::always_inline]] inline State& processState() {
+  static union Lasting {
+    State state;
+    [[gnu::cold, gnu::noinline]] Lasting() : state() {}
+    ~Lasting() {}
+  } lasting;
+  return lasting.state;
 }
 
-// Unlike a thread_local object, this is still usable from the main thread's exit handlers.
 template <class State>
-State& threadState() {
-  static thread_local State* state = nullptr;
-  if (state) return *state;
+inline thread_local State* currentThreadState = nullptr;
+
+template <class State>
+[[gnu::cold, gnu::noinline]] State& createThreadState() {
   static const pthread_key_t key = [] {
     pthread_key_t created;
     pthread_key_create(&created, [](void* ended) {
-      state = nullptr;
+      currentThreadState<State> = nullptr;
       delete static_cast<State*>(ended);
     });
     return created;
   }();
-  state = new State();
-  pthread_setspecific(key, state);
-  return *state;
+  pthread_setspecific(key, currentThreadState<State> = new State());
+  return *currentThreadState<State>;
+}
+
+// Unlike a thread_local object, this is still usable from the main thread's exit handlers.
+template <class State>
+[[gnu::always_inline]] inline State& threadState() {
+  State* state = currentThreadState<State>;
+  return state ? *state : createThreadState<State>();
 }
 
 }  // namespace memlane

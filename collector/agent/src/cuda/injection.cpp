@@ -46,7 +46,7 @@ void dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) {
   route.hook.handle(call, data.functionParams);
 }
 
-void CUPTIAPI onCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+[[gnu::hot]] void CUPTIAPI onCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   if (handling || !isAttached()) return;
   handling = true;
   int programErrno = errno;

@@ -1,23 +1,18 @@
 #include "cuda/kernel_table.h"
 
-#include <array>
 #include <map>
-#include <unordered_map>
 
 #include "cuda/driver.h"
 #include "cuda/signature.h"
+#include "flat_map.h"
 #include "nccl/collectives.h"
 #include "shared_state.h"
 
 namespace memlane {
 namespace {
 
-constexpr int kRecentBits = 8;
-
 struct Kernels {
-  // Between launches the program empties the CPU's caches, so a hash table's chain of pointers is dear.
-  std::array<std::pair<CUfunction, const KnownKernel*>, 1 << kRecentBits> recent{};
-  std::unordered_map<CUfunction, const KnownKernel*> byHandle;
+  FlatMap<const KnownKernel*> byHandle;
   // Compilers such as Triton give one name to kernels with different parameters.
   std::map<std::pair<std::string, std::vector<uint32_t>>, KnownKernel> byNameAndSizes;
 };
@@ -73,28 +68,27 @@ KnownKernel inspect(CUfunction function, const char* name) {
   return kernel;
 }
 
-}  // namespace
-
-const KnownKernel& kernelOf(CUfunction function, const char* name) {
-  Kernels& kernels = processState<Kernels>();
-  {
-    Lock lock;
-    auto& recent = kernels.recent[addressOf(function) * 0x9E3779B97F4A7C15 >> (64 - kRecentBits)];
-    if (recent.second && recent.first == function) return *recent.second;
-    if (auto known = kernels.byHandle.find(function); known != kernels.byHandle.end()) return *(recent = *known).second;
-  }
+[[gnu::cold, gnu::noinline]] const KnownKernel& learn(CUfunction function, const char* name) {
   KnownKernel kernel = inspect(function, name);
   std::vector<uint32_t> sizes;
   for (auto parameter : kernel.parameters) sizes.push_back(parameter.size);
   Lock lock;
+  Kernels& kernels = processState<Kernels>();
   const KnownKernel& kept = kernels.byNameAndSizes.try_emplace({kernel.mangledName, sizes}, kernel).first->second;
-  return *(kernels.byHandle[function] = &kept);
+  if (function) kernels.byHandle.put(addressOf(function), &kept);
+  return kept;
+}
+
+}  // namespace
+
+const KnownKernel& kernelOf(CUfunction function, const char* name) {
+  if (Lock lock; auto known = processState<Kernels>().byHandle.find(addressOf(function))) return **known;
+  return learn(function, name);
 }
 
 void forgetKernelHandles() {
   Lock lock;
-  processState<Kernels>().byHandle.clear();
-  processState<Kernels>().recent = {};
+  processState<Kernels>().byHandle = {};
 }
 
 }  // namespace memlane

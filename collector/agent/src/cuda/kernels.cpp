@@ -10,62 +10,79 @@
 namespace memlane {
 namespace {
 
-struct ThreadParameters : std::vector<uint8_t> {};
+// Repeats are looked for only among this many operands, since a struct can hold a long table of pointers.
+constexpr size_t kMaxCompared = 8;
 
-const uint8_t* gatherParameters(const KnownKernel& kernel, const Launch& launch) {
-  ThreadParameters& bytes = threadState<ThreadParameters>();
-  if (bytes.size() < kernel.parameterBytes) bytes.resize(kernel.parameterBytes);
-  if (launch.parameters) {
-    void** value = launch.parameters;
-    for (auto [offset, size] : kernel.parameters) memcpy(bytes.data() + offset, *value++, size);
-    return bytes.data();
-  }
+// For a launch that passes all its parameters in one buffer.
+struct Unpacked {
+  std::vector<const void*> arguments;
+  std::vector<uint8_t> paddedBuffer;
+};
+
+const void* const* unpack(const KnownKernel& kernel, void** extra) {
   const uint8_t* buffer = nullptr;
   size_t size = 0;
-  for (void** option = launch.extra; option && *option != CU_LAUNCH_PARAM_END; option += 2) {
+  for (void** option = extra; option && *option != CU_LAUNCH_PARAM_END; option += 2) {
     if (*option == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<const uint8_t*>(option[1]);
     if (*option == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const size_t*>(option[1]);
   }
-  if (buffer && size >= kernel.parameterBytes) return buffer;
-  std::fill(std::copy_n(buffer, buffer ? size : 0, bytes.begin()), bytes.begin() + kernel.parameterBytes, 0);
-  return bytes.data();
+  Unpacked& unpacked = threadState<Unpacked>();
+  if (!buffer || size < kernel.parameterBytes) {
+    unpacked.paddedBuffer.assign(kernel.parameterBytes, 0);
+    std::copy_n(buffer, buffer ? size : 0, unpacked.paddedBuffer.begin());
+    buffer = unpacked.paddedBuffer.data();
+  }
+  unpacked.arguments.clear();
+  for (const KernelParameter& parameter : kernel.parameters) unpacked.arguments.push_back(buffer + parameter.offset);
+  return unpacked.arguments.data();
 }
 
-void scan(const KnownKernel& kernel, const Launch& launch, WorkDraft& work) {
+// cuBLAS hands a kernel each of its matrices half a dozen times.
+bool isRepeat(const std::vector<Operand>& operands, Address word, const WordRun& run) {
+  bool repeat = false;
+  for (size_t i = 0; i < std::min(operands.size(), kMaxCompared); i++) {
+    repeat |= (operands[i].address == word) & (operands[i].evidence == run.evidence) & (operands[i].mode == run.mode);
+  }
+  return repeat;
+}
+
+void scan(const KnownKernel& kernel, WorkDraft& work) {
   Lock lock;
-  AddressSet::Finder known(knownAddresses());
+  const AddressSet::Finder known(knownAddresses());
   for (const WordRun& run : kernel.wordRuns) {
-    const uint8_t* value = launch.parameters ? static_cast<const uint8_t*>(launch.parameters[run.parameter])
-                                             : work.parameterBytes + run.parameterOffset;
+    const auto* value = static_cast<const uint8_t*>(work.arguments[run.parameter]);
     for (uint32_t offset = run.start; offset < run.end; offset += sizeof(Address)) {
       Address word;
       memcpy(&word, value + (offset - run.parameterOffset), sizeof word);
-      if (known.contains(word)) work.operands.push_back({word, kUnknownSize, false, run.mode, run.evidence, offset});
+      if (MEMLANE_LIKELY(!known.mayContain(word))) continue;
+      if ((!kernel.convention && isRepeat(work.operands, word, run)) || !known.contains(word)) continue;
+      Record::expect(word);
+      work.operands.push_back({word, kUnknownSize, false, run.mode, run.evidence, offset});
     }
   }
 }
 
 }  // namespace
 
-WorkDraft describeLaunch(const Launch& launch, const char* name) {
+[[gnu::hot]] WorkDraft describeLaunch(const Launch& launch, const char* name) {
   const KnownKernel& kernel = kernelOf(launch.function, name);
   WorkDraft work(WorkKind::Kernel, kernel.nameId);
   work.kernel = &kernel;
   std::copy_n(launch.grid, 3, work.grid);
-  if (kernel.convention || !launch.parameters) work.parameterBytes = gatherParameters(kernel, launch);
+  work.arguments = launch.parameters ? launch.parameters : unpack(kernel, launch.extra);
   if (kernel.isNccl) noteIfNcclIsUnseen();
-  scan(kernel, launch, work);
+  scan(kernel, work);
   return work;
 }
 
-void onLaunch(const Call& call, CUstream stream, const Launch& launch) {
+[[gnu::hot]] void onLaunch(const Call& call, CUstream stream, const Launch& launch) {
   if (wantsWork()) submitWork(call, stream, describeLaunch(launch, call.kernelName));
 }
 
 // A kernel with programmatic stream serialisation may overlap its predecessor, but waits for it before
 // touching its data. So it is taken as ordered, and likewise a wait for a programmatic event.
-void onConfiguredLaunch(const Call& call, const CUlaunchConfig& config, CUfunction function, void** parameters,
-                        void** extra) {
+[[gnu::hot]] void onConfiguredLaunch(const Call& call, const CUlaunchConfig& config, CUfunction function,
+                                     void** parameters, void** extra) {
   CUevent programmatic = nullptr;
   for (unsigned i = 0; i < config.numAttrs; i++) {
     const CUlaunchAttribute& attribute = config.attrs[i];

@@ -1,7 +1,6 @@
 #include "cuda/work.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "cuda/capture.h"
 #include "cuda/driver.h"
@@ -22,37 +21,43 @@ Mode combined(Mode first, Mode second) {
   return both == Mode::Read && first != second ? Mode::Unknown : both;
 }
 
+bool dangles(const Operand& operand) {
+  Lock lock;
+  return operand.evidence != Evidence::StructWord && returnedAddresses().contains(operand.address);
+}
+
 // Released addresses may since have gone to memory that the agent does not see, such as a module's variables.
 void dropUnseenMemory(std::vector<Operand>& operands) {
-  auto dangles = [](const Operand& operand) {
-    return operand.evidence != Evidence::StructWord && returnedAddresses().contains(operand.address);
-  };
-  if (Lock lock; std::none_of(operands.begin(), operands.end(), dangles)) return;
-  auto isUnseen = [&](const Operand& operand) {
-    if (Lock lock; !dangles(operand)) return false;
-    return isMappedByDriver(operand.address);
-  };
+  if (Lock lock; MEMLANE_LIKELY(returnedAddresses().empty() || std::none_of(operands.begin(), operands.end(), dangles)))
+    return;
+  auto isUnseen = [](const Operand& operand) { return dangles(operand) && isMappedByDriver(operand.address); };
   operands.erase(std::remove_if(operands.begin(), operands.end(), isUnseen), operands.end());
 }
 
-// Duplicates do no harm, so a long list is not worth sorting.
+// Beside anything else at its address, a word of a struct adds nothing.
+bool absorb(Operand& kept, const Operand& other) {
+  if (kept.address != other.address) return false;
+  if (kept.evidence == other.evidence && kept.size == other.size && kept.dense == other.dense) {
+    kept.mode = combined(kept.mode, other.mode);
+    return true;
+  }
+  if (other.evidence == Evidence::StructWord) return true;
+  if (kept.evidence != Evidence::StructWord) return false;
+  kept = other;
+  return true;
+}
+
+// Duplicates do no harm, so a long list is not worth searching.
 void mergeDuplicates(std::vector<Operand>& operands) {
   constexpr size_t kMaxMerged = 16;
-  if (operands.size() < 2 || operands.size() > kMaxMerged) return;
-  auto key = [](const Operand& operand) {
-    return std::tie(operand.address, operand.evidence, operand.size, operand.dense);
-  };
-  std::sort(operands.begin(), operands.end(), [&](auto& left, auto& right) { return key(left) < key(right); });
-  size_t kept = 0;
+  if (operands.size() > kMaxMerged) return;
+  auto end = operands.begin();
   for (const Operand& operand : operands) {
-    Operand* last = kept ? &operands[kept - 1] : nullptr;
-    if (last && key(*last) == key(operand)) {
-      last->mode = combined(last->mode, operand.mode);
-    } else if (!last || last->address != operand.address || operand.evidence != Evidence::StructWord) {
-      operands[kept++] = operand;
-    }
+    auto kept = operands.begin();
+    while (kept != end && !absorb(*kept, operand)) ++kept;
+    if (kept == end) *end++ = operand;
   }
-  operands.resize(kept);
+  operands.erase(end, operands.end());
 }
 
 }  // namespace
@@ -62,16 +67,14 @@ WorkDraft::WorkDraft(WorkKind kind, StringId name)
   operands.clear();
 }
 
-void WorkDraft::complete() {
-  if (!stack) stack = frameworks::pythonStack();
+[[gnu::hot]] void WorkDraft::complete() {
   frameworks::annotate(*this);
   if (!stack && !forwardStack) stack = nativeStack();
   dropUnseenMemory(operands);
   mergeDuplicates(operands);
 }
 
-void WorkDraft::encode(Record& record) const {
-  for (const Operand& operand : operands) record.expect(operand.address);
+[[gnu::hot]] void WorkDraft::encode(Record& record) const {
   record.number(kind).number(name).number(operatorName).number(stack).number(forwardStack).number(operands.size());
   for (const Operand& operand : operands) {
     bool sized = operand.size != kUnknownSize;
@@ -88,13 +91,13 @@ bool wantsWork() {
   return false;
 }
 
-void submitWork(const Call& call, CUstream stream, WorkDraft work) {
+[[gnu::hot]] void submitWork(const Call& call, CUstream stream, WorkDraft work) {
   if (!wantsWork()) return;
   if (isInsideNccl()) return replaceWithCollectives(call, stream, work.kind);
   queueWork(call, stream, work);
 }
 
-void queueWork(const Call& call, CUstream handle, WorkDraft& work) {
+[[gnu::hot]] void queueWork(const Call& call, CUstream handle, WorkDraft& work) {
   if (Capture capture = captureOf(call, handle); capture.active) {
     if (capture.lastNode) setNode(capture.lastNode, workNode(work));
     return;

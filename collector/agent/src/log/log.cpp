@@ -128,7 +128,7 @@ void markExit() {
   if (isAttached() && getpid() == owner) header->ending = Ending::Exit;
 }
 
-void appendRecord(const uint8_t* bytes, size_t count) {
+[[gnu::hot]] void appendRecord(const uint8_t* bytes, size_t count) {
   if (!isAttached()) return;
   MappedFile& log = processState<Files>().log;
   if (log.size() + count > sizeLimit) return closeLog(Ending::SizeLimit);

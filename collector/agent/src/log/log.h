@@ -13,7 +13,7 @@ enum class Ending : uint32_t { Open, Exit, DiskFull, SizeLimit, Duration, NoCall
 // False, after a line on stderr, if the log cannot be made.
 bool openLog(const char* folder, uint64_t maxBytes, bool startsPaused);
 // Nothing is recorded afterwards.
-void closeLog(Ending ending);
+[[gnu::cold]] void closeLog(Ending ending);
 // A process that only asked whether there is a GPU leaves no log at exit. Needs the Lock.
 void markGpuUsed();
 // Safe in a signal handler and after vfork.
@@ -24,7 +24,7 @@ uint64_t monotonicNs();
 uint64_t logTime(uint64_t monotonic);
 uint32_t threadId();
 // One line on stderr.
-void warn(std::string_view text);
+[[gnu::cold]] void warn(std::string_view text);
 
 // These two need the Lock.
 void appendRecord(const uint8_t* bytes, size_t count);

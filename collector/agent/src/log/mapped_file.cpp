@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "shared_state.h"
+
 namespace memlane {
 namespace {
 
@@ -77,8 +79,17 @@ bool MappedFile::moveWindow() {
   return true;
 }
 
-bool MappedFile::append(const void* bytes, size_t count) {
-  auto next = static_cast<const char*>(bytes);
+[[gnu::hot]] bool MappedFile::append(const void* bytes, size_t count) {
+  constexpr size_t kReadAhead = 256;
+  if (MEMLANE_RARELY(count >= windowEnd_ - size_)) return appendAcrossWindows(static_cast<const char*>(bytes), count);
+  char* next = window_ + size_ % kWindowBytes;
+  __builtin_prefetch(next + kReadAhead, /*rw=*/1);
+  memcpy(next, bytes, count);
+  size_ += count;
+  return true;
+}
+
+[[gnu::cold, gnu::noinline]] bool MappedFile::appendAcrossWindows(const char* next, size_t count) {
   while (count > 0) {
     if (size_ == windowEnd_ && !moveWindow()) return false;
     size_t part = std::min<uint64_t>(count, windowEnd_ - size_);

@@ -23,6 +23,7 @@ class MappedFile {
   uint64_t size() const { return size_; }
 
  private:
+  bool appendAcrossWindows(const char* next, size_t count);
   bool moveWindow();
   void* map(uint64_t offset, size_t count) const;
 

@@ -47,31 +47,56 @@ enum class Destroyed : uint8_t { Stream, Event, Context, GraphNode, GraphExec };
 // a record of its own, such as internString, has to be called before this is constructed.
 class Record {
  public:
-  explicit Record(Tag tag);
+  explicit Record(Tag tag) : tag_(tag) {}
 
   template <class Number>
-  Record& number(Number value) {
-    return varint(static_cast<uint64_t>(value));
+  [[gnu::always_inline]] Record& number(Number value) {
+    makeRoom(0);
+    const auto bits = static_cast<uint64_t>(value);
+    if (MEMLANE_LIKELY(bits < 0x80)) {
+      *next_++ = static_cast<uint8_t>(bits);
+    } else {
+      next_ = putVarint(next_, bits);
+    }
+    return *this;
   }
   // One more than the value, so that kUnknownSize and kHost both become 0.
-  Record& size(uint64_t bytes) { return varint(bytes + 1); }
-  Record& device(int index) { return number(index + 1); }
-  Record& now();
-  Record& address(Address value);
-  // Starts fetching what address() will need for this value.
-  void expect(Address value) const;
+  [[gnu::always_inline]] Record& size(uint64_t bytes) { return number(bytes + 1); }
+  [[gnu::always_inline]] Record& device(int index) { return number(index + 1); }
+  [[gnu::always_inline]] Record& now() { return number(advanceTime()); }
+  [[gnu::always_inline]] Record& address(Address value) {
+    makeRoom(0);
+    next_ = putAddress(next_, value);
+    return *this;
+  }
   Record& text(std::string_view value);
-  void write();
+  void write() { finish(tag_, next_); }
+
+  // Starts fetching what address() will need for this value. Needs no Lock.
+  static void expect(Address value);
 
  private:
-  struct Encoder;
-  Record& varint(uint64_t value);
-  uint8_t* room(size_t count);
+  // Past `limit`, there is still room for one number or address.
+  struct Buffer {
+    uint8_t* payload;
+    uint8_t* limit;
+  };
+
+  [[gnu::always_inline]] void makeRoom(size_t count) {
+    if (MEMLANE_RARELY(buffer_.limit - next_ <= static_cast<ptrdiff_t>(count))) next_ = grow(next_, count);
+  }
+
+  static uint8_t* grow(uint8_t* next, size_t count);
+  static uint8_t* putVarint(uint8_t* out, uint64_t value);
+  static uint8_t* putAddress(uint8_t* out, Address value);
+  static uint64_t advanceTime();
+  static void finish(Tag tag, uint8_t* end);
+
+  static inline Buffer buffer_{};
 
   Lock lock_;
-  Encoder& encoder_;
   Tag tag_;
-  size_t end_;
+  uint8_t* next_ = buffer_.payload;
 };
 
 inline void writeDestroy(Destroyed what, uint32_t id) { Record(Tag::Destroy).now().number(what).number(id).write(); }

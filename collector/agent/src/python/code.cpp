@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "flat_map.h"
 #include "python/foreign.h"
 
 namespace memlane::python {

@@ -8,11 +8,6 @@
 
 namespace memlane::python {
 
-inline uint64_t mix(uint64_t hash, uint64_t word) {
-  const auto product = static_cast<unsigned __int128>(hash ^ word) * 0x9e3779b97f4a7c15;
-  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-}
-
 // Tells a code object that has no version number from an earlier one at the same address.
 uint64_t codeFingerprint(const Layout& layout, const char* code);
 

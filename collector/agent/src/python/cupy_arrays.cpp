@@ -25,11 +25,11 @@ bool couldBeArray(const KernelParameter& parameter) {
 }
 
 // Users name their own kernels, so an array is told by a count that agrees with its shape.
-bool readArray(const uint8_t* bytes, const KernelParameter& parameter, Array& array) {
+bool readArray(const void* value, const KernelParameter& parameter, Array& array) {
   if (!couldBeArray(parameter)) return false;
   array.dimensions = (parameter.size - kHeaderBytes) / kBytesPerDimension;
-  array.elements = fieldAt<uint64_t>(bytes, parameter.offset + sizeof(Address));
-  std::memcpy(array.shapeThenStrides, bytes + parameter.offset + kHeaderBytes, parameter.size - kHeaderBytes);
+  array.elements = fieldAt<uint64_t>(value, sizeof(Address));
+  std::memcpy(array.shapeThenStrides, static_cast<const char*>(value) + kHeaderBytes, parameter.size - kHeaderBytes);
   const int64_t* shape = array.shapeThenStrides;
   return array.elements > 0 &&
          array.elements == std::accumulate(shape, shape + array.dimensions, uint64_t{1}, std::multiplies<uint64_t>());
@@ -70,7 +70,7 @@ void refineCupyArrays(Work& work) {
     while (operand != work.operands.end() && operand->offset < parameter.offset) ++operand;
     if (operand == work.operands.end()) return;
     Array array;
-    if (operand->offset != parameter.offset || !readArray(work.parameterBytes, parameter, array)) continue;
+    if (operand->offset != parameter.offset || !readArray(work.arguments[i], parameter, array)) continue;
     operand->evidence = Evidence::Parameter;
     if (types.empty() || i + 1 == kernel.parameters.size()) continue;
     // Outputs come last. The name does not tell that a few ufuncs have two, so the first of those passes for a read.

@@ -8,10 +8,14 @@ namespace memlane::python {
 // Looks for an interpreter in this process. Writes a note if there is one that cannot be read.
 void findInterpreter();
 
-// The calling thread's stack, or kNoStack.
-StackId stack();
+struct Position {
+  // kNoStack and 0 if the thread runs no Python.
+  StackId stack = kNoStack;
+  // Tells apart the bytecode instructions that one line, and so one stack, may hold.
+  uint64_t instruction = 0;
+};
 
-// Identifies the bytecode instruction that the calling thread is at; 0 if it runs no Python.
-uint64_t innermostInstruction();
+// Where the calling thread is.
+Position position();
 
 }  // namespace memlane::python

@@ -4,8 +4,7 @@
 
 #include <unwind.h>
 
-#include <unordered_map>
-
+#include "flat_map.h"
 #include "log/interning.h"
 #include "shared_state.h"
 #include "stacks/modules.h"
@@ -27,15 +26,13 @@ struct Site {
   FrameId frame;
 };
 
-struct Cache {
-  std::unordered_map<uintptr_t, Site> sites;
-  std::unordered_map<uint64_t, StackId> stacksByHash;
+struct Known {
+  FlatMap<Site> sites;
+  Cache<StackId> stacksByHash;
 };
 
 // A hop by a wrong size (after alloca, say) will not arrive at exactly this.
 thread_local Activation outermost{0, 0};
-
-uint64_t mix(uint64_t hash, uintptr_t address) { return (hash ^ hash >> 29 ^ address) * 0x9E3779B97F4A7C15; }
 
 std::vector<Activation> unwind() {
   std::vector<Activation> found;
@@ -55,32 +52,31 @@ bool hop([[maybe_unused]] Activation at, [[maybe_unused]] StackId& stack) {
   constexpr uintptr_t kMaxStackBytes = 1 << 20;
   if (outermost.stackPointer - at.stackPointer > kMaxStackBytes) return false;
   Lock lock;
-  Cache& cache = processState<Cache>();
+  Known& known = processState<Known>();
   uint64_t hash = mix(0, at.returnAddress);
   while (at.stackPointer < outermost.stackPointer) {
-    auto site = cache.sites.find(at.returnAddress);
-    if (site == cache.sites.end() || site->second.frameBytes == 0) return false;
-    at.stackPointer += site->second.frameBytes;
+    const Site* site = known.sites.find(at.returnAddress);
+    if (!site || site->frameBytes == 0) return false;
+    at.stackPointer += site->frameBytes;
     if (at.stackPointer > outermost.stackPointer) return false;
     at.returnAddress = reinterpret_cast<const uintptr_t*>(at.stackPointer)[-1];
     hash = mix(hash, at.returnAddress);
   }
-  auto known = cache.stacksByHash.find(hash);
-  if (known == cache.stacksByHash.end()) return false;
-  stack = known->second;
-  return true;
+  const StackId* found = known.stacksByHash.find(hash);
+  if (found) stack = *found;
+  return found;
 #else
   return false;
 #endif
 }
 
 FrameId learn(uintptr_t returnAddress, uintptr_t frameBytes) {
-  Cache& cache = processState<Cache>();
+  Known& known = processState<Known>();
   {
     Lock lock;
-    if (auto site = cache.sites.find(returnAddress); site != cache.sites.end()) {
-      site->second.frameBytes = frameBytes;
-      return site->second.frame;
+    if (Site* site = known.sites.find(returnAddress)) {
+      site->frameBytes = frameBytes;
+      return site->frame;
     }
   }
   Module module = moduleHolding(returnAddress);
@@ -88,7 +84,7 @@ FrameId learn(uintptr_t returnAddress, uintptr_t frameBytes) {
   // One byte back lies within the call, and so on its line.
   FrameId frame = shown ? internNativeFrame(module.path, returnAddress - 1 - module.loadBias) : 0;
   Lock lock;
-  cache.sites[returnAddress] = {frameBytes, frame};
+  known.sites.put(returnAddress, {frameBytes, frame});
   return frame;
 }
 
@@ -106,7 +102,7 @@ StackId walk(Activation start) {
   for (size_t i = first; i < calls.size(); i++) hash = mix(hash, calls[i].returnAddress);
   outermost = calls.back();
   Lock lock;
-  processState<Cache>().stacksByHash[hash] = stack;
+  processState<Known>().stacksByHash.put(hash, stack);
   return stack;
 }
 

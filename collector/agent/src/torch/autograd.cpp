@@ -3,9 +3,10 @@
 #include <atomic>
 #include <functional>
 
-#include "python/code.h"
+#include "flat_map.h"
 #include "python/foreign.h"
 #include "python/stack.h"
+#include "shared_state.h"
 #include "torch/attention.h"
 #include "torch/library.h"
 
@@ -36,6 +37,8 @@ StackTable<1 << 16> forwardStacks;
 StackTable<256> backwardCalls;
 std::atomic<StackId> latestBackwardCall{kNoStack};
 
+struct NodeStacks : Cache<StackId> {};
+
 // Null until nodes are followed.
 std::atomic<uint64_t (*)()> currentThread{nullptr};
 
@@ -43,15 +46,15 @@ thread_local bool runsNodes = false;
 thread_local uint64_t forwardThread = 0;
 
 // A thread numbers its nodes in sequence, so they fill consecutive slots.
-uint64_t nodeKey(uint64_t thread, int64_t sequence) { return python::mix(0, thread) + sequence; }
+uint64_t nodeKey(uint64_t thread, int64_t sequence) { return mix(0, thread) + sequence; }
 
-[[gnu::noinline]] void onNodeCreated(uint64_t sequence) {
-  const StackId stack = python::stack();
+[[gnu::hot, gnu::noinline]] void onNodeCreated(uint64_t sequence) {
+  const StackId stack = python::position().stack;
   if (stack != kNoStack) forwardStacks.put(nodeKey(currentThread.load()(), sequence), stack);
 }
 
 [[gnu::noinline]] void onBackwardCall() {
-  const StackId stack = python::stack();
+  const StackId stack = python::position().stack;
   if (stack == kNoStack) return;
   backwardCalls.put(currentThread.load()(), stack);
   latestBackwardCall = stack;
@@ -70,14 +73,12 @@ StackId forwardStackOf(const abi::RecordFunction* node) {
   return sequence < 0 ? kNoStack : forwardStacks.get(nodeKey(forwardThread, sequence));
 }
 
-StackId nodeStack(StackId forward, std::string_view node) {
-  static StackTable<4096> known;
-  const uint64_t key = python::mix(std::hash<std::string_view>()(node), forward);
-  if (const StackId stack = known.get(key)) return stack;
-  const StackId stack =
-      internStack(forward, internFrame(internString("autograd"), 0, internString(node), Language::Operator));
-  known.put(key, stack);
-  return stack;
+[[gnu::hot]] StackId nodeStack(StackId forward, std::string_view node) {
+  NodeStacks& known = threadState<NodeStacks>();
+  const uint64_t key = mix(std::hash<std::string_view>()(node), forward);
+  if (const StackId* stack = known.find(key)) return *stack;
+  const FrameId frame = internFrame(internString("autograd"), 0, internString(node), Language::Operator);
+  return known.put(key, internStack(forward, frame));
 }
 
 StackId backwardCallStack() {
@@ -87,7 +88,7 @@ StackId backwardCallStack() {
 }
 
 // at::sequence_number::get_and_increment(), which numbers each new node.
-extern "C" MEMLANE_EXPORT uint64_t _ZN2at15sequence_number17get_and_incrementEv() {
+extern "C" [[gnu::hot]] MEMLANE_EXPORT uint64_t _ZN2at15sequence_number17get_and_incrementEv() {
   const uint64_t sequence = MEMLANE_ORIGINAL(_ZN2at15sequence_number17get_and_incrementEv, kTorchCpu)();
   if (currentThread && operatorsMatter()) onNodeCreated(sequence);
   return sequence;

@@ -1,9 +1,10 @@
 // The operators and autograd nodes that a thread is running.
 #pragma once
 
-#include <unordered_map>
+#include <deque>
 #include <vector>
 
+#include "flat_map.h"
 #include "recorder.h"
 #include "torch/abi.h"
 #include "torch/schemas.h"
@@ -49,8 +50,9 @@ struct Calls {
   std::vector<Node> nodes;
   // After a node returns, the engine reduces and accumulates its gradients, and frees its inputs.
   Node lastNode{};
-  // By schema. Each thread has its own, so that no lock is needed.
-  std::unordered_map<const char*, Operator> operators;
+  // Each thread has its own, so that no lock is needed.
+  FlatMap<Operator*> operatorsBySchema;
+  std::deque<Operator> operators;
 };
 
 }  // namespace memlane::torch

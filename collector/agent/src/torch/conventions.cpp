@@ -56,7 +56,7 @@ void applyArray(Work& work, const PointerArray& array, std::vector<Slot>& slots)
   const auto isSlot = [&](const Operand& operand) { return operand.offset >= array.offset && operand.offset < end; };
   const auto found = std::count_if(work.operands.begin(), work.operands.end(), isSlot);
   if (found == 0 || found != array.count) return;
-  const auto elements = fieldAt<uint32_t>(work.parameterBytes, 0);
+  const auto elements = fieldAt<uint32_t>(work.arguments[0], 0);
   for (size_t i = 0; i < slots.size(); ++i) {
     Operand& operand = work.operands[i];
     if (isSlot(operand)) {
@@ -93,12 +93,12 @@ bool findLayout(Family family, uint32_t lists, uint32_t size, TensorLists& found
   return false;
 }
 
-void applyLists(Work& work, Family family, uint32_t lists, std::vector<Slot>& slots) {
+[[gnu::noinline]] void applyLists(Work& work, Family family, uint32_t lists, std::vector<Slot>& slots) {
   constexpr uint64_t kChunkElements = 65536;
   const uint32_t size = work.kernel->parameters[0].size, blocks = work.grid[0];
   TensorLists layout;
   if (!findLayout(family, lists, size, layout) || blocks == 0 || blocks > layout.maxBlocks) return;
-  const uint8_t* bytes = work.parameterBytes;
+  const auto* bytes = static_cast<const uint8_t*>(work.arguments[0]);
   const auto tensorOf = [&](uint32_t block) -> uint32_t {
     const uint32_t at = layout.blockToTensor + block * layout.indexBytes;
     return layout.indexBytes == 1 ? bytes[at] : fieldAt<uint16_t>(bytes, at);
@@ -156,7 +156,7 @@ uint32_t conventionOf(const Kernel& kernel) {
   return 0;
 }
 
-void applyConvention(Work& work, std::vector<Slot>& slots) {
+[[gnu::hot]] void applyConvention(Work& work, std::vector<Slot>& slots) {
   slots.assign(work.operands.size(), {});
   const auto family = static_cast<Family>(work.kernel->convention & 0xff);
   const uint32_t number = work.kernel->convention >> 8;

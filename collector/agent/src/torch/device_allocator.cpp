@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "recorder.h"
+#include "shared_state.h"
 #include "torch/abi.h"
 #include "torch/allocators.h"
 #include "torch/library.h"
@@ -35,6 +36,7 @@ struct {
 abi::Stream (*currentStream)(int8_t device);
 void* (*streamHandle)(const abi::Stream* stream);
 
+bool tracesMempools = false;
 std::atomic<bool> tracking{false};
 // cudaMallocAsync and pluggable allocators keep no blocks of their own.
 std::atomic<bool> hasBlocks{true};
@@ -50,25 +52,11 @@ struct Traced {
 thread_local Traced traced;
 
 PoolId poolOf(const TraceEntry& entry) {
-  return abi::tracesMempools(version()) ? torch::poolOf(entry.mempool) : inferPool(entry.address, entry.stream);
+  return tracesMempools ? torch::poolOf(entry.mempool) : inferPool(entry.address, entry.stream);
 }
 
-void onTrace(const TraceEntry& entry) {
-  if (!isAttached()) return;
+[[gnu::cold, gnu::noinline]] void onSegmentOrFailure(const TraceEntry& entry) {
   switch (entry.action) {
-    case TraceEntry::Alloc:
-      traced = {entry.address, entry.size, entry.stream, poolOf(entry), false};
-      break;
-    case TraceEntry::FreeRequested:
-      traced = {entry.address, entry.size, entry.stream, 0, false};
-      break;
-    case TraceEntry::FreeCompleted:
-      if (traced.address == entry.address) {
-        traced.freeCompleted = true;
-      } else {
-        blockReusable(entry.address, entry.device);
-      }
-      break;
     case TraceEntry::SegmentAlloc:
     case TraceEntry::SegmentMap:
       addSegment({entry.address, entry.size, entry.device, poolOf(entry), streamId(entry.stream, entry.device),
@@ -88,13 +76,25 @@ void onTrace(const TraceEntry& entry) {
   }
 }
 
+[[gnu::hot]] void onTrace(const TraceEntry& entry) {
+  if (!isAttached()) return;
+  if (entry.action == TraceEntry::FreeCompleted) {
+    if (traced.address != entry.address) return blockReusable(entry.address, entry.device);
+    traced.freeCompleted = true;
+    return;
+  }
+  if (entry.action != TraceEntry::Alloc && entry.action != TraceEntry::FreeRequested) return onSegmentOrFailure(entry);
+  expectBlock(entry.address);
+  traced = {entry.address, entry.size, entry.stream, entry.action == TraceEntry::Alloc ? poolOf(entry) : 0, false};
+}
+
 void* currentStreamHandle(int8_t device) {
   if (!currentStream || !streamHandle) return nullptr;
   const abi::Stream stream = currentStream(device);
   return streamHandle(&stream);
 }
 
-void reportUntraced(Address address, int64_t change, int8_t device) {
+[[gnu::noinline]] void reportUntraced(Address address, int64_t change, int8_t device) {
   static const bool noted = [] {
     note(NoteKind::Notice,
          "This build of PyTorch shows its blocks only through its profiler hook: requested sizes, record_stream calls "
@@ -112,11 +112,11 @@ void reportUntraced(Address address, int64_t change, int8_t device) {
   noteFreshBlock({address, size, /*exact=*/false, /*freeIsSeen=*/true});
 }
 
-[[gnu::noinline]] void onReport(Address address, int64_t change, int8_t device) {
+[[gnu::hot, gnu::noinline]] void onReport(Address address, int64_t change, int8_t device) {
   const Traced told = traced;
   traced.address = 0;
   if (change < 0) noteFreedBlock(address);
-  if (told.address != address) return reportUntraced(address, change, device);
+  if (MEMLANE_RARELY(told.address != address)) return reportUntraced(address, change, device);
   if (change < 0) return freeBlock(address, device, told.freeCompleted, allocationStack());
   allocBlock({address, told.requestedSize, static_cast<uint64_t>(change), device, told.pool,
               streamId(told.stream, device), allocationStack()});
@@ -171,6 +171,7 @@ void hookDeviceAllocator() {
   hasBlocks = typeNameOf(*allocator).find("NativeCachingAllocator") != std::string_view::npos;
   if (!abi::isVerified(version()) || !streamHandle) return;
 
+  tracesMempools = abi::tracesMempools(version());
   VirtualMethods methods(*allocator);
   if (!hasBlocks) return methods.replace(abi::kAllocateSlot, &allocateFromOtherBackend, original.allocate);
   methods.readNames();
@@ -187,9 +188,8 @@ void hookDeviceAllocator() {
 }
 
 // c10::reportMemoryUsageToProfiler(void*, int64_t, size_t, size_t, Device)
-extern "C" MEMLANE_EXPORT void _ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE(void* block, int64_t change,
-                                                                                     size_t allocated, size_t reserved,
-                                                                                     abi::Device device) {
+extern "C" [[gnu::hot]] MEMLANE_EXPORT void _ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE(
+    void* block, int64_t change, size_t allocated, size_t reserved, abi::Device device) {
   if (device.type == abi::kCuda && hasBlocks && isAttached()) {
     onReport(reinterpret_cast<Address>(block), change, device.index);
   }

@@ -23,7 +23,7 @@ void frameworks::initialise() {
 }
 
 StackId frameworks::pythonStack() {
-  const StackId own = python::stack();
+  const StackId own = python::position().stack;
   return own != kNoStack ? own : torch::backwardCallStack();
 }
 
@@ -32,9 +32,11 @@ uint32_t frameworks::classify(const Kernel& kernel) {
   return python::mayTakeCupyArrays(kernel) ? kCupyArrays : 0;
 }
 
-void frameworks::annotate(Work& work) {
+[[gnu::hot]] void frameworks::annotate(Work& work) {
+  const python::Position position = python::position();
+  if (!work.stack) work.stack = position.stack ? position.stack : torch::backwardCallStack();
   torch::Calls& calls = threadState<torch::Calls>();
-  const bool builtIn = torch::followsOperators() && torch::nameWork(work, calls);
+  const bool builtIn = torch::followsOperators() && torch::nameWork(work, position.instruction, calls);
   if (work.kernel && work.kernel->convention == kCupyArrays && !builtIn) python::refineCupyArrays(work);
   if (work.kernel) torch::refineOperands(work, calls, builtIn);
   torch::markTouched(work, calls);

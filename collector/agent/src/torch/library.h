@@ -20,7 +20,7 @@ bool lookUp(Pointer& pointer, const char* library, const char* symbol) {
 }
 
 // The definition that an interposer of the agent hides from `caller`.
-void* findOriginal(const char* library, const char* symbol, const void* caller);
+[[gnu::cold]] void* findOriginal(const char* library, const char* symbol, const void* caller);
 
 // The original of the enclosing interposer. PyTorch's exceptions pass through interposers while the agent
 // has its own C++ runtime, so an interposer holds nothing with a destructor across the call.

@@ -1,10 +1,8 @@
 #include "torch/naming.h"
 
 #include <algorithm>
-#include <vector>
 
-#include "python/code.h"
-#include "python/stack.h"
+#include "flat_map.h"
 #include "shared_state.h"
 #include "torch/attention.h"
 #include "torch/autograd.h"
@@ -21,57 +19,25 @@ struct Naming {
   bool ambiguous;
 };
 
-// Open addressing, so that a lookup reads one cache line. At its largest size, it starts afresh when full.
 class Sites {
  public:
   const Naming* recall(uint64_t key) {
-    const Entry& entry = entryFor(key);
-    return entry.key == key && !entry.naming.ambiguous ? &entry.naming : nullptr;
+    const Naming* naming = namings_.find(key);
+    return naming && !naming->ambiguous ? naming : nullptr;
   }
 
   void learn(uint64_t key, const Naming& seen) {
-    if (count_ == entries_.size() / 2) grow();
-    Entry& entry = entryFor(key);
-    if (entry.key != key) {
-      entry = {key, seen};
-      ++count_;
-    }
-    entry.naming.ambiguous |= entry.naming.name != seen.name;
-    entry.naming.builtIn &= seen.builtIn;
+    Naming* found = namings_.find(key);
+    Naming& naming = found ? *found : namings_.put(key, seen);
+    naming.ambiguous |= naming.name != seen.name;
+    naming.builtIn &= seen.builtIn;
   }
 
   // The call in whose middle the observer came back. Its outer operators were missed, so it teaches nothing.
   uint64_t resumedIn = 0;
 
  private:
-  static constexpr size_t kMaxEntries = 1 << 17;
-
-  struct Entry {
-    uint64_t key;
-    Naming naming;
-  };
-
-  Entry& entryFor(uint64_t key) {
-    for (size_t at = key;; ++at) {
-      Entry& entry = entries_[at & (entries_.size() - 1)];
-      if (entry.key == key || entry.key == 0) return entry;
-    }
-  }
-
-  void grow() {
-    const std::vector<Entry> old = std::move(entries_);
-    entries_.assign(std::min(2 * old.size(), kMaxEntries), {});
-    if (old.size() == kMaxEntries) {
-      count_ = 0;
-      return;
-    }
-    for (const Entry& entry : old) {
-      if (entry.key) entryFor(entry.key) = entry;
-    }
-  }
-
-  std::vector<Entry> entries_ = std::vector<Entry>(256);
-  size_t count_ = 0;
+  Cache<Naming> namings_;
 };
 
 // The operator that the user called, which may have called others; else the innermost named scope.
@@ -87,14 +53,13 @@ Naming observedNaming(const Calls& calls) {
 
 }  // namespace
 
-bool nameWork(Work& work, Calls& calls) {
+[[gnu::hot]] bool nameWork(Work& work, uint64_t instruction, Calls& calls) {
   // A site is one Python instruction under one stack, or the n-th launch of one autograd node.
-  const uint64_t instruction = python::innermostInstruction();
   Node* node = currentNode(calls, instruction != 0);
   if (node) work.forwardStack = node->forwardStack;
-  const uint64_t caller = python::mix(python::mix(instruction + 1, work.stack), node ? node->stack : kNoStack);
-  const uint64_t site = python::mix(caller, node && !instruction ? ++node->launches : 0);
-  const uint64_t withKernel = python::mix(site, reinterpret_cast<uintptr_t>(work.kernel) + 1);
+  const uint64_t caller = mix(mix(instruction + 1, work.stack), node ? node->stack : kNoStack);
+  const uint64_t site = mix(caller, node && !instruction ? ++node->launches : 0);
+  const uint64_t withKernel = mix(site, reinterpret_cast<uintptr_t>(work.kernel) + 1);
 
   Sites& sites = threadState<Sites>();
   const Naming* known = sites.recall(withKernel);

@@ -6,7 +6,7 @@
 
 namespace memlane::torch {
 
-// Returns whether the work belongs to one of PyTorch's own operators.
-bool nameWork(Work& work, Calls& calls);
+// Returns whether the work belongs to one of PyTorch's own operators. `instruction` is python::Position's.
+bool nameWork(Work& work, uint64_t instruction, Calls& calls);
 
 }  // namespace memlane::torch

@@ -155,15 +155,19 @@ void keepOperands(Work& work, const Slots& slots, Keep keep) {
   work.operands.resize(kept);
 }
 
+[[gnu::noinline]] void refineByOperator(Work& work, const Slots& slots, Calls& calls) {
+  Refiner refiner(calls);
+  keepOperands(work, slots, [&](Operand& operand, const Slot& slot) { return refiner.refine(operand, slot); });
+  if (isGeneratorPlaceholder(work)) work.operands.clear();
+}
+
 }  // namespace
 
-void refineOperands(Work& work, Calls& calls, bool builtIn) {
+[[gnu::hot]] void refineOperands(Work& work, Calls& calls, bool builtIn) {
   Slots& slots = threadState<Slots>();
   applyConvention(work, slots);
   if (isObserving() && !calls.running.empty() && calls.running.back().op) {
-    Refiner refiner(calls);
-    keepOperands(work, slots, [&](Operand& operand, const Slot& slot) { return refiner.refine(operand, slot); });
-    if (isGeneratorPlaceholder(work)) work.operands.clear();
+    refineByOperator(work, slots, calls);
   } else {
     keepOperands(work, slots, [&](Operand& operand, const Slot& slot) {
       return !builtIn || slot.role != Slot::Role::Unknown || keepAsDoubtful(operand);
@@ -172,6 +176,7 @@ void refineOperands(Work& work, Calls& calls, bool builtIn) {
 }
 
 void markTouched(const Work& work, Calls& calls) {
+  if (calls.fresh.empty()) return;
   for (const Operand& operand : work.operands) {
     if (FreshBlock* block = freshBlockAt(calls, 0, operand.address)) block->touched = true;
   }

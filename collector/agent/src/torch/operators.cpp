@@ -25,11 +25,14 @@ std::atomic<bool> freshBlocksSeen{false};
 const Operator* operatorOf(Calls& calls, const RecordFunction* record) {
   const char* schema = schemaOf(record);
   if (!schema) return nullptr;
-  const char* name = nameOf(record);
-  Operator& known = calls.operators[schema];
+  const auto key = reinterpret_cast<uintptr_t>(schema);
+  Operator** found = calls.operatorsBySchema.find(key);
+  Operator* known = found ? *found : calls.operatorsBySchema.put(key, &calls.operators.emplace_back());
   // A library's operators can be deregistered, and their addresses used again.
-  if (!known.builtIn && known.name != name) known = describeOperator(name, schema, argumentCountOf(record));
-  return &known;
+  if (MEMLANE_RARELY(!known->builtIn) && known->name != nameOf(record)) {
+    *known = describeOperator(nameOf(record), schema, argumentCountOf(record));
+  }
+  return known;
 }
 
 // Arguments are read now, because the dispatcher destroys them before the operator runs.
@@ -51,17 +54,17 @@ Call& push(Calls& calls, const RecordFunction* record, const Operator* op) {
   return calls.running.emplace_back(Call{record, op, tensors, fresh, false, false});
 }
 
-void onOperatorStart(const RecordFunction* record) {
+[[gnu::hot]] void onOperatorStart(const RecordFunction* record) {
   countOperator();
   if (!operatorsMatter()) return;
   Calls& calls = threadState<Calls>();
   const Operator* op = operatorOf(calls, record);
   if (!op && isAsync(record)) return;
   Call& call = push(calls, record, op);
-  if (op) call.knowsAllTensors = readArguments(calls, record, *op);
+  if (op && !op->launchesNothing) call.knowsAllTensors = readArguments(calls, record, *op);
 }
 
-void onNodeStart(const RecordFunction* record) {
+[[gnu::hot]] void onNodeStart(const RecordFunction* record) {
   if (!operatorsMatter()) return;
   Calls& calls = threadState<Calls>();
   push(calls, record, nullptr).isNode = true;
@@ -80,7 +83,7 @@ void pop(Calls& calls) {
   }
 }
 
-void onEnd(const RecordFunction* record) {
+[[gnu::hot]] void onEnd(const RecordFunction* record) {
   Calls& calls = threadState<Calls>();
   // Scopes that Python opens and closes need not nest. Whatever one encloses ends with it.
   const auto isEnding = [&](const Call& call) { return call.record == record; };
@@ -114,7 +117,7 @@ Node* currentNode(Calls& calls, bool inPython) {
   return node && node->stack != kNoStack ? node : nullptr;
 }
 
-void noteFreshBlock(const FreshBlock& block) {
+[[gnu::hot]] void noteFreshBlock(const FreshBlock& block) {
   if (!seesFreshBlocks()) freshBlocksSeen = true;
   Calls& calls = threadState<Calls>();
   if (calls.running.empty() || !calls.running.back().op) return;
@@ -125,7 +128,7 @@ void noteFreshBlock(const FreshBlock& block) {
   calls.fresh.push_back(block);
 }
 
-void noteFreedBlock(Address address) {
+[[gnu::hot]] void noteFreedBlock(Address address) {
   for (FreshBlock& block : threadState<Calls>().fresh) {
     if (block.address == address) block = {};
   }
@@ -133,9 +136,9 @@ void noteFreedBlock(Address address) {
 
 bool seesFreshBlocks() { return freshBlocksSeen.load(std::memory_order_relaxed); }
 
-StackId allocationStack() {
+[[gnu::hot]] StackId allocationStack() {
   if (!isRecording()) return kNoStack;
-  if (const StackId own = python::stack()) return own;
+  if (const StackId own = python::position().stack) return own;
   const Node* node = currentNode(threadState<Calls>(), false);
   return node ? node->stack : currentStack();
 }

@@ -38,6 +38,16 @@ PoolId defaultPool() {
   return pool;
 }
 
+[[gnu::noinline]] PoolId privatePool(abi::MempoolId mempool) {
+  const std::lock_guard lock(pools().mutex);
+  PrivatePool& pool = pools().byMempool[{mempool.graph, mempool.handle}];
+  if (!pool.id) {
+    const std::string id = " (" + std::to_string(mempool.graph) + ", " + std::to_string(mempool.handle) + ")";
+    pool.id = declarePool(Allocator::PyTorch, (pool.graphPrivate ? "graph pool" : "MemPool") + id, pool.graphPrivate);
+  }
+  return pool.id;
+}
+
 [[gnu::noinline]] void setGraphPrivate(abi::MempoolId mempool, bool graphPrivate) {
   const std::lock_guard lock(pools().mutex);
   PrivatePool& pool = pools().byMempool[{mempool.graph, mempool.handle}];
@@ -47,14 +57,7 @@ PoolId defaultPool() {
 }  // namespace
 
 PoolId poolOf(abi::MempoolId mempool) {
-  if (!mempool.graph && !mempool.handle) return defaultPool();
-  const std::lock_guard lock(pools().mutex);
-  PrivatePool& pool = pools().byMempool[{mempool.graph, mempool.handle}];
-  if (!pool.id) {
-    const std::string id = " (" + std::to_string(mempool.graph) + ", " + std::to_string(mempool.handle) + ")";
-    pool.id = declarePool(Allocator::PyTorch, (pool.graphPrivate ? "graph pool" : "MemPool") + id, pool.graphPrivate);
-  }
-  return pool.id;
+  return MEMLANE_RARELY(mempool.graph || mempool.handle) ? privatePool(mempool) : defaultPool();
 }
 
 PoolId inferPool(Address address, const void* stream) {

@@ -9,10 +9,11 @@
 namespace memlane::torch {
 
 struct Operator {
-  std::string name;
   StringId nameId;
   // PyTorch's own. Only these are trusted to touch nothing but their tensors, as their schemas say.
   bool builtIn;
+  // It makes a view or an empty tensor, or leaves its work to other operators. Its arguments are not worth reading.
+  bool launchesNothing;
   // It gives its first argument another shape or storage.
   bool reshapes;
   // Every element of every argument is touched, whichever kernels do it.
@@ -23,9 +24,10 @@ struct Operator {
   bool masks;
   // By argument. Empty if the schema could not be read.
   std::vector<Mode> modes;
+  std::string name;
 };
 
 // `schema` is a c10::FunctionSchema with that many arguments.
-Operator describeOperator(const char* name, const char* schema, size_t arguments);
+[[gnu::cold]] Operator describeOperator(const char* name, const char* schema, size_t arguments);
 
 }  // namespace memlane::torch
