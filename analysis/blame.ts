@@ -20,6 +20,7 @@ const FRAMEWORK_NATIVE_FILE = new RegExp(
     `/(?:site|dist)-packages/(?:${FRAMEWORK_PACKAGES})/`,
     '/cuda[-.\\d]*/(?:.*/)?include/|/targets/[\\w-]+/include/|/include/(?:c\\+\\+|nvtx3|crt|thrust|cub|cuda)/',
     '(?:^|/)cuda_\\w+\\.h(?:pp)?$|\\.stub\\.c$|/(?:csu|sysdeps|nptl)/',
+    '/cupy/(?:cupy|cupyx|cupy_backends)/',
     '(?:^|/)(?:aten/src|c10|torch/csrc|Objects|Python|Modules|Include)/',
     '^\\?*$|^:\\d*$',
   ].join('|'),
@@ -34,6 +35,10 @@ export const isCalledByPool = (frame: Frame | undefined): boolean => frame?.func
 /** Its caller is a kernel's host stub, which carries the line of the kernel and not of the launch. */
 export const isCalledByKernelStub = (frame: Frame | undefined): boolean =>
   frame?.function.includes('__device_stub') ?? false;
+
+/** The engine's threads run no Python, so their work carries the stack of this call. */
+export const startsBackwardPass = (frame: Frame | undefined): boolean =>
+  /(?:^|\/)torch\/autograd\/(?:graph|__init__)\.py$/.test(frame?.file ?? '');
 
 /** Whether a frame lies inside a GPU framework, the language's runtime or CUDA. */
 export function isLibraryFrame(frame: Frame): boolean {

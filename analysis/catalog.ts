@@ -1,5 +1,5 @@
 import { DEFAULT_SETTINGS, recordedSettings } from './allocator/settings.ts';
-import { blamedFrame, isCalledByKernelStub } from './blame.ts';
+import { blamedFrame, isCalledByKernelStub, isLibraryFrame, startsBackwardPass } from './blame.ts';
 import {
   type Allocator,
   type Frame,
@@ -85,6 +85,14 @@ export class Catalog {
     let site = this.#sites.get(stack);
     if (site === undefined) this.#sites.set(stack, (site = blamedFrame(this.frames(stack))));
     return site;
+  }
+
+  /** The line to change for a piece of work: its forward call's, unless the user wrote that part of the backward pass. */
+  workSite(stack: StackId, forwardStack: StackId): Frame | null {
+    const [own, forward] = [this.site(stack), this.site(forwardStack)];
+    if (forward === null) return own;
+    const innermost = this.#frames.get(this.#stacks.get(stack)?.frame ?? NaN);
+    return own === null || isLibraryFrame(own) || startsBackwardPass(innermost) ? forward : own;
   }
 
   sourceLine(file: string, line: number): string | undefined {

@@ -80,6 +80,8 @@ export interface Access {
   size: number | null;
   /** True when every byte of the extent is touched; false when it only bounds a strided view. */
   dense: boolean;
+  /** For a pitched copy: the extent is rows of `width` bytes, each `pitch` after the last. `dense` speaks of those. */
+  rows?: { width: number; pitch: number };
   mode: 'read' | 'write' | 'read-write' | 'unknown';
   /**
    * `exact`: an argument of a copy, memset or collective. `operator`: a tensor of the framework's

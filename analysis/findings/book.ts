@@ -81,7 +81,7 @@ export class FindingBook {
   }
 
   #place({ stack, forwardStack, operation }: FindingSide): string {
-    const site = this.#catalog.site(forwardStack) ?? this.#catalog.site(stack);
+    const site = this.#catalog.workSite(stack, forwardStack);
     return site === null ? operation : `${site.file}:${site.line ?? site.function}`;
   }
 

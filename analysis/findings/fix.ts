@@ -2,9 +2,8 @@
 import type { Catalog } from '../catalog.ts';
 import type { Frame } from '../events.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
-import { baseName } from '../units.ts';
 import type { Report } from './report.ts';
-import { assignedName, streamName, tensorName } from './source-names.ts';
+import { assignedName, lineOf, streamName, tensorName } from './source-names.ts';
 
 type Fix = Pick<Finding, 'fix' | 'edit'>;
 
@@ -37,28 +36,34 @@ const CUDA: Dialect = {
     `To keep the host running, use an event: \`cudaEventRecord(done, ${other}); cudaStreamWaitEvent(${waiter}, done);\``,
 };
 
-function dialectOf(catalog: Catalog, { earlier, later }: Report): Dialect {
+/** Neither framework's streams can wait for the other's, but the host can wait for both. */
+const TORCH_WITH_CUPY: Dialect = { ...TORCH, streamWait: TORCH.hostWait };
+
+function dialectOf(catalog: Catalog, { earlier, later }: Report, held: Block | undefined): Dialect {
   const sides = [earlier, later];
   if (!sides.some(({ stack }) => catalog.site(stack)?.language === 'python')) return CUDA;
-  if (sides.some(({ kernel }) => kernel !== null)) return TORCH;
-  return catalog.uses('cupy') ? CUPY : catalog.uses('pytorch') ? TORCH : CUDA;
+  const hasOperator = sides.some(({ kernel }) => kernel !== null);
+  if (!catalog.uses('cupy')) return hasOperator || catalog.uses('pytorch') ? TORCH : CUDA;
+  if (!hasOperator) return CUPY;
+  const isCupys = ({ kernel, operation }: FindingSide): boolean => (kernel ?? operation).startsWith('cupy');
+  return sides.some(isCupys) || catalog.pool(held?.pool ?? null)?.allocator === 'cupy' ? TORCH_WITH_CUPY : TORCH;
 }
-
-const lineOf = (frame: Frame | null, otherwise: string): string =>
-  frame?.line ? `${baseName(frame.file)}:${frame.line}` : otherwise;
 
 const editAt = (frame: Frame | null, code: string, place: 'before' | 'after' = 'before'): Fix['edit'] =>
   frame?.line ? { code, place, file: frame.file, line: frame.line } : null;
 
 function holdBack(catalog: Catalog, { earlier }: Report, block: Block): Fix {
   // A backward pass runs on its forward call's stream, and only that call names the tensor.
-  const site = catalog.site(earlier.forwardStack) ?? catalog.site(earlier.stack);
+  const site = catalog.workSite(earlier.stack, earlier.forwardStack);
   const name = tensorName(catalog, block, site);
   const code = `${name ?? 'tensor'}.record_stream(torch.cuda.current_stream())`;
   const where = lineOf(site, earlier.operation);
-  const which = name
-    ? ''
-    : `, for the tensor allocated at ${lineOf(catalog.site(block.allocStack), 'an unknown line')}`;
+  const origin = lineOf(catalog.site(block.allocStack), 'an unknown line');
+  const isGradient = catalog.frames(block.allocStack)[0]?.language === 'operator';
+  const unnamed = isGradient
+    ? `the tensor made by the backward pass of ${origin}`
+    : `the tensor allocated at ${origin}`;
+  const which = name ? '' : `, for ${unnamed}`;
   return {
     fix: `Add \`${code}\` before ${where}${which}, so that the allocator holds the block until that stream is done with it. Or call \`wait_stream\` on that stream from the tensor's own stream before the tensor is freed.`,
     edit: name ? editAt(site, code) : null,
@@ -120,7 +125,7 @@ function waitForCollective(catalog: Catalog, { earlier, later }: Report): Fix {
 
 /** `held` is the block whose reuse it would be enough to delay. */
 export function wordFix(catalog: Catalog, report: Report, held: Block | undefined): Fix {
-  const dialect = dialectOf(catalog, report);
+  const dialect = dialectOf(catalog, report, held);
   const { earlier } = report;
   const stream = catalog.stream(earlier.stream);
   if (dialect === CUDA && stream?.flavor === 'per-thread') {

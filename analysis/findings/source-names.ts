@@ -2,14 +2,20 @@
 import type { Catalog } from '../catalog.ts';
 import type { Frame, StackId } from '../events.ts';
 import type { Block } from '../records.ts';
+import { baseName } from '../units.ts';
 
 /** A name that a fix may quote from the user's code, and that a stripped report therefore has to find again. */
-export const NAME = String.raw`[A-Za-z_]\w*(?:(?:\.|->)\w+|\[\w+\])*`;
+export const NAME = String.raw`[A-Za-z_]\w*(?:(?:\.|->)\w+|\[(?:\w+|"\w+"|'\w+')\])*`;
 const WITH_STREAM_CALL = new RegExp(String.raw`^\s*with\s.*?\b[sS]tream(?:Context)?\((${NAME})\)`);
 const WITH_BARE_NAME = new RegExp(String.raw`^\s*with\s+(${NAME})\s*:`);
 const LAUNCH_STREAM = new RegExp(String.raw`<<<.*,.*,.*,\s*(${NAME})\s*>>>`);
 const LAST_ARGUMENT = new RegExp(String.raw`\b(?:cu\w+Async|cu\w*GraphLaunch|nccl\w+)\(.*?,\s*(${NAME})\s*\)+\s*;`);
 const ASSIGNED = new RegExp(String.raw`^\s*(${NAME})\s*(?::[^=]+)?=(?!=)`);
+/** The right-hand side makes a container, not a tensor. */
+const MAKES_CONTAINER = /^[^=]*=\s*(?:[[{]|(?:list|dict|tuple)\()/;
+/** A name as a line uses it, and whether its last part is called. */
+const USE = new RegExp(String.raw`(?<![\w.])(${NAME})(\s*\(|\s*=(?!=))?`, 'g');
+const NOT_A_TENSOR = /\.(?:shape|dtype|device|ndim|layout|requires_grad|is_\w+)\b.*/;
 const DELETED = new RegExp(String.raw`^\s*del\s+(${NAME})\s*(?:#|$)`);
 
 /** A name, and the frame in whose scope it stands. */
@@ -17,6 +23,9 @@ export interface ScopedName {
   name: string;
   frame: Frame;
 }
+
+export const lineOf = (frame: Frame | null, otherwise: string): string =>
+  frame?.line ? `${baseName(frame.file)}:${frame.line}` : otherwise;
 
 const textOf = (catalog: Catalog, frame: Frame | null): string =>
   (frame?.line && catalog.sourceLine(frame.file, frame.line)) || '';
@@ -59,13 +68,34 @@ export function streamName(catalog: Catalog, stack: StackId): ScopedName | undef
   return undefined;
 }
 
+/** The values that a line reads, leaving out what it only assigns to and the methods that it calls. */
+function valuesUsed(text: string): string[] {
+  return [...text.replace(/#.*/, '').matchAll(USE)].flatMap(([, name = '', after = '']) => {
+    if (after.includes('=')) return [];
+    return (after ? name.replace(/\.?\w+$/, '') : name).replace(NOT_A_TENSOR, '') || [];
+  });
+}
+
 /** What a line calls a block: a name that it shares with the line that freed or allocated the block. */
 export function tensorName(catalog: Catalog, block: Block, user: Frame | null): string | undefined {
-  const words: string[] = textOf(catalog, user).match(new RegExp(NAME, 'g')) ?? [];
-  const [freed, allocated] = [block.freeStack, block.allocStack].map((stack) => textOf(catalog, catalog.site(stack)));
-  return [DELETED.exec(freed ?? ''), ASSIGNED.exec(allocated ?? ''), ASSIGNED.exec(freed ?? '')]
-    .map((match) => match?.[1])
-    .find((name) => words.some((word) => word === name || word.startsWith(`${name}.`) || word.startsWith(`${name}[`)));
+  const used = valuesUsed(textOf(catalog, user));
+  const [freed, allocated] = [catalog.site(block.freeStack), catalog.site(block.allocStack)];
+  // An assignment frees what its name held, but a call's own locals die on its caller's line too.
+  const rebound = assignedName(catalog, freed);
+  const sameScope = freed?.file === user?.file && freed?.function === user?.function;
+  const holders = [
+    DELETED.exec(textOf(catalog, freed))?.[1],
+    assignedName(catalog, allocated),
+    sameScope || rebound?.includes('.') ? rebound : undefined,
+  ].filter((name) => name !== undefined);
+  const container = MAKES_CONTAINER.test(textOf(catalog, allocated)) ? assignedName(catalog, allocated) : undefined;
+  for (const holder of holders) {
+    if (holder !== container && used.includes(holder)) return holder;
+    // An element or attribute is the tensor whether its holder is a tensor or a container, if there is only one.
+    const parts = new Set(used.filter((name) => name.startsWith(`${holder}.`) || name.startsWith(`${holder}[`)));
+    if (parts.size === 1) return [...parts][0];
+  }
+  return undefined;
 }
 
 export function assignedName(catalog: Catalog, frame: Frame | null): string | undefined {

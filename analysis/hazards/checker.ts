@@ -132,6 +132,7 @@ export class Checker implements TenantObserver {
       mode,
       firm: evidence !== 'struct-word',
       proven: size !== null && access.dense,
+      rows: access.rows,
     };
     const occupancy = this.#shadow.occupancy(tenant);
     const visit = { tenant, occupancy, touch, clock };

@@ -10,7 +10,8 @@ function repeats(later: Touch, earlier: Touch): boolean {
     covers(later, earlier) &&
     later.mode === earlier.mode &&
     later.firm === earlier.firm &&
-    later.proven === earlier.proven
+    later.proven === earlier.proven &&
+    later.rows === undefined
   );
 }
 
@@ -49,7 +50,8 @@ export class History {
   #compact(complete: Readonly<Clock>): void {
     const latestOfEachKind = (chain: Touch[]): Touch[] => {
       const running = chain.filter((touch) => !precedes(touch, complete));
-      const kind = ({ from, to, mode, firm, proven }: Touch): string => `${from} ${to} ${mode} ${firm} ${proven}`;
+      const kind = ({ from, to, mode, firm, proven, rows }: Touch): string =>
+        `${from} ${to} ${mode} ${firm} ${proven} ${rows?.width} ${rows?.pitch}`;
       return [...new Map(running.map((touch) => [kind(touch), touch])).values()].sort((a, b) => a.tick - b.tick);
     };
     this.#chains = this.#chains.map(latestOfEachKind).filter((chain) => chain.length > 0);

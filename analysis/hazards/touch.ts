@@ -20,8 +20,9 @@ export interface Touch extends Stamp, Span {
   mode: Access['mode'];
   /** The pointer is certainly an operand, not a leftover in a struct. */
   firm: boolean;
-  /** Every byte of the span is certainly touched. */
+  /** Every byte of the span, or of its rows, is certainly touched. */
   proven: boolean;
+  rows: Access['rows'];
 }
 
 export const overlaps = (a: Span, b: Span): boolean => a.from < b.to && b.from < a.to;

@@ -12,19 +12,28 @@ const DESTROYED = ['stream', 'event', 'context', 'graph-node', 'graph-exec'] as 
 const ACTIONS = ['work', 'alloc', 'free', 'record', 'wait'] as const;
 const DENSE = 1 << 4;
 const SIZED = 1 << 5;
+const PITCHED = 1 << 6;
+
+function readRows(fields: Fields): Events.Access['rows'] {
+  const [width, pitch] = [fields.integer(), fields.integer()];
+  if (width === 0 || width >= pitch) throw new DamagedRecord('rows are empty or wider than their pitch');
+  return { width, pitch };
+}
 
 function readAccesses(fields: Fields): Events.Access[] {
   const accesses: Events.Access[] = [];
   for (let left = fields.count(); left > 0; left--) {
     const address = fields.address();
-    const bits = fields.upTo(2 * SIZED - 1, 'access');
-    accesses.push({
+    const bits = fields.upTo(2 * PITCHED - 1, 'access');
+    const access: Events.Access = {
       address,
       size: bits & SIZED ? fields.integer() : null,
       dense: (bits & DENSE) !== 0,
       mode: MODES[bits & 3]!,
       evidence: EVIDENCE[(bits >> 2) & 3]!,
-    });
+    };
+    if (bits & PITCHED) access.rows = readRows(fields);
+    accesses.push(access);
   }
   return accesses;
 }

@@ -51,10 +51,11 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
     expect(work.slice(0, 3).map(extents)).toEqual([['write A 16'], ['write A 16', 'read PINNED 16'], ['read A 16']]);
   });
 
-  it('lists a few strided rows exactly, and bounds many', async () => {
+  it('gives the rows of a pitched copy, however many', async () => {
     const [copy, memset] = only(await eventsOf('stridedCopies'), 'work');
-    expect(extents(copy!)).toEqual(['write B+36 8', 'write B+68 8', 'read A 16']);
-    expect(memset!.accesses).toMatchObject([{ size: 99 * 32 + 8, dense: false }]);
+    expect(extents(copy!)).toEqual(['write B+36 40', 'read A 16']);
+    expect(copy!.accesses.map(({ rows }) => rows)).toEqual([{ width: 8, pitch: 32 }, undefined]);
+    expect(memset!.accesses).toMatchObject([{ size: 99 * 32 + 8, dense: true, rows: { width: 8, pitch: 32 } }]);
   });
 
   it('gives native frames their lines and source, on first sight and from the cache', async () => {

@@ -35,6 +35,32 @@ describe('in PyTorch', () => {
     expect(finding).toMatchObject({ edit: null, fix: expect.stringContaining('the tensor allocated at main:2') });
   });
 
+  it.each([
+    ['cache = {"k": torch.ones(n)}', 'attend(q, cache["k"])', 'del cache["k"]', 'cache["k"]'],
+    ['cache = {"k": torch.ones(n)}', 'attend(q, cache)', 'evict()', undefined],
+    ['pair = load()', 'attend(pair.keys, pair.values)', 'del pair', undefined],
+    ['batch = load()', 'model(batch["ids"].long(), batch["ids"].shape[0])', 'del batch', 'batch["ids"]'],
+    ['x = torch.ones(n)', 'y = x.t() @ w', 'x = None', 'x'],
+    ['out = f(a)', 'out = g(b, out=c)', 'pass', undefined],
+    ['self.batch = load()', 'consume(self.batch)', 'self.batch = None', 'self.batch'],
+  ])('after `%s`, `%s` and `%s`, names the tensor %s', (allocation, use, release, name) => {
+    const lines = ['', allocation, '', '', use, '', '', release];
+    const edit = editOf(reuse([SIDE, 5], [MAIN, 9], new Scenario({ source: lines.join('\n') })));
+    expect(edit?.code.replace(/\.record_stream.*/, '')).toBe(name);
+  });
+
+  it("does not take a caller's variable for a local that died on its line", () => {
+    const s = new Scenario({ source: 'a, b = make()\nkernel(a, b)\n\na = start()' });
+    s.emit({ type: 'frame', id: 4, file: '/app/main', line: 4, function: 'caller', language: 'python' });
+    s.emit({ type: 'stack', id: 4, frame: 4, parent: 0 });
+    s.at(1).alloc(BASE);
+    s.at(2).work(SIDE, [read(BASE)]);
+    s.emit({ type: 'free', address: BASE, device: 0, reusable: true, stack: 4 });
+    s.alloc(BASE);
+    s.work(MAIN, [write(BASE)]);
+    expect(editOf(s)).toBeNull();
+  });
+
   it('makes a side stream wait before it uses a recycled block', () => {
     expect(editOf(reuse([LEGACY, 9], [SIDE, 6]))).toMatchObject({
       code: 'torch.cuda.current_stream().wait_stream(torch.cuda.default_stream())',

@@ -1,3 +1,4 @@
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { HOST } from '../../analysis/events.ts';
 import {
@@ -247,6 +248,58 @@ describe('stream-race', () => {
   it('says "not checked" where either is unproven', () => {
     expect(pair(write(BASE), pointer(BASE))).toEqual([0, 1]);
     expect(pair(write(BASE), { ...write(BASE + 4n), dense: false })).toEqual([0, 1]);
+    expect(pair(pointer(BASE), pointer(BASE))).toEqual([0, 1]);
+  });
+
+  it('takes an exact access that encloses a vague one as proof of overlap, but not of a write', () => {
+    expect(pair(write(BASE, 2048), pointer(BASE + 16n))).toEqual([1, 0]);
+    expect(pair({ ...write(BASE + 8n, 64), dense: false }, read(BASE))).toEqual([1, 0]);
+    expect(pair(pointer(BASE), read(BASE, 2048))).toEqual([0, 1]);
+    expect(pair(write(BASE, 2048), pointer(BASE, 'struct-word'))).toEqual([0, 0]);
+  });
+
+  it.each([
+    [4, 0],
+    [100, 1],
+  ])('lets a kernel poll a flag that a copy sets: a block of %i bytes gives %i findings', (bytes, count) => {
+    const s = new Scenario();
+    s.alloc(BASE, bytes, { size: 512 });
+    s.work(MAIN, [pointer(BASE)]);
+    s.work(SIDE, [write(BASE, bytes)]);
+    expect(s.findings()).toHaveLength(count);
+  });
+
+  it('names the first pairs of lines that it could not check, each once', () => {
+    const s = new Scenario();
+    s.alloc(BASE);
+    s.at(1).work(MAIN, [pointer(BASE)]);
+    for (const line of [2, 2, 3, 4, 5, 6, 7, 8]) s.at(line).work(SIDE, [pointer(BASE)]);
+    const places = s.analyse().notes.map((note) => /, at (.*?)\. /.exec(note)[1]);
+    expect(places).toEqual([...[2, 3, 4, 5, 6].map((line) => `main:1 and main:${line}`), 'further lines']);
+  });
+
+  it('compares pitched copies byte for byte', () => {
+    const tile = fc
+      .record({ start: fc.nat(200), width: fc.integer({ min: 1, max: 20 }), gap: fc.nat(40), rows: fc.nat(20) })
+      .map(({ start, width, gap, rows }) => {
+        const pitch = width + gap;
+        const bytes = Array.from(
+          { length: (rows + 1) * width },
+          (_, i) => start + Math.floor(i / width) * pitch + (i % width),
+        );
+        const access = write(BASE + BigInt(start), rows * pitch + width);
+        return { bytes, access: gap > 0 ? { ...access, rows: { width, pitch } } : access };
+      });
+    const verdicts = new Set<boolean>();
+    fc.assert(
+      fc.property(tile, tile, (a, b) => {
+        const collide = a.bytes.some((byte) => b.bytes.includes(byte));
+        verdicts.add(collide);
+        expect(pair(a.access, b.access)).toEqual([Number(collide), 0]);
+      }),
+      { seed: 20261225, numRuns: 400 },
+    );
+    expect(verdicts.size).toBe(2);
   });
 
   it('remembers an old write behind many later views of the block', () => {

@@ -1,12 +1,19 @@
 import { bytesOf, callSide, type Report } from '../../findings/report.ts';
+import { lineOf } from '../../findings/source-names.ts';
 import type { Block } from '../../records.ts';
 import type { Rule, RuleContext } from '../rule.ts';
-import { better, mayConflict, overlaps, type Touch, verb, writes } from '../touch.ts';
+import { sharedBytes } from '../shared-bytes.ts';
+import { better, mayConflict, type Span, type Touch, verb, writes } from '../touch.ts';
 
-const UNPROVEN =
-  'Some blocks were used by two streams at once. Whether those accesses overlap and write is unknown, so they were not checked for stream races.';
+const MOST_PAIRS_NAMED = 5;
+const UNPROVEN = 'Whether those accesses overlap and write is unknown, so they were not checked for stream races.';
 
-function race(first: Touch, second: Touch, block: Block): Report {
+interface Rival {
+  touch: Touch;
+  shared: Span;
+}
+
+function race({ touch: first, shared }: Rival, second: Touch, block: Block): Report {
   // Two branches of one graph share their launch, so only their capture tells them apart.
   const inOneGraph = first.call.time === second.call.time;
   const swapped = inOneGraph && (first.call.captured?.time ?? 0) > (second.call.captured?.time ?? 0);
@@ -21,7 +28,7 @@ function race(first: Touch, second: Touch, block: Block): Report {
     kind: 'stream-race',
     severity: 'error',
     message: 'Two streams access the same bytes in no fixed order, and at least one of them writes.',
-    ...bytesOf(block, Math.max(earlier.from, later.from), Math.min(earlier.to, later.to)),
+    ...bytesOf(block, shared.from, shared.to),
     earlier: side(earlier, 'the block'),
     later: side(later, 'the same bytes'),
     remedy: inOneGraph
@@ -34,20 +41,31 @@ function race(first: Touch, second: Touch, block: Block): Report {
 }
 
 /** Unordered accesses to overlapping bytes of one live block, at least one of them known to write. */
-export function streamRace({ report, notChecked }: RuleContext): Rule {
+export function streamRace({ catalog, report, notChecked }: RuleContext): Rule {
+  const named = new Set<string>();
+
+  function leaveUnchecked(...touches: Touch[]): void {
+    const lines = touches.map(({ call }) =>
+      lineOf(catalog.workSite(call.captured?.stack ?? call.stack, call.forwardStack), call.operator ?? 'a kernel'),
+    );
+    const pair = [...new Set(lines)].sort().join(' and ');
+    if (named.size < MOST_PAIRS_NAMED) named.add(pair);
+    notChecked(`Two streams used one block at once, at ${named.has(pair) ? pair : 'further lines'}. ${UNPROVEN}`);
+  }
+
   return {
-    accessed({ tenant, occupancy, touch, clock }) {
+    accessed({ tenant: { block }, occupancy, touch, clock }) {
       if (!touch.firm) return;
-      let rival: Touch | undefined;
-      let suspected = false;
+      let rival: Rival | undefined;
+      let suspect: Touch | undefined;
       for (const earlier of occupancy.history.notBefore(clock)) {
-        if (!earlier.firm || !overlaps(earlier, touch) || !mayConflict(earlier, touch)) continue;
-        const proven = earlier.proven && touch.proven && (writes(earlier) || writes(touch));
-        if (proven) rival = better(rival, earlier, (candidate) => candidate);
-        else suspected = true;
+        const shared = earlier.firm && mayConflict(earlier, touch) ? sharedBytes(earlier, touch, block) : 'none';
+        if (shared === 'none') continue;
+        if (shared === 'unknown' || !(writes(earlier) || writes(touch))) suspect ??= earlier;
+        else rival = better(rival, { touch: earlier, shared }, (candidate) => candidate.touch);
       }
-      if (rival !== undefined) report(race(rival, touch, tenant.block));
-      else if (suspected) notChecked(UNPROVEN);
+      if (rival !== undefined) report(race(rival, touch, block));
+      else if (suspect !== undefined) leaveUnchecked(suspect, touch);
     },
   };
 }

@@ -139,6 +139,9 @@ struct Operand {
   Evidence evidence;
   // For a kernel, where the pointer lies in its parameter bytes.
   uint32_t offset;
+  // For a pitched copy, the bytes of each row and from one to the next; `dense` then speaks of the rows. Else 0.
+  uint32_t rowBytes = 0;
+  uint32_t pitch = 0;
 };
 
 struct KernelParameter {

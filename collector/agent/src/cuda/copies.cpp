@@ -6,8 +6,8 @@
 namespace memlane {
 namespace {
 
-// Beyond this many rows, a strided extent is given only by its bounds.
-constexpr uint64_t kMaxListedRows = 64;
+// Beyond this many layers with gaps between them, an extent is given only by its bounds.
+constexpr uint64_t kMaxListedLayers = 64;
 
 enum class Place { Device, Pinned, Managed, Pageable };
 
@@ -31,17 +31,27 @@ HostWaits waitsOf(Place to, Place from, bool async) {
   return to == Place::Device && from == Place::Pageable ? HostWaits::EarlierWork : HostWaits::Completion;
 }
 
+void addRows(WorkDraft& work, Address address, uint64_t rowBytes, uint64_t rows, uint64_t pitch, Mode mode) {
+  const bool gapless = rows == 1 || pitch <= rowBytes, pitched = !gapless && pitch <= UINT32_MAX;
+  work.add(address, (rows - 1) * pitch + rowBytes, gapless || pitched, mode);
+  if (!pitched) return;
+  work.operands.back().rowBytes = static_cast<uint32_t>(rowBytes);
+  work.operands.back().pitch = static_cast<uint32_t>(pitch);
+}
+
 void addExtent(WorkDraft& work, const Side& side, Shape shape, Mode mode) {
   if (side.type == CU_MEMORYTYPE_ARRAY || !shape.rowBytes || !shape.rows || !shape.layers) return;
   if (Lock lock; !knownAddresses().contains(side.address)) return;
+  if (shape.layers == 1 || shape.rows == side.rowsPerLayer) {
+    return addRows(work, side.address, shape.rowBytes, shape.rows * shape.layers, side.pitch, mode);
+  }
   uint64_t layerBytes = side.pitch * side.rowsPerLayer;
-  uint64_t span = (shape.layers - 1) * layerBytes + (shape.rows - 1) * side.pitch + shape.rowBytes;
-  bool dense = span == shape.rowBytes * shape.rows * shape.layers;
-  if (dense || shape.rows * shape.layers > kMaxListedRows) return work.add(side.address, span, dense, mode);
+  if (shape.layers > kMaxListedLayers) {
+    uint64_t span = (shape.layers - 1) * layerBytes + (shape.rows - 1) * side.pitch + shape.rowBytes;
+    return work.add(side.address, span, false, mode);
+  }
   for (uint64_t layer = 0; layer < shape.layers; layer++) {
-    for (uint64_t row = 0; row < shape.rows; row++) {
-      work.add(side.address + layer * layerBytes + row * side.pitch, shape.rowBytes, true, mode);
-    }
+    addRows(work, side.address + layer * layerBytes, shape.rowBytes, shape.rows, side.pitch, mode);
   }
 }
 

@@ -36,7 +36,7 @@ void dropUnseenMemory(std::vector<Operand>& operands) {
 
 // Beside anything else at its address, a word of a struct adds nothing.
 bool absorb(Operand& kept, const Operand& other) {
-  if (kept.address != other.address) return false;
+  if (kept.address != other.address || kept.pitch || other.pitch) return false;
   if (kept.evidence == other.evidence && kept.size == other.size && kept.dense == other.dense) {
     kept.mode = combined(kept.mode, other.mode);
     return true;
@@ -77,11 +77,12 @@ WorkDraft::WorkDraft(WorkKind kind, StringId name)
 [[gnu::hot]] void WorkDraft::encode(Record& record) const {
   record.number(kind).number(name).number(operatorName).number(stack).number(forwardStack).number(operands.size());
   for (const Operand& operand : operands) {
-    bool sized = operand.size != kUnknownSize;
+    bool sized = operand.size != kUnknownSize, pitched = operand.pitch;
     record.address(operand.address);
     record.number(static_cast<int>(operand.mode) | static_cast<int>(operand.evidence) << 2 | operand.dense << 4 |
-                  sized << 5);
+                  sized << 5 | pitched << 6);
     if (sized) record.number(operand.size);
+    if (MEMLANE_RARELY(pitched)) record.number(operand.rowBytes).number(operand.pitch);
   }
 }
 
