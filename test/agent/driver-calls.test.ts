@@ -207,6 +207,11 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
     expect(only(events, 'work').map(extents)).toEqual([[]]);
   });
 
+  it('says so even when other calls of NCCL were seen', async () => {
+    const { events } = await withPlugin('collectivesBothWays');
+    expect(only(events, 'note')).toMatchObject([{ kind: 'not-checked', text: expect.stringContaining('NCCL') }]);
+  });
+
   it("takes XLA's graph nodes as current at each launch", async () => {
     const { events, folder } = await withPlugin('keepsNode');
     expect(only(events, 'graph-launch')).toHaveLength(2);

@@ -6,7 +6,7 @@ import type { TraceEvent } from '../../analysis/events.ts';
 import { followLog } from '../../collector/agent-log/follow-log.ts';
 import { memlane } from '../support/cli.ts';
 import { describeNeeding } from '../support/needs.ts';
-import { buildAgentAndMock, logsIn, MOCK_ENV, newFolder, only, PROGRAM, readLog, record } from './harness.ts';
+import { PINNED, buildAgentAndMock, logsIn, MOCK_ENV, newFolder, only, PROGRAM, readLog, record } from './harness.ts';
 import { removeFolders, RUNNER, runUnderAgent, story } from './harness.ts';
 
 const notes = (events: TraceEvent[]) => only(events, 'note').map(({ kind, text }) => `${kind}: ${text}`);
@@ -114,6 +114,23 @@ describeNeeding(['cuda-headers', 'python'], 'the life of a log', () => {
     ]);
     const { findings, notChecked } = JSON.parse(memlane('check', folder, '--json').stdout);
     expect([findings, notChecked]).toEqual([[], [expect.stringContaining('paused')]]);
+  });
+
+  it('stays stopped past --start-after if the program said so first', async () => {
+    const { events } = await record('beforeCudaStops', { flags: ['--start-after', '1ms'] });
+    expect(story(events)).toEqual(['note not-checked']);
+  });
+
+  it('loses no block among thousands that come and go', async () => {
+    const { events, stdout } = await record('churn');
+    const logged = only(events, 'alloc', 'free').map(({ type, address }) => `${type} ${address - PINNED}\n`);
+    expect(logged.join('')).toBe(stdout);
+  });
+
+  it('holds numbers of every length', async () => {
+    const sizes = only((await record('numbersOfEveryLength')).events, 'oom').map(({ size }) => size);
+    const written = Array.from({ length: 64 }, (_, bit) => [2 ** bit - 1, 2 ** bit]).flat();
+    expect(sizes).toEqual(written.map((size) => Math.min(size, Number.MAX_SAFE_INTEGER)));
   });
 
   it('takes no more memory as the run grows', () => {

@@ -24,6 +24,11 @@ class Arrays(unittest.TestCase):
             multiply(array(X, [24], [2])), [(X, 48, True, "read", "parameter"), (OUT, 96, True, "write", "parameter")]
         )
 
+    def test_ufunc_with_two_outputs(self):
+        arrays = [array(address, [24], [4]) for address in (X, OUT, OUT + 512)]
+        accesses = launch("cupy_modf__float32_float32_float32", *arrays, INDEXER).accesses
+        self.assertEqual([access[3] for access in accesses], ["read", "write", "write"])
+
     def test_views(self):
         for shape, strides, expected in (
             ([24], [4], (94, False)),

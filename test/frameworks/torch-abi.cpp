@@ -2,6 +2,7 @@
 #include <ATen/core/function_schema.h>
 #include <ATen/record_function.h>
 #include <torch/csrc/api/include/torch/version.h>
+#include <torch/csrc/autograd/function.h>
 // The build generates this file only with CUDA on, and nothing here needs it.
 #define C10_CUDA_NO_CMAKE_CONFIGURE_FILE
 #include <c10/cuda/CUDACachingAllocator.h>
@@ -39,7 +40,6 @@ SAME(ours::TraceEntry::SegmentAlloc, TraceEntry::SEGMENT_ALLOC);
 SAME(ours::TraceEntry::SegmentUnmap, TraceEntry::SEGMENT_UNMAP);
 SAME(ours::TraceEntry::Oom, TraceEntry::OOM);
 
-SAME(ours::Scope::Backward, RecordScope::BACKWARD_FUNCTION);
 SAME(ours::Scope::User, RecordScope::USER_SCOPE);
 SAME(ours::Scope::Count, RecordScope::NUM_SCOPES);
 SAME(sizeof(ours::RecordFunctionCallback), sizeof(RecordFunctionCallback));
@@ -47,9 +47,10 @@ SAME(offsetof(ours::RecordFunctionCallback, needsInputs), offsetof(RecordFunctio
 static_assert(std::is_trivially_copyable_v<RecordFunctionCallback>);
 SAME(ours::kCallCallee, offsetof(RecordFunction, fn_));
 SAME(ours::kCallCalleeIndex, offsetof(RecordFunction, fn_) + sizeof(std::string));
-SAME(ours::kCallSequence, offsetof(RecordFunction, sequence_nr_));
 SAME(ours::kCallInputs, offsetof(RecordFunction, inputs_));
-SAME(ours::kCallForwardThread, offsetof(RecordFunction, fwd_thread_id_));
+
+SAME(ours::nodeSequenceOffset(kVersion), offsetof(torch::autograd::Node, sequence_nr_));
+SAME(ours::nodeSequenceOffset(kVersion) + ours::kNodeSequenceToThread, offsetof(torch::autograd::Node, thread_id_));
 
 SAME(sizeof(ours::IValue), sizeof(c10::IValue));
 SAME(ours::kTensorTag, Tag::Tensor);

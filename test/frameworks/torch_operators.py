@@ -213,7 +213,27 @@ class Scopes(unittest.TestCase):
         loss.backward()
         with self.assertRaisesRegex(RuntimeError, "second time"):
             loss.backward()
-        self.assertEqual(launch("k").operator, "")
+        self.assertEqual(launch("k")[:2], ("", []))
+
+    def test_python_nodes_keep_their_own_names_and_forward_stacks_around_a_nested_pass(self):
+        launches = []
+
+        def backward(_, gradient):
+            launches.append(launch("k"))
+            with torch.enable_grad():
+                torch.ones(1, requires_grad=True).exp().backward()
+            launches.append(launch("k"))
+            return gradient
+
+        methods = {"forward": staticmethod(lambda _, x: x + 1), "backward": staticmethod(backward)}
+        names = ["Short", "LongerThanAStringHoldsInPlace"]
+        y = torch.ones(1, requires_grad=True)
+        for name in names:
+            y, line = type(name, (torch.autograd.Function,), methods).apply(y), sys._getframe().f_lineno
+        y.backward()
+        self.assertEqual([seen.operator for seen in launches], [f"{names[i]}Backward" for i in (1, 1, 0, 0)])
+        for seen in launches:
+            self.assertIn((__file__, line), [frame[:2] for frame in seen.forward[:2]])
 
     def test_annotations_become_nested_ranges(self):
         events()

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "log/clock.h"
 #include "log/log.h"
 #include "log/record.h"
 
@@ -35,7 +36,7 @@ OpenRange begin(std::string_view name) { return {monotonicNs(), std::string(name
 
 // Names are not interned, because many hold a step number.
 void write(const OpenRange& range, uint32_t thread) {
-  if (isRecording()) Record(Tag::Range).now().number(logTime(range.start)).text(range.name).number(thread).write();
+  if (isRecording()) Record(Tag::Range).now().earlier(range.start).text(range.name).number(thread).write();
 }
 
 }  // namespace

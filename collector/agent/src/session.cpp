@@ -9,6 +9,7 @@
 #include "cuda/capture.h"
 #include "cuda/driver_memory.h"
 #include "cuda/ordering.h"
+#include "log/clock.h"
 #include "log/log.h"
 #include "pools.h"
 #include "shared_state.h"
@@ -49,7 +50,7 @@ bool beginSession() {
   duration = setting("MEMLANE_DURATION_NS", 0);
   bool paused = wishBeforeCuda == Wish::None ? delay || setting("MEMLANE_PAUSED", 0) : wishBeforeCuda == Wish::Stop;
   if (!openLog(folder, setting("MEMLANE_MAX_BYTES", kNever), paused)) return false;
-  if (delay) startAt = monotonicNs() + delay;
+  if (delay && wishBeforeCuda == Wish::None) startAt = monotonicNs() + delay;
   if (!paused) resume();
   return true;
 }

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <random>
 #include <thread>
 
 #include "scenario.h"
@@ -120,6 +121,35 @@ SCENARIO(pauses) {
   launch(fill, first, B);
   api("memlane_start");
   launch(fill, second, A);
+}
+
+SCENARIO(beforeCudaStops) {
+  api("memlane_stop");
+  mock::initialise();
+  sleepMs(20);
+  launch(fill, nullptr, allocate(A));
+}
+
+// Each turn takes a random block, or gives it back, and prints which.
+SCENARIO(churn) {
+  constexpr uint64_t kBlocks = 3000;
+  uint32_t pool = api<uint32_t>("memlane_declare_pool", 7, "pool");
+  allocate(PINNED, kBlocks * 16);
+  std::vector<bool> live(kBlocks);
+  std::mt19937 random(1);
+  for (int turn = 0; turn < 30000; turn++) {
+    uint64_t index = random() % kBlocks;
+    live[index].flip();
+    live[index] ? takeBlock(pool, PINNED + 16 * index) : api("memlane_free_block", PINNED + 16 * index, 0);
+    printf("%s %lu\n", live[index] ? "alloc" : "free", 16 * index);
+  }
+}
+
+SCENARIO(numbersOfEveryLength) {
+  allocate(A);
+  for (int bit = 0; bit < 64; bit++) {
+    for (uint64_t size : {(1ul << bit) - 1, 1ul << bit}) api("memlane_out_of_memory", 0, size, 0u, 0u);
+  }
 }
 
 SCENARIO(slowly) {

@@ -30,6 +30,8 @@ extern "C" int collectivesByName() {
                                                                            nullptr);
 }
 
+extern "C" int collectivesBothWays() { return collectives(), collectivesByName(); }
+
 extern "C" int reserves() {
   CUdeviceptr address = PINNED;
   CALL(cuMemAlloc_v2, &address, SIZE);

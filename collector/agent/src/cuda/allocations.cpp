@@ -116,6 +116,7 @@ void onContextDestroyed(CUcontext handle) {
   Lock lock;
   forgetKernelHandles();
   ContextInfo context = forgetContext(handle);
+  forgetStreamsOf(context.id);
   if (!context.id) return;
   writeHostSync(scopeOf(context), "cuCtxDestroy", stack);
   releaseContextMemory(context.id, stack);

@@ -56,6 +56,8 @@ struct Driver {
 #undef MEMLANE_QUERY
 #undef MEMLANE_QUOTE
 
+  // From CUDA 13. Before it, only the current context can be asked.
+  DriverFunction<CUresult(CUdevice*, CUcontext)> deviceOfContext{driverSymbol("cuCtxGetDevice_v2")};
   // The plain names of these two mean different versions in CUDA 12 and 13.
   DriverFunction<CUresult(CUgraph, CUgraphNode*, CUgraphNode*, CUgraphEdgeData*, size_t*)> graphEdges{
       driverSymbol("cuGraphGetEdges_v2")};

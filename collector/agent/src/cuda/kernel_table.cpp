@@ -63,7 +63,8 @@ KnownKernel inspect(CUfunction function, const char* name) {
   kernel.isNccl = isNcclKernel(kernel.name);
   // NCCL's parameters hold its own queues and stale work, not the buffers.
   if (!kernel.isNccl) kernel.wordRuns = wordRunsOf(kernel);
-  for (auto [offset, size] : kernel.parameters) kernel.parameterBytes = std::max(kernel.parameterBytes, offset + size);
+  for (auto [offset, size] : kernel.parameters)
+    kernel.parameterBytes = std::max<uint16_t>(kernel.parameterBytes, offset + size);
   kernel.convention = frameworks::classify(kernel);
   return kernel;
 }

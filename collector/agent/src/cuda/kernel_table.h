@@ -17,9 +17,10 @@ struct WordRun {
   Evidence evidence;
 };
 
-struct KnownKernel : Kernel {
+// Aligned, so that what a launch needs shares one cache line.
+struct alignas(64) KnownKernel : Kernel {
   StringId nameId = 0;
-  uint32_t parameterBytes = 0;
+  uint16_t parameterBytes = 0;
   bool isNccl = false;
   std::vector<WordRun> wordRuns;
 };

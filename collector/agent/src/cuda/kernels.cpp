@@ -66,6 +66,7 @@ void scan(const KnownKernel& kernel, WorkDraft& work) {
 
 [[gnu::hot]] WorkDraft describeLaunch(const Launch& launch, const char* name) {
   const KnownKernel& kernel = kernelOf(launch.function, name);
+  __builtin_prefetch(kernel.parameters.data());
   WorkDraft work(WorkKind::Kernel, kernel.nameId);
   work.kernel = &kernel;
   std::copy_n(launch.grid, 3, work.grid);

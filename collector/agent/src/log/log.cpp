@@ -7,8 +7,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <ctime>
 
+#include "log/clock.h"
 #include "log/mapped_file.h"
 #include "log/process_identity.h"
 #include "log/record.h"
@@ -45,12 +45,6 @@ bool usedGpu = false;
 uint64_t origin = 0;
 uint64_t sizeLimit = 0;
 
-uint64_t readClock(clockid_t clock) {
-  timespec now;
-  clock_gettime(clock, &now);
-  return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(now.tv_nsec);
-}
-
 // A process that called exec, or one in another container, may already have used the name.
 std::string createUniquely(MappedFile& file, const std::string& folder, const Header& start) {
   std::string stem = logStem();
@@ -64,8 +58,6 @@ std::string createUniquely(MappedFile& file, const std::string& folder, const He
 }  // namespace
 
 bool isAttached() { return attached.load(std::memory_order_acquire); }
-
-uint64_t monotonicNs() { return readClock(CLOCK_MONOTONIC); }
 
 uint64_t logTime(uint64_t monotonic) { return monotonic > origin ? monotonic - origin : 0; }
 
@@ -84,14 +76,8 @@ bool openLog(const char* folder, uint64_t maxBytes, bool startsPaused) {
   owner = getpid();
   origin = monotonicNs();
   sizeLimit = maxBytes;
-  Header start{"MEMLANE\0LOG",
-               kVersion,
-               sizeof(Header),
-               Ending::Open,
-               startsPaused ? kStartsPaused : 0,
-               readClock(CLOCK_REALTIME),
-               owner,
-               rankFromEnvironment()};
+  Header start{"MEMLANE\0LOG", kVersion, sizeof(Header),       Ending::Open, startsPaused ? kStartsPaused : 0,
+               unixNs(),       owner,    rankFromEnvironment()};
   std::string name = createUniquely(files.log, folder, start);
   if (!name.empty()) header = static_cast<Header*>(files.log.mapStart(sizeof start));
   if (!header) {

@@ -19,7 +19,6 @@ void markGpuUsed();
 // Safe in a signal handler and after vfork.
 void markExit();
 
-uint64_t monotonicNs();
 // Nanoseconds from the opening of the log, or 0 if that came later.
 uint64_t logTime(uint64_t monotonic);
 uint32_t threadId();

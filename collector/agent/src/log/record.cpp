@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "flat_map.h"
+#include "log/clock.h"
 #include "log/log.h"
 
 namespace memlane {
@@ -62,9 +63,11 @@ size_t varintBytes(uint64_t value) { return (63 - __builtin_clzll(value | 1)) / 
 void Record::expect(Address value) { __builtin_prefetch(&addresses[slotOf(value)]); }
 
 [[gnu::hot]] uint64_t Record::advanceTime() {
-  const uint64_t time = std::max(logTime(monotonicNs()), lastTime);
+  const uint64_t time = std::max(logTime(quickMonotonicNs()), lastTime);
   return time - std::exchange(lastTime, time);
 }
+
+Record& Record::earlier(uint64_t monotonic) { return number(std::min(logTime(monotonic), lastTime)); }
 
 Record& Record::text(std::string_view value) {
   number(value.size());

@@ -64,6 +64,8 @@ class Record {
   [[gnu::always_inline]] Record& size(uint64_t bytes) { return number(bytes + 1); }
   [[gnu::always_inline]] Record& device(int index) { return number(index + 1); }
   [[gnu::always_inline]] Record& now() { return number(advanceTime()); }
+  // A reading of monotonicNs, which is kept from lying after the last now().
+  Record& earlier(uint64_t monotonic);
   [[gnu::always_inline]] Record& address(Address value) {
     makeRoom(0);
     next_ = putAddress(next_, value);

@@ -31,6 +31,7 @@ class Forwarder : public NcclCall {
   Result operator()(Arguments... arguments) {
     auto real = reinterpret_cast<Result (*)(Arguments...)>(realNcclFunction(name_, caller_));
     Result result = real ? real(arguments...) : kSystemError;
+    if (result == kInProgress) defer();
     if (result != kSuccess && result != kInProgress) fail();
     return result;
   }

@@ -19,7 +19,8 @@ struct ThreadCollectives : std::vector<Pending> {};
 
 thread_local int callDepth = 0;
 thread_local int groupDepth = 0;
-std::atomic<bool> apiSeen{false};
+// A non-blocking communicator launches from a thread of its own, after the call that was recorded.
+std::atomic<bool> anyDeferred{false};
 
 // One piece of work stands for all that is pending on the first one's communicator, as NCCL's one kernel does.
 void launch(const Call& call, Pending first) {
@@ -38,10 +39,7 @@ void launch(const Call& call, Pending first) {
 
 }  // namespace
 
-NcclCall::NcclCall() {
-  apiSeen = true;
-  callDepth++;
-}
+NcclCall::NcclCall() { callDepth++; }
 
 // Nothing was launched for one rank working in place, or is yet for a non-blocking communicator.
 NcclCall::~NcclCall() {
@@ -65,6 +63,8 @@ void NcclCall::beginGroup() { groupDepth++; }
 
 void NcclCall::endGroup() { groupDepth = std::max(0, groupDepth - 1); }
 
+void NcclCall::defer() { anyDeferred = true; }
+
 void NcclCall::fail() { threadState<ThreadCollectives>().clear(); }
 
 bool isInsideNccl() { return callDepth > 0; }
@@ -84,7 +84,7 @@ bool isNcclKernel(std::string_view name) {
 }
 
 void noteIfNcclIsUnseen() {
-  if (apiSeen) return;
+  if (isInsideNccl() || anyDeferred) return;
   note(NoteKind::NotChecked, "NCCL is linked statically or called through dlsym, so its buffers were not checked.");
 }
 

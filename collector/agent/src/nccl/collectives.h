@@ -25,6 +25,7 @@ class NcclCall {
   void add(const Collective& collective);
   void beginGroup();
   void endGroup();
+  void defer();
   void fail();
 };
 

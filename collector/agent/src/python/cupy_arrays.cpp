@@ -46,6 +46,12 @@ std::string_view ufuncTypes(const Kernel& kernel) {
   return count + 1 == kernel.parameters.size() ? types : std::string_view();
 }
 
+// Outputs come last.
+size_t outputCount(std::string_view name) {
+  const std::string_view ufunc = name.substr(0, name.rfind("__"));
+  return ufunc == "cupy_modf" || ufunc == "cupy_frexp" || ufunc == "cupy_divmod" ? 2 : 1;
+}
+
 // 0 where the name gives no width.
 uint64_t elementSize(std::string_view types, size_t index) {
   for (; index > 0; --index) types.remove_prefix(types.find('_') + 1);
@@ -73,8 +79,7 @@ void refineCupyArrays(Work& work) {
     if (operand->offset != parameter.offset || !readArray(work.arguments[i], parameter, array)) continue;
     operand->evidence = Evidence::Parameter;
     if (types.empty() || i + 1 == kernel.parameters.size()) continue;
-    // Outputs come last. The name does not tell that a few ufuncs have two, so the first of those passes for a read.
-    operand->mode = i + 2 == kernel.parameters.size() ? Mode::Write : Mode::Read;
+    operand->mode = i + outputCount(kernel.name) + 1 >= kernel.parameters.size() ? Mode::Write : Mode::Read;
     const uint64_t size = elementSize(types, i);
     const int64_t* shape = array.shapeThenStrides;
     const Span span = size ? spanOf(shape, shape + array.dimensions, array.dimensions, array.elements, size) : Span{};

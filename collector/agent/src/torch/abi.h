@@ -58,7 +58,7 @@ struct TraceEntry {
 };
 constexpr bool tracesMempools(int version) { return version >= 208; }
 
-enum class Scope { Function = 0, Backward = 1, User = 7, Count = 10 };
+enum class Scope { Function = 0, User = 7, Count = 10 };
 
 struct RecordFunction;
 struct RecordFunctionCallback {
@@ -71,8 +71,11 @@ struct RecordFunctionCallback {
 };
 
 // Offsets in a RecordFunction. Its callee is a variant of a name and a schema.
-constexpr int kCallCallee = 160, kCallCalleeIndex = 192, kCallSequence = 200, kCallInputs = 208,
-              kCallForwardThread = 304;
+constexpr int kCallCallee = 160, kCallCalleeIndex = 192, kCallInputs = 208;
+
+// Offsets in an autograd Node: of its number, and from there to that of the thread that made it.
+constexpr int nodeSequenceOffset(int version) { return version >= 213 ? 16 : 24; }
+constexpr int kNodeSequenceToThread = 24;
 
 struct IValue {
   const char* payload;

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "recorder.h"
+#include "torch/capture.h"
 #include "torch/library.h"
-#include "torch/pools.h"
 #include "torch/record_function.h"
 
 namespace memlane::torch {

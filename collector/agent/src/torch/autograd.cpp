@@ -1,12 +1,9 @@
 #include "torch/autograd.h"
 
 #include <atomic>
-#include <functional>
 
 #include "flat_map.h"
-#include "python/foreign.h"
 #include "python/stack.h"
-#include "shared_state.h"
 #include "torch/attention.h"
 #include "torch/library.h"
 
@@ -37,8 +34,6 @@ StackTable<1 << 16> forwardStacks;
 StackTable<256> backwardCalls;
 std::atomic<StackId> latestBackwardCall{kNoStack};
 
-struct NodeStacks : Cache<StackId> {};
-
 // Null until nodes are followed.
 std::atomic<uint64_t (*)()> currentThread{nullptr};
 
@@ -66,19 +61,10 @@ void followForwardCalls() {
   currentThread = reinterpret_cast<uint64_t (*)()>(findExport(kTorchCpu, "_ZN2at14RecordFunction15currentThreadIdEv"));
 }
 
-StackId forwardStackOf(const abi::RecordFunction* node) {
+StackId forwardStackOf(uint64_t thread, int64_t sequence) {
   runsNodes = true;
-  forwardThread = fieldAt<uint64_t>(node, abi::kCallForwardThread);
-  const auto sequence = fieldAt<int64_t>(node, abi::kCallSequence);
-  return sequence < 0 ? kNoStack : forwardStacks.get(nodeKey(forwardThread, sequence));
-}
-
-[[gnu::hot]] StackId nodeStack(StackId forward, std::string_view node) {
-  NodeStacks& known = threadState<NodeStacks>();
-  const uint64_t key = mix(std::hash<std::string_view>()(node), forward);
-  if (const StackId* stack = known.find(key)) return *stack;
-  const FrameId frame = internFrame(internString("autograd"), 0, internString(node), Language::Operator);
-  return known.put(key, internStack(forward, frame));
+  forwardThread = thread;
+  return sequence < 0 ? kNoStack : forwardStacks.get(nodeKey(thread, sequence));
 }
 
 StackId backwardCallStack() {

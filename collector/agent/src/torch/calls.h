@@ -1,4 +1,4 @@
-// The operators and autograd nodes that a thread is running.
+// The operators and named scopes that a thread is running.
 #pragma once
 
 #include <deque>
@@ -21,7 +21,6 @@ struct Call {
   uint32_t firstFresh;
   // Its arguments were read, and hold no memory but those tensors.
   bool knowsAllTensors;
-  bool isNode;
 };
 
 // A device block allocated since the outermost operator began.
@@ -35,21 +34,11 @@ struct FreshBlock {
   bool touched = false;
 };
 
-struct Node {
-  StackId forwardStack;
-  // The forward stack, else that of backward(), with the node as its innermost frame.
-  StackId stack;
-  uint32_t launches;
-};
-
 struct Calls {
   // Outermost first.
   std::vector<Call> running;
   std::vector<TensorView> tensors;
   std::vector<FreshBlock> fresh;
-  std::vector<Node> nodes;
-  // After a node returns, the engine reduces and accumulates its gradients, and frees its inputs.
-  Node lastNode{};
   // Each thread has its own, so that no lock is needed.
   FlatMap<Operator*> operatorsBySchema;
   std::deque<Operator> operators;

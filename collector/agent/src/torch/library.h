@@ -22,6 +22,8 @@ bool lookUp(Pointer& pointer, const char* library, const char* symbol) {
 // The definition that an interposer of the agent hides from `caller`.
 [[gnu::cold]] void* findOriginal(const char* library, const char* symbol, const void* caller);
 
+#define MEMLANE_SYMBOL_NAME(symbol) #symbol
+
 // The original of the enclosing interposer. PyTorch's exceptions pass through interposers while the agent
 // has its own C++ runtime, so an interposer holds nothing with a destructor across the call.
 #define MEMLANE_ORIGINAL(interposer, library)                                                 \
@@ -29,7 +31,7 @@ bool lookUp(Pointer& pointer, const char* library, const char* symbol) {
     static std::atomic<void*> original{nullptr};                                              \
     if (!original.load()) original = ::memlane::torch::findOriginal(library, symbol, caller); \
     return reinterpret_cast<decltype(&interposer)>(original.load());                          \
-  }(#interposer, __builtin_return_address(0))
+  }(MEMLANE_SYMBOL_NAME(interposer), __builtin_return_address(0))
 
 // 211 for PyTorch 2.11; 0 when it cannot be told.
 int version();

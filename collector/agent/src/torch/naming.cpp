@@ -5,8 +5,7 @@
 #include "flat_map.h"
 #include "shared_state.h"
 #include "torch/attention.h"
-#include "torch/autograd.h"
-#include "torch/operators.h"
+#include "torch/nodes.h"
 #include "torch/record_function.h"
 
 namespace memlane::torch {
@@ -40,22 +39,28 @@ class Sites {
   Cache<Naming> namings_;
 };
 
-// The operator that the user called, which may have called others; else the innermost named scope.
-Naming observedNaming(const Calls& calls) {
+constexpr std::string_view kNodeScope = "autograd::engine::evaluate_function: ";
+
+bool isNode(const Call& call) {
+  return !call.op && std::string_view(nameOf(call.record)).substr(0, kNodeScope.size()) == kNodeScope;
+}
+
+// The operator that the user or an autograd node called, which may have called others; else the innermost named scope.
+[[gnu::noinline]] Naming observedNaming(const Calls& calls) {
   const auto& running = calls.running;
   if (running.empty()) return {};
-  const auto node = std::find_if(running.rbegin(), running.rend(), [](const Call& call) { return call.isNode; });
+  const auto node = std::find_if(running.rbegin(), running.rend(), isNode);
   const auto outermost = std::find_if(node.base(), running.end(), [](const Call& call) { return call.op; });
   const Call& innermost = running.back();
-  return {outermost != running.end() ? outermost->op->nameId : internString(nameOf(innermost.record)),
-          innermost.op && innermost.op->builtIn, false};
+  if (outermost != running.end()) return {outermost->op->nameId, innermost.op && innermost.op->builtIn, false};
+  return {internString(nameOf(innermost.record) + (node == running.rbegin() ? kNodeScope.size() : 0)), false, false};
 }
 
 }  // namespace
 
 [[gnu::hot]] bool nameWork(Work& work, uint64_t instruction, Calls& calls) {
   // A site is one Python instruction under one stack, or the n-th launch of one autograd node.
-  Node* node = currentNode(calls, instruction != 0);
+  Node* node = currentNode(instruction != 0);
   if (node) work.forwardStack = node->forwardStack;
   const uint64_t caller = mix(mix(instruction + 1, work.stack), node ? node->stack : kNoStack);
   const uint64_t site = mix(caller, node && !instruction ? ++node->launches : 0);

@@ -4,9 +4,9 @@
 
 #include "shared_state.h"
 #include "torch/attention.h"
+#include "torch/capture.h"
 #include "torch/conventions.h"
 #include "torch/operators.h"
-#include "torch/pools.h"
 
 namespace memlane::torch {
 namespace {

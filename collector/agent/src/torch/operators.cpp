@@ -9,6 +9,7 @@
 #include "torch/attention.h"
 #include "torch/autograd.h"
 #include "torch/library.h"
+#include "torch/nodes.h"
 #include "torch/record_function.h"
 
 namespace memlane::torch {
@@ -51,7 +52,7 @@ bool readArguments(Calls& calls, const RecordFunction* record, const Operator& o
 
 Call& push(Calls& calls, const RecordFunction* record, const Operator* op) {
   const auto tensors = static_cast<uint32_t>(calls.tensors.size()), fresh = static_cast<uint32_t>(calls.fresh.size());
-  return calls.running.emplace_back(Call{record, op, tensors, fresh, false, false});
+  return calls.running.emplace_back(Call{record, op, tensors, fresh, false});
 }
 
 [[gnu::hot]] void onOperatorStart(const RecordFunction* record) {
@@ -64,23 +65,11 @@ Call& push(Calls& calls, const RecordFunction* record, const Operator* op) {
   if (op && !op->launchesNothing) call.knowsAllTensors = readArguments(calls, record, *op);
 }
 
-[[gnu::hot]] void onNodeStart(const RecordFunction* record) {
-  if (!operatorsMatter()) return;
-  Calls& calls = threadState<Calls>();
-  push(calls, record, nullptr).isNode = true;
-  const StackId forward = forwardStackOf(record), caller = forward != kNoStack ? forward : backwardCallStack();
-  calls.nodes.push_back({forward, caller != kNoStack ? nodeStack(caller, nameOf(record)) : kNoStack, 0});
-}
-
 void pop(Calls& calls) {
   const Call ended = calls.running.back();
   calls.running.pop_back();
   calls.tensors.resize(ended.firstTensor);
   if (calls.running.empty() || !calls.running.back().op) calls.fresh.resize(ended.firstFresh);
-  if (ended.isNode) {
-    calls.lastNode = calls.nodes.back();
-    calls.nodes.pop_back();
-  }
 }
 
 [[gnu::hot]] void onEnd(const RecordFunction* record) {
@@ -105,17 +94,12 @@ void hookOperators() {
   }
   following = true;
   followForwardCalls();
-  observe<onNodeStart, onEnd>(abi::Scope::Backward);
+  followNodes();
   observeAnnotations();
   startObserving([] { return observe<onOperatorStart, onEnd>(abi::Scope::Function, true); });
 }
 
 bool followsOperators() { return following.load(std::memory_order_relaxed); }
-
-Node* currentNode(Calls& calls, bool inPython) {
-  Node* node = !calls.nodes.empty() ? &calls.nodes.back() : inPython ? nullptr : &calls.lastNode;
-  return node && node->stack != kNoStack ? node : nullptr;
-}
 
 [[gnu::hot]] void noteFreshBlock(const FreshBlock& block) {
   if (!seesFreshBlocks()) freshBlocksSeen = true;
@@ -139,7 +123,7 @@ bool seesFreshBlocks() { return freshBlocksSeen.load(std::memory_order_relaxed);
 [[gnu::hot]] StackId allocationStack() {
   if (!isRecording()) return kNoStack;
   if (const StackId own = python::position().stack) return own;
-  const Node* node = currentNode(threadState<Calls>(), false);
+  const Node* node = currentNode(false);
   return node ? node->stack : currentStack();
 }
 

@@ -10,9 +10,6 @@ namespace memlane::torch {
 void hookOperators();
 bool followsOperators();
 
-// Null outside the backward pass. `inPython` tells whether the thread has Python frames.
-Node* currentNode(Calls& calls, bool inPython);
-
 void noteFreshBlock(const FreshBlock& block);
 void noteFreedBlock(Address address);
 // Whether the device allocator calls noteFreshBlock.

@@ -9,9 +9,9 @@
 #include "shared_state.h"
 #include "torch/abi.h"
 #include "torch/allocators.h"
+#include "torch/capture.h"
 #include "torch/library.h"
 #include "torch/operators.h"
-#include "torch/pools.h"
 #include "torch/virtual_methods.h"
 
 namespace memlane::torch {

@@ -7,8 +7,7 @@
 #include <string>
 
 #include "shared_state.h"
-#include "torch/attention.h"
-#include "torch/library.h"
+#include "torch/capture.h"
 
 namespace memlane::torch {
 namespace {
@@ -29,9 +28,7 @@ struct Pools {
 
 Pools& pools() { return processState<Pools>(); }
 
-std::atomic<int> capturesUnderWay{0};
 std::atomic<bool> everCaptured{false};
-thread_local bool beginningCapture = false;
 
 PoolId defaultPool() {
   static const PoolId pool = declarePool(Allocator::PyTorch, "default", false);
@@ -72,26 +69,9 @@ PoolId inferPool(Address address, const void* stream) {
 
 void markUserPool(abi::MempoolId mempool) { setGraphPrivate(mempool, false); }
 
-bool isBeginningCapture() { return beginningCapture; }
-bool isCapturing() { return capturesUnderWay > 0; }
-
-// at::cuda::CUDAGraph::capture_begin(MempoolId_t, cudaStreamCaptureMode)
-extern "C" MEMLANE_EXPORT void _ZN2at4cuda9CUDAGraph13capture_beginESt4pairIyyE21cudaStreamCaptureMode(
-    void* graph, abi::MempoolId mempool, int mode) {
-  beginningCapture = true;
-  MEMLANE_ORIGINAL(_ZN2at4cuda9CUDAGraph13capture_beginESt4pairIyyE21cudaStreamCaptureMode, kTorchCuda)
-  (graph, mempool, mode);
-  beginningCapture = false;
+void markGraphPool(abi::MempoolId mempool) {
   setGraphPrivate(mempool, true);
   everCaptured = true;
-  ++capturesUnderWay;
-  renewAttention();
-}
-
-// at::cuda::CUDAGraph::capture_end()
-extern "C" MEMLANE_EXPORT void _ZN2at4cuda9CUDAGraph11capture_endEv(void* graph) {
-  if (isCapturing()) --capturesUnderWay;
-  MEMLANE_ORIGINAL(_ZN2at4cuda9CUDAGraph11capture_endEv, kTorchCuda)(graph);
 }
 
 }  // namespace memlane::torch

@@ -13,9 +13,6 @@ PoolId inferPool(Address address, const void* stream);
 
 // A torch.cuda.MemPool. It is an ordinary pool until a graph is captured into it.
 void markUserPool(abi::MempoolId mempool);
-
-bool isCapturing();
-// Whether this thread is inside CUDAGraph::capture_begin, or its last call there threw.
-bool isBeginningCapture();
+void markGraphPool(abi::MempoolId mempool);
 
 }  // namespace memlane::torch

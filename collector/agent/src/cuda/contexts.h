@@ -1,0 +1,33 @@
+// The identity of contexts. Their handles are recycled, but their ids are not.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace memlane {
+
+using ContextId = uint32_t;
+
+struct ContextInfo {
+  ContextId id = 0;
+  int device = 0;
+};
+
+// May query the driver. Without a context it gives id 0.
+ContextInfo contextOf(CUcontext context);
+
+// These two need the Lock.
+ContextInfo primaryContext(int device);
+std::vector<ContextId> liveContexts();
+
+void onContextCreated(CUcontext context, CUdevice device, bool primary);
+// A green context is a share of its device's primary context, and is treated as that.
+void onGreenContextCreated(CUgreenCtx green, CUdevice device);
+void onGreenContextConverted(CUcontext context, CUgreenCtx green);
+inline CUcontext asContext(CUgreenCtx green) { return reinterpret_cast<CUcontext>(green); }
+// Returns what the context was, if it was known.
+ContextInfo forgetContext(CUcontext context);
+
+}  // namespace memlane
