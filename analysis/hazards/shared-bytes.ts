@@ -4,6 +4,8 @@ import { covers, overlaps, type Span, type Touch } from './touch.ts';
 
 /** A block of one word may be a flag, which a kernel polls while a copy sets it. */
 const WORD_BYTES = 8;
+/** Inductor passes its kernels only the buffers that they use. */
+const GENERATED_KERNEL = /^triton_(?:poi|red|per|tem|for)_fused/;
 /** Bounds the search between two pitches that never meet. */
 const MOST_ROWS_COMPARED = 1 << 16;
 
@@ -30,6 +32,9 @@ function firstCommonBytes(a: Touch, b: Touch): Shared {
   return 'none';
 }
 
+/** A kernel may ignore a pointer, unless its signature or operator gives that a role, or a compiler wrote the kernel. */
+const isSurelyUsed = ({ mode, call }: Touch): boolean => mode !== 'unknown' || GENERATED_KERNEL.test(call.name);
+
 export function sharedBytes(a: Touch, b: Touch, block: Block): Shared {
   const common = firstCommonBytes(a, b);
   if (typeof common === 'string' || (a.proven && b.proven)) return common;
@@ -38,5 +43,5 @@ export function sharedBytes(a: Touch, b: Touch, block: Block): Shared {
   const used = block.requestedSize ?? block.size;
   const bounds = intersection(vague, { from: 0, to: used });
   const enclosed = exact.proven && exact.rows === undefined && bounds.from < bounds.to && covers(exact, bounds);
-  return enclosed && used > WORD_BYTES ? bounds : 'unknown';
+  return enclosed && used > WORD_BYTES && isSurelyUsed(vague) ? bounds : 'unknown';
 }

@@ -105,6 +105,20 @@ describeNeeding(['cuda-headers', 'python'], 'memlane-run', () => {
     for (const frame of frames) expect(frame.function).toMatch(/^0x/);
   });
 
+  it("puts an inline function in its own file, where binutils' addr2line does not", async () => {
+    const [tools, folder] = [newFolder(), newFolder()];
+    for (const tool of ['addr2line', 'readelf', 'nm']) symlinkSync(findOnPath(tool)!, path.join(tools, tool));
+    const [unit, plugin, header] = ['unit.cpp', 'plugin.so', 'include/buffer.h'].map((name) => path.join(tools, name));
+    mkdirSync(path.dirname(header));
+    writeFileSync(header, 'extern "C" int reserves();\ninline int reserve() { return reserves(); }\n');
+    writeFileSync(unit, '#include "include/buffer.h"\nextern "C" int run() { return reserve(); }\n');
+    execFileSync('g++', ['-gdwarf-5', '-shared', '-fPIC', unit, path.join(MOCK, 'xla_cuda_plugin.so'), '-o', plugin]);
+    run(python(), [RUNNER, '-o', folder, '--', PROGRAM, 'plugins'], { PATH: tools, PLUGIN: plugin, ENTRY: 'run' });
+    const frames = only((await readLog(logsIn(folder)[0]!)).events, 'frame');
+    expect(frames.find((frame) => frame.function === 'reserve()')).toMatchObject({ file: header, line: 2 });
+    expect(frames.find((frame) => frame.function === 'run')).toMatchObject({ file: unit, line: 2 });
+  });
+
   it('runs compute-sanitizer in place of the agent, or says that it is missing', () => {
     const [toolkit, folder] = [newFolder(), newFolder()];
     const racecheck = () =>

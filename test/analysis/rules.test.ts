@@ -230,6 +230,8 @@ describe('use-after-free', () => {
 });
 
 describe('stream-race', () => {
+  const constPointer = (address) => ({ ...pointer(address), mode: 'read' });
+
   function pair(first, second) {
     const s = new Scenario();
     s.alloc(BASE, 2048);
@@ -252,7 +254,8 @@ describe('stream-race', () => {
   });
 
   it('takes an exact access that encloses a vague one as proof of overlap, but not of a write', () => {
-    expect(pair(write(BASE, 2048), pointer(BASE + 16n))).toEqual([1, 0]);
+    expect(pair(write(BASE, 2048), constPointer(BASE + 16n))).toEqual([1, 0]);
+    expect(pair(write(BASE), constPointer(BASE))).toEqual([0, 1]);
     expect(pair({ ...write(BASE + 8n, 64), dense: false }, read(BASE))).toEqual([1, 0]);
     expect(pair(pointer(BASE), read(BASE, 2048))).toEqual([0, 1]);
     expect(pair(write(BASE, 2048), pointer(BASE, 'struct-word'))).toEqual([0, 0]);
@@ -264,9 +267,29 @@ describe('stream-race', () => {
   ])('lets a kernel poll a flag that a copy sets: a block of %i bytes gives %i findings', (bytes, count) => {
     const s = new Scenario();
     s.alloc(BASE, bytes, { size: 512 });
-    s.work(MAIN, [pointer(BASE)]);
+    s.work(MAIN, [constPointer(BASE)]);
     s.work(SIDE, [write(BASE, bytes)]);
     expect(s.findings()).toHaveLength(count);
+  });
+
+  it.each([
+    ['rms_norm', 0],
+    ['triton_poi_fused_add_relu_0', 1],
+  ])('lets a hand-written kernel ignore a plain pointer: %s gives %i findings', (name, count) => {
+    const s = new Scenario();
+    s.alloc(BASE);
+    s.work(MAIN, [pointer(BASE)], { name });
+    s.work(SIDE, [write(BASE)]);
+    expect(s.findings()).toHaveLength(count);
+  });
+
+  it('lets a kernel tell the host through mapped memory that it is done', () => {
+    const s = new Scenario();
+    for (const block of [BASE, PINNED_BASE]) s.alloc(block);
+    s.work(MAIN, [constPointer(BASE)]);
+    s.work(MAIN, [pointer(PINNED_BASE)]);
+    s.work(SIDE, [write(BASE)]);
+    expect(s.analyse()).toMatchObject({ findings: [], notes: [expect.stringContaining('not checked')] });
   });
 
   it('names the first pairs of lines that it could not check, each once', () => {

@@ -293,5 +293,18 @@ class SteadyState(unittest.TestCase):
         self.assertEqual([seen.operator for seen in new_site], ["", "aten::mul"])
         self.assertEqual(new_site[1].accesses, launches[0].accesses)
 
+    def test_site_that_is_rare_brings_the_observer_back_only_once(self):
+        source, out = torch.ones(8), torch.ones(8)
+        extents = []
+        for _ in range(3):
+            for step in range(5):
+                for _ in range(3000):
+                    source.view(8)
+                seen = multiply(source, out)
+                if step == 0:
+                    extents.append(seen.accesses[0][1])
+            multiply(source, out)
+        self.assertEqual(extents[1:], [32, None])
+
 
 unittest.main()

@@ -1,3 +1,4 @@
+import { HOST } from '../../events.ts';
 import { bytesOf, callSide, type Report } from '../../findings/report.ts';
 import { lineOf } from '../../findings/source-names.ts';
 import type { Block } from '../../records.ts';
@@ -7,6 +8,8 @@ import { better, mayConflict, type Span, type Touch, verb, writes } from '../tou
 
 const MOST_PAIRS_NAMED = 5;
 const UNPROVEN = 'Whether those accesses overlap and write is unknown, so they were not checked for stream races.';
+
+const isPollable = ({ device, registration }: Block): boolean => device === HOST || registration === 'managed';
 
 interface Rival {
   touch: Touch;
@@ -43,6 +46,9 @@ function race({ touch: first, shared }: Rival, second: Touch, block: Block): Rep
 /** Unordered accesses to overlapping bytes of one live block, at least one of them known to write. */
 export function streamRace({ catalog, report, notChecked }: RuleContext): Rule {
   const named = new Set<string>();
+  /** By timeline, the last kernel that could write memory which the host polls, and so tell it how far the stream is. */
+  const lastSignal = new Map<number, number>();
+  const mayHaveSignalled = ({ timeline, tick }: Touch): boolean => (lastSignal.get(timeline) ?? -1) >= tick;
 
   function leaveUnchecked(...touches: Touch[]): void {
     const lines = touches.map(({ call }) =>
@@ -55,13 +61,15 @@ export function streamRace({ catalog, report, notChecked }: RuleContext): Rule {
 
   return {
     accessed({ tenant: { block }, occupancy, touch, clock }) {
+      if (isPollable(block) && !touch.proven && touch.mode !== 'read') lastSignal.set(touch.timeline, touch.tick);
       if (!touch.firm) return;
       let rival: Rival | undefined;
       let suspect: Touch | undefined;
       for (const earlier of occupancy.history.notBefore(clock)) {
         const shared = earlier.firm && mayConflict(earlier, touch) ? sharedBytes(earlier, touch, block) : 'none';
         if (shared === 'none') continue;
-        if (shared === 'unknown' || !(writes(earlier) || writes(touch))) suspect ??= earlier;
+        const unordered = (earlier.proven && touch.proven) || !mayHaveSignalled(earlier);
+        if (shared === 'unknown' || !unordered || !(writes(earlier) || writes(touch))) suspect ??= earlier;
         else rival = better(rival, { touch: earlier, shared }, (candidate) => candidate.touch);
       }
       if (rival !== undefined) report(race(rival, touch, block));

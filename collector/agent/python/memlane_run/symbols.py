@@ -6,12 +6,16 @@ import os
 import re
 import shutil
 import subprocess
+import threading
+from bisect import bisect_left
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from .errors import warn
+from .line_tables import misplaced_code
 
 SECONDS_PER_TOOL = 60
+TOOL_ENVIRONMENT = {**os.environ, "DEBUGINFOD_URLS": "", "LC_ALL": "C"}
 
 
 class Place(NamedTuple):
@@ -39,9 +43,8 @@ def parse_places(output: str) -> dict[int, list[Place]]:
 
 
 def run_tool(command: list[str], stdin: str = "") -> str:
-    environment = {**os.environ, "DEBUGINFOD_URLS": "", "LC_ALL": "C"}
     return subprocess.run(
-        command, input=stdin, capture_output=True, errors="replace", timeout=SECONDS_PER_TOOL, env=environment
+        command, input=stdin, capture_output=True, errors="replace", timeout=SECONDS_PER_TOOL, env=TOOL_ENVIRONMENT
     ).stdout
 
 
@@ -56,12 +59,33 @@ def forget_guessed_names(module: str, places: dict[int, list[Place]]) -> None:
             found.clear()
 
 
+def correct_files(module: str, places: dict[int, list[Place]]) -> None:
+    located = sorted(offset for offset, found in places.items() if found and found[0].file)
+    if not located:
+        return
+    # The listing can be far larger than the module, so it is read as it comes.
+    command = ["readelf", "--wide", "--debug-dump=rawline", module]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, errors="replace", env=TOOL_ENVIRONMENT
+    ) as readelf:
+        deadline = threading.Timer(SECONDS_PER_TOOL, readelf.kill)
+        deadline.daemon = True
+        deadline.start()
+        for offsets, wrong_name, right_path in misplaced_code(readelf.stdout or ()):
+            for offset in located[bisect_left(located, offsets.start) : bisect_left(located, offsets.stop)]:
+                innermost = places[offset][0]
+                if os.path.basename(innermost.file or "") == wrong_name:
+                    places[offset][0] = innermost._replace(file=right_path)
+        deadline.cancel()
+
+
 def resolve_module(tool: str, module: str, offsets: set[int]) -> dict[int, list[Place]]:
     command = [tool, "--addresses", "--functions", "--inlines", "--demangle", "-e", module]
     try:
         places = parse_places(run_tool(command, "".join(f"{offset:#x}\n" for offset in sorted(offsets))))
         if os.path.basename(tool) == "addr2line":
             forget_guessed_names(module, places)
+            correct_files(module, places)
     except (subprocess.TimeoutExpired, FileNotFoundError) as error:
         warn(f"the frames of {module} stay unnamed: {error}")
         return {}

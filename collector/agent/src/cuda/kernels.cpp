@@ -47,17 +47,20 @@ bool isRepeat(const std::vector<Operand>& operands, Address word, const WordRun&
 }
 
 void scan(const KnownKernel& kernel, WorkDraft& work) {
+  std::vector<Operand>& operands = work.operands;
+  const bool keepsRepeats = kernel.convention;
   Lock lock;
   const AddressSet::Finder known(knownAddresses());
-  for (const WordRun& run : kernel.wordRuns) {
-    const auto* value = static_cast<const uint8_t*>(work.arguments[run.parameter]);
-    for (uint32_t offset = run.start; offset < run.end; offset += sizeof(Address)) {
+  for (const WordRun run : kernel.wordRuns) {
+    const auto* first = static_cast<const uint8_t*>(work.arguments[run.parameter]) + (run.start - run.parameterOffset);
+    for (const uint8_t *at = first, *end = first + (run.end - run.start); at != end; at += sizeof(Address)) {
       Address word;
-      memcpy(&word, value + (offset - run.parameterOffset), sizeof word);
+      memcpy(&word, at, sizeof word);
       if (MEMLANE_LIKELY(!known.mayContain(word))) continue;
-      if ((!kernel.convention && isRepeat(work.operands, word, run)) || !known.contains(word)) continue;
+      if ((!keepsRepeats && isRepeat(operands, word, run)) || !known.contains(word)) continue;
       Record::expect(word);
-      work.operands.push_back({word, kUnknownSize, false, run.mode, run.evidence, offset});
+      operands.emplace_back() = {word,     kUnknownSize, false,
+                                 run.mode, run.evidence, static_cast<uint32_t>(run.start + (at - first))};
     }
   }
 }

@@ -15,7 +15,9 @@ struct Naming {
   StringId name;
   bool builtIn;
   // Different operators have launched from this site.
-  bool ambiguous;
+  bool ambiguous = false;
+  // It was reached only while operators were not observed.
+  bool guessed = false;
 };
 
 class Sites {
@@ -27,9 +29,21 @@ class Sites {
 
   void learn(uint64_t key, const Naming& seen) {
     Naming* found = namings_.find(key);
-    Naming& naming = found ? *found : namings_.put(key, seen);
+    Naming& naming = found && !found->guessed ? *found : namings_.put(key, seen);
     naming.ambiguous |= naming.name != seen.name;
     naming.builtIn &= seen.builtIn;
+  }
+
+  // A site that comes round less often than patience runs out is never observed. Were it left unknown, it would bring
+  // the observer back each time. Who has launched its kernel elsewhere stands in for its operator.
+  Naming guess(uint64_t key, uint64_t site, uint64_t kernel, const Naming& partlySeen) {
+    const Naming* sameSite = recall(site);
+    const Naming* sameKernel = namings_.find(kernel);
+    Naming naming = sameSite ? *sameSite : partlySeen;
+    naming.builtIn |= !sameSite && sameKernel && sameKernel->builtIn;
+    naming.guessed = true;
+    const Naming* old = namings_.find(key);
+    return old && !old->guessed ? naming : namings_.put(key, naming);
   }
 
   // The call in whose middle the observer came back. Its outer operators were missed, so it teaches nothing.
@@ -52,8 +66,8 @@ bool isNode(const Call& call) {
   const auto node = std::find_if(running.rbegin(), running.rend(), isNode);
   const auto outermost = std::find_if(node.base(), running.end(), [](const Call& call) { return call.op; });
   const Call& innermost = running.back();
-  if (outermost != running.end()) return {outermost->op->nameId, innermost.op && innermost.op->builtIn, false};
-  return {internString(nameOf(innermost.record) + (node == running.rbegin() ? kNodeScope.size() : 0)), false, false};
+  if (outermost != running.end()) return {outermost->op->nameId, innermost.op && innermost.op->builtIn};
+  return {internString(nameOf(innermost.record) + (node == running.rbegin() ? kNodeScope.size() : 0)), false};
 }
 
 }  // namespace
@@ -64,7 +78,7 @@ bool isNode(const Call& call) {
   if (node) work.forwardStack = node->forwardStack;
   const uint64_t caller = mix(mix(instruction + 1, work.stack), node ? node->stack : kNoStack);
   const uint64_t site = mix(caller, node && !instruction ? ++node->launches : 0);
-  const uint64_t withKernel = mix(site, reinterpret_cast<uintptr_t>(work.kernel) + 1);
+  const uint64_t kernel = reinterpret_cast<uintptr_t>(work.kernel) + 1, withKernel = mix(site, kernel);
 
   Sites& sites = threadState<Sites>();
   const Naming* known = sites.recall(withKernel);
@@ -74,15 +88,14 @@ bool isNode(const Call& call) {
   }
   if (caller != sites.resumedIn) sites.resumedIn = 0;
   if (!isObserving() || sites.resumedIn) {
-    if (!known) known = sites.recall(site);
-    const Naming naming = known ? *known : observedNaming(calls);
+    const bool settled = known && !(known->guessed && isObserving());
+    const Naming naming = settled ? *known : sites.guess(withKernel, site, kernel, observedNaming(calls));
     work.operatorName = naming.name;
     return naming.builtIn;
   }
 
   const Naming seen = observedNaming(calls);
-  sites.learn(site, seen);
-  sites.learn(withKernel, seen);
+  for (const uint64_t key : {site, kernel, withKernel}) sites.learn(key, seen);
   if (!known) renewAttention();
   work.operatorName = seen.name;
   return seen.builtIn;
