@@ -3,7 +3,7 @@ import type { Catalog } from '../catalog.ts';
 import type { Frame } from '../events.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
 import type { Report } from './report.ts';
-import { assignedName, lineOf, streamName, tensorName } from './source-names.ts';
+import { assignedName, lineOf, statementFrom, streamName, tensorName } from './source-names.ts';
 
 type Fix = Pick<Finding, 'fix' | 'edit'>;
 
@@ -54,7 +54,8 @@ const editAt = (frame: Frame | null, code: string, place: 'before' | 'after' = '
 
 function holdBack(catalog: Catalog, { earlier }: Report, block: Block): Fix {
   // A backward pass runs on its forward call's stream, and only that call names the tensor.
-  const site = catalog.workSite(earlier.stack, earlier.forwardStack);
+  const blamed = catalog.workSite(earlier.stack, earlier.forwardStack);
+  const site = statementFrom(catalog, blamed === catalog.site(earlier.stack) ? earlier.stack : earlier.forwardStack);
   const name = tensorName(catalog, block, site);
   const code = `${name ?? 'tensor'}.record_stream(torch.cuda.current_stream())`;
   const where = lineOf(site, earlier.operation);
@@ -72,7 +73,7 @@ function holdBack(catalog: Catalog, { earlier }: Report, block: Block): Fix {
 
 /** The earlier stream's name, and the frame of the later call in which that name is in scope. */
 function nameInScope(catalog: Catalog, dialect: Dialect, earlier: FindingSide, later: FindingSide) {
-  const site = catalog.site(later.stack);
+  const site = statementFrom(catalog, later.stack);
   const flavor = catalog.stream(earlier.stream)?.flavor;
   if (flavor === 'legacy') return { name: dialect.defaultStream, frame: site };
   const found = streamName(catalog, earlier.stack);
@@ -90,7 +91,7 @@ function waitFor(catalog: Catalog, dialect: Dialect, { earlier, later, kind }: R
   let code = onHost ? dialect.hostWait(name) : dialect.streamWait(name);
   // The user's name for the waiting stream spares a guess at how they imported CuPy.
   if (dialect === CUPY && !onHost && waiter) code = `${waiter}.wait_event(${name}.record())`;
-  const where = lineOf(frame ?? catalog.site(later.stack), later.operation);
+  const where = lineOf(frame ?? statementFrom(catalog, later.stack), later.operation);
   const whose = frame
     ? ''
     : `, where \`${name}\` is the stream of ${lineOf(catalog.site(earlier.stack), earlier.operation)}`;
@@ -114,7 +115,7 @@ function waitAtOnce(catalog: Catalog, { earlier }: Report, stream: string | unde
 
 /** PyTorch runs a collective on a stream of its own, which only the returned handle can wait for. */
 function waitForCollective(catalog: Catalog, { earlier, later }: Report): Fix {
-  const [started, site] = [catalog.site(earlier.stack), catalog.site(later.stack)];
+  const [started, site] = [catalog.site(earlier.stack), statementFrom(catalog, later.stack)];
   const name = assignedName(catalog, started);
   const code = `${name ?? 'work'}.wait()`;
   return {

@@ -1,4 +1,5 @@
 // Reads the user's own names for a stream or a tensor from the source lines that the trace holds.
+import { isLibraryFrame } from '../blame.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Frame, StackId } from '../events.ts';
 import type { Block } from '../records.ts';
@@ -16,6 +17,7 @@ const MAKES_CONTAINER = /^[^=]*=\s*(?:[[{]|(?:list|dict|tuple)\()/;
 /** A name as a line uses it, and whether its last part is called. */
 const USE = new RegExp(String.raw`(?<![\w.])(${NAME})(\s*\(|\s*=(?!=))?`, 'g');
 const NOT_A_TENSOR = /\.(?:shape|dtype|device|ndim|layout|requires_grad|is_\w+)\b.*/;
+const DEFINITION = /^\s*(?:@|def\s)/;
 const DELETED = new RegExp(String.raw`^\s*del\s+(${NAME})\s*(?:#|$)`);
 
 /** A name, and the frame in whose scope it stands. */
@@ -55,6 +57,15 @@ function streamNameIn(catalog: Catalog, frame: Frame): string | undefined {
     if (name !== undefined && !/lock|mutex|ctx|context|cast/i.test(name)) return name;
   }
   return undefined;
+}
+
+/** The innermost line of the user's beside which a statement can go. A compiled function runs as its header. */
+export function statementFrom(catalog: Catalog, stack: StackId): Frame | null {
+  const site = catalog.site(stack);
+  const isHeader = (frame: Frame | null): boolean => DEFINITION.test(textOf(catalog, frame));
+  if (site === null || !isHeader(site)) return site;
+  const frames = catalog.frames(stack);
+  return frames.slice(frames.indexOf(site) + 1).find((frame) => !isHeader(frame) && !isLibraryFrame(frame)) ?? site;
 }
 
 /** What the code calls the stream that a call was made on. */

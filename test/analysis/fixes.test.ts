@@ -68,6 +68,18 @@ describe('in PyTorch', () => {
     });
   });
 
+  it('puts a wait before the call of a compiled function, not before its decorator', () => {
+    const s = new Scenario({ source: '@torch.compile\ndef score(x): ...\nscore(batch)' });
+    s.alloc(BASE);
+    s.work(LEGACY, [write(BASE)]);
+    const parent = s.at(3).stack();
+    s.emit({ type: 'frame', id: 1, file: '/app/main', line: 1, function: 'score', language: 'python' });
+    s.emit({ type: 'stack', id: 1, frame: 1, parent });
+    s.work(SIDE, [read(BASE)]);
+    s.events.at(-1).stack = 1;
+    expect(s.analyse().findings[0].edit).toMatchObject({ line: 3 });
+  });
+
   it('prefers the wait when record_stream would leave another race behind', () => {
     const s = new Scenario({ source });
     s.alloc(PINNED_BASE);

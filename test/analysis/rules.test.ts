@@ -258,7 +258,7 @@ describe('stream-race', () => {
     expect(pair(write(BASE), constPointer(BASE))).toEqual([0, 1]);
     expect(pair({ ...write(BASE + 8n, 64), dense: false }, read(BASE))).toEqual([1, 0]);
     expect(pair(pointer(BASE), read(BASE, 2048))).toEqual([0, 1]);
-    expect(pair(write(BASE, 2048), pointer(BASE, 'struct-word'))).toEqual([0, 0]);
+    expect(pair(write(BASE, 2048), pointer(BASE, 'struct-word'))).toEqual([0, 1]);
   });
 
   it.each([

@@ -1,11 +1,17 @@
 // What the recording of each twin and workload has to show.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 
 export const CASES = path.join(import.meta.dirname, 'cases');
 export const KINDS: Record<string, string> = JSON.parse(readFileSync(path.join(CASES, 'expected.json'), 'utf8'));
 
 const TRAIN_MODES = 'prefetch side_optimizer offload graph compile ddp fsdp pinned oom leak'.split(' ');
+
+/** Every other program in the folder runs once, without arguments. */
+const TAKE_ARGUMENTS = ['train.py', 'train_jax.py', 'transformers_llama.py', 'two_ranks.py'];
+const PLAIN_PROGRAMS = readdirSync(path.join(import.meta.dirname, 'workloads')).filter(
+  (file) => /\.(?:py|cu)$/.test(file) && !TAKE_ARGUMENTS.includes(file),
+);
 
 /** Correct programs, by the name of their recording. */
 export const WORKLOADS: Record<string, string> = {
@@ -17,15 +23,8 @@ export const WORKLOADS: Record<string, string> = {
   'jax.async': 'XLA_PYTHON_CLIENT_MEM_FRACTION=0.05 XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async train_jax.py',
   'transformers.train': 'transformers_llama.py train',
   'transformers.generate': 'transformers_llama.py generate',
-  driver_tour: 'driver_tour.cu',
-  cuda_libraries: 'cuda_libraries.cu',
   two_ranks: 'torchrun --standalone --nproc-per-node 2 two_ranks.py',
-  ...Object.fromEntries(
-    ['cupy_threads', 'data_loader', 'lightning_fit', 'operator_mix', 'python_api', 'timm_prefetch'].map((name) => [
-      name,
-      `${name}.py`,
-    ]),
-  ),
+  ...Object.fromEntries(PLAIN_PROGRAMS.map((file) => [path.parse(file).name, file])),
 };
 
 const ADVICE = ['wasted-allocation', 'pinned-rounding'];

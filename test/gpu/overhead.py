@@ -1,10 +1,12 @@
 """What recording costs: `overhead.py AGENT_DIR`, on an otherwise idle GPU host.
 
-Times bare, Memlane and PyTorch-recorder runs of `train.py plain` in turn, and prints two Markdown tables.
-Starting a run takes longer than timing it, so all start together and then wait for their turn.
+Times bare, Memlane and PyTorch-recorder runs of `train.py`, and prints two Markdown tables. A shared host's speed
+drifts by a third within seconds, and differs between processors. So all runs start together, and then take turns of a
+few steps on the same two processors.
 """
 
 import argparse
+import random
 import re
 import statistics
 import subprocess
@@ -14,18 +16,27 @@ from pathlib import Path
 
 TRAIN = Path(__file__).parent / "workloads" / "train.py"
 BARE, MEMLANE, RECORDER = VARIANTS = ("bare", "Memlane", "PyTorch's recorder")
+WARMUP_STEPS, TURN_STEPS = 3, 7
 
-# train.py first synchronises after its warm-up, just before it starts its clock.
+# Each step of train.py begins by calling randint.
 RUNNER = """
-import runpy, sys, torch
+import itertools, os, runpy, sys, time, torch
 
-def wait_for_turn():
-    torch.cuda.synchronize = synchronize
-    synchronize()
-    print("ready", flush=True)
-    input()
+def begin_step(*arguments):
+    global started
+    step = next(steps) - {warmup}
+    if step >= 0 and step % {turn} == 0:
+        torch.cuda.synchronize()
+        print("turn", (time.perf_counter() - started) / {turn} * 1e3, flush=True)
+        if step == 0:
+            for thread in os.listdir("/proc/self/task"):
+                os.sched_setaffinity(int(thread), processors)
+        input()
+        started = time.perf_counter()
+    return randint(*arguments)
 
-synchronize, torch.cuda.synchronize = torch.cuda.synchronize, wait_for_turn
+steps, started, processors = itertools.count(), 0, sorted(os.sched_getaffinity(0))[-2:]
+randint, torch.randint = torch.randint, begin_step
 {prepare}
 sys.argv.pop(0)
 runpy.run_path(sys.argv[0], run_name="__main__")
@@ -34,46 +45,47 @@ print(open("/proc/self/status").read())
 
 
 class Run:
-    def __init__(self, variant: str, steps: int, agent: Path, scratch: str) -> None:
+    def __init__(self, variant: str, steps: int, options: argparse.Namespace, scratch: str) -> None:
         self.variant, self.steps = variant, steps
+        self.step_ms: list[float] = []
         self._logs = Path(tempfile.mkdtemp(dir=scratch))
-        self._output = ""
-        prefix = [str(agent / "memlane-run"), "-o", str(self._logs), "--"] if variant == MEMLANE else []
+        self._status = ""
+        prefix = [str(options.agent / "memlane-run"), "-o", str(self._logs), "--"] if variant == MEMLANE else []
         prepare = "torch.cuda.memory._record_memory_history(stacks='python')" if variant == RECORDER else ""
-        command = [*prefix, sys.executable, "-c", RUNNER.format(prepare=prepare), str(TRAIN), "plain", str(steps)]
+        runner = RUNNER.format(prepare=prepare, warmup=WARMUP_STEPS, turn=TURN_STEPS)
+        command = [*prefix, sys.executable, "-c", runner, str(TRAIN), options.mode, str(steps)]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
-    def wait_until_ready(self) -> None:
-        if "ready\n" not in (self._process.stdout or ()):
-            sys.exit(f"The {self.variant} run ended during its warm-up.")
+    def wait_for_end_of_turn(self) -> float:
+        for line in self._process.stdout or ():
+            if line.startswith("turn "):
+                return float(line.split()[1])
+        sys.exit(f"The {self.variant} run ended early.")
+
+    def take_turn(self) -> None:
+        print(file=self._process.stdin, flush=True)
+        self.step_ms.append(self.wait_for_end_of_turn())
 
     def finish(self) -> None:
-        self._output = self._process.communicate("\n")[0]
-        print(f"{self.variant}: {self.step_ms()} ms, {self.resident_mib():.0f} MiB", file=sys.stderr, flush=True)
-
-    def _figure(self, pattern: str) -> float:
-        found = re.search(pattern, self._output)
-        if not found:
-            sys.exit(f"The {self.variant} run failed:\n{self._output}")
-        return float(found[1])
-
-    def step_ms(self) -> float:
-        return self._figure(r"ms_per_step=([\d.]+)")
+        self._status = self._process.communicate("\n" * self.steps)[0]
 
     def resident_mib(self) -> float:
-        return self._figure(r"VmRSS:\s+(\d+)") / 1024
+        found = re.search(r"VmRSS:\s+(\d+)", self._status)
+        return float(found[1]) / 1024 if found else sys.exit(f"The {self.variant} run failed:\n{self._status}")
 
     def log_mib(self) -> float:
         return sum(log.stat().st_size for log in self._logs.glob("*.mlog")) / 2**20
 
 
-def print_tables(timed: list[Run], long: Run) -> None:
+def print_tables(mode: str, timed: list[Run], long: Run) -> None:
     runs = {variant: [run for run in timed if run.variant == variant] for variant in VARIANTS}
-    step = {variant: statistics.median(map(Run.step_ms, runs[variant])) for variant in VARIANTS}
-    print(f"| train.py plain {timed[0].steps} | Median step (ms) | Ratio to bare | Each run (ms) |\n|---|---|---|---|")
+    turns = {variant: [ms for run in runs[variant] for ms in run.step_ms] for variant in VARIANTS}
+    print(f"| train.py {mode} {timed[0].steps} | Median step (ms) | Ratio of medians | Of means | Each run's median |")
+    print("|---|---|---|---|---|")
     for variant in VARIANTS:
-        each = ", ".join(str(run.step_ms()) for run in runs[variant])
-        print(f"| {variant} | {step[variant]:.2f} | {step[variant] / step[BARE]:.3f} | {each} |")
+        ratios = (f"{of(turns[variant]) / of(turns[BARE]):.3f}" for of in (statistics.median, statistics.mean))
+        each = ", ".join(f"{statistics.median(run.step_ms):.1f}" for run in runs[variant])
+        print(f"| {variant} | {statistics.median(turns[variant]):.2f} | {' | '.join(ratios)} | {each} |")
 
     bare = statistics.median(map(Run.resident_mib, runs[BARE]))
     print("\n| Steps under Memlane | Resident beyond a bare run (MiB) | Log (MiB) |\n|---|---|---|")
@@ -85,21 +97,24 @@ def print_tables(timed: list[Run], long: Run) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agent", type=Path, help="the folder that `memlane agent` wrote")
-    parser.add_argument("--rounds", type=int, default=5, help="each holds about 7 GiB of GPU memory")
+    parser.add_argument("--mode", default="plain", help="of train.py; `prefetch` uses a second stream")
+    parser.add_argument("--runs", type=int, default=5, help="of each variant; each three hold 7 GiB of GPU memory")
     parser.add_argument("--steps", type=int, default=150)
-    parser.add_argument("--long-steps", type=int, default=1500, help="for a second reading of memory")
+    parser.add_argument("--long-steps", type=int, default=900, help="for a second reading of memory")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        long = Run(MEMLANE, options.long_steps, options.agent, scratch)
-        # Each round begins with another variant, so that drift favours none.
-        order = [VARIANTS[(first + i) % len(VARIANTS)] for first in range(options.rounds) for i in range(len(VARIANTS))]
-        timed = [Run(variant, options.steps, options.agent, scratch) for variant in order]
+        long = Run(MEMLANE, options.long_steps, options, scratch)
+        timed = [Run(variant, options.steps, options, scratch) for variant in VARIANTS * options.runs]
         for run in (long, *timed):
-            run.wait_until_ready()
+            run.wait_for_end_of_turn()
+        # The last turn ends with the program, and is not timed.
+        for turn in range((options.steps - WARMUP_STEPS - 1) // TURN_STEPS):
+            for run in random.Random(turn).sample(timed, len(timed)):
+                run.take_turn()
         for run in (*timed, long):
             run.finish()
-        print_tables(timed, long)
+        print_tables(options.mode, timed, long)
 
 
 if __name__ == "__main__":

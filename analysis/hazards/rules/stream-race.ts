@@ -62,14 +62,14 @@ export function streamRace({ catalog, report, notChecked }: RuleContext): Rule {
   return {
     accessed({ tenant: { block }, occupancy, touch, clock }) {
       if (isPollable(block) && !touch.proven && touch.mode !== 'read') lastSignal.set(touch.timeline, touch.tick);
-      if (!touch.firm) return;
       let rival: Rival | undefined;
       let suspect: Touch | undefined;
       for (const earlier of occupancy.history.notBefore(clock)) {
-        const shared = earlier.firm && mayConflict(earlier, touch) ? sharedBytes(earlier, touch, block) : 'none';
+        const shared = mayConflict(earlier, touch) ? sharedBytes(earlier, touch, block) : 'none';
         if (shared === 'none') continue;
+        const firm = earlier.firm && touch.firm;
         const unordered = (earlier.proven && touch.proven) || !mayHaveSignalled(earlier);
-        if (shared === 'unknown' || !unordered || !(writes(earlier) || writes(touch))) suspect ??= earlier;
+        if (shared === 'unknown' || !firm || !unordered || !(writes(earlier) || writes(touch))) suspect ??= earlier;
         else rival = better(rival, { touch: earlier, shared }, (candidate) => candidate.touch);
       }
       if (rival !== undefined) report(race(rival, touch, block));

@@ -3,9 +3,9 @@
 #include <cuda.h>
 #include "twin.cuh"
 
-inline void* driverEntry(const char* name) {
+inline void* driverEntry(const char* name, unsigned long long flags = cudaEnableDefault) {
   void* entry = nullptr;
-  cudaGetDriverEntryPointByVersion(name, &entry, 12040, cudaEnableDefault);
+  cudaGetDriverEntryPointByVersion(name, &entry, 12040, flags);
   return entry;
 }
 
