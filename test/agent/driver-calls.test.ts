@@ -37,6 +37,11 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
     ]);
   });
 
+  it("searches only the slots that a launch of PyTorch's tensor lists uses", async () => {
+    const [work] = only(await eventsOf('tensorLists'), 'work');
+    expect(work!.accesses.map(({ address }) => named(address))).toEqual(['A', 'B', 'C+8']);
+  });
+
   it('keeps a dangling pointer, unless the driver has put something else there', async () => {
     expect(only(await eventsOf('releasedAddresses'), 'work').map(extents)).toEqual([['unknown A null'], []]);
   });

@@ -109,15 +109,19 @@ MEMLANE_EXPORT const char* memlane_probe_launch(const char* name, const uint8_t*
   kernel.convention = frameworks::classify(kernel);
   std::vector<Operand> operands;
   std::vector<const void*> arguments;
-  for (const auto [offset, size] : kernel.parameters) {
-    arguments.push_back(bytes + offset);
+  for (const KernelParameter& parameter : kernel.parameters) arguments.push_back(bytes + parameter.offset);
+  Work work{WorkKind::Kernel, &kernel, arguments.data(), {blocks, 1, 1}, operands, kNoStack, 0, kNoStack};
+  UsedParts parts;
+  if (kernel.convention) frameworks::findUsedParts(work, parts);
+  std::vector<KernelParameter> searched(parts.ranges, parts.ranges + parts.count);
+  searched.insert(searched.end(), layout + (parts.count > 0), layout + parameters);
+  for (const auto [offset, size] : searched) {
     for (uint32_t at = offset; at + sizeof(Address) <= offset + size; at += sizeof(Address)) {
       const auto word = fieldAt<Address>(bytes, at);
       const Evidence evidence = size == sizeof word ? Evidence::Parameter : Evidence::StructWord;
       if (word % 2 == 0 && word > 1 << 20) operands.push_back({word, kUnknownSize, false, Mode::Unknown, evidence, at});
     }
   }
-  Work work{WorkKind::Kernel, &kernel, arguments.data(), {blocks, 1, 1}, operands, kNoStack, 0, kNoStack};
   frameworks::annotate(work);
   std::ostringstream text;
   text << tables.strings[work.operatorName] << '\n' << describe(work.forwardStack);

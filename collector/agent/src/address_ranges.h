@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <iterator>
 #include <vector>
 
@@ -23,7 +24,10 @@ class AddressSet {
   void add(Address start, uint64_t size) { assign(start, size, true); }
   void remove(Address start, uint64_t size) { assign(start, size, false); }
 
-  bool empty() const { return bounds_.empty(); }
+  // False for most addresses that are not in the set. Safe beside another thread's changes.
+  bool isNear(Address address) const {
+    return address >= lowest_.load(std::memory_order_relaxed) && address < end_.load(std::memory_order_relaxed);
+  }
   bool contains(Address address) const { return Finder(*this).contains(address); }
 
   // For many lookups while the set stays as it is. Most words are nowhere near it.
@@ -32,8 +36,8 @@ class AddressSet {
     explicit Finder(const AddressSet& set)
         : bounds_(set.bounds_.data()),
           count_(set.bounds_.size()),
-          lowest_(count_ ? bounds_[0] : 0),
-          span_(count_ ? bounds_[count_ - 1] - lowest_ : 0) {}
+          lowest_(set.lowest_.load(std::memory_order_relaxed)),
+          span_(set.end_.load(std::memory_order_relaxed) - lowest_) {}
 
     bool mayContain(Address address) const { return address - lowest_ < span_; }
 
@@ -61,10 +65,13 @@ class AddressSet {
     auto gap = bounds_.erase(first, last);
     if (memberAfter != member) gap = bounds_.insert(gap, end);
     if (memberBefore != member) bounds_.insert(gap, start);
+    lowest_.store(bounds_.empty() ? 0 : bounds_.front(), std::memory_order_relaxed);
+    end_.store(bounds_.empty() ? 0 : bounds_.back(), std::memory_order_relaxed);
   }
 
  private:
   std::vector<Address> bounds_;
+  std::atomic<Address> lowest_{0}, end_{0};
 };
 
 }  // namespace memlane

@@ -2,6 +2,7 @@
 // processor's caches, so a lookup has to read one cache line, not a chain of nodes.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -47,7 +48,17 @@ class FlatMap {
   }
 
   size_t size() const { return count_; }
-  void prefetch(uint64_t key) const { __builtin_prefetch(&entries_[homeOf(key)]); }
+
+  void clear() {
+    entries_.assign(entries_.size(), {});
+    count_ = 0;
+  }
+
+  // Safe beside another thread's changes, which can only make it fetch the wrong line.
+  void prefetch(uint64_t key) const {
+    const size_t home = mix(0, key) & prefetchMask_.load(std::memory_order_relaxed);
+    __builtin_prefetch(reinterpret_cast<void*>(prefetchBase_.load(std::memory_order_relaxed) + home * sizeof(Entry)));
+  }
 
  private:
   static constexpr size_t kFirstCapacity = 64;
@@ -67,7 +78,8 @@ class FlatMap {
 
   [[gnu::cold, gnu::noinline]] void grow() {
     const std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(2 * entries_.size()));
-    mask_ = entries_.size() - 1;
+    prefetchMask_ = mask_ = entries_.size() - 1;
+    prefetchBase_ = reinterpret_cast<uintptr_t>(entries_.data());
     for (const Entry& entry : old) {
       if (entry.key) entries_[placeOf(entry.key)] = entry;
     }
@@ -76,17 +88,41 @@ class FlatMap {
   std::vector<Entry> entries_ = std::vector<Entry>(kFirstCapacity);
   size_t mask_ = kFirstCapacity - 1;
   size_t count_ = 0;
+  std::atomic<size_t> prefetchMask_{mask_};
+  std::atomic<uintptr_t> prefetchBase_{reinterpret_cast<uintptr_t>(entries_.data())};
 };
 
 // For what can be worked out again. It starts afresh when full, so that memory stays bounded.
+// Programs repeat themselves, so finding a key starts fetching the one that followed it last time.
 template <class Value>
-class Cache : public FlatMap<Value> {
+class Cache {
  public:
+  Value* find(uint64_t key) {
+    Linked* found = map_.find(key);
+    if (!found) return nullptr;
+    if (found != last_) {
+      if (last_) last_->nextKey = key;
+      last_ = found;
+      map_.prefetch(found->nextKey);
+    }
+    return &found->value;
+  }
+
   [[gnu::cold, gnu::noinline]] Value& put(uint64_t key, Value value) {
     constexpr size_t kMaxEntries = 1 << 16;
-    if (this->size() == kMaxEntries - 1) *this = {};
-    return FlatMap<Value>::put(key, value);
+    if (map_.size() == kMaxEntries - 1) map_.clear();
+    last_ = nullptr;
+    return map_.put(key, {value, 0}).value;
   }
+
+ private:
+  struct Linked {
+    Value value;
+    uint64_t nextKey;
+  };
+
+  FlatMap<Linked> map_;
+  Linked* last_ = nullptr;
 };
 
 }  // namespace memlane

@@ -156,16 +156,14 @@ void removeSegment(Address address, uint64_t size, int device, StackId stack) {
   }
 }
 
-void expectBlock(Address address) { Record::expect(address); }
+void expectBlock(Address address) { processState<Pools>().blocks.prefetch(address); }
 
 [[gnu::hot]] void allocBlock(const Block& block) {
   if (!isAttached() || !block.pool || !block.address) return;
   Lock lock;
   if (MEMLANE_RARELY(!isLoggingMemory())) return rememberUnlogged(block);
-  auto& blocks = processState<Pools>().blocks;
-  blocks.prefetch(block.address);
   write(block);
-  blocks.put(block.address, BlockState::Logged);
+  processState<Pools>().blocks.put(block.address, BlockState::Logged);
 }
 
 [[gnu::hot]] void freeBlock(Address address, int device, bool reusable, StackId stack) {

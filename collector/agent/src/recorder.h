@@ -173,6 +173,12 @@ struct Work {
   StackId forwardStack;
 };
 
+// Whole words of a kernel's first parameter, in order. With none, any of it may be in use.
+struct UsedParts {
+  size_t count = 0;
+  KernelParameter ranges[6];
+};
+
 // Defined in python/ and torch/. The recorder holds no lock when it calls these.
 namespace frameworks {
 // Once, from inside the process's first cuInit, after the log has opened. CUDA may not be called.
@@ -181,6 +187,8 @@ void initialise();
 StackId pythonStack();
 // Once per kernel.
 uint32_t classify(const Kernel& kernel);
+// For a kernel with a convention, before `work` has operands. The rest of that parameter is not searched for them.
+void findUsedParts(const Work& work, UsedParts& parts);
 // On the launching thread, before any work is recorded or captured. Work that has no `stack` gets the Python
 // one; if it and `forwardStack` are both kNoStack afterwards, the recorder takes a native stack.
 void annotate(Work& work);

@@ -8,7 +8,7 @@ bool beginSession();
 // Applies --start-after and --duration.
 void checkDeadline();
 // Says that work went unrecorded during a pause.
-void noteSkippedWork();
+[[gnu::cold]] void noteSkippedWork();
 
 // A graph outlives a pause, and its nodes point into whatever is live when they are made. So memory
 // is logged not only while recording but also during a capture. Both need the Lock.

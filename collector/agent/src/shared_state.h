@@ -18,10 +18,10 @@ namespace memlane {
 class Lock {
  public:
   Lock() {
-    if (depth_++ == 0 && MEMLANE_RARELY(held_.exchange(true, std::memory_order_acquire))) wait();
+    if (MEMLANE_LIKELY(depth_++ == 0) && MEMLANE_RARELY(held_.exchange(true, std::memory_order_acquire))) wait();
   }
   ~Lock() {
-    if (--depth_ == 0) held_.store(false, std::memory_order_release);
+    if (MEMLANE_LIKELY(--depth_ == 0)) held_.store(false, std::memory_order_release);
   }
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;

@@ -79,3 +79,18 @@ SCENARIO(nativeStacks) {
     }
   }
 }
+
+// Two lists of 64 slots, of which this launch uses the first of each.
+SCENARIO(tensorLists) {
+  for (CUdeviceptr address : {A, B, C}) allocate(address);
+  struct {
+    CUdeviceptr addresses[2][64] = {{A, C}, {B, C}};
+    int64_t sizes[64] = {4, 4};
+    uint8_t blockToTensor[320] = {0, 1};
+    int blockToChunk[320] = {};
+    int firstTensor = 0;
+  } lists;
+  static mock::Kernel kernel{
+      "void at::native::multi_tensor_apply_kernel<at::native::TensorListMetadata<2>, F>(M, F)", {sizeof lists, 8}};
+  launch(kernel, nullptr, lists, C + 8);
+}

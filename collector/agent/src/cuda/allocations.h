@@ -19,7 +19,7 @@ void onPoolKnown(CUmemoryPool pool, int device);
 void onRelease(const Call& call, ReleaseMethod method, Address address, uint64_t size = kUnknownSize);
 void onReleaseAsync(const Call& call, Address address, CUstream stream);
 
-void onContextDestroyed(CUcontext context);
+[[gnu::cold]] void onContextDestroyed(CUcontext context);
 
 inline int deviceAt(const CUmemLocation& location) {
   return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? location.id : kHost;

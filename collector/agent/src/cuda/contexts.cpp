@@ -31,7 +31,7 @@ void describeDevice(int device) {
 
 }  // namespace
 
-ContextInfo primaryContext(int device) {
+[[gnu::noinline]] ContextInfo primaryContext(int device) {
   Registry& registry = processState<Registry>();
   ContextInfo& info = registry.primaryContexts[device];
   if (!info.id) info = {++registry.contextCount, device};

@@ -91,9 +91,9 @@ void completeReleasesBeneath(const Acquisition& acquisition) {
 
 }  // namespace
 
-const AddressSet& knownAddresses() { return processState<Memory>().known; }
+[[gnu::hot]] const AddressSet& knownAddresses() { return processState<Memory>().known; }
 
-const AddressSet& returnedAddresses() { return processState<Memory>().returned; }
+[[gnu::hot]] const AddressSet& returnedAddresses() { return processState<Memory>().returned; }
 
 void addGraphMemory(Address address, uint64_t size) {
   Memory& memory = processState<Memory>();
@@ -103,8 +103,8 @@ void addGraphMemory(Address address, uint64_t size) {
   memory.onHost.remove(address, size);
 }
 
-bool isHostMemory(Address address) {
-  if (!isAttached()) return false;
+[[gnu::hot]] bool isHostMemory(Address address) {
+  if (!isAttached() || !processState<Memory>().onHost.isNear(address)) return false;
   Lock lock;
   return processState<Memory>().onHost.contains(address);
 }

@@ -1,4 +1,4 @@
-// The memory that the driver has handed out. All of this needs the Lock.
+// The memory that the driver has handed out. All of this needs the Lock, but for a set's isNear.
 #pragma once
 
 #include "address_ranges.h"

@@ -114,7 +114,8 @@ Node renewed(const Node& node) { return node && node->work ? writeWorkNode(*node
 
 Node kernelNode(const CUDA_KERNEL_NODE_PARAMS_v1& p, CUkernel fallback) {
   CUfunction function = p.func ? p.func : reinterpret_cast<CUfunction>(fallback);
-  WorkDraft work = describeLaunch({function, {p.gridDimX, p.gridDimY, p.gridDimZ}, p.kernelParams, p.extra}, nullptr);
+  WorkDraft work = describeLaunch({function, {p.gridDimX, p.gridDimY, p.gridDimZ}, p.kernelParams, p.extra},
+                                  kernelOf(function, nullptr));
   return workNode(work);
 }
 

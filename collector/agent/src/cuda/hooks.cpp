@@ -91,11 +91,12 @@ std::vector<Hook> driverHooks() {
     PTSZ(cuMemFreeAsync, Around, onReleaseAsync(c, p.dptr, p.hStream)),
 
     // Kernels and host functions
-    PTSZ(cuLaunchKernel, OnSuccess,
+    PTSZ(cuLaunchKernel, Around, c.entering ? beforeLaunch(p.f) :
          onLaunch(c, p.hStream, {p.f, {p.gridDimX, p.gridDimY, p.gridDimZ}, p.kernelParams, p.extra})),
-    PTSZ(cuLaunchCooperativeKernel, OnSuccess,
+    PTSZ(cuLaunchCooperativeKernel, Around, c.entering ? beforeLaunch(p.f) :
          onLaunch(c, p.hStream, {p.f, {p.gridDimX, p.gridDimY, p.gridDimZ}, p.kernelParams, nullptr})),
-    PTSZ(cuLaunchKernelEx, OnSuccess, onConfiguredLaunch(c, *p.config, p.f, p.kernelParams, p.extra)),
+    PTSZ(cuLaunchKernelEx, Around, c.entering ? beforeLaunch(p.f) :
+         onConfiguredLaunch(c, p.config, p.f, p.kernelParams, p.extra)),
     HOOK(cuLaunchCooperativeKernelMultiDevice, OnSuccess, unmodelled(c)),
     HOOK(cuLaunch, OnSuccess, unmodelled(c)),
     HOOK(cuLaunchGrid, OnSuccess, unmodelled(c)),

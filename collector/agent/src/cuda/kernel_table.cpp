@@ -11,8 +11,15 @@
 namespace memlane {
 namespace {
 
+// With the kernel's two arrays, so that all three can be fetched at once.
+struct Handled {
+  const KnownKernel* kernel;
+  const WordRun* wordRuns;
+  const KernelParameter* parameters;
+};
+
 struct Kernels {
-  FlatMap<const KnownKernel*> byHandle;
+  FlatMap<Handled> byHandle;
   // Compilers such as Triton give one name to kernels with different parameters.
   std::map<std::pair<std::string, std::vector<uint32_t>>, KnownKernel> byNameAndSizes;
 };
@@ -76,20 +83,30 @@ KnownKernel inspect(CUfunction function, const char* name) {
   Lock lock;
   Kernels& kernels = processState<Kernels>();
   const KnownKernel& kept = kernels.byNameAndSizes.try_emplace({kernel.mangledName, sizes}, kernel).first->second;
-  if (function) kernels.byHandle.put(addressOf(function), &kept);
+  if (function) kernels.byHandle.put(addressOf(function), {&kept, kept.wordRuns.data(), kept.parameters.data()});
   return kept;
 }
 
 }  // namespace
 
+[[gnu::hot]] const KnownKernel* fetchKernel(CUfunction function) {
+  Lock lock;
+  const Handled* known = processState<Kernels>().byHandle.find(addressOf(function));
+  if (!known) return nullptr;
+  __builtin_prefetch(&known->kernel->convention);
+  __builtin_prefetch(known->wordRuns);
+  __builtin_prefetch(known->parameters);
+  return known->kernel;
+}
+
 const KnownKernel& kernelOf(CUfunction function, const char* name) {
-  if (Lock lock; auto known = processState<Kernels>().byHandle.find(addressOf(function))) return **known;
-  return learn(function, name);
+  const KnownKernel* known = fetchKernel(function);
+  return known ? *known : learn(function, name);
 }
 
 void forgetKernelHandles() {
   Lock lock;
-  processState<Kernels>().byHandle = {};
+  processState<Kernels>().byHandle.clear();
 }
 
 }  // namespace memlane

@@ -27,7 +27,9 @@ struct alignas(64) KnownKernel : Kernel {
 
 // `function` may be a CUkernel, as in a launch, and `name` may be null. Not under the Lock.
 const KnownKernel& kernelOf(CUfunction function, const char* name);
+// Null for a new handle. Otherwise it starts bringing what a launch needs into the processor's cache.
+const KnownKernel* fetchKernel(CUfunction function);
 // Unloading code lets the driver reuse its handles.
-void forgetKernelHandles();
+[[gnu::cold]] void forgetKernelHandles();
 
 }  // namespace memlane

@@ -1,10 +1,10 @@
 #include "cuda/kernels.h"
 
 #include <cstring>
+#include <utility>
 
 #include "cuda/driver_memory.h"
 #include "cuda/events.h"
-#include "cuda/kernel_table.h"
 #include "nccl/collectives.h"
 
 namespace memlane {
@@ -12,6 +12,8 @@ namespace {
 
 // Repeats are looked for only among this many operands, since a struct can hold a long table of pointers.
 constexpr size_t kMaxCompared = 8;
+
+thread_local const KnownKernel* launching = nullptr;
 
 // For a launch that passes all its parameters in one buffer.
 struct Unpacked {
@@ -38,7 +40,7 @@ const void* const* unpack(const KnownKernel& kernel, void** extra) {
 }
 
 // cuBLAS hands a kernel each of its matrices half a dozen times.
-bool isRepeat(const std::vector<Operand>& operands, Address word, const WordRun& run) {
+[[gnu::hot]] bool isRepeat(const std::vector<Operand>& operands, Address word, const WordRun& run) {
   bool repeat = false;
   for (size_t i = 0; i < std::min(operands.size(), kMaxCompared); i++) {
     repeat |= (operands[i].address == word) & (operands[i].evidence == run.evidence) & (operands[i].mode == run.mode);
@@ -46,30 +48,46 @@ bool isRepeat(const std::vector<Operand>& operands, Address word, const WordRun&
   return repeat;
 }
 
-void scan(const KnownKernel& kernel, WorkDraft& work) {
+[[gnu::always_inline]] inline void scanWords(const WordRun run, const AddressSet::Finder& known, WorkDraft& work) {
   std::vector<Operand>& operands = work.operands;
-  const bool keepsRepeats = kernel.convention;
+  const bool keepsRepeats = work.kernel->convention;
+  const auto* first = static_cast<const uint8_t*>(work.arguments[run.parameter]) + (run.start - run.parameterOffset);
+  for (const uint8_t *at = first, *end = first + (run.end - run.start); at != end; at += sizeof(Address)) {
+    Address word;
+    memcpy(&word, at, sizeof word);
+    if (MEMLANE_LIKELY(!known.mayContain(word))) continue;
+    if ((!keepsRepeats && isRepeat(operands, word, run)) || !known.contains(word)) continue;
+    const auto offset = static_cast<uint32_t>(run.start + (at - first));
+    operands.emplace_back() = {word, kUnknownSize, false, run.mode, run.evidence, offset};
+  }
+}
+
+[[gnu::noinline]] void scanParts(WordRun run, const UsedParts& parts, const AddressSet::Finder& known,
+                                 WorkDraft& work) {
+  for (size_t i = 0; i < parts.count; i++) {
+    run.start = static_cast<uint16_t>(parts.ranges[i].offset);
+    run.end = static_cast<uint16_t>(parts.ranges[i].offset + parts.ranges[i].size);
+    scanWords(run, known, work);
+  }
+}
+
+void scan(const KnownKernel& kernel, WorkDraft& work) {
+  UsedParts parts;
+  if (kernel.convention) frameworks::findUsedParts(work, parts);
   Lock lock;
   const AddressSet::Finder known(knownAddresses());
-  for (const WordRun run : kernel.wordRuns) {
-    const auto* first = static_cast<const uint8_t*>(work.arguments[run.parameter]) + (run.start - run.parameterOffset);
-    for (const uint8_t *at = first, *end = first + (run.end - run.start); at != end; at += sizeof(Address)) {
-      Address word;
-      memcpy(&word, at, sizeof word);
-      if (MEMLANE_LIKELY(!known.mayContain(word))) continue;
-      if ((!keepsRepeats && isRepeat(operands, word, run)) || !known.contains(word)) continue;
-      Record::expect(word);
-      operands.emplace_back() = {word,     kUnknownSize, false,
-                                 run.mode, run.evidence, static_cast<uint32_t>(run.start + (at - first))};
+  for (const WordRun& run : kernel.wordRuns) {
+    if (MEMLANE_RARELY(parts.count && run.parameter == 0)) {
+      scanParts(run, parts, known, work);
+    } else {
+      scanWords(run, known, work);
     }
   }
 }
 
 }  // namespace
 
-[[gnu::hot]] WorkDraft describeLaunch(const Launch& launch, const char* name) {
-  const KnownKernel& kernel = kernelOf(launch.function, name);
-  __builtin_prefetch(kernel.parameters.data());
+[[gnu::hot]] WorkDraft describeLaunch(const Launch& launch, const KnownKernel& kernel) {
   WorkDraft work(WorkKind::Kernel, kernel.nameId);
   work.kernel = &kernel;
   std::copy_n(launch.grid, 3, work.grid);
@@ -79,17 +97,23 @@ void scan(const KnownKernel& kernel, WorkDraft& work) {
   return work;
 }
 
+[[gnu::hot]] void beforeLaunch(CUfunction function) { launching = fetchKernel(function); }
+
 [[gnu::hot]] void onLaunch(const Call& call, CUstream stream, const Launch& launch) {
-  if (wantsWork()) submitWork(call, stream, describeLaunch(launch, call.kernelName));
+  const KnownKernel* fetched = std::exchange(launching, nullptr);
+  if (!call.succeeded() || !wantsWork()) return;
+  const KnownKernel& kernel = MEMLANE_LIKELY(fetched) ? *fetched : kernelOf(launch.function, call.kernelName);
+  submitWork(call, stream, describeLaunch(launch, kernel));
 }
 
 // A kernel with programmatic stream serialisation may overlap its predecessor, but waits for it before
 // touching its data. So it is taken as ordered, and likewise a wait for a programmatic event.
-[[gnu::hot]] void onConfiguredLaunch(const Call& call, const CUlaunchConfig& config, CUfunction function,
+[[gnu::hot]] void onConfiguredLaunch(const Call& call, const CUlaunchConfig* config, CUfunction function,
                                      void** parameters, void** extra) {
+  if (!call.succeeded()) return;
   CUevent programmatic = nullptr;
-  for (unsigned i = 0; i < config.numAttrs; i++) {
-    const CUlaunchAttribute& attribute = config.attrs[i];
+  for (unsigned i = 0; i < config->numAttrs; i++) {
+    const CUlaunchAttribute& attribute = config->attrs[i];
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) programmatic = attribute.value.programmaticEvent.event;
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE &&
         attribute.value.deviceUpdatableKernelNode.deviceUpdatable) {
@@ -97,12 +121,13 @@ void scan(const KnownKernel& kernel, WorkDraft& work) {
     }
     // This event shows only that the kernel has begun, so it is recorded ahead of it.
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
-      onEventRecord(call, attribute.value.launchCompletionEvent.event, config.hStream, false);
+      onEventRecord(call, attribute.value.launchCompletionEvent.event, config->hStream, false);
     }
   }
-  onLaunch(call, config.hStream, {function, {config.gridDimX, config.gridDimY, config.gridDimZ}, parameters, extra});
+  onLaunch(call, config->hStream,
+           {function, {config->gridDimX, config->gridDimY, config->gridDimZ}, parameters, extra});
   if (!programmatic) return;
-  onEventRecord(call, programmatic, config.hStream, false);
+  onEventRecord(call, programmatic, config->hStream, false);
   note(NoteKind::NotChecked, "A programmatic event was taken to mean that its kernel had finished.");
 }
 

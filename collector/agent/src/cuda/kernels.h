@@ -1,6 +1,7 @@
 // Finds a launch's operands by scanning its parameters for addresses.
 #pragma once
 
+#include "cuda/kernel_table.h"
 #include "cuda/work.h"
 
 namespace memlane {
@@ -13,11 +14,12 @@ struct Launch {
   void** extra;
 };
 
-// `name` may be null.
-WorkDraft describeLaunch(const Launch& launch, const char* name);
+WorkDraft describeLaunch(const Launch& launch, const KnownKernel& kernel);
 
+// On entry, so that the kernel's description is fetched while the driver works. One of the others follows on exit.
+void beforeLaunch(CUfunction function);
 void onLaunch(const Call& call, CUstream stream, const Launch& launch);
-void onConfiguredLaunch(const Call& call, const CUlaunchConfig& config, CUfunction function, void** parameters,
+void onConfiguredLaunch(const Call& call, const CUlaunchConfig* config, CUfunction function, void** parameters,
                         void** extra);
 
 }  // namespace memlane

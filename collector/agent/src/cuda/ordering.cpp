@@ -29,6 +29,14 @@ void writeOrdering(Tag tag, EventId event, Scope scope, StackId stack) {
   Record(tag).now().number(event).number(scope.kind).number(scope.id).number(stack).write();
 }
 
+[[gnu::noinline]] void takeSnapshots(std::vector<BlockedThread>& blocked) {
+  for (BlockedThread& waiter : blocked) {
+    if (waiter.snapshot || waiter.scope.kind == Scope::Event) continue;
+    waiter.snapshot = newEventId();
+    writeOrdering(Tag::EventRecord, waiter.snapshot, waiter.scope, kNoStack);
+  }
+}
+
 // A thread that waits for an event waits for the snapshot that is about to be lost.
 void settleWaitsFor(EventId event) {
   for (const BlockedThread& waiter : processState<Waits>().blocked) {
@@ -43,14 +51,10 @@ EventId newEventId() {
   return ++count;
 }
 
-void beforeQueueing() {
+[[gnu::hot]] void beforeQueueing() {
   Waits& waits = processState<Waits>();
   waits.seenComplete.clear();
-  for (BlockedThread& waiter : waits.blocked) {
-    if (waiter.snapshot || waiter.scope.kind == Scope::Event) continue;
-    waiter.snapshot = newEventId();
-    writeOrdering(Tag::EventRecord, waiter.snapshot, waiter.scope, kNoStack);
-  }
+  if (MEMLANE_RARELY(!waits.blocked.empty())) takeSnapshots(waits.blocked);
 }
 
 void writeEventRecord(EventId event, Scope scope, StackId stack) {

@@ -52,7 +52,7 @@ StreamInfo declared(StreamId& id, ContextInfo context, Flavor flavor, CUstream h
   return {id, context};
 }
 
-StreamInfo defaultStream(ContextInfo context, CUstream handle) {
+[[gnu::noinline]] StreamInfo defaultStream(ContextInfo context, CUstream handle) {
   if (!context.id) return {};
   Lock lock;
   return handle == CU_STREAM_PER_THREAD
@@ -62,7 +62,7 @@ StreamInfo defaultStream(ContextInfo context, CUstream handle) {
 
 Flavor flavorOf(unsigned flags) { return flags & CU_STREAM_NON_BLOCKING ? Flavor::NonBlocking : Flavor::Blocking; }
 
-StreamInfo createdStream(CUstream handle) {
+[[gnu::noinline]] StreamInfo createdStream(CUstream handle) {
   auto& streams = processState<Registry>().streams;
   auto use = [&](Stream& stream) { return declared(stream.id, stream.context, stream.flavor, handle); };
   {
@@ -93,23 +93,24 @@ void forgetStreamsOf(ContextId context) {
   }
 }
 
-StreamInfo streamOf(const Call& call, CUstream handle) {
+[[gnu::hot]] StreamInfo streamOf(const Call& call, CUstream handle) {
   handle = call.explicitStream(handle);
   uint64_t now = generation;
   LastStream& last = lastStream;
-  if (last.handle != handle || last.context != call.context || last.generation != now || !last.info.id) {
+  if (MEMLANE_RARELY(last.handle != handle || last.context != call.context || last.generation != now ||
+                     !last.info.id)) {
     last = {call.context, handle, now,
             isDefault(handle) ? defaultStream(contextOf(call.context), handle) : createdStream(handle)};
   }
   return last.info;
 }
 
-StreamId streamId(void* handle, int device) {
+[[gnu::hot]] StreamId streamId(void* handle, int device) {
   if (!isAttached()) return kNoStream;
   auto stream = static_cast<CUstream>(handle);
   const LastStream& last = lastStream;
   bool isLast = last.handle == (stream ? stream : CU_STREAM_LEGACY) && last.info.context.device == device;
-  if (isLast && last.info.id && last.generation == generation) return last.info.id;
+  if (MEMLANE_LIKELY(isLast && last.info.id && last.generation == generation)) return last.info.id;
   if (!isDefault(stream)) return createdStream(stream).id;
   if (device == kHost) return kNoStream;
   Lock lock;

@@ -7,6 +7,7 @@
 #include "cuda/driver_memory.h"
 #include "cuda/graph_nodes.h"
 #include "cuda/ordering.h"
+#include "flat_map.h"
 #include "nccl/collectives.h"
 #include "session.h"
 #include "stacks/native_stack.h"
@@ -16,22 +17,33 @@ namespace {
 
 struct ThreadOperands : std::vector<Operand> {};
 
+struct NameIds : FlatMap<StringId> {};
+
+StringId idOfLasting(std::string_view name) {
+  NameIds& ids = threadState<NameIds>();
+  const uint64_t key = mix(mix(0, addressOf(name.data())), name.size());
+  const StringId* known = ids.find(key);
+  return known ? *known : ids.put(key, internString(name));
+}
+
 Mode combined(Mode first, Mode second) {
   auto both = static_cast<Mode>(static_cast<uint8_t>(first) | static_cast<uint8_t>(second));
   return both == Mode::Read && first != second ? Mode::Unknown : both;
 }
 
-bool dangles(const Operand& operand) {
-  Lock lock;
-  return operand.evidence != Evidence::StructWord && returnedAddresses().contains(operand.address);
+[[gnu::noinline]] bool isUnseen(const Operand& operand) {
+  if (Lock lock; operand.evidence == Evidence::StructWord || !returnedAddresses().contains(operand.address))
+    return false;
+  return isMappedByDriver(operand.address);
 }
 
 // Released addresses may since have gone to memory that the agent does not see, such as a module's variables.
 void dropUnseenMemory(std::vector<Operand>& operands) {
-  if (Lock lock; MEMLANE_LIKELY(returnedAddresses().empty() || std::none_of(operands.begin(), operands.end(), dangles)))
-    return;
-  auto isUnseen = [](const Operand& operand) { return dangles(operand) && isMappedByDriver(operand.address); };
-  operands.erase(std::remove_if(operands.begin(), operands.end(), isUnseen), operands.end());
+  const AddressSet& returned = returnedAddresses();
+  auto drops = [&](const Operand& operand) {
+    return MEMLANE_RARELY(returned.isNear(operand.address)) && isUnseen(operand);
+  };
+  operands.erase(std::remove_if(operands.begin(), operands.end(), drops), operands.end());
 }
 
 // Beside anything else at its address, a word of a struct adds nothing.
@@ -67,6 +79,8 @@ WorkDraft::WorkDraft(WorkKind kind, StringId name)
   operands.clear();
 }
 
+WorkDraft::WorkDraft(WorkKind kind, std::string_view name) : WorkDraft(kind, idOfLasting(name)) {}
+
 [[gnu::hot]] void WorkDraft::complete() {
   frameworks::annotate(*this);
   if (!stack && !forwardStack) stack = nativeStack();
@@ -75,7 +89,12 @@ WorkDraft::WorkDraft(WorkKind kind, StringId name)
 }
 
 [[gnu::hot]] void WorkDraft::encode(Record& record) const {
-  record.number(kind).number(name).number(operatorName).number(stack).number(forwardStack).number(operands.size());
+  record.number(kind)
+      .number(name)
+      .number(operatorName)
+      .number(stack)
+      .number(forwardStack)
+      .number(static_cast<uint32_t>(operands.size()));
   for (const Operand& operand : operands) {
     bool sized = operand.size != kUnknownSize, pitched = operand.pitch;
     record.address(operand.address);
@@ -86,7 +105,7 @@ WorkDraft::WorkDraft(WorkKind kind, StringId name)
   }
 }
 
-bool wantsWork() {
+[[gnu::hot]] bool wantsWork() {
   if (isRecording() || anyCapture()) return true;
   noteSkippedWork();
   return false;
@@ -99,7 +118,7 @@ bool wantsWork() {
 }
 
 [[gnu::hot]] void queueWork(const Call& call, CUstream handle, WorkDraft& work) {
-  if (Capture capture = captureOf(call, handle); capture.active) {
+  if (Capture capture = MEMLANE_RARELY(anyCapture()) ? captureOf(call, handle) : Capture{}; capture.active) {
     if (capture.lastNode) setNode(capture.lastNode, workNode(work));
     return;
   }

@@ -11,7 +11,8 @@ enum class HostWaits : uint8_t { Nothing, EarlierWork, Completion };
 // Work being described. A thread has one at a time, since the operand list is reused.
 struct WorkDraft : Work {
   WorkDraft(WorkKind kind, StringId name);
-  WorkDraft(WorkKind kind, std::string_view name) : WorkDraft(kind, internString(name)) {}
+  // The text of `name` has to last as long as the process.
+  WorkDraft(WorkKind kind, std::string_view name);
   // A lasting copy of completed work, with an operand list of its own.
   WorkDraft(const WorkDraft& work, std::vector<Operand>& operands)
       : Work{work.kind, nullptr, nullptr, {}, operands, work.stack, work.operatorName, work.forwardStack},

@@ -13,8 +13,8 @@ namespace {
 constexpr size_t kMaxFieldBytes = 10;
 // The tag and length are put in front once the length is known.
 constexpr size_t kPayloadStart = 1 + kMaxFieldBytes;
-// The format allows 15, but a smaller table stays in the cache.
-constexpr int kAddressSlotBits = 13;
+// The format allows 15. This many make the log a sixth longer, but stay in the processor's cache.
+constexpr int kAddressSlotBits = 9;
 constexpr uint16_t kNewAddress = 1 << 15;
 
 struct Bytes : std::vector<uint8_t> {};
@@ -59,8 +59,6 @@ size_t varintBytes(uint64_t value) { return (63 - __builtin_clzll(value | 1)) / 
   memcpy(out + sizeof slot, &value, sizeof value);
   return out + sizeof slot + sizeof value;
 }
-
-void Record::expect(Address value) { __builtin_prefetch(&addresses[slotOf(value)]); }
 
 [[gnu::hot]] uint64_t Record::advanceTime() {
   const uint64_t time = std::max(logTime(quickMonotonicNs()), lastTime);

@@ -53,7 +53,8 @@ class Record {
   [[gnu::always_inline]] Record& number(Number value) {
     makeRoom(0);
     const auto bits = static_cast<uint64_t>(value);
-    if (MEMLANE_LIKELY(bits < 0x80)) {
+    // Times and sizes are seldom short.
+    if (sizeof(Number) < sizeof bits && MEMLANE_LIKELY(bits < 0x80)) {
       *next_++ = static_cast<uint8_t>(bits);
     } else {
       next_ = putVarint(next_, bits);
@@ -73,9 +74,6 @@ class Record {
   }
   Record& text(std::string_view value);
   void write() { finish(tag_, next_); }
-
-  // Starts fetching what address() will need for this value. Needs no Lock.
-  static void expect(Address value);
 
  private:
   // Past `limit`, there is still room for one number or address.

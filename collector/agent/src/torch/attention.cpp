@@ -65,7 +65,7 @@ void renewAttention() {
 }
 
 // c10::cuda::setCurrentCUDAStream(CUDAStream)
-extern "C" MEMLANE_EXPORT void _ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE(abi::Stream stream) {
+extern "C" [[gnu::hot]] MEMLANE_EXPORT void _ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE(abi::Stream stream) {
   MEMLANE_ORIGINAL(_ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE, kC10Cuda)(stream);
   if (stream.id == 0 || (observesAlways() && isObserving())) return;
   always = true;

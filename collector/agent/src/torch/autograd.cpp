@@ -18,7 +18,10 @@ class StackTable {
     slots_[key % kSize].store(tag(key) << 32 | stack, std::memory_order_relaxed);
   }
 
+  // The backward pass asks for keys in falling order.
   StackId get(uint64_t key) const {
+    constexpr size_t kSlotsAhead = 16;
+    __builtin_prefetch(&slots_[(key - kSlotsAhead) % kSize]);
     const uint64_t slot = slots_[key % kSize].load(std::memory_order_relaxed);
     return slot >> 32 == tag(key) ? static_cast<StackId>(slot) : kNoStack;
   }
@@ -67,7 +70,7 @@ StackId forwardStackOf(uint64_t thread, int64_t sequence) {
   return sequence < 0 ? kNoStack : forwardStacks.get(nodeKey(thread, sequence));
 }
 
-StackId backwardCallStack() {
+[[gnu::hot]] StackId backwardCallStack() {
   if (!runsNodes) return kNoStack;
   const StackId stack = backwardCalls.get(forwardThread);
   return stack != kNoStack ? stack : latestBackwardCall.load();

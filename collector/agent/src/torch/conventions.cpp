@@ -32,6 +32,8 @@ enum Family : uint32_t { kNoFamily, kArrayParameter, kStridedLambda, kPlainLists
 
 // A convention packs its family with a number: of outputs for an array, of lists for metadata.
 constexpr uint32_t pack(Family family, uint32_t number) { return number << 8 | family; }
+constexpr Family familyOf(uint32_t convention) { return static_cast<Family>(convention & 0xff); }
+constexpr uint32_t numberOf(uint32_t convention) { return convention >> 8; }
 
 // The last template argument of the first `type<...>` in `name`.
 uint32_t lastArgument(const std::string& name, std::string_view type) {
@@ -51,7 +53,7 @@ PointerArray arrayInLambda(const KernelParameter& lambda) {
   return {lambda.offset + calculator, count, 1, lambda.offset, false};
 }
 
-void applyArray(Work& work, const PointerArray& array, std::vector<Slot>& slots) {
+[[gnu::hot]] void applyArray(Work& work, const PointerArray& array, std::vector<Slot>& slots) {
   const uint32_t end = array.offset + array.count * kPointer;
   const auto isSlot = [&](const Operand& operand) { return operand.offset >= array.offset && operand.offset < end; };
   const auto found = std::count_if(work.operands.begin(), work.operands.end(), isSlot);
@@ -93,38 +95,62 @@ bool findLayout(Family family, uint32_t lists, uint32_t size, TensorLists& found
   return false;
 }
 
-[[gnu::noinline]] void applyLists(Work& work, Family family, uint32_t lists, std::vector<Slot>& slots) {
-  constexpr uint64_t kChunkElements = 65536;
-  const uint32_t size = work.kernel->parameters[0].size, blocks = work.grid[0];
+// The metadata of one launch.
+struct ListLaunch {
   TensorLists layout;
-  if (!findLayout(family, lists, size, layout) || blocks == 0 || blocks > layout.maxBlocks) return;
-  const auto* bytes = static_cast<const uint8_t*>(work.arguments[0]);
-  const auto tensorOf = [&](uint32_t block) -> uint32_t {
-    const uint32_t at = layout.blockToTensor + block * layout.indexBytes;
-    return layout.indexBytes == 1 ? bytes[at] : fieldAt<uint16_t>(bytes, at);
-  };
-  const auto chunkOf = [&](uint32_t block) {
-    return fieldAt<uint32_t>(bytes, layout.blockToChunk() + block * sizeof(int));
-  };
-  // Blocks take tensors in order, and each tensor's chunks in order, so only the two ends can be partial.
-  const uint32_t lastTensor = tensorOf(blocks - 1);
-  if (tensorOf(0) != 0 || lastTensor >= layout.capacity) return;
+  const void* bytes;
+  uint32_t blocks;
+  uint32_t lastTensor;
 
+  // False where the bytes contradict the convention.
+  bool read(const Work& work) {
+    const uint32_t convention = work.kernel->convention, size = work.kernel->parameters[0].size;
+    bytes = work.arguments[0];
+    blocks = work.grid[0];
+    if (!findLayout(familyOf(convention), numberOf(convention), size, layout)) return false;
+    if (blocks == 0 || blocks > layout.maxBlocks) return false;
+    // Blocks take tensors in order, and each tensor's chunks in order, so only the two ends can be partial.
+    lastTensor = tensorOf(blocks - 1);
+    return tensorOf(0) == 0 && lastTensor < layout.capacity;
+  }
+
+  uint32_t tensorOf(uint32_t block) const {
+    const uint32_t at = layout.blockToTensor + block * layout.indexBytes;
+    return layout.indexBytes == 1 ? fieldAt<uint8_t>(bytes, at) : fieldAt<uint16_t>(bytes, at);
+  }
+
+  uint32_t chunkOf(uint32_t block) const {
+    return fieldAt<uint32_t>(bytes, layout.blockToChunk() + block * sizeof(int));
+  }
+};
+
+[[gnu::noinline]] void findListSlots(const Work& work, UsedParts& parts) {
+  ListLaunch launch;
+  if (!launch.read(work)) return;
+  const TensorLists& layout = launch.layout;
+  const uint32_t used = (launch.lastTensor + 1) * kPointer;
+  for (uint32_t list = 0; list < layout.lists; ++list)
+    parts.ranges[parts.count++] = {list * layout.capacity * kPointer, used};
+  if (layout.steps) parts.ranges[parts.count++] = {layout.steps, used};
+}
+
+[[gnu::noinline]] void applyLists(Work& work, std::vector<Slot>& slots) {
+  constexpr uint64_t kChunkElements = 65536;
+  ListLaunch launch;
+  if (!launch.read(work)) return;
+  const TensorLists& layout = launch.layout;
+  const uint32_t size = work.kernel->parameters[0].size;
   const uint32_t sizes = layout.lists * layout.capacity * kPointer;
   for (size_t i = 0; i < slots.size() && work.operands[i].offset < size; ++i) {
     Operand& operand = work.operands[i];
-    const uint32_t tensor = operand.offset / kPointer % layout.capacity;
-    const bool isStep = layout.steps && operand.offset >= layout.steps && operand.offset < layout.blockToTensor;
-    if (tensor > lastTensor || (operand.offset >= sizes && !isStep)) {
-      slots[i].role = Slot::Role::Stale;
-      continue;
-    }
     operand.evidence = Evidence::Parameter;
     slots[i].role = Slot::Role::InUse;
-    if (isStep) continue;
-    const uint64_t first = tensor == 0 ? chunkOf(0) * kChunkElements : 0;
-    uint64_t end = fieldAt<uint64_t>(bytes, sizes + tensor * sizeof(int64_t));
-    if (tensor == lastTensor) end = std::min(end, (chunkOf(blocks - 1) + 1) * kChunkElements);
+    // A step counter.
+    if (operand.offset >= sizes) continue;
+    const uint32_t tensor = operand.offset / kPointer % layout.capacity;
+    const uint64_t first = tensor == 0 ? launch.chunkOf(0) * kChunkElements : 0;
+    uint64_t end = fieldAt<uint64_t>(launch.bytes, sizes + tensor * sizeof(int64_t));
+    if (tensor == launch.lastTensor) end = std::min(end, (launch.chunkOf(launch.blocks - 1) + 1) * kChunkElements);
     if (first < end) slots[i] = {Slot::Role::Chunks, first, end - first};
   }
 }
@@ -156,10 +182,14 @@ uint32_t conventionOf(const Kernel& kernel) {
   return 0;
 }
 
+void findUsedSlots(const Work& work, UsedParts& parts) {
+  if (familyOf(work.kernel->convention) >= kPlainLists) findListSlots(work, parts);
+}
+
 [[gnu::hot]] void applyConvention(Work& work, std::vector<Slot>& slots) {
   slots.assign(work.operands.size(), {});
-  const auto family = static_cast<Family>(work.kernel->convention & 0xff);
-  const uint32_t number = work.kernel->convention >> 8;
+  const Family family = familyOf(work.kernel->convention);
+  const uint32_t number = numberOf(work.kernel->convention);
   const auto& parameters = work.kernel->parameters;
   if (family == kArrayParameter) {
     const KernelParameter& array = parameters[2];
@@ -167,7 +197,7 @@ uint32_t conventionOf(const Kernel& kernel) {
   } else if (family == kStridedLambda) {
     applyArray(work, arrayInLambda(parameters[1]), slots);
   } else if (family != kNoFamily) {
-    applyLists(work, family, number, slots);
+    applyLists(work, slots);
   }
 }
 

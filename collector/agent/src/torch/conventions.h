@@ -20,6 +20,9 @@ struct Slot {
 // The value for Kernel::convention; 0 for any other kernel.
 uint32_t conventionOf(const Kernel& kernel);
 
+// Most of multi_tensor_apply's 4 KiB are leftovers from its last launch.
+void findUsedSlots(const Work& work, UsedParts& parts);
+
 // Fills `slots`, one for each operand, and marks the operands in use. Where the bytes contradict the
 // convention, every slot stays unknown.
 void applyConvention(Work& work, std::vector<Slot>& slots);

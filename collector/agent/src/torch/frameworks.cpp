@@ -32,6 +32,8 @@ uint32_t frameworks::classify(const Kernel& kernel) {
   return python::mayTakeCupyArrays(kernel) ? kCupyArrays : 0;
 }
 
+void frameworks::findUsedParts(const Work& work, UsedParts& parts) { torch::findUsedSlots(work, parts); }
+
 [[gnu::hot]] void frameworks::annotate(Work& work) {
   const python::Position position = python::position();
   if (!work.stack) work.stack = position.stack ? position.stack : torch::backwardCallStack();

@@ -30,7 +30,7 @@ Pools& pools() { return processState<Pools>(); }
 
 std::atomic<bool> everCaptured{false};
 
-PoolId defaultPool() {
+[[gnu::hot]] PoolId defaultPool() {
   static const PoolId pool = declarePool(Allocator::PyTorch, "default", false);
   return pool;
 }
