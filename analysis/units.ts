@@ -38,4 +38,4 @@ export function formatShare(part: number, whole: number): string {
 export const formatChange = (bytes: number): string => `${bytes > 0 ? '+' : ''}${formatBytes(bytes)}`;
 
 /** A file without its folders. A trace may come from any system, so both separators count. */
-export const baseName = (file: string): string => file.replace(/^.*[\\/]/s, '');
+export const baseName = (file: string): string => file.replace(/^.*[\\/](?=[^\\/])/s, '');

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { FORMATS } from '../collector/formats/index.ts';
 import { NothingRecorded } from '../collector/input-error.ts';
 import { readTraceFile, type ReadOptions } from '../collector/read-trace.ts';
@@ -9,7 +10,8 @@ export async function importFile(db: Connection, path: string, options: ReadOpti
   const { open, finish } = ingest(db, FORMATS);
   let nothingRecorded = null;
   try {
-    await readTraceFile(path, open, options);
+    // The database is a draft in a scratch folder.
+    await readTraceFile(path, open, { ...options, scratch: dirname(db.name) });
   } catch (error) {
     if (!(error instanceof NothingRecorded)) throw error;
     nothingRecorded = error.message;

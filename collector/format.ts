@@ -4,6 +4,8 @@ import type { OpenProcess } from '../analysis/events.ts';
 export interface Input {
   path: string;
   gzipped: boolean;
+  /** A folder for temporary files. */
+  scratch: string;
   /** Its first bytes, for recognising it. */
   head: Buffer;
   /** Its content from the start. Iterating reports progress and throws once the import is cancelled. */

@@ -1,6 +1,7 @@
 // Opens a file as an `Input`: unpacking, progress and cancellation.
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { getSystemErrorMessage } from 'node:util';
 import { createGunzip } from 'node:zlib';
@@ -10,6 +11,8 @@ import { LIMITS } from './limits.ts';
 
 export interface ReadOptions {
   signal?: AbortSignal;
+  /** Where to put temporary files. Pass a folder that is removed even if the reading thread is stopped. */
+  scratch?: string;
   /** Rises to the file's size on disk as the work on it is done. */
   onProgress?: (bytesOfFileRead: number) => void;
 }
@@ -48,7 +51,7 @@ export class InputFile {
     return file;
   }
 
-  input({ signal, onProgress }: ReadOptions = {}, replayShare = 0): Input {
+  input({ signal, onProgress, scratch = tmpdir() }: ReadOptions = {}, replayShare = 0): Input {
     const report = (fraction: number) => {
       signal?.throwIfAborted();
       onProgress?.(Math.round(fraction * this.size));
@@ -56,6 +59,7 @@ export class InputFile {
     return {
       path: this.path,
       gzipped: this.gzipped,
+      scratch,
       head: this.head,
       chunks: () => this.chunks(CHUNK_BYTES, (bytes) => report(Math.min(1, bytes / this.size) * (1 - replayShare))),
       async replayed(fraction) {

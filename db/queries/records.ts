@@ -103,13 +103,6 @@ function* rowsOf<Row extends { id: number }>(trace: StoredTrace, select: string,
   }
 }
 
-/** A device's blocks in the order of their allocation, read a page at a time. */
-export function* blocksOf(trace: StoredTrace, { process, device }: DeviceRef): Generator<Block> {
-  for (const row of rowsOf<BlockRow>(trace, `SELECT ${BLOCK_COLUMNS} FROM _block`, process)) {
-    if (trace.classes.get(referenced(row.id, row.class)).device === device) yield toBlock(trace, row);
-  }
-}
-
 /** The allocator settings of a process, each from the time of the last change of levels before it. */
 export function settingsOf(trace: StoredTrace, process: number): { time: number; conf: string }[] {
   const { offset } = trace.clock(process);

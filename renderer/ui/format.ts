@@ -1,6 +1,7 @@
+import { baseName } from '../../analysis/units.ts';
 import type { StackFrame } from '../../db/queries/trace-source.ts';
 
-export { formatBytes, formatCount, formatShare, plural } from '../../analysis/units.ts';
+export { baseName, formatBytes, formatCount, formatShare, plural } from '../../analysis/units.ts';
 
 const TIME_UNITS = ['ns', 'µs', 'ms', 's'];
 
@@ -15,8 +16,6 @@ export function formatTime(ns: number, resolution = Math.abs(ns) / 200, keepZero
 
 /** A moment on the trace's axis, to the microsecond. */
 export const formatMoment = (ns: number): string => formatTime(ns, ns < 1e6 ? 1 : 1000, true);
-
-export const baseName = (file: string): string => file.split(/[\\/]/).at(-1) || file;
 
 type Location = Pick<StackFrame, 'file' | 'line'>;
 

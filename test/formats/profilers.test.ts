@@ -1,9 +1,11 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { HOST } from '../../analysis/events.ts';
 import { NothingRecorded } from '../../collector/input-error.ts';
+import { readTraceFile } from '../../collector/read-trace.ts';
+import { temporaryFolder } from '../support/traces.ts';
 import * as samples from './samples.ts';
 import { figures, fileOf, read } from './support.ts';
 
@@ -74,6 +76,14 @@ describe('JAX pprof', () => {
 
 describe('Nsight Systems', () => {
   const { NSIGHT_SQL, sqliteFile } = samples;
+
+  it("unpacks a gzipped export in the caller's scratch folder, and removes it", async () => {
+    const scratch = temporaryFolder();
+    const seen = new Set<number>();
+    const open = () => () => void seen.add(readdirSync(scratch).length);
+    await readTraceFile(fileOf(gzipSync(readFileSync(sqliteFile(NSIGHT_SQL)))), open, { scratch });
+    expect([[...seen], readdirSync(scratch)]).toEqual([[1], []]);
+  });
 
   it('reads each process, plain or gzipped', async () => {
     const file = sqliteFile(NSIGHT_SQL);

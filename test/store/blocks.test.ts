@@ -1,8 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import type { TraceEvent } from '../../analysis/events.ts';
 import type { OpenTrace } from '../../cli/open-trace.ts';
-import { blocksOf } from '../../db/queries/records.ts';
-import { storedTrace } from '../../db/queries/stored-trace.ts';
 import { holdsMemoryAt, randomRun } from '../support/random-run.ts';
 import { traceFromEvents } from '../support/traces.ts';
 
@@ -24,18 +22,9 @@ describe.each([
   let trace: OpenTrace;
   beforeAll(async () => void (trace = await traceFromEvents(run.events)));
 
-  it('streams and selects every block exactly', async () => {
-    const streamed = [...blocksOf(storedTrace(trace.driver), GPU)];
-    const facts = ({
-      id,
-      address,
-      size,
-      allocTime,
-      freeTime,
-      reusableTime,
-    }: (typeof streamed | typeof sample)[number]) =>
+  it('selects every block exactly', async () => {
+    const facts = ({ id, address, size, allocTime, freeTime, reusableTime }: (typeof sample)[number]) =>
       [id, hex(address!), size, allocTime, freeTime, reusableTime].join();
-    expect(streamed.map(facts)).toEqual(run.blocks.map(facts));
     const query = 'SELECT id, address, size, alloc_ns, free_ns, reusable_ns FROM blocks ORDER BY id';
     const { rows } = await trace.source.sql({ query, maxRows: Infinity });
     expect(rows.map((row) => row.join())).toEqual(run.blocks.map(facts));

@@ -1,7 +1,6 @@
 // An Nsight Systems export as an untrusted SQLite file, whose tables and columns vary by version.
 import { createWriteStream } from 'node:fs';
 import { mkdtemp, rm, stat } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import Database from 'better-sqlite3';
@@ -24,7 +23,7 @@ export class ExportFile {
 
   /** SQLite needs a plain file, so a gzipped export is unpacked into a temporary one. */
   static async use(input: Input, work: (file: ExportFile) => Promise<void>): Promise<void> {
-    const folder = input.gzipped ? await mkdtemp(join(tmpdir(), 'memlane-')) : null;
+    const folder = input.gzipped ? await mkdtemp(join(input.scratch, 'memlane-')) : null;
     let db: Database.Database | undefined;
     try {
       const path = folder ? join(folder, 'export.sqlite') : input.path;
