@@ -6,8 +6,8 @@ few steps on the same two processors.
 """
 
 import argparse
+import mmap
 import random
-import re
 import statistics
 import subprocess
 import sys
@@ -27,7 +27,8 @@ def begin_step(*arguments):
     step = next(steps) - {warmup}
     if step >= 0 and step % {turn} == 0:
         torch.cuda.synchronize()
-        print("turn", (time.perf_counter() - started) / {turn} * 1e3, flush=True)
+        step_ms = (time.perf_counter() - started) / {turn} * 1e3
+        print("turn", step_ms, open("/proc/self/statm").read().split()[1], flush=True)
         if step == 0:
             for thread in os.listdir("/proc/self/task"):
                 os.sched_setaffinity(int(thread), processors)
@@ -40,7 +41,6 @@ randint, torch.randint = torch.randint, begin_step
 {prepare}
 sys.argv.pop(0)
 runpy.run_path(sys.argv[0], run_name="__main__")
-print(open("/proc/self/status").read())
 """
 
 
@@ -48,8 +48,8 @@ class Run:
     def __init__(self, variant: str, steps: int, options: argparse.Namespace, scratch: str) -> None:
         self.variant, self.steps = variant, steps
         self.step_ms: list[float] = []
+        self.resident_mib: list[float] = []
         self._logs = Path(tempfile.mkdtemp(dir=scratch))
-        self._status = ""
         prefix = [str(options.agent / "memlane-run"), "-o", str(self._logs), "--"] if variant == MEMLANE else []
         prepare = "torch.cuda.memory._record_memory_history(stacks='python')" if variant == RECORDER else ""
         runner = RUNNER.format(prepare=prepare, warmup=WARMUP_STEPS, turn=TURN_STEPS)
@@ -59,7 +59,9 @@ class Run:
     def wait_for_end_of_turn(self) -> float:
         for line in self._process.stdout or ():
             if line.startswith("turn "):
-                return float(line.split()[1])
+                _, step_ms, pages = line.split()
+                self.resident_mib.append(int(pages) * mmap.PAGESIZE / 2**20)
+                return float(step_ms)
         sys.exit(f"The {self.variant} run ended early.")
 
     def take_turn(self) -> None:
@@ -67,14 +69,15 @@ class Run:
         self.step_ms.append(self.wait_for_end_of_turn())
 
     def finish(self) -> None:
-        self._status = self._process.communicate("\n" * self.steps)[0]
-
-    def resident_mib(self) -> float:
-        found = re.search(r"VmRSS:\s+(\d+)", self._status)
-        return float(found[1]) / 1024 if found else sys.exit(f"The {self.variant} run failed:\n{self._status}")
+        self._process.communicate("\n")
 
     def log_mib(self) -> float:
         return sum(log.stat().st_size for log in self._logs.glob("*.mlog")) / 2**20
+
+
+def timed_turns(steps: int) -> int:
+    """The last turn ends with the program, and is not timed."""
+    return (steps - WARMUP_STEPS - 1) // TURN_STEPS
 
 
 def print_tables(mode: str, timed: list[Run], long: Run) -> None:
@@ -87,11 +90,12 @@ def print_tables(mode: str, timed: list[Run], long: Run) -> None:
         each = ", ".join(f"{statistics.median(run.step_ms):.1f}" for run in runs[variant])
         print(f"| {variant} | {statistics.median(turns[variant]):.2f} | {' | '.join(ratios)} | {each} |")
 
-    bare = statistics.median(map(Run.resident_mib, runs[BARE]))
-    print("\n| Steps under Memlane | Resident beyond a bare run (MiB) | Log (MiB) |\n|---|---|---|")
-    for group in (runs[MEMLANE], [long]):
-        resident = statistics.median(map(Run.resident_mib, group))
-        print(f"| {group[0].steps} | {resident - bare:.1f} | {group[0].log_mib():.1f} |")
+    print("\n| Run | Steps | Resident at the end (MiB) | Growth since the first turn (MiB) | Log (MiB) |")
+    print("|---|---|---|---|---|")
+    for group in (runs[BARE], runs[MEMLANE], [long]):
+        resident = statistics.median(run.resident_mib[-1] for run in group)
+        growth = statistics.median(run.resident_mib[-1] - run.resident_mib[1] for run in group)
+        print(f"| {group[0].variant} | {group[0].steps} | {resident:.1f} | {growth:.1f} | {group[0].log_mib():.1f} |")
 
 
 def main() -> None:
@@ -108,10 +112,11 @@ def main() -> None:
         timed = [Run(variant, options.steps, options, scratch) for variant in VARIANTS * options.runs]
         for run in (long, *timed):
             run.wait_for_end_of_turn()
-        # The last turn ends with the program, and is not timed.
-        for turn in range((options.steps - WARMUP_STEPS - 1) // TURN_STEPS):
+        for turn in range(timed_turns(options.steps)):
             for run in random.Random(turn).sample(timed, len(timed)):
                 run.take_turn()
+        for _ in range(timed_turns(options.long_steps)):
+            long.take_turn()
         for run in (*timed, long):
             run.finish()
         print_tables(options.mode, timed, long)
