@@ -289,7 +289,7 @@ describe('stream-race', () => {
     s.work(MAIN, [constPointer(BASE)]);
     s.work(MAIN, [pointer(PINNED_BASE)]);
     s.work(SIDE, [write(BASE)]);
-    expect(s.analyse()).toMatchObject({ findings: [], notes: [expect.stringContaining('not checked')] });
+    expect(s.analyse()).toMatchObject({ findings: [], notes: [expect.stringContaining('unproven')] });
   });
 
   it('names the first pairs of lines that it could not check, each once', () => {
@@ -297,7 +297,7 @@ describe('stream-race', () => {
     s.alloc(BASE);
     s.at(1).work(MAIN, [pointer(BASE)]);
     for (const line of [2, 2, 3, 4, 5, 6, 7, 8]) s.at(line).work(SIDE, [pointer(BASE)]);
-    const places = s.analyse().notes.map((note) => /, at (.*?)\. /.exec(note)[1]);
+    const places = s.analyse().notes.map((note) => /, at (.*)\.$/.exec(note)[1]);
     expect(places).toEqual([...[2, 3, 4, 5, 6].map((line) => `main:1 and main:${line}`), 'further lines']);
   });
 

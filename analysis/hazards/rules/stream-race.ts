@@ -7,7 +7,7 @@ import { sharedBytes } from '../shared-bytes.ts';
 import { better, mayConflict, type Span, type Touch, verb, writes } from '../touch.ts';
 
 const MOST_PAIRS_NAMED = 5;
-const UNPROVEN = 'Whether those accesses overlap and write is unknown, so they were not checked for stream races.';
+const UNPROVEN = 'Two streams share a block in no fixed order, with overlap or write unproven';
 
 const isPollable = ({ device, registration }: Block): boolean => device === HOST || registration === 'managed';
 
@@ -56,7 +56,7 @@ export function streamRace({ catalog, report, notChecked }: RuleContext): Rule {
     );
     const pair = [...new Set(lines)].sort().join(' and ');
     if (named.size < MOST_PAIRS_NAMED) named.add(pair);
-    notChecked(`Two streams used one block at once, at ${named.has(pair) ? pair : 'further lines'}. ${UNPROVEN}`);
+    notChecked(`${UNPROVEN}, at ${named.has(pair) ? pair : 'further lines'}.`);
   }
 
   return {
