@@ -3,7 +3,6 @@ import type { Registration } from '../../analysis/events.ts';
 import type { Block, Segment } from '../../analysis/records.ts';
 import { idRange, processOf, referenced } from '../ids.ts';
 import type { StoredTrace } from './stored-trace.ts';
-import type { DeviceRef } from './trace-source.ts';
 
 export interface BlockRow {
   id: number;
@@ -35,8 +34,6 @@ interface SegmentRow {
   remove_time: number | null;
   remove_stack: number | null;
 }
-
-const PAGE_ROWS = 4096;
 
 export const shifted = (time: number | null, offset: number): number | null => (time === null ? null : time + offset);
 
@@ -87,20 +84,6 @@ function toSegment(trace: StoredTrace, row: SegmentRow): Segment {
 export function segmentById(trace: StoredTrace, id: number): Segment | null {
   const [row] = trace.driver.all<SegmentRow>('SELECT * FROM _segment WHERE id = ?', id);
   return row ? toSegment(trace, row) : null;
-}
-
-function* rowsOf<Row extends { id: number }>(trace: StoredTrace, select: string, process: number): Generator<Row> {
-  const [first, last] = idRange(process);
-  for (let after = first; ;) {
-    const page = trace.driver.all<Row>(
-      `${select} WHERE id > ? AND id <= ? ORDER BY id LIMIT ${PAGE_ROWS}`,
-      after,
-      last,
-    );
-    yield* page;
-    if (page.length < PAGE_ROWS) return;
-    after = page.at(-1)!.id;
-  }
 }
 
 /** The allocator settings of a process, each from the time of the last change of levels before it. */
