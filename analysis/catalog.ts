@@ -87,12 +87,20 @@ export class Catalog {
     return site;
   }
 
-  /** The line to change for a piece of work: its forward call's, unless the user wrote that part of the backward pass. */
-  workSite(stack: StackId, forwardStack: StackId): Frame | null {
+  /** The stack to blame for a piece of work: its forward call's, unless the user wrote that part of the backward pass. */
+  workStack(stack: StackId, forwardStack: StackId): StackId {
     const [own, forward] = [this.site(stack), this.site(forwardStack)];
-    if (forward === null) return own;
+    if (forward === null || forward === own) return stack;
     const innermost = this.#frames.get(this.#stacks.get(stack)?.frame ?? NaN);
-    return own === null || isLibraryFrame(own) || startsBackwardPass(innermost) ? forward : own;
+    return own === null || isLibraryFrame(own) || startsBackwardPass(innermost) ? forwardStack : stack;
+  }
+
+  workSite(stack: StackId, forwardStack: StackId): Frame | null {
+    return this.site(this.workStack(stack, forwardStack));
+  }
+
+  endsInAutogradNode(stack: StackId): boolean {
+    return this.frames(stack)[0]?.language === 'operator';
   }
 
   sourceLine(file: string, line: number): string | undefined {

@@ -32,6 +32,18 @@ export interface Coverage {
   accesses: boolean;
 }
 
+export const SEES_EVERYTHING: Readonly<Coverage> = {
+  clock: true,
+  addresses: true,
+  lifetimes: true,
+  requestedSizes: true,
+  allocatedSizes: true,
+  reservedSizes: true,
+  streams: true,
+  stacks: true,
+  accesses: true,
+};
+
 export interface ProcessInfo {
   /** The format's short id, such as `agent` or `pytorch-snapshot`. */
   format: string;

@@ -54,14 +54,12 @@ const editAt = (frame: Frame | null, code: string, place: 'before' | 'after' = '
 
 function holdBack(catalog: Catalog, { earlier }: Report, block: Block): Fix {
   // A backward pass runs on its forward call's stream, and only that call names the tensor.
-  const blamed = catalog.workSite(earlier.stack, earlier.forwardStack);
-  const site = statementFrom(catalog, blamed === catalog.site(earlier.stack) ? earlier.stack : earlier.forwardStack);
+  const site = statementFrom(catalog, catalog.workStack(earlier.stack, earlier.forwardStack));
   const name = tensorName(catalog, block, site);
   const code = `${name ?? 'tensor'}.record_stream(torch.cuda.current_stream())`;
   const where = lineOf(site, earlier.operation);
   const origin = lineOf(catalog.site(block.allocStack), 'an unknown line');
-  const isGradient = catalog.frames(block.allocStack)[0]?.language === 'operator';
-  const unnamed = isGradient
+  const unnamed = catalog.endsInAutogradNode(block.allocStack)
     ? `the tensor made by the backward pass of ${origin}`
     : `the tensor allocated at ${origin}`;
   const which = name ? '' : `, for ${unnamed}`;

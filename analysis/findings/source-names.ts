@@ -93,13 +93,14 @@ export function tensorName(catalog: Catalog, block: Block, user: Frame | null): 
   const [freed, allocated] = [catalog.site(block.freeStack), catalog.site(block.allocStack)];
   // An assignment frees what its name held, but a call's own locals die on its caller's line too.
   const rebound = assignedName(catalog, freed);
+  const bound = assignedName(catalog, allocated);
   const sameScope = freed?.file === user?.file && freed?.function === user?.function;
   const holders = [
     DELETED.exec(textOf(catalog, freed))?.[1],
-    assignedName(catalog, allocated),
+    bound,
     sameScope || rebound?.includes('.') ? rebound : undefined,
   ].filter((name) => name !== undefined);
-  const container = MAKES_CONTAINER.test(textOf(catalog, allocated)) ? assignedName(catalog, allocated) : undefined;
+  const container = MAKES_CONTAINER.test(textOf(catalog, allocated)) ? bound : undefined;
   for (const holder of holders) {
     if (holder !== container && used.includes(holder)) return holder;
     // An element or attribute is the tensor whether its holder is a tensor or a container, if there is only one.

@@ -1,5 +1,11 @@
 import { basename } from 'node:path';
-import type { Emit, OpenProcess, ProcessInfo, TraceEvent } from '../../analysis/events.ts';
+import {
+  type Emit,
+  type OpenProcess,
+  type ProcessInfo,
+  SEES_EVERYTHING,
+  type TraceEvent,
+} from '../../analysis/events.ts';
 import type { Header } from './header.ts';
 
 const MAX_HELD_EVENTS = 10_000;
@@ -13,17 +19,7 @@ export function describeProcess(path: string, header: Header, host: string, comm
     host: host || null,
     command: command || null,
     originUnixNs: header.originUnixNs,
-    sees: {
-      clock: true,
-      addresses: true,
-      lifetimes: true,
-      requestedSizes: true,
-      allocatedSizes: true,
-      reservedSizes: true,
-      streams: true,
-      stacks: true,
-      accesses: header.ending !== 'no-callbacks',
-    },
+    sees: { ...SEES_EVERYTHING, accesses: header.ending !== 'no-callbacks' },
     levels: 'summed',
     startsMidRun: header.startsPaused,
   };

@@ -7,8 +7,9 @@ import { builtFile } from '../../cli/paths.ts';
 import { startRecording } from '../../cli/record-command.ts';
 import { buildsRelease } from '../../collector/agent/build.ts';
 import { CLI, memlane } from '../support/cli.ts';
+import { only } from '../support/events.ts';
 import { describeNeeding, findOnPath } from '../support/needs.ts';
-import { buildAgentAndMock, logsIn, MOCK, MOCK_ENV, newFolder, only, PROGRAM, readLog } from './harness.ts';
+import { buildAgentAndMock, logsIn, MOCK, MOCK_ENV, newFolder, PROGRAM, readLog } from './harness.ts';
 import { removeFolders, RUNNER, runUnderAgent } from './harness.ts';
 
 const LIBRARY = builtFile('agent/libmemlane.so');
@@ -18,6 +19,13 @@ const recordCommand = (args: string[], env = {}) => run(process.execPath, [CLI, 
 const functionsIn = async (folder: string) =>
   only((await readLog(logsIn(folder)[0]!)).events, 'frame').map((frame) => frame.function);
 const python = () => execFileSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' }).trim();
+
+/** A PATH that holds binutils alone. */
+function binutilsFolder(): string {
+  const folder = newFolder();
+  for (const tool of ['addr2line', 'readelf', 'nm']) symlinkSync(findOnPath(tool)!, path.join(folder, tool));
+  return folder;
+}
 
 async function startWaiting(program: string, args: string[]) {
   const child = spawn(program, [...args, '--', PROGRAM, 'untilInterrupted'], { env: MOCK_ENV, detached: true });
@@ -95,8 +103,7 @@ describeNeeding(['cuda-headers', 'python'], 'memlane-run', () => {
   });
 
   it("names no function for a stripped program's frames", async () => {
-    const [tools, folder] = [newFolder(), newFolder()];
-    for (const tool of ['addr2line', 'readelf', 'nm']) symlinkSync(findOnPath(tool)!, path.join(tools, tool));
+    const [tools, folder] = [binutilsFolder(), newFolder()];
     const stripped = path.join(tools, 'stripped');
     execFileSync('strip', [PROGRAM, '-o', stripped]);
     run(python(), [RUNNER, '-o', folder, '--', stripped, 'oneAllocation'], { PATH: tools });
@@ -106,8 +113,7 @@ describeNeeding(['cuda-headers', 'python'], 'memlane-run', () => {
   });
 
   it("puts an inline function in its own file, where binutils' addr2line does not", async () => {
-    const [tools, folder] = [newFolder(), newFolder()];
-    for (const tool of ['addr2line', 'readelf', 'nm']) symlinkSync(findOnPath(tool)!, path.join(tools, tool));
+    const [tools, folder] = [binutilsFolder(), newFolder()];
     const [unit, plugin, header] = ['unit.cpp', 'plugin.so', 'include/buffer.h'].map((name) => path.join(tools, name));
     mkdirSync(path.dirname(header));
     writeFileSync(header, 'extern "C" int reserves();\ninline int reserve() { return reserves(); }\n');

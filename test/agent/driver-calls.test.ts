@@ -1,21 +1,17 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import type { Frame, TraceEvent, Work } from '../../analysis/events.ts';
+import type { Work } from '../../analysis/events.ts';
 import { memlane } from '../support/cli.ts';
+import { framesOf, only } from '../support/events.ts';
 import { describeNeeding } from '../support/needs.ts';
-import { buildAgentAndMock, MOCK, named, only, record, removeFolders, story } from './harness.ts';
+import { buildAgentAndMock, MOCK, named, record, removeFolders, story } from './harness.ts';
 
 const eventsOf = async (scenario: string) => (await record(scenario)).events;
 const storyOf = async (scenario: string) => story(await eventsOf(scenario));
 const extents = ({ accesses }: Work) => accesses.map((each) => `${each.mode} ${named(each.address)} ${each.size}`);
 const withPlugin = (ENTRY: string, env = {}) =>
   record('plugins', { env: { PLUGIN: path.join(MOCK, 'xla_cuda_plugin.so'), ENTRY, ...env } });
-
-function framesOf(events: TraceEvent[], stack: number): Frame[] {
-  const node = only(events, 'stack').find(({ id }) => id === stack);
-  return node ? [only(events, 'frame').find(({ id }) => id === node.frame)!, ...framesOf(events, node.parent)] : [];
-}
 
 afterAll(removeFolders);
 

@@ -65,10 +65,6 @@ export async function record(scenario: string, options?: RunOptions) {
   return { ...run, logs, events: logs.flatMap(({ events }) => events) };
 }
 
-export function only<T extends TraceEvent['type']>(events: TraceEvent[], ...types: T[]) {
-  return events.filter((event): event is Extract<TraceEvent, { type: T }> => types.includes(event.type as T));
-}
-
 const DECLARATIONS = ['source', 'frame', 'stack', 'device', 'stream', 'pool'];
 const NAMES = Object.entries({ PINNED, C, B, A });
 

@@ -5,11 +5,11 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import type { TraceEvent } from '../../analysis/events.ts';
 import { followLog } from '../../collector/agent-log/follow-log.ts';
 import { memlane } from '../support/cli.ts';
+import { notesOf, only } from '../support/events.ts';
 import { describeNeeding } from '../support/needs.ts';
-import { PINNED, buildAgentAndMock, logsIn, MOCK_ENV, newFolder, only, PROGRAM, readLog, record } from './harness.ts';
+import { PINNED, buildAgentAndMock, logsIn, MOCK_ENV, newFolder, PROGRAM, readLog, record } from './harness.ts';
 import { removeFolders, RUNNER, runUnderAgent, story } from './harness.ts';
 
-const notes = (events: TraceEvent[]) => only(events, 'note').map(({ kind, text }) => `${kind}: ${text}`);
 const canMount = () => spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', newFolder()]).status === 0;
 
 afterAll(removeFolders);
@@ -51,7 +51,7 @@ describeNeeding(['cuda-headers', 'python'], 'the life of a log', () => {
 
   it('grows on after the program closes every descriptor', async () => {
     const { events } = await record('closesDescriptors');
-    expect([only(events, 'work').length, notes(events)]).toEqual([100_000, []]);
+    expect([only(events, 'work').length, notesOf(events)]).toEqual([100_000, []]);
   });
 
   it('holds every call of several threads', async () => {
@@ -72,7 +72,7 @@ describeNeeding(['cuda-headers', 'python'], 'the life of a log', () => {
     expect(stderr).toContain('the disk is full');
     const { events } = await readLog(logsIn(folder)[0]!);
     expect(only(events, 'work').length).toBeGreaterThan(1000);
-    expect(notes(events)).toEqual(['cut-short: The log is cut short: the disk was full.']);
+    expect(notesOf(events)).toEqual(['cut-short: The log is cut short: the disk was full.']);
   });
 
   it('spares the program when not even a header fits', () => {
@@ -84,7 +84,7 @@ describeNeeding(['cuda-headers', 'python'], 'the life of a log', () => {
     const { folder, events, status } = await record('steps', { flags: ['--max-size', '20K'], env: { STEPS: '9000' } });
     expect(status).toBe(0);
     expect(20 * 1024 - statSync(logsIn(folder)[0]!).size).toSatisfy((slack: number) => slack >= 0 && slack < 100);
-    expect(notes(events)).toEqual(['cut-short: The log is cut short: it reached --max-size.']);
+    expect(notesOf(events)).toEqual(['cut-short: The log is cut short: it reached --max-size.']);
   });
 
   it('covers the window of --start-after and --duration, and restates what was live', async () => {
@@ -148,7 +148,7 @@ describeNeeding(['cuda-headers', 'python'], 'the life of a log', () => {
     const { status, stderr, logs, events } = await record('oneAllocation', { env });
     expect([status, logs[0]!.info.sees.accesses]).toEqual([0, false]);
     expect(stderr).toContain(reason);
-    expect(notes(events)).toEqual([expect.stringContaining(reason)]);
+    expect(notesOf(events)).toEqual([expect.stringContaining(reason)]);
   });
 
   it.each([

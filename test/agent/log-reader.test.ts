@@ -8,7 +8,8 @@ import type { TraceEvent } from '../../analysis/events.ts';
 import { followLog } from '../../collector/agent-log/follow-log.ts';
 import { agentLogFormat } from '../../collector/agent-log/format.ts';
 import { importTraces } from '../../cli/import-traces.ts';
-import { newFolder, only, readLog, removeFolders } from './harness.ts';
+import { only } from '../support/events.ts';
+import { newFolder, readLog, removeFolders } from './harness.ts';
 
 const fixture = (name: string) => path.join(import.meta.dirname, 'fixtures', name);
 const TOUR = fixture('driver-tour-v1.mlog.gz');

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
+import { PACKAGE_ROOT } from '../../cli/paths.ts';
 
 export interface ImportCost {
   seconds: number;
@@ -7,17 +8,24 @@ export interface ImportCost {
   peakMiB: number;
 }
 
-const ROOT = path.resolve(import.meta.dirname, '../..');
 const REPORT_USAGE = `data:text/javascript,import { isMainThread } from 'node:worker_threads';
   if (isMainThread) process.on('exit', () => console.log(JSON.stringify(process.resourceUsage())))`;
 
 export function buildCli(): void {
-  execFileSync(process.execPath, [path.join(ROOT, 'scripts/build.ts'), 'cli'], { stdio: 'inherit' });
+  execFileSync(process.execPath, [path.join(PACKAGE_ROOT, 'scripts/build.ts'), 'cli'], { stdio: 'inherit' });
 }
 
 /** A whole run of the built `memlane import`, from Node's start. */
 export function measureImport(inputs: string[], output: string): ImportCost {
-  const command = ['--import', REPORT_USAGE, path.join(ROOT, 'bin/memlane.js'), 'import', ...inputs, '-o', output];
+  const command = [
+    '--import',
+    REPORT_USAGE,
+    path.join(PACKAGE_ROOT, 'bin/memlane.js'),
+    'import',
+    ...inputs,
+    '-o',
+    output,
+  ];
   const start = performance.now();
   const stdout = execFileSync(process.execPath, command, { encoding: 'utf8' });
   const seconds = (performance.now() - start) / 1000;

@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { ProcessInfo, TraceEvent } from '../../analysis/events.ts';
 import { summarise } from '../../cli/commands/summary.ts';
 import { readTraceFile } from '../../collector/read-trace.ts';
+import { framesOf, notesOf, only } from '../support/events.ts';
 import { FIXTURES, temporaryFolder } from '../support/traces.ts';
 
 export const fixture = (name: string) => path.join(FIXTURES, 'traces', name);
@@ -22,15 +23,9 @@ export async function read(file: string) {
     processes.push(process);
     return (event) => events.push(event);
   });
-  const all = <T extends TraceEvent['type']>(type: T) =>
-    events.filter((event): event is Extract<TraceEvent, { type: T }> => event.type === type);
-  /** Innermost first. */
-  const frames = (stack: number): Extract<TraceEvent, { type: 'frame' }>[] => {
-    const node = all('stack').find(({ id }) => id === stack);
-    return node ? [all('frame').find(({ id }) => id === node.frame)!, ...frames(node.parent)] : [];
-  };
-  const notes = all('note').map(({ kind, text }) => `${kind}: ${text}`);
-  return { process: processes[0]!, processes, events, all, frames, notes: notes.join('\n') };
+  const all = <T extends TraceEvent['type']>(type: T) => only(events, type);
+  const frames = (stack: number) => framesOf(events, stack);
+  return { process: processes[0]!, processes, events, all, frames, notes: notesOf(events).join('\n') };
 }
 
 /** For each GPU after a full import: its number, allocations, and peak requested, allocated and reserved bytes. */

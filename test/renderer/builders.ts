@@ -1,4 +1,5 @@
 // Small values of the views' input types.
+import { SEES_EVERYTHING } from '../../analysis/events.ts';
 import type {
   BlockView,
   DeviceView,
@@ -35,18 +36,7 @@ export function processView(id: number, sees: Partial<ProcessView['sees']> = {})
     allocatorSettings: null,
     notes: [],
     rangeRows: 0,
-    sees: {
-      clock: true,
-      addresses: true,
-      lifetimes: true,
-      requestedSizes: true,
-      allocatedSizes: true,
-      reservedSizes: true,
-      streams: true,
-      stacks: true,
-      accesses: true,
-      ...sees,
-    },
+    sees: { ...SEES_EVERYTHING, ...sees },
   };
 }
 

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, existsSync, linkSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, linkSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
@@ -9,18 +9,13 @@ import { importTraces } from '../../cli/import-traces.ts';
 import { openTrace, type OpenTrace } from '../../cli/open-trace.ts';
 import type { Progress } from '../../cli/progress.ts';
 import { describeViews } from '../../db/queries/user-sql.ts';
+import { fileOf } from '../formats/support.ts';
 import { CLI, memlane } from '../support/cli.ts';
 import { FIXTURES, temporaryFolder, traceFromFiles, traceFromProcesses } from '../support/traces.ts';
 
 const snapshot = (name: string) => path.join(FIXTURES, `traces/pytorch/${name}.pickle`);
 const [PLAIN, OOM, PINNED] = [snapshot('plain'), snapshot('oom'), snapshot('pinned')];
 const newOutput = () => path.join(temporaryFolder(), 'run.memlane');
-
-function fileWith(name: string, content: string | Uint8Array): string {
-  const file = path.join(temporaryFolder(), name);
-  writeFileSync(file, content);
-  return file;
-}
 
 async function imported(...args: Parameters<typeof importTraces>): Promise<OpenTrace> {
   await importTraces(...args);
@@ -40,7 +35,7 @@ describe('merging', () => {
 
     const earlier = newOutput();
     await importTraces([OOM, PINNED], earlier);
-    const renamed = fileWith('renamed.bin', gzipSync(readFileSync(earlier)));
+    const renamed = fileOf(gzipSync(readFileSync(earlier)), 'renamed.bin');
     expect(contents(await imported([PLAIN, renamed], newOutput()))).toBe(expected);
   });
 
@@ -88,7 +83,7 @@ describe('merging', () => {
 
   it.each([1, 2])('skips a file without memory events only if another has some, on %i threads', async (threads) => {
     const event = { ph: 'X', cat: 'cpu_op', name: 'aten::mul', pid: 1, tid: 1, ts: 1, dur: 1 };
-    const bare = fileWith('bare.json', JSON.stringify({ schemaVersion: 1, traceEvents: [event] }));
+    const bare = fileOf(JSON.stringify({ schemaVersion: 1, traceEvents: [event] }), 'bare.json');
     const { processes } = await (await imported([bare, PLAIN], newOutput(), { threads })).source.overview();
     expect(processes).toHaveLength(1);
     expect(processes[0]!.notes.at(-1)!.text).toContain(`Skipped ${bare}`);
@@ -110,7 +105,7 @@ describe.each([1, 2])('on %i threads', (threads) => {
     await importTraces([PINNED], output);
     const before = readFileSync(output);
 
-    const cut = fileWith('cut.pickle', readFileSync(OOM).subarray(0, 9000));
+    const cut = fileOf(readFileSync(OOM).subarray(0, 9000), 'cut.pickle');
     await expect(importTraces([PLAIN, cut], output, { threads })).rejects.toThrow(cut);
     const cancel = new AbortController();
     const options = { threads, signal: cancel.signal, onProgress: () => cancel.abort(new Error('cancelled')) };
@@ -133,7 +128,7 @@ describe('the output', () => {
     await importTraces([PLAIN], output);
     linkSync(output, `${output}.link`);
     await expect(importTraces([OOM, `${output}.link`], output)).rejects.toThrow('is also an input');
-    const notes = fileWith('notes.txt', 'keep me');
+    const notes = fileOf('keep me', 'notes.txt');
     await expect(importTraces([OOM], notes)).rejects.toThrow('is not a Memlane database');
     expect(readFileSync(notes, 'utf8')).toBe('keep me');
     await expect(importTraces([OOM], temporaryFolder())).rejects.toThrow('not a regular file');

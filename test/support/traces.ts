@@ -1,7 +1,7 @@
 // Gives tests a TraceSource, from files or from events. Traces close by themselves after the test file.
 import path from 'node:path';
 import { afterAll } from 'vitest';
-import type { Coverage, ProcessInfo, TraceEvent } from '../../analysis/events.ts';
+import { type Coverage, type ProcessInfo, SEES_EVERYTHING, type TraceEvent } from '../../analysis/events.ts';
 import { openTrace, type OpenTrace } from '../../cli/open-trace.ts';
 import { scratchFolder } from '../../cli/scratch.ts';
 import { createDatabase } from '../../db/database.ts';
@@ -44,18 +44,7 @@ export function processInfo({ sees, ...overrides }: ProcessOverrides = {}): Proc
     originUnixNs: null,
     levels: 'summed',
     startsMidRun: false,
-    sees: {
-      clock: true,
-      addresses: true,
-      lifetimes: true,
-      requestedSizes: true,
-      allocatedSizes: true,
-      reservedSizes: true,
-      streams: true,
-      stacks: true,
-      accesses: true,
-      ...sees,
-    },
+    sees: { ...SEES_EVERYTHING, ...sees },
     ...overrides,
   };
 }

@@ -1,14 +1,14 @@
 import { NO_STACK } from '../../events.ts';
 import { bytesOf, callSide, severityOf } from '../../findings/report.ts';
-import { baseName } from '../../units.ts';
+import { lineOf } from '../../findings/source-names.ts';
 import type { Rule, RuleContext, StrayAccess } from '../rule.ts';
 import { verb } from '../touch.ts';
 
 /** A graph was replayed after a block that it captured was released outside the graph's own pool. */
 export function staleGraphPointer({ catalog, report }: RuleContext): Rule {
   function fix({ former: { block }, call }: StrayAccess): string {
-    const freed = catalog.site(block.freeStack);
-    const where = freed?.line ? ` at ${baseName(freed.file)}:${freed.line}` : '';
+    const line = lineOf(catalog.site(block.freeStack), '');
+    const where = line ? ` at ${line}` : '';
     return catalog.site(call.stack)?.language === 'python'
       ? `Keep a reference to the array freed${where} for as long as the graph is replayed, and put new values into it with \`copy_\` or \`[...] =\`. Or capture the graph again.`
       : `Keep the block freed${where} allocated for as long as the graph is launched, or allocate it inside the capture with \`cudaMallocAsync\`. Or point the graph at the new block with \`cudaGraphExecUpdate\`.`;

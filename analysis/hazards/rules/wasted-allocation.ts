@@ -58,7 +58,7 @@ export function wastedAllocation({ catalog }: RuleContext): Rule {
       [...sites.values()].flatMap(({ first, writer, count, wasted }) => {
         if (!wasted || writer === undefined || count < LEAST_REPEATS) return [];
         // What an autograd node allocates for itself is not the user's to change.
-        if (catalog.frames(first.allocStack)[0]?.language === 'operator') return [];
+        if (catalog.endsInAutogradNode(first.allocStack)) return [];
         const size = formatBytes(first.requestedSize ?? first.size);
         return {
           kind: 'wasted-allocation',

@@ -11,6 +11,9 @@ constexpr int kOldestVerified = 206;
 constexpr int kNewestVerified = 214;
 constexpr bool isVerified(int version) { return version >= kOldestVerified && version <= kNewestVerified; }
 
+// In a table of virtual methods, the offset to the top of the object and the type information precede the slots.
+constexpr size_t kTablePrefix = 2;
+
 struct Device {
   int8_t type;
   int8_t index;

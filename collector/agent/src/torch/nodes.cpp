@@ -64,7 +64,7 @@ StackId nodeStack(StackId caller, const void* node) {
 }  // namespace
 
 void followNodes() {
-  constexpr size_t kTablePrefix = 2, kSlotsSearched = 16;
+  constexpr size_t kSlotsSearched = 16;
   void** table;
   void* nameMethod;
   if (!lookUp(table, kTorchCpu, "_ZTVN5torch8autograd4NodeE") ||
@@ -74,7 +74,7 @@ void followNodes() {
         lookUp(engine.operatorDelete, kTorchCpu, "_ZdlPv"))) {
     return;
   }
-  void** slots = table + kTablePrefix;
+  void** slots = table + abi::kTablePrefix;
   engine.nameSlot = std::find(slots, slots + kSlotsSearched, nameMethod) - slots;
   engine.sequenceOffset = abi::nodeSequenceOffset(version());
   following = engine.nameSlot < kSlotsSearched;

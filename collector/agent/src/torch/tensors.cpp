@@ -49,9 +49,9 @@ bool holdsNoMemory(uint32_t tag) {
 bool prepareTensorReading() {
   if (!lookUp(plainTensorType, kC10, "_ZTVN3c1010TensorImplE")) return false;
   if (!lookUp(undefinedTensorType, kC10, "_ZTVN3c1019UndefinedTensorImplE")) return false;
-  // An object points past the first two words of its table.
-  plainTensorType += 2 * sizeof(void*);
-  undefinedTensorType += 2 * sizeof(void*);
+  // An object points at its table's first slot.
+  plainTensorType += abi::kTablePrefix * sizeof(void*);
+  undefinedTensorType += abi::kTablePrefix * sizeof(void*);
   shapeOffset = abi::tensorShapeOffset(version());
   listTag = abi::listTag(version());
   return true;

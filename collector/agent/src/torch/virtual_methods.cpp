@@ -8,14 +8,15 @@
 #include <cstring>
 
 #include "python/foreign.h"
+#include "torch/abi.h"
 
 namespace memlane::torch {
 namespace {
 
+using abi::kTablePrefix;
+
 // More than any allocator has. What is copied from beyond a table's end is the library's other relocated data.
 constexpr size_t kMaxSlots = 128;
-// The offset to the top of the object and the type information precede the slots.
-constexpr size_t kTablePrefix = 2;
 constexpr size_t kMaxSectionBytes = 64 << 20;
 
 template <typename Item>
