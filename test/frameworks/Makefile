@@ -6,6 +6,12 @@ SOURCES := $(filter-out device_allocator.cpp pinned_allocator.cpp,$(SOURCES))
 OBJECTS := $(SOURCES:%.cpp=$(BUILD)/%.o)
 VPATH := $(AGENT)/src/python $(AGENT)/src/torch
 
+all: $(BUILD)/probe.so $(BUILD)/libtorch_cuda.so
+
+$(BUILD)/libtorch_cuda.so: failing_capture.cpp
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -fPIC -Wall -Wextra -Werror -shared -Wl,-soname,$(@F) $< -o $@
+
 $(BUILD)/probe.so: $(OBJECTS)
 	$(CXX) $^ -shared -static-libstdc++ -static-libgcc -Wl,--no-undefined,--version-script=$(AGENT)/exports.map -pthread -ldl -o $@
 

@@ -98,6 +98,7 @@ MEMLANE_EXPORT void memlane_probe_allocate(Address address, uint64_t size) {
   torch::noteFreshBlock({address, size, true, true});
 }
 MEMLANE_EXPORT void memlane_probe_free(Address address) { torch::noteFreedBlock(address); }
+MEMLANE_EXPORT bool memlane_probe_has_string(const char* text) { return tables.stringIds.count(text); }
 MEMLANE_EXPORT const char* memlane_probe_stack() { return kept(describe(frameworks::pythonStack())); }
 MEMLANE_EXPORT const char* memlane_probe_events() { return kept(std::exchange(tables.events, "")); }
 

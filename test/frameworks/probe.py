@@ -8,6 +8,7 @@ from typing import NamedTuple
 library = ctypes.CDLL(os.environ["LD_PRELOAD"])
 for function in (library.memlane_probe_stack, library.memlane_probe_events, library.memlane_probe_launch):
     function.restype = ctypes.c_char_p
+library.memlane_probe_has_string.restype = ctypes.c_bool
 library.memlane_probe_initialise()
 
 MODES = ("unknown", "read", "write", "read-write")

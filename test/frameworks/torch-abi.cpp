@@ -10,7 +10,7 @@
 #include "torch/abi.h"
 
 namespace ours = memlane::torch::abi;
-using at::RecordFunction, at::RecordFunctionCallback, at::RecordScope;
+using at::RecordFunction, at::RecordScope, at::StepCallbacks;
 using c10::Argument, c10::StorageImpl, c10::TensorImpl;
 using c10::cuda::CUDACachingAllocator::TraceEntry;
 using Tag = c10::IValue::Tag;
@@ -41,10 +41,17 @@ SAME(ours::TraceEntry::SegmentUnmap, TraceEntry::SEGMENT_UNMAP);
 SAME(ours::TraceEntry::Oom, TraceEntry::OOM);
 
 SAME(ours::Scope::User, RecordScope::USER_SCOPE);
-SAME(ours::Scope::Count, RecordScope::NUM_SCOPES);
-SAME(sizeof(ours::RecordFunctionCallback), sizeof(RecordFunctionCallback));
-SAME(offsetof(ours::RecordFunctionCallback, needsInputs), offsetof(RecordFunctionCallback, needs_inputs_));
-static_assert(std::is_trivially_copyable_v<RecordFunctionCallback>);
+SAME(ours::Scope::Function, RecordScope::FUNCTION);
+SAME(sizeof(ours::Scope), sizeof(RecordScope));
+SAME(sizeof(ours::Callbacks), sizeof(StepCallbacks));
+SAME(ours::Callbacks::kInlineCapacity, at::kSoftLimitCallbacks);
+SAME(offsetof(ours::Callbacks, count), offsetof(c10::SmallVectorBase<uint32_t>, Size));
+SAME(offsetof(ours::Callbacks, capacity), offsetof(c10::SmallVectorBase<uint32_t>, Capacity));
+static_assert(std::is_base_of_v<c10::SmallVectorBase<uint32_t>, StepCallbacks::StartEndPairs>);
+SAME(offsetof(ours::Observer, end), offsetof(StepCallbacks::StartEndPair, end_));
+SAME(offsetof(ours::Callbacks, scope), offsetof(StepCallbacks, scope_));
+SAME(offsetof(ours::Callbacks, needsInputs), offsetof(StepCallbacks, needs_inputs_));
+SAME(sizeof(ours::OptionalCallbacks), sizeof(std::optional<StepCallbacks>));
 SAME(ours::kCallCallee, offsetof(RecordFunction, fn_));
 SAME(ours::kCallCalleeIndex, offsetof(RecordFunction, fn_) + sizeof(std::string));
 SAME(ours::kCallInputs, offsetof(RecordFunction, inputs_));

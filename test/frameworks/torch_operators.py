@@ -1,11 +1,13 @@
 """Operator hooks on a real PyTorch. CPU kernels are replaced by ones that report a launch, as a CUDA kernel would."""
 
 import contextlib
+import ctypes
 import struct
 import sys
 import threading
 import unittest
 import warnings
+from pathlib import Path
 
 import torch
 from probe import allocate, events, free, launch, library, words
@@ -244,10 +246,51 @@ class Scopes(unittest.TestCase):
             scope.__exit__(None, None, None)
         self.assertEqual(events(), ["push outer", "push inner", "pop", "pop"])
 
-    def test_profiler_still_sees_operators(self):
-        with torch.profiler.profile(record_shapes=True) as profile:
-            torch.ones(3).exp()
-        self.assertIn("aten::exp", [event.name for event in profile.events()])
+    def test_profiler_and_agent_each_see_what_they_need(self):
+        source, out = torch.ones(8), torch.ones(8)
+        alone = multiply(source, out)
+        events()
+        with torch.profiler.profile(record_shapes=True) as profile, torch.profiler.record_function("both"):
+            self.assertEqual(multiply(source.view(2, 4), out.view(2, 4)), alone)
+        self.assertEqual(events(), ["push both", "pop"])
+        shapes = {event.name: event.input_shapes for event in profile.events()}
+        self.assertEqual([shapes["aten::view"][0], shapes["aten::mul"][0], shapes["both"]], [[8], [2, 4], []])
+
+    def test_any_number_of_other_observers(self):
+        class Callback(ctypes.Structure):
+            _fields_ = [("hooks", ctypes.c_void_p * 2), ("share", ctypes.c_double), ("scopes", ctypes.c_bool * 16)]
+
+        pytorch = ctypes.CDLL("libtorch_cpu.so")
+        source, out = torch.ones(8), torch.ones(8)
+        alone, ends = multiply(source, out), []
+        on_end = ctypes.CFUNCTYPE(None)(lambda: ends.append(None))
+        callback = Callback((None, ctypes.cast(on_end, ctypes.c_void_p)), 1, (True,) * 10)
+        for count in range(1, 7):
+            handle = pytorch._ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE(callback)
+            self.addCleanup(pytorch._ZN2at14removeCallbackEm, ctypes.c_uint64(handle))
+            with torch.profiler.record_function("crowded"):
+                self.assertEqual(multiply(source, out), alone)
+                ends.clear()
+                source.neg_()
+                self.assertEqual(len(ends), count)
+            self.assertEqual(events()[-2:], ["push crowded", "pop"])
+
+    def test_views_and_inner_wrappers_are_not_observed(self):
+        torch.ones(2, 3).permute(1, 0).contiguous().neg()
+        observed = [
+            name
+            for name in ("permute", "contiguous", "clone", "empty_like", "copy_", "neg")
+            if library.memlane_probe_has_string(f"aten::{name}".encode())
+        ]
+        self.assertEqual(observed, ["contiguous", "copy_", "neg"])
+
+    def test_capture_that_fails_to_begin_hides_no_later_access(self):
+        stand_in = ctypes.CDLL(str(Path(library._name).with_name("libtorch_cuda.so")))
+        self.assertEqual(stand_in.begin_capture(), 1)
+        seed = torch.zeros(1, dtype=torch.int64)
+        with replacing("fill_.Scalar", lambda tensor, _: elementwise(1, tensor)) as launches:
+            seed.fill_(1)
+        self.assertEqual(launches[0].accesses, [(seed.data_ptr(), 8, True, "write", "operator")])
 
     def test_settings_accumulate_as_in_pytorch(self):
         if not hasattr(torch._C, "_accelerator_setAllocatorSettings"):

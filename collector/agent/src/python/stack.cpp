@@ -94,9 +94,10 @@ template <class Visit>
 template <size_t kRelease>
 [[gnu::hot]] Position walkRelease() {
   constexpr const Layout& layout = kLayouts[kRelease];
+  const char* thread = python.threadState();
   // Finalisation frees the frames of daemon threads that are still running.
-  const char* thread = python.isInitialized() ? python.threadState() : nullptr;
-  const char* frame = thread ? fieldAt(thread, layout.threadFrame) : nullptr;
+  if (!thread || !python.isInitialized()) return {};
+  const char* frame = fieldAt(thread, layout.threadFrame);
   if (frame && layout.cframeFrame != kAbsent) frame = fieldAt(frame, layout.cframeFrame);
   uint64_t hash = 0;
   forEachPlace(layout, frame, [&](const Place& place) { hash = mix(hash, place.key); });

@@ -61,16 +61,45 @@ struct TraceEntry {
 };
 constexpr bool tracesMempools(int version) { return version >= 208; }
 
-enum class Scope { Function = 0, User = 7, Count = 10 };
+enum class Scope : uint8_t { Function = 0, User = 7 };
+
+// A copy constructor that is never defined has a type returned in place, as the one that it stands for is, and
+// makes any copy fail to link.
+
+// A null unique_ptr.
+struct NoContext {
+  NoContext() = default;
+  NoContext(const NoContext&);
+  void* pointer = nullptr;
+};
 
 struct RecordFunction;
-struct RecordFunctionCallback {
-  // Returns a unique_ptr, hence through its first argument.
-  void** (*start)(void** context, const RecordFunction* call);
+struct Observer {
+  NoContext (*start)(const RecordFunction* call);
   void (*end)(const RecordFunction* call, void* context);
-  double samplingProbability;
-  bool scopes[static_cast<size_t>(Scope::Count)];
-  bool needsInputs, needsOutputs, needsIds;
+};
+
+// at::StepCallbacks, which begins with a SmallVector.
+struct Callbacks {
+  static constexpr uint32_t kInlineCapacity = 4;
+
+  // Value-initialising would clear `inlineObservers` too.
+  Callbacks() {}
+  Callbacks(const Callbacks&);
+
+  Observer* observers = inlineObservers;
+  uint32_t count = 0;
+  uint32_t capacity = kInlineCapacity;
+  Observer inlineObservers[kInlineCapacity];
+  // Only observers read it.
+  uint64_t thread = 0;
+  Scope scope = Scope::Function;
+  bool needsInputs = false, needsOutputs = false, needsIds = false;
+};
+
+struct OptionalCallbacks {
+  Callbacks value;
+  bool present;
 };
 
 // Offsets in a RecordFunction. Its callee is a variant of a name and a schema.

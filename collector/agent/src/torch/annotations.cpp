@@ -1,3 +1,5 @@
+#include "torch/annotations.h"
+
 #include <algorithm>
 #include <vector>
 
@@ -30,6 +32,6 @@ void onEnd(const abi::RecordFunction* record) {
 
 }  // namespace
 
-void observeAnnotations() { observe<onStart, onEnd>(abi::Scope::User); }
+const abi::Observer kAnnotationObserver = observerOf<onStart, onEnd>();
 
 }  // namespace memlane::torch

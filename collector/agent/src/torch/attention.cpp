@@ -1,16 +1,13 @@
 #include "torch/attention.h"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <cstdlib>
-#include <mutex>
 #include <string_view>
 
 #include "recorder.h"
+#include "torch/abi.h"
 #include "torch/capture.h"
 #include "torch/library.h"
-#include "torch/record_function.h"
 
 namespace memlane::torch {
 namespace {
@@ -20,48 +17,32 @@ constexpr int kPatienceOperators = 10000;
 
 std::atomic<bool> always{false};
 std::atomic<int> patience{kPatienceOperators};
-
-// A forked child leaves the observer alone, since it may have inherited a held lock.
-std::atomic<bool> forked{false};
-
-std::mutex mutex;
-uint64_t (*addObserver)() = nullptr;
-std::atomic<uint64_t> observer{0};
-
-[[gnu::noinline]] void update() {
-  if (forked) return;
-  const std::lock_guard lock(mutex);
-  const bool wanted = operatorsMatter() && (always || patience > 0);
-  if (wanted && !observer && addObserver) observer = addObserver();
-  if (!wanted && observer) removeCallback(observer.exchange(0));
-}
+std::atomic<bool> started{false};
+std::atomic<bool> observing{false};
 
 }  // namespace
 
-void startObserving(uint64_t (*add)()) {
+void startObserving() {
   const char* choice = std::getenv("MEMLANE_OPERATORS");
   if (choice && std::string_view(choice) == "always") always = true;
-  pthread_atfork(nullptr, nullptr, [] { forked = true; });
-  {
-    const std::lock_guard lock(mutex);
-    addObserver = add;
-  }
-  update();
+  started = observing = true;
 }
 
 bool operatorsMatter() { return isRecording() || (isCapturing() && isAttached()); }
 
-bool isObserving() { return observer.load(std::memory_order_relaxed) != 0; }
+bool isObserving() { return observing.load(std::memory_order_relaxed); }
 
 bool observesAlways() { return always.load(std::memory_order_relaxed); }
 
-void countOperator() {
-  if (!operatorsMatter() || (!observesAlways() && --patience <= 0)) update();
+[[gnu::hot]] bool countOperator() {
+  if (operatorsMatter() && (observesAlways() || --patience > 0)) return true;
+  observing = false;
+  return false;
 }
 
 void renewAttention() {
   patience.store(kPatienceOperators, std::memory_order_relaxed);
-  if (!isObserving() && operatorsMatter()) update();
+  if (!isObserving() && started && operatorsMatter()) observing = true;
 }
 
 // c10::cuda::setCurrentCUDAStream(CUDAStream)

@@ -14,7 +14,7 @@ namespace memlane::torch {
 
 struct Call {
   const abi::RecordFunction* record;
-  // Null for an autograd node or another named scope.
+  // Null for a named scope.
   const Operator* op;
   // Where its own entries begin in Calls::tensors and Calls::fresh.
   uint32_t firstTensor;

@@ -10,6 +10,7 @@
 #include "torch/naming.h"
 #include "torch/operands.h"
 #include "torch/operators.h"
+#include "torch/scopes.h"
 
 namespace memlane {
 
@@ -28,7 +29,10 @@ StackId frameworks::pythonStack() {
 }
 
 uint32_t frameworks::classify(const Kernel& kernel) {
-  if (const uint32_t convention = torch::conventionOf(kernel)) return convention;
+  if (const uint32_t convention = torch::conventionOf(kernel)) {
+    torch::noteIfOperatorsAreUnseen();
+    return convention;
+  }
   return python::mayTakeCupyArrays(kernel) ? kCupyArrays : 0;
 }
 
@@ -38,7 +42,7 @@ void frameworks::findUsedParts(const Work& work, UsedParts& parts) { torch::find
   const python::Position position = python::position();
   if (!work.stack) work.stack = position.stack ? position.stack : torch::backwardCallStack();
   torch::Calls& calls = threadState<torch::Calls>();
-  const bool builtIn = torch::followsOperators() && torch::nameWork(work, position.instruction, calls);
+  const bool builtIn = torch::joinsScopes() && torch::nameWork(work, position.instruction, calls);
   if (work.kernel && work.kernel->convention == kCupyArrays && !builtIn) python::refineCupyArrays(work);
   if (work.kernel) torch::refineOperands(work, calls, builtIn);
   torch::markTouched(work, calls);

@@ -53,21 +53,15 @@ class Sites {
   Cache<Naming> namings_;
 };
 
-constexpr std::string_view kNodeScope = "autograd::engine::evaluate_function: ";
-
-bool isNode(const Call& call) {
-  return !call.op && std::string_view(nameOf(call.record)).substr(0, kNodeScope.size()) == kNodeScope;
-}
-
-// The operator that the user or an autograd node called, which may have called others; else the innermost named scope.
+// The operator that the user or an autograd node called, which may have called others; else the innermost named
+// scope; else the node.
 [[gnu::noinline]] Naming observedNaming(const Calls& calls) {
   const auto& running = calls.running;
-  if (running.empty()) return {};
-  const auto node = std::find_if(running.rbegin(), running.rend(), isNode);
-  const auto outermost = std::find_if(node.base(), running.end(), [](const Call& call) { return call.op; });
+  if (running.empty()) return {runningNodeName(), false};
+  const auto outermost = std::find_if(running.begin(), running.end(), [](const Call& call) { return call.op; });
   const Call& innermost = running.back();
   if (outermost != running.end()) return {outermost->op->nameId, innermost.op && innermost.op->builtIn};
-  return {internString(nameOf(innermost.record) + (node == running.rbegin() ? kNodeScope.size() : 0)), false};
+  return {internString(nameOf(innermost.record)), false};
 }
 
 }  // namespace

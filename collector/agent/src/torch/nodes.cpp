@@ -32,33 +32,40 @@ struct {
 } engine;
 std::atomic<bool> following{false};
 
+struct Label {
+  StackId stack;
+  StringId name;
+};
+
 // By the node's type and the stack beneath it.
-struct NodeStacks : Cache<StackId> {};
+struct Labels : Cache<Label> {};
 
 thread_local Node current{};
 
-[[gnu::noinline]] StackId internNodeStack(StackId caller, const void* node, uint64_t key) {
+[[gnu::noinline]] Label internLabel(StackId caller, const void* node, uint64_t key) {
   using NameMethod = ForeignString (*)(const void* node);
   const ForeignString name = fieldAt<NameMethod*>(node, 0)[engine.nameSlot](node);
-  const StringId function = internString({name.data, name.size});
+  Label label{kNoStack, internString({name.data, name.size})};
   if (name.data != name.local) engine.operatorDelete(name.data);
-  const StackId stack = internStack(caller, internFrame(internString("autograd"), 0, function, Language::Operator));
+  if (caller != kNoStack) {
+    label.stack = internStack(caller, internFrame(internString("autograd"), 0, label.name, Language::Operator));
+  }
   // One type stands for all the functions that are written in Python.
-  if (typeNameOf(node).find("PyNode") == std::string_view::npos) threadState<NodeStacks>().put(key, stack);
-  return stack;
+  if (typeNameOf(node).find("PyNode") == std::string_view::npos) threadState<Labels>().put(key, label);
+  return label;
 }
 
-StackId nodeStack(StackId caller, const void* node) {
+Label labelOf(StackId caller, const void* node) {
   const uint64_t key = mix(mix(0, fieldAt<uintptr_t>(node, 0)), caller);
-  const StackId* known = threadState<NodeStacks>().find(key);
-  return known ? *known : internNodeStack(caller, node, key);
+  const Label* known = threadState<Labels>().find(key);
+  return known ? *known : internLabel(caller, node, key);
 }
 
 [[gnu::hot, gnu::noinline]] void beginNode(const void* node, const void* frame) {
   const auto thread = fieldAt<uint64_t>(node, engine.sequenceOffset + abi::kNodeSequenceToThread);
   const StackId forward = forwardStackOf(thread, fieldAt<int64_t>(node, engine.sequenceOffset));
-  const StackId caller = forward != kNoStack ? forward : backwardCallStack();
-  current = {forward, caller != kNoStack ? nodeStack(caller, node) : kNoStack, 0, frame};
+  const Label label = labelOf(forward != kNoStack ? forward : backwardCallStack(), node);
+  current = {forward, label.stack, label.name, 0, frame};
 }
 
 }  // namespace
@@ -85,6 +92,8 @@ Node* currentNode(bool inPython) {
   if (inPython && current.frame && engine.currentGraphTask() < 0) current.frame = nullptr;
   return current.stack != kNoStack && (current.frame || !inPython) ? &current : nullptr;
 }
+
+StringId runningNodeName() { return current.frame ? current.name : 0; }
 
 // torch::autograd::Engine::evaluate_function(shared_ptr<GraphTask>&, Node*, InputBuffer&, const
 // shared_ptr<ReadyQueue>&)

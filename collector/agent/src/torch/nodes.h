@@ -9,6 +9,7 @@ struct Node {
   StackId forwardStack;
   // The forward stack, else that of backward(), with the node as its innermost frame.
   StackId stack;
+  StringId name;
   uint32_t launches;
   // Its place on the native stack, or null once it has returned.
   const void* frame;
@@ -19,5 +20,7 @@ void followNodes();
 // Null outside the backward pass. Between two nodes, the engine frees what the first has used.
 // `inPython` tells whether the thread has Python frames.
 Node* currentNode(bool inPython);
+// 0 between two nodes.
+StringId runningNodeName();
 
 }  // namespace memlane::torch

@@ -6,11 +6,11 @@
 #include "python/foreign.h"
 #include "python/stack.h"
 #include "shared_state.h"
-#include "torch/attention.h"
 #include "torch/autograd.h"
 #include "torch/library.h"
 #include "torch/nodes.h"
 #include "torch/record_function.h"
+#include "torch/scopes.h"
 
 namespace memlane::torch {
 namespace {
@@ -20,7 +20,6 @@ using abi::RecordFunction;
 // An operator that loops in Python can allocate without end.
 constexpr size_t kMaxFreshBlocks = 4096;
 
-std::atomic<bool> following{false};
 std::atomic<bool> freshBlocksSeen{false};
 
 const Operator* operatorOf(Calls& calls, const RecordFunction* record) {
@@ -56,13 +55,11 @@ Call& push(Calls& calls, const RecordFunction* record, const Operator* op) {
 }
 
 [[gnu::hot]] void onOperatorStart(const RecordFunction* record) {
-  countOperator();
-  if (!operatorsMatter()) return;
   Calls& calls = threadState<Calls>();
   const Operator* op = operatorOf(calls, record);
   if (!op && isAsync(record)) return;
   Call& call = push(calls, record, op);
-  if (op && !op->launchesNothing) call.knowsAllTensors = readArguments(calls, record, *op);
+  if (op) call.knowsAllTensors = readArguments(calls, record, *op);
 }
 
 void pop(Calls& calls) {
@@ -83,28 +80,33 @@ void pop(Calls& calls) {
 
 }  // namespace
 
+const abi::Observer kOperatorObserver = observerOf<onOperatorStart, onEnd>();
+
 void hookOperators() {
   static std::atomic<bool> hooked{false};
-  if (hooked.exchange(true)) return;
-  if (!prepareRecordFunctions() || !prepareTensorReading()) {
-    return note(
-        NoteKind::Notice,
-        "Operators are followed in PyTorch 2.6 to 2.14 only. In this build, work has no operator name or forward "
-        "stack, and a kernel's reads, writes and extents are known only from its own name and parameters.");
-  }
-  following = true;
+  if (hooked.exchange(true) || !prepareRecordFunctions() || !prepareTensorReading()) return;
   followForwardCalls();
   followNodes();
-  observeAnnotations();
-  startObserving([] { return observe<onOperatorStart, onEnd>(abi::Scope::Function, true); });
+  startJoiningScopes();
 }
 
-bool followsOperators() { return following.load(std::memory_order_relaxed); }
+void noteIfOperatorsAreUnseen() {
+  if (joinsScopes()) return;
+  note(NoteKind::Notice,
+       "Operators are followed in the usual builds of PyTorch 2.6 to 2.14 only. In this one, work has no operator "
+       "name or forward stack, and a kernel's reads, writes and extents are known only from its own name and "
+       "parameters.");
+}
+
+[[gnu::hot]] bool isInsideOperator() {
+  const auto& running = threadState<Calls>().running;
+  return !running.empty() && running.back().op;
+}
 
 [[gnu::hot]] void noteFreshBlock(const FreshBlock& block) {
   if (!seesFreshBlocks()) freshBlocksSeen = true;
+  if (!isInsideOperator()) return;
   Calls& calls = threadState<Calls>();
-  if (calls.running.empty() || !calls.running.back().op) return;
   if (calls.fresh.size() == kMaxFreshBlocks) {
     calls.fresh.clear();
     for (Call& call : calls.running) call.firstFresh = call.knowsAllTensors = false;

@@ -8,7 +8,12 @@ namespace memlane::torch {
 
 // Acts once, when PyTorch is loaded.
 void hookOperators();
-bool followsOperators();
+// At the first launch of each of PyTorch's own kernels.
+void noteIfOperatorsAreUnseen();
+
+// For operators and named scopes.
+extern const abi::Observer kOperatorObserver;
+bool isInsideOperator();
 
 void noteFreshBlock(const FreshBlock& block);
 void noteFreedBlock(Address address);

@@ -1,4 +1,4 @@
-// at::RecordFunction: the scope that PyTorch opens around each operator, autograd node and annotation.
+// at::RecordFunction: the scope that PyTorch opens around each operator and annotation.
 #pragma once
 
 #include <utility>
@@ -27,28 +27,15 @@ inline std::pair<const abi::IValue*, size_t> inputsOf(const abi::RecordFunction*
           fieldAt<size_t>(record, abi::kCallInputs + sizeof(void*))};
 }
 
-// Returns a handle for removeCallback.
-uint64_t addCallback(abi::RecordFunctionCallback callback);
-void removeCallback(uint64_t handle);
-
-using Observer = void (*)(const abi::RecordFunction* record);
-
-template <Observer kStart, Observer kEnd>
-uint64_t observe(abi::Scope scope, bool needsInputs = false) {
-  abi::RecordFunctionCallback callback{};
-  callback.start = [](void** context, const abi::RecordFunction* record) {
-    kStart(record);
-    *context = nullptr;
-    return context;
-  };
-  callback.end = [](const abi::RecordFunction* record, void*) { kEnd(record); };
-  callback.samplingProbability = 1;
-  callback.scopes[static_cast<size_t>(scope)] = true;
-  callback.needsInputs = needsInputs;
-  return addCallback(callback);
+template <void (*kStart)(const abi::RecordFunction*), void (*kEnd)(const abi::RecordFunction*)>
+constexpr abi::Observer observerOf() {
+  return {[](const abi::RecordFunction* record) { return kStart(record), abi::NoContext(); },
+          [](const abi::RecordFunction* record, void*) { kEnd(record); }};
 }
 
-// Turns torch.profiler.record_function scopes into ranges.
-void observeAnnotations();
+// Adds the observer to those that the program has for one operator, if it has any.
+void joinOperator(abi::OptionalCallbacks& callbacks, abi::Observer observer, bool needsInputs);
+// Does the work of RecordFunction's constructor, with one more observer.
+void constructObserved(abi::RecordFunction* record, abi::Scope scope, abi::Observer observer);
 
 }  // namespace memlane::torch

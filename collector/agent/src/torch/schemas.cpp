@@ -25,10 +25,6 @@ constexpr std::string_view kOverwrite =
     " _foreach_zero_ _foreach_copy_ ";
 constexpr std::string_view kMask = " masked_fill_ masked_scatter_ masked_select where ";
 constexpr std::string_view kReshape = " resize_ resize_as_ _resize_output_ set_ as_strided_ ";
-constexpr std::string_view kLaunchNothing =
-    " as_strided view _unsafe_view _reshape_alias reshape t transpose permute select slice narrow expand squeeze"
-    " unsqueeze flatten unflatten view_as alias detach empty empty_like empty_strided new_empty to _to_copy contiguous"
-    " clone result_type item linear matmul ";
 // These change arguments that their schemas do not mark, such as running statistics.
 constexpr std::string_view kUnmarkedWrites =
     " native_batch_norm cudnn_batch_norm batch_norm_update_stats batch_norm_gather_stats"
@@ -50,7 +46,6 @@ Operator describeOperator(const char* name, const char* schema, size_t arguments
   const auto isIn = [&](std::string_view list) {
     return described.builtIn && list.find(' ' + described.name.substr(kBuiltInPrefix.size()) + ' ') != list.npos;
   };
-  described.launchesNothing = isIn(kLaunchNothing);
   described.reshapes = isIn(kReshape);
   described.masks = isIn(kMask);
   described.coversArguments = isIn(kCoverArguments) || described.name.rfind("aten::_foreach_", 0) == 0;

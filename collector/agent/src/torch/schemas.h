@@ -12,8 +12,6 @@ struct Operator {
   StringId nameId;
   // PyTorch's own. Only these are trusted to touch nothing but their tensors, as their schemas say.
   bool builtIn;
-  // It makes a view or an empty tensor, or leaves its work to other operators. Its arguments are not worth reading.
-  bool launchesNothing;
   // It gives its first argument another shape or storage.
   bool reshapes;
   // Every element of every argument is touched, whichever kernels do it.

@@ -1,0 +1,12 @@
+// Puts the agent's observers on the scopes that it needs. A registered callback would be simpler, but it sends every
+// operator down the dispatcher's slow path, and PyTorch copies it twice for each autograd node.
+#pragma once
+
+namespace memlane::torch {
+
+// Once prepareRecordFunctions has succeeded.
+void startJoiningScopes();
+// Whether the dispatcher has come by. It never does in a build that binds its own symbols, as with -Bsymbolic.
+bool joinsScopes();
+
+}  // namespace memlane::torch
