@@ -17,17 +17,19 @@ struct Owner {
   // With this variable set to one of these words, each piece of device memory comes from the driver.
   const char* variable = nullptr;
   std::string_view unpooledValues = {};
+  bool revalidatesGraphs = false;
 };
 
 constexpr Owner kOwners[] = {
     {"/libc10_cuda", "PyTorch", "", "PYTORCH_NO_CUDA_MEMORY_CACHING", "1"},
     {"/libtorch_cuda.", "", "PyTorch's pinned allocator"},
     {"/cupy_backends/", "CuPy", "CuPy's pinned pool"},
-    {"/xla_cuda", "XLA", "XLA's pinned pool", "XLA_PYTHON_CLIENT_ALLOCATOR", "platform cuda_async"},
-    {"/jaxlib/", "XLA", "XLA's pinned pool", "XLA_PYTHON_CLIENT_ALLOCATOR", "platform cuda_async"},
-    {"/libtensorflow", "TensorFlow", "TensorFlow's pinned pool", "TF_GPU_ALLOCATOR", "cuda_malloc cuda_malloc_async"},
+    {"/xla_cuda", "XLA", "XLA's pinned pool", "XLA_PYTHON_CLIENT_ALLOCATOR", "platform cuda_async", true},
+    {"/jaxlib/", "XLA", "XLA's pinned pool", "XLA_PYTHON_CLIENT_ALLOCATOR", "platform cuda_async", true},
+    {"/libtensorflow", "TensorFlow", "TensorFlow's pinned pool", "TF_GPU_ALLOCATOR", "cuda_malloc cuda_malloc_async",
+     true},
     {"/_pywrap_tensorflow", "TensorFlow", "TensorFlow's pinned pool", "TF_GPU_ALLOCATOR",
-     "cuda_malloc cuda_malloc_async"},
+     "cuda_malloc cuda_malloc_async", true},
     {"/libmxnet", "MXNet", "MXNet's pinned pool", "MXNET_GPU_MEM_POOL_TYPE", "Unpooled"},
     {"/libonnxruntime_providers", "ONNX Runtime", "ONNX Runtime's pinned arena"},
     {"/librmm", "RMM", "RMM"},
@@ -47,28 +49,31 @@ std::string callingModule() {
   return "";
 }
 
+// Null for any other module.
+const Owner* callingOwner() {
+  const std::string caller = callingModule();
+  for (const Owner& owner : kOwners) {
+    if (contains(caller, owner.module)) return &owner;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 bool callerRevalidatesGraphs() {
-  std::string caller = callingModule();
-  return contains(caller, "/xla_cuda") || contains(caller, "/jaxlib/") || contains(caller, "/libtensorflow") ||
-         contains(caller, "/_pywrap_tensorflow");
+  const Owner* owner = callingOwner();
+  return owner && owner->revalidatesGraphs;
 }
 
 std::string_view opaqueOwnerOf(Registration registration) {
   if (registration == Registration::StreamOrdered || registration == Registration::Ipc) return {};
+  const Owner* owner = callingOwner();
+  if (!owner) return {};
   bool onHost = registration == Registration::HostAllocated || registration == Registration::HostRegistered;
-  std::string caller = callingModule();
-  for (const Owner& owner : kOwners) {
-    if (!contains(caller, owner.module)) continue;
-    std::string_view name = onHost ? owner.ofHostMemory : owner.ofDeviceMemory;
-    if (!isUnpooled(owner)) return name;
-    // No setting opens up these staging buffers, which only the framework's own transfers use.
-    if (onHost && !name.empty()) {
-      note(NoteKind::NotChecked, "Reuse inside " + std::string(name) + " was not checked.");
-    }
-    break;
-  }
+  std::string_view name = onHost ? owner->ofHostMemory : owner->ofDeviceMemory;
+  if (!isUnpooled(*owner)) return name;
+  // No setting opens up these staging buffers, which only the framework's own transfers use.
+  if (onHost && !name.empty()) note(NoteKind::NotChecked, "Reuse inside " + std::string(name) + " was not checked.");
   return {};
 }
 

@@ -32,8 +32,8 @@ Mode combined(Mode first, Mode second) {
 }
 
 [[gnu::noinline]] bool isUnseen(const Operand& operand) {
-  if (Lock lock; operand.evidence == Evidence::StructWord || !returnedAddresses().contains(operand.address))
-    return false;
+  if (operand.evidence == Evidence::StructWord) return false;
+  if (Lock lock; !returnedAddresses().contains(operand.address)) return false;
   return isMappedByDriver(operand.address);
 }
 
