@@ -73,7 +73,7 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
 
   it('tells streams apart by context, thread and lifetime', async () => {
     const events = await eventsOf('streamIdentity');
-    expect(only(events, 'work').map(({ stream }) => stream)).toEqual([1, 1, 2, 2, 3, 4, 5, 6, 7]);
+    expect(only(events, 'work').map(({ stream }) => stream)).toEqual([1, 1, 2, 2, 3, 4, 5, 6, 7, 8]);
     expect(only(events, 'stream').map(({ flavor, device, context }) => `${flavor} ${device}/${context}`)).toEqual([
       'legacy 0/1',
       'per-thread 0/1',
@@ -81,7 +81,8 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
       'non-blocking 0/1',
       'blocking 0/1',
       'non-blocking 0/1',
-      'legacy 1/2',
+      'non-blocking 1/2',
+      'legacy 1/3',
     ]);
   });
 

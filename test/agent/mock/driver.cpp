@@ -83,7 +83,7 @@ CUresult cuMemGetInfo(size_t* free, size_t*) { return answer(free, 12345); }
 CUresult cuMemGetAddressRange(CUdeviceptr*, size_t* size, CUdeviceptr) { return answer(size, 4096); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, mock::state().context); }
 CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, 0); }
-CUresult cuStreamGetCtx(CUstream, CUcontext* context) { return cuCtxGetCurrent(context); }
+extern "C" CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext c) { return answer(device, c == mock::kUnseenContext); }
 CUresult cuStreamGetFlags(CUstream s, unsigned* flags) { return answer(flags, ((mock::Stream*)s)->flags); }
 CUresult cuFuncGetName(const char** name, CUfunction f) { return kernelName(f, false, name); }
 CUresult cuKernelGetName(const char** name, CUkernel k) { return kernelName(k, true, name); }
@@ -97,6 +97,11 @@ CUresult cuGraphMemAllocNodeGetParams(CUgraphNode n, CUDA_MEM_ALLOC_NODE_PARAMS*
 CUresult cuGraphMemFreeNodeGetParams(CUgraphNode n, CUdeviceptr* p) { return nodeParameters(n, p); }
 CUresult cuGraphEventRecordNodeGetEvent(CUgraphNode n, CUevent* p) { return nodeParameters(n, p); }
 // clang-format on
+
+CUresult cuStreamGetCtx(CUstream handle, CUcontext* context) {
+  CUcontext owner = reinterpret_cast<mock::Stream*>(handle)->context;
+  return owner ? answer(context, owner) : cuCtxGetCurrent(context);
+}
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** results, CUdeviceptr address) {
   for (unsigned i = 0; i < count && address == mock::state().moduleVariable; i++) {

@@ -33,7 +33,12 @@ struct Stream {
   unsigned flags = CU_STREAM_NON_BLOCKING;
   Graph* capture = nullptr;
   CUgraphNode lastNode = nullptr;
+  // Null for the current one.
+  CUcontext context = nullptr;
 };
+
+// On device 1. No call is seen to create it.
+inline const auto kUnseenContext = reinterpret_cast<CUcontext>(0x300);
 
 struct State {
   CUpti_CallbackFunc callback = nullptr;

@@ -20,6 +20,9 @@ SCENARIO(streamIdentity) {
 
   mock::Stream unseen;
   CALL(cuMemsetD8Async, A, 0, 1, reinterpret_cast<CUstream>(&unseen));
+  mock::Stream onAnotherDevice;
+  onAnotherDevice.context = mock::kUnseenContext;
+  CALL(cuMemsetD8Async, A, 0, 1, reinterpret_cast<CUstream>(&onAnotherDevice));
 
   auto second = reinterpret_cast<CUcontext>(0x200);
   CALL(cuCtxCreate_v2, &second, 0, 1);
