@@ -2,11 +2,11 @@
 import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { launchApp, type RunningApp } from '../app/launch.ts';
-import { see, showTab } from '../app/workspace.ts';
+import { APP, see, showTab } from '../app/workspace.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { FIXTURES } from '../support/traces.ts';
 
-describeNeeding('electron', 'the insight tabs', () => {
+describeNeeding(APP, 'the insight tabs', () => {
   let app: RunningApp;
   beforeAll(async () => {
     app = await launchApp({ traces: [path.join(FIXTURES, 'traces/pytorch/oom.pickle')] });
