@@ -54,10 +54,10 @@ class Run:
         prepare = "torch.cuda.memory._record_memory_history(stacks='python')" if variant == RECORDER else ""
         runner = RUNNER.format(prepare=prepare, warmup=WARMUP_STEPS, turn=TURN_STEPS)
         command = [*prefix, sys.executable, "-c", runner, str(TRAIN), options.mode, str(steps)]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def wait_for_end_of_turn(self) -> float:
-        for line in self._process.stdout or ():
+        for line in self.process.stdout or ():
             if line.startswith("turn "):
                 _, step_ms, pages = line.split()
                 self.resident_mib.append(int(pages) * mmap.PAGESIZE / 2**20)
@@ -65,11 +65,8 @@ class Run:
         sys.exit(f"The {self.variant} run ended early.")
 
     def take_turn(self) -> None:
-        print(file=self._process.stdin, flush=True)
+        print(file=self.process.stdin, flush=True)
         self.step_ms.append(self.wait_for_end_of_turn())
-
-    def finish(self) -> None:
-        self._process.communicate("\n")
 
     def log_mib(self) -> float:
         return sum(log.stat().st_size for log in self._logs.glob("*.mlog")) / 2**20
@@ -95,7 +92,7 @@ def print_tables(mode: str, timed: list[Run], long: Run) -> None:
     for group in (runs[BARE], runs[MEMLANE], [long]):
         resident = statistics.median(run.resident_mib[-1] for run in group)
         growth = statistics.median(run.resident_mib[-1] - run.resident_mib[1] for run in group)
-        print(f"| {group[0].variant} | {group[0].steps} | {resident:.1f} | {growth:.1f} | {group[0].log_mib():.1f} |")
+        print(f"| {group[0].variant} | {group[0].steps} | {resident:.1f} | {growth:.1f} | {group[0].log_mib():.0f} |")
 
 
 def main() -> None:
@@ -117,9 +114,12 @@ def main() -> None:
                 run.take_turn()
         for _ in range(timed_turns(options.long_steps)):
             long.take_turn()
-        for run in (*timed, long):
-            run.finish()
         print_tables(options.mode, timed, long)
+        # An orderly exit takes seconds, and all runs now share two processors.
+        for run in (*timed, long):
+            run.process.terminate()
+        for run in (*timed, long):
+            run.process.wait()
 
 
 if __name__ == "__main__":
