@@ -7,10 +7,9 @@ import { followLog } from '../../collector/agent-log/follow-log.ts';
 import { memlane } from '../support/cli.ts';
 import { notesOf, only } from '../support/events.ts';
 import { describeNeeding } from '../support/needs.ts';
+import { withSmallDisk } from '../support/small-disk.ts';
 import { PINNED, buildAgentAndMock, logsIn, MOCK_ENV, newFolder, PROGRAM, readLog, record } from './harness.ts';
 import { removeFolders, RUNNER, runUnderAgent, story } from './harness.ts';
-
-const canMount = () => spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', newFolder()]).status === 0;
 
 afterAll(removeFolders);
 
@@ -62,12 +61,8 @@ describeNeeding(['cuda-headers', 'python'], 'the life of a log', () => {
   it('stops at a full disk, while the program goes on', async () => {
     const [small, folder] = [newFolder(), newFolder()];
     const run = `${RUNNER} -o ${small} -- ${PROGRAM} steps && cp ${small}/*.mlog ${folder}`;
-    // Where namespaces are forbidden, a limit on file size takes the same path through the agent.
-    const command = canMount()
-      ? ['unshare', '-rm', 'sh', '-c', `mount -t tmpfs -o size=1200k none ${small} && ${run}`]
-      : ['bash', '-c', `ulimit -f 600 && ${run}`];
     const env = { ...MOCK_ENV, STEPS: '50000' };
-    const { status, stdout, stderr } = spawnSync(command[0]!, command.slice(1), { env, encoding: 'utf8' });
+    const { status, stdout, stderr } = spawnSync(...withSmallDisk(small, run), { env, encoding: 'utf8' });
     expect([status, stdout.trim().split('\n').length]).toEqual([0, 2]);
     expect(stderr).toContain('the disk is full');
     const { events } = await readLog(logsIn(folder)[0]!);

@@ -16,6 +16,7 @@ import {
   stem,
   WORKLOADS,
 } from './expectations.ts';
+import { checkInterruptions } from './interruptions.ts';
 
 const [out, ...names] = process.argv.slice(2);
 if (!out) throw new Error('Usage: npm run conformance -- OUT [NAME…]');
@@ -96,6 +97,7 @@ const correct = await Promise.all(
     return { name, faults: [...faults, ...faultsOfCorrectRun(findings)] };
   }),
 );
+if (chosen('interrupted')) correct.push(...checkInterruptions());
 
 const verdict = (faults: string[]) => (faults.length > 0 ? `FAILED: ${faults.join('; ')}` : 'passed');
 console.log('\n| Case | Kind | Bad twin | Line added | Result |\n|---|---|---|---|---|');
