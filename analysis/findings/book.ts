@@ -1,7 +1,8 @@
 import type { Catalog } from '../catalog.ts';
 import { type Finding, FINDING_KINDS, type FindingSide, SEVERITIES } from '../records.ts';
 import { wordFix } from './fix.ts';
-import type { Report } from './report.ts';
+import type { Report, ReportSide } from './report.ts';
+import { lineOf } from './source-names.ts';
 
 interface Cause {
   report: Report;
@@ -70,7 +71,14 @@ export class FindingBook {
   #finding(report: Report, count: number, cure: Report = report): Finding {
     const { remedy, ...facts } = report;
     const fix = remedy.type === 'words' ? { fix: remedy.fix, edit: null } : wordFix(this.#catalog, cure, holdOf(cure));
-    return { ...facts, count, ...fix };
+    return { ...facts, earlier: this.#side(report.earlier), later: this.#side(report.later), count, ...fix };
+  }
+
+  /** A wait goes beside a graph's launch, so that is blamed. Its role says which of the graph's nodes is meant. */
+  #side({ nodeStack, ...side }: ReportSide): FindingSide {
+    if (nodeStack === undefined) return side;
+    const line = nodeStack === side.stack ? '' : lineOf(this.#catalog.workSite(nodeStack, side.forwardStack), '');
+    return { ...side, role: `${side.role}, in a graph${line && ` (the node from ${line})`}` };
   }
 
   /** A cause lies where its fix goes: any line may receive a block that was let go too early. */

@@ -1,6 +1,7 @@
 // Words a missing edge as a line of code in the user's own framework.
+import { isLibraryFrame } from '../blame.ts';
 import type { Catalog } from '../catalog.ts';
-import type { Frame } from '../events.ts';
+import { type Frame, HOST } from '../events.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
 import type { Report } from './report.ts';
 import { assignedName, lineOf, statementFrom, streamName, tensorName } from './source-names.ts';
@@ -52,6 +53,10 @@ function dialectOf(catalog: Catalog, { earlier, later }: Report, held: Block | u
 const editAt = (frame: Frame | null, code: string, place: 'before' | 'after' = 'before'): Fix['edit'] =>
   frame?.line ? { code, place, file: frame.file, line: frame.line } : null;
 
+/** Pinned tensors have no `record_stream`, and no other pool hears of it. Stream-ordered blocks have no pool. */
+const heedsRecordStream = (catalog: Catalog, { device, pool }: Block): boolean =>
+  device !== HOST && (pool === null || catalog.pool(pool)?.allocator === 'pytorch');
+
 function holdBack(catalog: Catalog, { earlier }: Report, block: Block): Fix {
   // A backward pass runs on its forward call's stream, and only that call names the tensor.
   const site = statementFrom(catalog, catalog.workStack(earlier.stack, earlier.forwardStack));
@@ -84,11 +89,12 @@ function nameInScope(catalog: Catalog, dialect: Dialect, earlier: FindingSide, l
 
 function waitFor(catalog: Catalog, dialect: Dialect, { earlier, later, kind }: Report): Fix {
   const { name, frame } = nameInScope(catalog, dialect, earlier, later);
-  const waiter = streamName(catalog, later.stack)?.name;
+  const onDefault = catalog.stream(later.stream)?.flavor === 'legacy';
+  const waiter = onDefault ? dialect.defaultStream : streamName(catalog, later.stack)?.name;
   const onHost = later.stream === null;
   let code = onHost ? dialect.hostWait(name) : dialect.streamWait(name);
   // The user's name for the waiting stream spares a guess at how they imported CuPy.
-  if (dialect === CUPY && !onHost && waiter) code = `${waiter}.wait_event(${name}.record())`;
+  if (dialect === CUPY && !onHost && !onDefault && waiter) code = `${waiter}.wait_event(${name}.record())`;
   const where = lineOf(frame ?? statementFrom(catalog, later.stack), later.operation);
   const whose = frame
     ? ''
@@ -109,6 +115,14 @@ function waitAtOnce(catalog: Catalog, { earlier }: Report, stream: string | unde
     fix: `Add \`${code}\` after ${lineOf(site, earlier.operation)}, or record an event there for the other stream to wait on. ${reason}`,
     edit: stream ? editAt(site, code, 'after') : null,
   };
+}
+
+/** Host memory went to a thread that runs none of the user's code, such as a DataLoader's pinning thread. */
+function waitBeforeLettingGo(catalog: Catalog, dialect: Dialect, { earlier }: Report): Fix {
+  const onDefault = catalog.stream(earlier.stream)?.flavor === 'legacy';
+  const name = onDefault ? dialect.defaultStream : (streamName(catalog, earlier.stack)?.name ?? 'stream');
+  const where = lineOf(catalog.site(earlier.stack), earlier.operation);
+  return { fix: `Add \`${dialect.hostWait(name)}\` after ${where}, before the host memory is let go.`, edit: null };
 }
 
 /** PyTorch runs a collective on a stream of its own, which only the returned handle can wait for. */
@@ -134,8 +148,10 @@ export function wordFix(catalog: Catalog, report: Report, held: Block | undefine
     const name = streamName(catalog, earlier.stack)?.name;
     return waitAtOnce(catalog, report, name, 'Destroying a stream does not wait for it.');
   }
+  const receiver = report.kind === 'unsafe-reuse' && report.later.stream === null && catalog.site(report.later.stack);
+  if (receiver && isLibraryFrame(receiver)) return waitBeforeLettingGo(catalog, dialect, report);
   if (dialect !== TORCH) return waitFor(catalog, dialect, report);
-  if (held) return holdBack(catalog, report, held);
+  if (held && heedsRecordStream(catalog, held)) return holdBack(catalog, report, held);
   const onHiddenStream = stream?.flavor !== 'legacy' && streamName(catalog, earlier.stack) === undefined;
   const isCollective = earlier.operation.startsWith('c10d::') && onHiddenStream;
   return isCollective ? waitForCollective(catalog, report) : waitFor(catalog, dialect, report);

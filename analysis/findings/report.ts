@@ -1,5 +1,5 @@
 // What a rule hands in. The findings book merges reports of one cause and words their fix.
-import { NO_STACK } from '../events.ts';
+import { NO_STACK, type StackId } from '../events.ts';
 import type { Call } from '../hazards/touch.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
 
@@ -12,7 +12,14 @@ export type Remedy =
     }
   | { type: 'words'; fix: string };
 
+export interface ReportSide extends FindingSide {
+  /** For a node of a running graph, where it was captured or set. */
+  nodeStack?: StackId;
+}
+
 export interface Report extends Omit<Finding, 'count' | 'fix' | 'edit'> {
+  earlier: ReportSide;
+  later: ReportSide;
   count?: number;
   remedy: Remedy;
 }
@@ -24,11 +31,12 @@ export const MESSAGES = {
   'use-after-free': 'Work was queued on a block after its owner had freed it.',
 };
 
-export function callSide(call: Call, role: string, block: Block | null): FindingSide {
+export function callSide(call: Call, role: string, block: Block | null): ReportSide {
   return {
     operation: call.operator ?? call.name,
     kernel: call.operator === null ? null : call.name,
-    role: call.captured ? `${role}, in a graph` : role,
+    role,
+    nodeStack: call.captured?.stack,
     stream: call.stream,
     time: call.time,
     stack: call.stack,

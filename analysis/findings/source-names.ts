@@ -10,7 +10,9 @@ export const NAME = String.raw`[A-Za-z_]\w*(?:(?:\.|->)\w+|\[(?:\w+|"\w+"|'\w+')
 const WITH_STREAM_CALL = new RegExp(String.raw`^\s*with\s.*?\b[sS]tream(?:Context)?\((${NAME})\)`);
 const WITH_BARE_NAME = new RegExp(String.raw`^\s*with\s+(${NAME})\s*:`);
 const LAUNCH_STREAM = new RegExp(String.raw`<<<.*,.*,.*,\s*(${NAME})\s*>>>`);
-const LAST_ARGUMENT = new RegExp(String.raw`\b(?:cu\w+Async|cu\w*GraphLaunch|nccl\w+)\(.*?,\s*(${NAME})\s*\)+\s*;`);
+const THRUST_POLICY = new RegExp(String.raw`\bpar(?:_nosync)?(?:\([^()]*\))?\.on\((${NAME})\)`);
+const ENDS_IN_STREAM = String.raw`cu\w+Async|cu\w*GraphLaunch|cudaLaunch(?:Cooperative)?Kernel|nccl\w+|cub::Device\w+::\w+`;
+const LAST_ARGUMENT = new RegExp(String.raw`\b(?:${ENDS_IN_STREAM})\(.*?,\s*(${NAME})\s*\)+\s*;`);
 const ASSIGNED = new RegExp(String.raw`^\s*(${NAME})\s*(?::[^=]+)?=(?!=)`);
 /** The right-hand side makes a container, not a tensor. */
 const MAKES_CONTAINER = /^[^=]*=\s*(?:[[{]|(?:list|dict|tuple)\()/;
@@ -50,7 +52,7 @@ function* enclosingHeaders(catalog: Catalog, frame: Frame): Generator<string> {
 function streamNameIn(catalog: Catalog, frame: Frame): string | undefined {
   if (frame.language !== 'python') {
     const text = textOf(catalog, frame);
-    return (LAUNCH_STREAM.exec(text) ?? LAST_ARGUMENT.exec(text))?.[1];
+    return (LAUNCH_STREAM.exec(text) ?? THRUST_POLICY.exec(text) ?? LAST_ARGUMENT.exec(text))?.[1];
   }
   for (const header of enclosingHeaders(catalog, frame)) {
     const name = (WITH_STREAM_CALL.exec(header) ?? WITH_BARE_NAME.exec(header))?.[1];

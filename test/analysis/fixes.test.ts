@@ -80,6 +80,30 @@ describe('in PyTorch', () => {
     expect(s.analyse().findings[0].edit).toMatchObject({ line: 3 });
   });
 
+  function refillPinned(s: Scenario) {
+    s.at(2).alloc(PINNED_BASE);
+    s.at(5).work(SIDE, [read(PINNED_BASE)]);
+    s.at(8).free(PINNED_BASE);
+    s.at(9).alloc(PINNED_BASE);
+    return s;
+  }
+
+  it('makes the host wait for a pinned tensor, which has no record_stream', () => {
+    expect(editOf(refillPinned(new Scenario({ source })))).toMatchObject({ code: 'self.side.synchronize()', line: 9 });
+  });
+
+  it("puts that wait in the user's code when a loader's thread receives the block", () => {
+    const s = refillPinned(new Scenario({ source }));
+    s.events.findLast(({ type }) => type === 'frame').file = '/lib/site-packages/torch/utils/data/_utils/pin_memory.py';
+    expect(s.analyse().findings[0].fix).toContain('Add `self.side.synchronize()` after main:5');
+  });
+
+  it("offers no record_stream for another pool's block", () => {
+    const s = new Scenario({ source });
+    s.events.find(({ type }) => type === 'pool').allocator = 'nvtx';
+    expect(editOf(reuse([SIDE, 5], [MAIN, 9], s)).code).toBe('torch.cuda.current_stream().wait_stream(self.side)');
+  });
+
   it('prefers the wait when record_stream would leave another race behind', () => {
     const s = new Scenario({ source });
     s.alloc(PINNED_BASE);
@@ -102,8 +126,34 @@ it('waits before a stream is destroyed, not after', () => {
   expect(editOf(s)).toMatchObject({ code: 'cudaStreamSynchronize(job);', place: 'after', line: 1 });
 });
 
-it("names a native launch's stream", () => {
-  const launches = '\n\n\n\nscale<<<grid(n, 2), 256, 0, job->stream>>>(out, in);';
-  const s = reuse([SIDE, 5], [MAIN, 9], new Scenario({ language: 'native', source: launches }));
+it.each([
+  'scale<<<grid(n, 2), 256, 0, job->stream>>>(out, in);',
+  'cudaLaunchCooperativeKernel(solve, 4, 256, args, 0, job->stream);',
+  'CHECK(cub::DeviceReduce::Sum(scratch, bytes, in, out, n, job->stream));',
+  'thrust::copy(thrust::cuda::par_nosync.on(job->stream), in, in + n, out);',
+])('names the stream of `%s`', (launch) => {
+  const s = reuse([SIDE, 5], [MAIN, 9], new Scenario({ language: 'native', source: `\n\n\n\n${launch}` }));
   expect(editOf(s)).toMatchObject({ code: 'cudaStreamSynchronize(job->stream);', line: 9 });
+});
+
+it('takes no last argument for the stream of a call that leaves its stream out', () => {
+  const source = 'fill<<<1, 1, 0, job>>>(in);\ncudaMemcpyAsync(out, in, n, cudaMemcpyDeviceToDevice);';
+  const s = new Scenario({ language: 'native', source });
+  s.alloc(BASE);
+  s.at(1).work(SIDE, [write(BASE)]);
+  s.at(2).work(LEGACY, [read(BASE)]);
+  expect(s.analyse().findings[0].fix).toContain('cudaStreamWaitEvent(cudaStreamLegacy, done)');
+});
+
+it("blames a graph's launch, and says which node is meant", () => {
+  const s = new Scenario();
+  s.alloc(BASE);
+  s.at(3).node(1, [read(BASE)]);
+  s.chain(1, 1);
+  s.at(7).launch(1, SIDE);
+  s.work(MAIN, [write(BASE)]);
+  expect(s.analyse().findings[0].earlier).toMatchObject({
+    stack: 7,
+    role: 'reads the block, in a graph (the node from main:3)',
+  });
 });

@@ -9,6 +9,9 @@ export function staleGraphPointer({ catalog, report }: RuleContext): Rule {
   function fix({ former: { block }, call }: StrayAccess): string {
     const line = lineOf(catalog.site(block.freeStack), '');
     const where = line ? ` at ${line}` : '';
+    if (catalog.frames(block.freeStack)[0]?.file.endsWith('torch/amp/autocast_mode.py')) {
+      return `The graph captured autocast's cached copy of a weight, which was freed${where}. Capture under \`torch.autocast(..., cache_enabled=False)\`.`;
+    }
     return catalog.site(call.stack)?.language === 'python'
       ? `Keep a reference to the array freed${where} for as long as the graph is replayed, and put new values into it with \`copy_\` or \`[...] =\`. Or capture the graph again.`
       : `Keep the block freed${where} allocated for as long as the graph is launched, or allocate it inside the capture with \`cudaMallocAsync\`. Or point the graph at the new block with \`cudaGraphExecUpdate\`.`;
