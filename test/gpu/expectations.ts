@@ -44,6 +44,7 @@ function isAtMark(file: string, mark: string, side): boolean {
     readFileSync(path.join(CASES, file), 'utf8')
       .split('\n')
       .findIndex((text) => text.includes(mark));
+  if (side.role.includes(`the node from ${file}:${line})`)) return true;
   const frames = [side.site, side.forwardStack.find(({ library }) => !library)];
   return line === 0 || frames.some((frame) => frame && path.basename(frame.file) === file && frame.line === line);
 }
