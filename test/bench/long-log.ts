@@ -37,16 +37,20 @@ export function copySidecars(recording: string, folder: string): void {
   }
 }
 
-/** The cuts of the longest run of records that declares nothing and ends with the live blocks that it began with. */
-function longestCycle(file: string, bytes: Buffer): Cut[] {
+/**
+ * The cuts of a run of records that declares nothing and ends with the live blocks that it began with. It is the later
+ * half of the longest: records refer to a table of recent addresses, which settles only after a whole step.
+ */
+function steadyCycle(file: string, bytes: Buffer): Cut[] {
   const header = parseHeader(file, bytes);
   const emitted: TraceEvent[] = [];
   const decoder = new LogDecoder(file, header, () => (event) => void emitted.push(event));
   const live = new Set<bigint>();
-  const firstSeen = new Map<string, Cut>();
+  const cutsByState = new Map<string, Cut[]>();
   let cut: Cut = { offset: HEADER_BYTES, events: 0, time: 0 };
   const cuts = [cut];
-  let best: [Cut, Cut] = [cut, cut];
+  let best = [cut];
+  const span = (run: Cut[]) => run.at(-1)!.events - run[0]!.events;
   for (let at = HEADER_BYTES; at < header.committed; at++) {
     decoder.push(bytes.subarray(at, at + 1));
     if (decoder.offset === cut.offset) continue;
@@ -58,22 +62,23 @@ function longestCycle(file: string, bytes: Buffer): Cut[] {
       after: event?.type,
     };
     cuts.push(cut);
-    if (!event || !STEADY.has(event.type)) firstSeen.clear();
+    if (!event || !STEADY.has(event.type)) cutsByState.clear();
     if (event?.type === 'alloc') live.add(event.address!);
     if (event?.type !== 'reusable' && !(event?.type === 'free' && event.reusable)) continue;
     live.delete(event.address);
     const state = [...live].sort().join();
-    const start = firstSeen.get(state) ?? cut;
-    firstSeen.set(state, start);
-    if (cut.events - start.events > best[1].events - best[0].events) best = [start, cut];
+    const alike = [...(cutsByState.get(state) ?? []), cut];
+    cutsByState.set(state, alike);
+    if (span(alike) > span(best)) best = alike;
   }
-  return cuts.slice(best[0].events, best[1].events + 1);
+  const end = best.at(-1)!.events;
+  return cuts.slice(best.findLast(({ events }) => events <= end - span(best) / 2)!.events, end + 1);
 }
 
 /** Writes a real recording to `folder` with its steady steps repeated up to about so many events. Returns their seconds. */
 export function longLog(recording: string, events: number, folder: string): number {
   const { file, bytes } = readLog(recording);
-  const cuts = longestCycle(file, bytes);
+  const cuts = steadyCycle(file, bytes);
   const start = cuts[0]!;
   // A range gives its start as an absolute time, so it cannot be repeated.
   const records = cuts.slice(1).flatMap((to, index) => (to.after === 'range' ? [] : { from: cuts[index]!, to }));
