@@ -74,11 +74,16 @@ function holdBack(catalog: Catalog, { earlier }: Report, block: Block): Fix {
   };
 }
 
+const onDefaultStream = (catalog: Catalog, { stream }: FindingSide): boolean =>
+  catalog.stream(stream)?.flavor === 'legacy';
+
+const streamOf = (catalog: Catalog, dialect: Dialect, side: FindingSide): string | undefined =>
+  onDefaultStream(catalog, side) ? dialect.defaultStream : streamName(catalog, side.stack)?.name;
+
 /** The earlier stream's name, and the frame of the later call in which that name is in scope. */
 function nameInScope(catalog: Catalog, dialect: Dialect, earlier: FindingSide, later: FindingSide) {
   const site = statementFrom(catalog, later.stack);
-  const flavor = catalog.stream(earlier.stream)?.flavor;
-  if (flavor === 'legacy') return { name: dialect.defaultStream, frame: site };
+  if (onDefaultStream(catalog, earlier)) return { name: dialect.defaultStream, frame: site };
   const found = streamName(catalog, earlier.stack);
   if (found === undefined) return { name: 'earlier_stream', frame: null };
   const shared = catalog
@@ -89,12 +94,12 @@ function nameInScope(catalog: Catalog, dialect: Dialect, earlier: FindingSide, l
 
 function waitFor(catalog: Catalog, dialect: Dialect, { earlier, later, kind }: Report): Fix {
   const { name, frame } = nameInScope(catalog, dialect, earlier, later);
-  const onDefault = catalog.stream(later.stream)?.flavor === 'legacy';
-  const waiter = onDefault ? dialect.defaultStream : streamName(catalog, later.stack)?.name;
+  const waiter = streamOf(catalog, dialect, later);
   const onHost = later.stream === null;
   let code = onHost ? dialect.hostWait(name) : dialect.streamWait(name);
   // The user's name for the waiting stream spares a guess at how they imported CuPy.
-  if (dialect === CUPY && !onHost && !onDefault && waiter) code = `${waiter}.wait_event(${name}.record())`;
+  if (dialect === CUPY && !onHost && !onDefaultStream(catalog, later) && waiter)
+    code = `${waiter}.wait_event(${name}.record())`;
   const where = lineOf(frame ?? statementFrom(catalog, later.stack), later.operation);
   const whose = frame
     ? ''
@@ -119,8 +124,7 @@ function waitAtOnce(catalog: Catalog, { earlier }: Report, stream: string | unde
 
 /** Host memory went to a thread that runs none of the user's code, such as a DataLoader's pinning thread. */
 function waitBeforeLettingGo(catalog: Catalog, dialect: Dialect, { earlier }: Report): Fix {
-  const onDefault = catalog.stream(earlier.stream)?.flavor === 'legacy';
-  const name = onDefault ? dialect.defaultStream : (streamName(catalog, earlier.stack)?.name ?? 'stream');
+  const name = streamOf(catalog, dialect, earlier) ?? 'stream';
   const where = lineOf(catalog.site(earlier.stack), earlier.operation);
   return { fix: `Add \`${dialect.hostWait(name)}\` after ${where}, before the host memory is let go.`, edit: null };
 }
@@ -152,7 +156,7 @@ export function wordFix(catalog: Catalog, report: Report, held: Block | undefine
   if (receiver && isLibraryFrame(receiver)) return waitBeforeLettingGo(catalog, dialect, report);
   if (dialect !== TORCH) return waitFor(catalog, dialect, report);
   if (held && heedsRecordStream(catalog, held)) return holdBack(catalog, report, held);
-  const onHiddenStream = stream?.flavor !== 'legacy' && streamName(catalog, earlier.stack) === undefined;
+  const onHiddenStream = streamOf(catalog, dialect, earlier) === undefined;
   const isCollective = earlier.operation.startsWith('c10d::') && onHiddenStream;
   return isCollective ? waitForCollective(catalog, report) : waitFor(catalog, dialect, report);
 }
