@@ -13,8 +13,6 @@ import torch
 from probe import allocate, events, free, launch, library, words
 
 warnings.simplefilter("ignore")
-library.memlane_probe_hook_operators()
-allocate(0, 0)
 
 VECTORIZED = (
     "void at::native::vectorized_elementwise_kernel<4, F, std::array<char*, 2ul> >(int, F, std::array<char*, 2ul>)"
@@ -28,6 +26,11 @@ FOREACH = (
 )
 OTHER = torch.ones(4)
 LEFTOVER = OTHER.data_ptr()
+
+launch(VECTORIZED, bytes(4), b"\0", bytes(16))
+EVENTS_WITHOUT_HOOKS = events()
+library.memlane_probe_hook_operators()
+allocate(0, 0)
 
 
 def at(*tensors):
@@ -274,6 +277,12 @@ class Scopes(unittest.TestCase):
                 source.neg_()
                 self.assertEqual(len(ends), count)
             self.assertEqual(events()[-2:], ["push crowded", "pop"])
+
+    def test_notice_is_given_only_while_operators_are_unseen(self):
+        self.assertRegex("".join(EVENTS_WITHOUT_HOOKS), "^note .* no operator name")
+        events()
+        multiply(torch.ones(8), torch.ones(8))
+        self.assertEqual(events(), [])
 
     def test_views_and_inner_wrappers_are_not_observed(self):
         torch.ones(2, 3).permute(1, 0).contiguous().neg()
