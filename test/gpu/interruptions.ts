@@ -1,22 +1,23 @@
 // The part of the conformance suite in which a real program forks, is killed, or fills the disk.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
+import { mkdtempSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { builtFile, PACKAGE_ROOT } from '../../cli/paths.ts';
+import { scratchFolder } from '../../cli/scratch.ts';
 import { withSmallDisk } from '../support/small-disk.ts';
 
-const ROOT = path.resolve(import.meta.dirname, '../..');
 const STEPS = 60_000;
 const SUM = String((STEPS * (STEPS - 1)) / 2);
 
 const recordInto = (folder: string, interruption = '') =>
-  `${ROOT}/dist/agent/memlane-run -o ${folder} -- python ${import.meta.dirname}/interrupted.py ${STEPS} ${interruption}`;
+  `${builtFile('agent/memlane-run')} -o ${folder} -- python ${import.meta.dirname}/interrupted.py ${STEPS} ${interruption}`;
 
 function outcome([file, args]: [string, string[]], logs: string) {
   const { status, stdout } = spawnSync(file, args, { encoding: 'utf8' });
   const ask = (command: string) =>
-    JSON.parse(spawnSync(process.execPath, [`${ROOT}/bin/memlane.js`, command, logs, '--json']).stdout.toString());
+    JSON.parse(
+      spawnSync(process.execPath, [`${PACKAGE_ROOT}/bin/memlane.js`, command, logs, '--json']).stdout.toString(),
+    );
   const { notChecked, findings } = ask('check');
   return {
     status,
@@ -28,8 +29,8 @@ function outcome([file, args]: [string, string[]], logs: string) {
 }
 
 export function checkInterruptions() {
-  const scratch = mkdtempSync(path.join(tmpdir(), 'memlane-interrupted-'));
-  const [forked, killed, small, kept] = Array.from({ length: 4 }, () => mkdtempSync(`${scratch}/`));
+  const scratch = scratchFolder();
+  const [forked, killed, small, kept] = Array.from({ length: 4 }, () => mkdtempSync(`${scratch.path}/`));
   const finished = { status: 0, printed: SUM, findings: 0, cutShort: false, allocations: STEPS + 1 };
   const fullDisk = outcome(withSmallDisk(small, `${recordInto(small)} && cp ${small}/*.mlog ${kept}`), kept);
   const results = {
@@ -46,7 +47,7 @@ export function checkInterruptions() {
       { ...finished, cutShort: true, allocations: 'some' },
     ],
   };
-  rmSync(scratch, { recursive: true });
+  scratch.remove();
   return Object.entries(results).map(([what, [seen, expected]]) => ({
     name: `a program that ${what}`,
     faults: isDeepStrictEqual(seen, expected) ? [] : [JSON.stringify(seen)],

@@ -28,6 +28,8 @@ void startObserving() {
   started = observing = true;
 }
 
+bool hasStartedObserving() { return started; }
+
 bool operatorsMatter() { return isRecording() || (isCapturing() && isAttached()); }
 
 bool isObserving() { return observing.load(std::memory_order_relaxed); }

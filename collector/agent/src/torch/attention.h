@@ -5,7 +5,10 @@
 
 namespace memlane::torch {
 
+// Once prepareRecordFunctions has succeeded.
 void startObserving();
+// True from then on, even while operators are not observed.
+bool hasStartedObserving();
 
 // While recording, and during any capture: its graph may be replayed once recording has resumed.
 bool operatorsMatter();

@@ -42,6 +42,9 @@ struct Calls {
   // Each thread has its own, so that no lock is needed.
   FlatMap<Operator*> operatorsBySchema;
   std::deque<Operator> operators;
+
+  // The innermost call is an operator, not a named scope.
+  bool inOperator() const { return !running.empty() && running.back().op; }
 };
 
 }  // namespace memlane::torch

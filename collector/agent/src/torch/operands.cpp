@@ -166,7 +166,7 @@ void keepOperands(Work& work, const Slots& slots, Keep keep) {
 [[gnu::hot]] void refineOperands(Work& work, Calls& calls, bool builtIn) {
   Slots& slots = threadState<Slots>();
   applyConvention(work, slots);
-  if (isObserving() && !calls.running.empty() && calls.running.back().op) {
+  if (isObserving() && calls.inOperator()) {
     refineByOperator(work, slots, calls);
   } else {
     keepOperands(work, slots, [&](Operand& operand, const Slot& slot) {

@@ -6,6 +6,7 @@
 #include "python/foreign.h"
 #include "python/stack.h"
 #include "shared_state.h"
+#include "torch/attention.h"
 #include "torch/autograd.h"
 #include "torch/library.h"
 #include "torch/nodes.h"
@@ -66,7 +67,7 @@ void pop(Calls& calls) {
   const Call ended = calls.running.back();
   calls.running.pop_back();
   calls.tensors.resize(ended.firstTensor);
-  if (calls.running.empty() || !calls.running.back().op) calls.fresh.resize(ended.firstFresh);
+  if (!calls.inOperator()) calls.fresh.resize(ended.firstFresh);
 }
 
 [[gnu::hot]] void onEnd(const RecordFunction* record) {
@@ -87,7 +88,7 @@ void hookOperators() {
   if (hooked.exchange(true) || !prepareRecordFunctions() || !prepareTensorReading()) return;
   followForwardCalls();
   followNodes();
-  startJoiningScopes();
+  startObserving();
 }
 
 void noteIfOperatorsAreUnseen() {
@@ -98,15 +99,10 @@ void noteIfOperatorsAreUnseen() {
        "parameters.");
 }
 
-[[gnu::hot]] bool isInsideOperator() {
-  const auto& running = threadState<Calls>().running;
-  return !running.empty() && running.back().op;
-}
-
 [[gnu::hot]] void noteFreshBlock(const FreshBlock& block) {
   if (!seesFreshBlocks()) freshBlocksSeen = true;
-  if (!isInsideOperator()) return;
   Calls& calls = threadState<Calls>();
+  if (!calls.inOperator()) return;
   if (calls.fresh.size() == kMaxFreshBlocks) {
     calls.fresh.clear();
     for (Call& call : calls.running) call.firstFresh = call.knowsAllTensors = false;

@@ -13,7 +13,6 @@ void noteIfOperatorsAreUnseen();
 
 // For operators and named scopes.
 extern const abi::Observer kOperatorObserver;
-bool isInsideOperator();
 
 void noteFreshBlock(const FreshBlock& block);
 void noteFreedBlock(Address address);

@@ -13,7 +13,6 @@
 namespace memlane::torch {
 namespace {
 
-std::atomic<bool> started{false};
 std::atomic<bool> reached{false};
 
 [[gnu::hot, gnu::noinline]] abi::OptionalCallbacks callbacksOfOperator(abi::OptionalCallbacks (*original)(abi::Scope),
@@ -22,18 +21,13 @@ std::atomic<bool> reached{false};
   if (!joinsScopes()) reached = true;
   if (!countOperator()) return callbacks;
   const ScopePurpose purpose = purposeOfScopeAt(site);
-  if (purpose == ScopePurpose::Work || (purpose == ScopePurpose::Wrapper && !isInsideOperator())) {
+  if (purpose == ScopePurpose::Work || (purpose == ScopePurpose::Wrapper && !threadState<Calls>().inOperator())) {
     joinOperator(callbacks, kOperatorObserver, /*needsInputs=*/purpose == ScopePurpose::Work);
   }
   return callbacks;
 }
 
 }  // namespace
-
-void startJoiningScopes() {
-  started = true;
-  startObserving();
-}
 
 bool joinsScopes() { return reached.load(std::memory_order_relaxed); }
 
@@ -48,7 +42,7 @@ extern "C" [[gnu::hot]] MEMLANE_EXPORT abi::OptionalCallbacks MEMLANE_CALLBACKS_
 // at::RecordFunction::RecordFunction(RecordScope), for a named scope or an annotation.
 #define MEMLANE_OPEN_SCOPE _ZN2at14RecordFunctionC1ENS_11RecordScopeE
 extern "C" [[gnu::hot]] MEMLANE_EXPORT void MEMLANE_OPEN_SCOPE(abi::RecordFunction* record, abi::Scope scope) {
-  if (MEMLANE_RARELY(scope == abi::Scope::User) && started)
+  if (MEMLANE_RARELY(scope == abi::Scope::User) && hasStartedObserving())
     return constructObserved(record, scope, kAnnotationObserver);
   if (MEMLANE_RARELY(isObserving()) && scope == abi::Scope::Function &&
       purposeOfScopeAt(__builtin_return_address(0)) == ScopePurpose::Work) {

@@ -4,8 +4,6 @@
 
 namespace memlane::torch {
 
-// Once prepareRecordFunctions has succeeded.
-void startJoiningScopes();
 // Whether the dispatcher has come by. It never does in a build that binds its own symbols, as with -Bsymbolic.
 bool joinsScopes();
 
