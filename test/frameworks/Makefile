@@ -1,10 +1,11 @@
 # Builds BUILD/probe.so: the frameworks' hooks over a stand-in recorder, linked as the agent is.
 AGENT := ../../collector/agent
-SOURCES := $(notdir $(wildcard $(AGENT)/src/python/*.cpp $(AGENT)/src/torch/*.cpp)) probe.cpp
+HOOKS := $(shell find $(addprefix $(AGENT)/src/frameworks/,python cupy torch) -name '*.cpp') $(AGENT)/src/frameworks/frameworks.cpp
+SOURCES := $(notdir $(HOOKS)) probe.cpp
 # These need a device.
 SOURCES := $(filter-out device_allocator.cpp pinned_allocator.cpp,$(SOURCES))
 OBJECTS := $(SOURCES:%.cpp=$(BUILD)/%.o)
-VPATH := $(AGENT)/src/python $(AGENT)/src/torch
+VPATH := $(sort $(dir $(HOOKS)))
 
 all: $(BUILD)/probe.so $(BUILD)/libtorch_cuda.so
 

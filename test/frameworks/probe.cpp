@@ -4,11 +4,11 @@
 #include <unordered_map>
 #include <utility>
 
-#include "python/foreign.h"
-#include "recorder.h"
-#include "torch/allocators.h"
-#include "torch/operators.h"
-#include "torch/settings.h"
+#include "frameworks/python/foreign.h"
+#include "core/recorder.h"
+#include "frameworks/torch/memory/allocators.h"
+#include "frameworks/torch/operators/operators.h"
+#include "frameworks/torch/memory/settings.h"
 
 namespace memlane {
 namespace {
@@ -108,10 +108,10 @@ MEMLANE_EXPORT const char* memlane_probe_launch(const char* name, const uint8_t*
   static std::unordered_map<std::string, Kernel> kernels;
   Kernel& kernel = kernels[name] = {name, name, {layout, layout + parameters}};
   kernel.convention = frameworks::classify(kernel);
-  std::vector<Operand> operands;
+  std::vector<Access> accesses;
   std::vector<const void*> arguments;
   for (const KernelParameter& parameter : kernel.parameters) arguments.push_back(bytes + parameter.offset);
-  Work work{WorkKind::Kernel, &kernel, arguments.data(), {blocks, 1, 1}, operands, kNoStack, 0, kNoStack};
+  Work work{WorkKind::Kernel, &kernel, arguments.data(), {blocks, 1, 1}, accesses, kNoStack, 0, kNoStack};
   UsedParts parts;
   if (kernel.convention) frameworks::findUsedParts(work, parts);
   std::vector<KernelParameter> searched(parts.ranges, parts.ranges + parts.count);
@@ -120,16 +120,16 @@ MEMLANE_EXPORT const char* memlane_probe_launch(const char* name, const uint8_t*
     for (uint32_t at = offset; at + sizeof(Address) <= offset + size; at += sizeof(Address)) {
       const auto word = fieldAt<Address>(bytes, at);
       const Evidence evidence = size == sizeof word ? Evidence::Parameter : Evidence::StructWord;
-      if (word % 2 == 0 && word > 1 << 20) operands.push_back({word, kUnknownSize, false, Mode::Unknown, evidence, at});
+      if (word % 2 == 0 && word > 1 << 20) accesses.push_back({word, kUnknownSize, false, Mode::Unknown, evidence, at});
     }
   }
   frameworks::annotate(work);
   std::ostringstream text;
   text << tables.strings[work.operatorName] << '\n' << describe(work.forwardStack);
-  for (const Operand& operand : operands) {
+  for (const Access& access : accesses) {
     text << '\n'
-         << operand.address << ' ' << static_cast<int64_t>(operand.size) << ' ' << operand.dense << ' '
-         << static_cast<int>(operand.mode) << ' ' << static_cast<int>(operand.evidence);
+         << access.address << ' ' << static_cast<int64_t>(access.size) << ' ' << access.dense << ' '
+         << static_cast<int>(access.mode) << ' ' << static_cast<int>(access.evidence);
   }
   return kept(text.str());
 }

@@ -7,7 +7,7 @@
 #define C10_CUDA_NO_CMAKE_CONFIGURE_FILE
 #include <c10/cuda/CUDACachingAllocator.h>
 
-#include "torch/abi.h"
+#include "frameworks/torch/abi.h"
 
 namespace ours = memlane::torch::abi;
 using at::RecordFunction, at::RecordScope, at::StepCallbacks;

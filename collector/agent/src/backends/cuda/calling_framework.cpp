@@ -1,0 +1,80 @@
+#include "backends/cuda/calling_framework.h"
+
+#include <cstdlib>
+
+#include "core/stacks/modules.h"
+#include "core/stacks/native_stack.h"
+
+namespace memlane {
+namespace {
+
+struct Owner {
+  // Part of the path of the module that calls CUDA.
+  std::string_view module;
+  // Empty where it does not pool that kind of memory.
+  std::string_view ofDeviceMemory;
+  std::string_view ofHostMemory;
+  // With this variable set to one of these words, each piece of device memory comes from the driver.
+  const char* variable = nullptr;
+  std::string_view unpooledValues = {};
+  bool revalidatesGraphs = false;
+};
+
+constexpr Owner kOwners[] = {
+    {"/libc10_cuda", "PyTorch", "", "PYTORCH_NO_CUDA_MEMORY_CACHING", "1"},
+    {"/libtorch_cuda.", "", "PyTorch's pinned allocator"},
+    {"/cupy_backends/", "CuPy", "CuPy's pinned pool"},
+    {"/xla_cuda", "XLA", "XLA's pinned pool", "XLA_PYTHON_CLIENT_ALLOCATOR", "platform cuda_async", true},
+    {"/jaxlib/", "XLA", "XLA's pinned pool", "XLA_PYTHON_CLIENT_ALLOCATOR", "platform cuda_async", true},
+    {"/libtensorflow", "TensorFlow", "TensorFlow's pinned pool", "TF_GPU_ALLOCATOR", "cuda_malloc cuda_malloc_async",
+     true},
+    {"/_pywrap_tensorflow", "TensorFlow", "TensorFlow's pinned pool", "TF_GPU_ALLOCATOR",
+     "cuda_malloc cuda_malloc_async", true},
+    {"/libmxnet", "MXNet", "MXNet's pinned pool", "MXNET_GPU_MEM_POOL_TYPE", "Unpooled"},
+    {"/libonnxruntime_providers", "ONNX Runtime", "ONNX Runtime's pinned arena"},
+    {"/librmm", "RMM", "RMM"},
+    {"/rmm/", "RMM", "RMM"},
+};
+
+bool isUnpooled(const Owner& owner) {
+  const char* value = owner.variable ? getenv(owner.variable) : nullptr;
+  return value && contains(" " + std::string(owner.unpooledValues) + " ", " " + std::string(value) + " ");
+}
+
+std::string callingModule() {
+  for (uintptr_t address : nativeCallers()) {
+    Module module = moduleHolding(address);
+    if (!isBeneathProgram(module) && !contains(module.path, "/libcudart")) return module.path;
+  }
+  return "";
+}
+
+// Null for any other module.
+const Owner* callingOwner() {
+  const std::string caller = callingModule();
+  for (const Owner& owner : kOwners) {
+    if (contains(caller, owner.module)) return &owner;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool callerRevalidatesGraphs() {
+  const Owner* owner = callingOwner();
+  return owner && owner->revalidatesGraphs;
+}
+
+std::string_view opaqueOwnerOf(Registration registration) {
+  if (registration == Registration::StreamOrdered || registration == Registration::Ipc) return {};
+  const Owner* owner = callingOwner();
+  if (!owner) return {};
+  bool onHost = registration == Registration::HostAllocated || registration == Registration::HostRegistered;
+  std::string_view name = onHost ? owner->ofHostMemory : owner->ofDeviceMemory;
+  if (!isUnpooled(*owner)) return name;
+  // No setting opens up these staging buffers, which only the framework's own transfers use.
+  if (onHost && !name.empty()) note(NoteKind::NotChecked, "Reuse inside " + std::string(name) + " was not checked.");
+  return {};
+}
+
+}  // namespace memlane

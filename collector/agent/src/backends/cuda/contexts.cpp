@@ -1,0 +1,96 @@
+#include "backends/cuda/contexts.h"
+
+#include <map>
+#include <set>
+
+#include "backends/cuda/driver.h"
+#include "core/log/log.h"
+#include "core/log/record.h"
+
+namespace memlane {
+namespace {
+
+struct Registry {
+  std::map<CUcontext, ContextInfo> contexts;
+  std::set<CUcontext> greenContexts;
+  std::map<int, ContextInfo> primaryContexts;
+  std::set<int> describedDevices;
+  ContextId contextCount = 0;
+};
+
+void describeDevice(int device) {
+  if (Lock lock; !processState<Registry>().describedDevices.insert(device).second) return;
+  char name[256] = {};
+  size_t totalBytes = kUnknownSize;
+  driver().cuDeviceGetName(name, sizeof name - 1, device);
+  driver().cuDeviceTotalMem(&totalBytes, device);
+  Lock lock;
+  markGpuUsed();
+  Record(Tag::Device).device(device).text(name).size(totalBytes).write();
+}
+
+}  // namespace
+
+[[gnu::noinline]] ContextInfo primaryContext(int device) {
+  Registry& registry = processState<Registry>();
+  ContextInfo& info = registry.primaryContexts[device];
+  if (!info.id) info = {++registry.contextCount, device};
+  return info;
+}
+
+void onContextCreated(CUcontext context, CUdevice device, bool primary) {
+  describeDevice(device);
+  Lock lock;
+  Registry& registry = processState<Registry>();
+  ContextInfo& info = registry.contexts[context];
+  if (!info.id) info = primary ? primaryContext(device) : ContextInfo{++registry.contextCount, device};
+}
+
+ContextInfo contextOf(CUcontext context) {
+  if (!context) return {};
+  auto& contexts = processState<Registry>().contexts;
+  {
+    Lock lock;
+    if (auto known = contexts.find(context); known != contexts.end()) return known->second;
+  }
+  // The runtime can retain a primary context unseen.
+  CUdevice device = 0;
+  if (!driver().deviceOfContext(&device, context)) driver().cuCtxGetDevice(&device);
+  onContextCreated(context, device, true);
+  Lock lock;
+  return contexts[context];
+}
+
+void onGreenContextCreated(CUgreenCtx green, CUdevice device) {
+  describeDevice(device);
+  Lock lock;
+  Registry& registry = processState<Registry>();
+  registry.contexts[asContext(green)] = primaryContext(device);
+  registry.greenContexts.insert(asContext(green));
+}
+
+void onGreenContextConverted(CUcontext context, CUgreenCtx green) {
+  ContextInfo primary = contextOf(asContext(green));
+  Lock lock;
+  Registry& registry = processState<Registry>();
+  registry.contexts[context] = primary;
+  registry.greenContexts.insert(context);
+}
+
+ContextInfo forgetContext(CUcontext context) {
+  Lock lock;
+  Registry& registry = processState<Registry>();
+  auto entry = registry.contexts.extract(context);
+  if (registry.greenContexts.erase(context) || !entry) return {};
+  ContextInfo info = entry.mapped();
+  if (registry.primaryContexts[info.device].id == info.id) registry.primaryContexts.erase(info.device);
+  return info;
+}
+
+std::vector<ContextId> liveContexts() {
+  std::set<ContextId> ids;
+  for (auto [handle, info] : processState<Registry>().contexts) ids.insert(info.id);
+  return {ids.begin(), ids.end()};
+}
+
+}  // namespace memlane

@@ -1,0 +1,226 @@
+#include "backends/cuda/graphs/graph_execs.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "backends/cuda/calling_framework.h"
+#include "backends/cuda/driver.h"
+#include "backends/cuda/graphs/capture.h"
+#include "backends/cuda/ordering/ordering.h"
+#include "core/session.h"
+
+namespace memlane {
+namespace {
+
+struct Step {
+  Node node;
+  std::vector<uint32_t> after;
+  bool enabled = true;
+
+  uint32_t nodeId() const { return node && enabled ? node->id : 0; }
+};
+
+// A child graph lies between two empty steps, the first of which stands for its node.
+struct Plan {
+  std::vector<Step> steps;
+  std::unordered_map<CUgraphNode, uint32_t> stepOfNode;
+};
+
+struct Exec : Plan {
+  uint32_t id = 0;
+  bool managesMemory = false;
+  bool runsOnHost = false;
+  bool revalidated = false;
+};
+
+struct Execs {
+  std::unordered_map<CUgraphExec, Exec> byHandle;
+  uint32_t count = 0;
+};
+
+struct Vertex {
+  std::vector<CUgraphNode> dependents;
+  size_t unplacedDependencies = 0;
+  std::vector<uint32_t> after;
+};
+
+std::unordered_map<CUgraphNode, Vertex> verticesOf(CUgraph graph) {
+  size_t count = 0;
+  driver().graphEdges(graph, nullptr, nullptr, nullptr, &count);
+  std::vector<CUgraphNode> from(count), to(count);
+  std::vector<CUgraphEdgeData> data(count);
+  if (count) driver().graphEdges(graph, from.data(), to.data(), data.data(), &count);
+  std::unordered_map<CUgraphNode, Vertex> vertices;
+  for (size_t i = 0; i < count; i++) {
+    vertices[from[i]].dependents.push_back(to[i]);
+    vertices[to[i]].unplacedDependencies++;
+  }
+  return vertices;
+}
+
+// Appends the graph in dependency order, its roots after `start`. Returns the steps that end it.
+std::vector<uint32_t> flatten(CUgraph graph, const std::vector<uint32_t>& start, Plan& plan) {
+  auto append = [&](Node node, std::vector<uint32_t> after) {
+    plan.steps.push_back({std::move(node), std::move(after)});
+    return static_cast<uint32_t>(plan.steps.size() - 1);
+  };
+  auto vertices = verticesOf(graph);
+  std::vector<CUgraphNode> ready;
+  for (CUgraphNode handle : nodesOf(graph)) {
+    if (vertices[handle].unplacedDependencies > 0) continue;
+    vertices[handle].after = start;
+    ready.push_back(handle);
+  }
+  std::vector<uint32_t> ends = ready.empty() ? start : std::vector<uint32_t>();
+  for (size_t i = 0; i < ready.size(); i++) {
+    CUgraphNode handle = ready[i];
+    Vertex& vertex = vertices[handle];
+    uint32_t step = plan.stepOfNode[handle] = append(nodeOf(handle), std::move(vertex.after));
+    if (CUgraph child = childGraphOf(handle)) step = append(nullptr, flatten(child, {step}, plan));
+    if (vertex.dependents.empty()) ends.push_back(step);
+    for (CUgraphNode dependent : vertex.dependents) {
+      vertices[dependent].after.push_back(step);
+      if (--vertices[dependent].unplacedDependencies == 0) ready.push_back(dependent);
+    }
+  }
+  return ends;
+}
+
+Plan planOf(CUgraph graph) {
+  Plan plan;
+  flatten(graph, {}, plan);
+  return plan;
+}
+
+void write(const Exec& exec) {
+  Record record(Tag::GraphExec);
+  record.now().number(exec.id).number(exec.steps.size());
+  for (size_t i = 0; i < exec.steps.size(); i++) {
+    record.number(exec.steps[i].nodeId()).number(exec.steps[i].after.size());
+    for (uint32_t earlier : exec.steps[i].after) record.number(i - earlier);
+  }
+  record.write();
+}
+
+void renew(Exec& exec) {
+  std::vector<Node> replaced;
+  for (Step& step : exec.steps) replaced.push_back(std::exchange(step.node, renewed(step.node)));
+  write(exec);
+}
+
+Exec* execOf(CUgraphExec handle) {
+  auto& execs = processState<Execs>().byHandle;
+  auto known = execs.find(handle);
+  return known == execs.end() ? nullptr : &known->second;
+}
+
+// `change` swaps old versions out rather than dropping them, so that they outlive the record that replaces them.
+template <class Change>
+void changeStep(CUgraphExec handle, CUgraphNode original, uint32_t offset, Change change) {
+  Lock lock;
+  Exec* exec = execOf(handle);
+  if (!exec) return;
+  auto known = exec->stepOfNode.find(original);
+  if (known == exec->stepOfNode.end() || known->second + offset >= exec->steps.size()) {
+    return note(NoteKind::NotChecked, "A change to an executable graph could not be matched to its node.");
+  }
+  uint32_t index = known->second + offset;
+  change(exec->steps[index]);
+  Record(Tag::GraphStep).now().number(exec->id).number(index).number(exec->steps[index].nodeId()).write();
+}
+
+}  // namespace
+
+void onInstantiated(CUgraphExec handle, CUgraph graph, uint64_t flags) {
+  if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
+    note(NoteKind::NotChecked, "Launches of a graph from the GPU were not seen.");
+  }
+  Exec exec{planOf(graph)};
+  exec.revalidated = callerRevalidatesGraphs();
+  for (const Step& step : exec.steps) {
+    exec.managesMemory |= step.node && step.node->managesMemory;
+    exec.runsOnHost |= step.node && step.node->work && step.node->work->kind == WorkKind::HostFunction;
+  }
+  Lock lock;
+  Execs& execs = processState<Execs>();
+  exec.id = ++execs.count;
+  write(execs.byHandle[handle] = std::move(exec));
+}
+
+// The topology cannot change, and setters go on naming the nodes of the first graph.
+void onExecUpdated(CUgraphExec handle, CUgraph graph) {
+  Plan plan = planOf(graph);
+  Lock lock;
+  Exec* exec = execOf(handle);
+  if (!exec) return;
+  for (size_t i = 0; i < std::min(plan.steps.size(), exec->steps.size()); i++) {
+    plan.steps[i].enabled = exec->steps[i].enabled;
+  }
+  exec->steps.swap(plan.steps);
+  write(*exec);
+}
+
+void onExecNodeSet(CUgraphExec handle, CUgraphNode original, Node node) {
+  changeStep(handle, original, 0, [&](Step& step) { step.node.swap(node); });
+}
+
+void onExecNodeSet(CUgraphExec handle, CUgraphNode original, const CUgraphNodeParams& p) {
+  switch (p.type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+      return onExecNodeSet(handle, original, kernelNodeOf(p.kernel));
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+      return onExecNodeSet(handle, original, copyNode(p.memcpy.copyParams));
+    case CU_GRAPH_NODE_TYPE_MEMSET: {
+      auto& set = p.memset;
+      return onExecNodeSet(handle, original,
+                           memsetNode({set.dst, set.pitch, set.value, set.elementSize, set.width, set.height}));
+    }
+    case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+      return onExecNodeSet(handle, original, eventNode(p.type, p.eventRecord.event));
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+      return onExecNodeSet(handle, original, eventNode(p.type, p.eventWait.event));
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+      return onExecChildSet(handle, original, p.graph.graph);
+    default:
+      return;
+  }
+}
+
+void onExecChildSet(CUgraphExec handle, CUgraphNode original, CUgraph child) {
+  Plan plan = planOf(child);
+  for (uint32_t i = 0; i < plan.steps.size(); i++) {
+    changeStep(handle, original, 1 + i, [&](Step& step) { step.node.swap(plan.steps[i].node); });
+  }
+}
+
+void onExecNodeEnabled(CUgraphExec handle, CUgraphNode original, bool enabled) {
+  changeStep(handle, original, 0, [&](Step& step) { step.enabled = enabled; });
+}
+
+void onExecDestroyed(CUgraphExec handle) {
+  Lock lock;
+  if (auto exec = processState<Execs>().byHandle.extract(handle)) writeDestroy(Destroyed::GraphExec, exec.mapped().id);
+}
+
+void onGraphLaunch(const Call& call, CUgraphExec handle, CUstream streamHandle) {
+  if (captureOf(call, streamHandle).active) return;
+  StreamInfo stream = streamOf(call, streamHandle);
+  StackId stack = currentStack();
+  Lock lock;
+  Exec* exec = execOf(handle);
+  if (!exec || !stream.id) return;
+  bool paused = !isRecording();
+  // What a graph allocates during a pause may be used after it.
+  if (paused && !exec->managesMemory) return noteSkippedWork();
+  if (paused) assumeAllComplete();
+  if (exec->revalidated) renew(*exec);
+  beforeQueueing();
+  Record(Tag::GraphLaunch).now().number(exec->id).number(stream.id).number(stack).write();
+  if (exec->runsOnHost) {
+    note(NoteKind::NotChecked, "A graph has host nodes, whose signals are unseen; its launches were taken as awaited.");
+  }
+  if (paused || exec->runsOnHost) writeHostSync(scopeOf(stream), call.name, stack);
+}
+
+}  // namespace memlane

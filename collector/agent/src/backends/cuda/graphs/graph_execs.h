@@ -1,0 +1,18 @@
+// Executable graphs: the order of their steps, their updates and their launches.
+#pragma once
+
+#include "backends/cuda/graphs/graph_nodes.h"
+
+namespace memlane {
+
+void onInstantiated(CUgraphExec handle, CUgraph graph, uint64_t flags);
+void onExecUpdated(CUgraphExec handle, CUgraph graph);
+// `original` is a node of the graph that was instantiated.
+void onExecNodeSet(CUgraphExec handle, CUgraphNode original, Node node);
+void onExecNodeSet(CUgraphExec handle, CUgraphNode original, const CUgraphNodeParams& parameters);
+void onExecChildSet(CUgraphExec handle, CUgraphNode original, CUgraph child);
+void onExecNodeEnabled(CUgraphExec handle, CUgraphNode original, bool enabled);
+void onExecDestroyed(CUgraphExec handle);
+void onGraphLaunch(const Call& call, CUgraphExec handle, CUstream stream);
+
+}  // namespace memlane

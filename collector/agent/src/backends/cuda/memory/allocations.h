@@ -1,0 +1,28 @@
+// Handlers for the calls that acquire and release memory.
+#pragma once
+
+#include "backends/cuda/memory/driver_memory.h"
+
+namespace memlane {
+
+// These three also see failures, and report a lack of memory.
+void onAllocate(const Call& call, Registration registration, Address address, uint64_t size);
+void onAllocateAsync(const Call& call, Address address, uint64_t size, CUmemoryPool pool, CUstream stream);
+void onPhysicalAllocate(const Call& call, uint64_t size, const CUmemAllocationProp* properties);
+
+void onMap(const Call& call, Address address, uint64_t size, CUmemGenericAllocationHandle handle);
+// Memory from another process, whose size the call does not give.
+void onImport(const Call& call, Registration registration, Address address);
+void onPoolKnown(CUmemoryPool pool, int device);
+
+// Called on entry and on exit.
+void onRelease(const Call& call, ReleaseMethod method, Address address, uint64_t size = kUnknownSize);
+void onReleaseAsync(const Call& call, Address address, CUstream stream);
+
+[[gnu::cold]] void onContextDestroyed(CUcontext context);
+
+inline int deviceAt(const CUmemLocation& location) {
+  return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? location.id : kHost;
+}
+
+}  // namespace memlane

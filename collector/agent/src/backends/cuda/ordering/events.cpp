@@ -1,0 +1,96 @@
+#include "backends/cuda/ordering/events.h"
+
+#include <memory_resource>
+#include <unordered_map>
+
+#include "backends/cuda/graphs/capture.h"
+#include "backends/cuda/graphs/graph_nodes.h"
+#include "core/shared_state.h"
+
+namespace memlane {
+namespace {
+
+struct Event {
+  // 0 until it is first recorded.
+  EventId id = 0;
+  // Another process may record it too.
+  bool shared = false;
+};
+
+struct Events {
+  std::pmr::unsynchronized_pool_resource nodes;
+  std::pmr::unordered_map<CUevent, Event> byHandle{&nodes};
+};
+
+Event lookUp(CUevent handle) {
+  Lock lock;
+  auto& events = processState<Events>().byHandle;
+  auto known = events.find(handle);
+  return known == events.end() ? Event{} : known->second;
+}
+
+// Within a capture only an external record or wait becomes a node; the others become edges.
+bool isCaptured(const Call& call, CUstream stream, bool external) {
+  Capture capture = captureOf(call, stream);
+  if (external && capture.lastNode) describeNode(capture.lastNode);
+  return capture.active;
+}
+
+void record(CUevent handle, Scope scope) { writeEventRecord(eventIdOf(handle), scope, currentStack()); }
+
+void wait(CUevent handle, Scope scope) {
+  Event event = lookUp(handle);
+  if (event.id) writeEventWait(event.id, scope, currentStack());
+  if (event.shared) writeEventWait(kUnseenEvent, scope, currentStack());
+}
+
+}  // namespace
+
+EventId eventIdOf(CUevent handle) {
+  Lock lock;
+  EventId& id = processState<Events>().byHandle[handle].id;
+  if (!id) id = newEventId();
+  return id;
+}
+
+Scope scopeOf(CUevent handle) {
+  Event event = lookUp(handle);
+  if (event.shared && !event.id) {
+    note(NoteKind::NotChecked, "The host waited for another process's event; what that ordered is unknown.");
+  }
+  return {Scope::Event, event.id};
+}
+
+void onEventRecord(const Call& call, CUevent handle, CUstream stream, bool external) {
+  if (!isCaptured(call, stream, external) && isRecording()) record(handle, scopeOf(streamOf(call, stream)));
+}
+
+void onEventWait(const Call& call, CUevent handle, CUstream stream, bool external) {
+  if (!isCaptured(call, stream, external) && isRecording()) wait(handle, scopeOf(streamOf(call, stream)));
+}
+
+void onContextRecord(CUcontext context, CUevent handle) {
+  if (isRecording()) record(handle, scopeOf(contextOf(context)));
+}
+
+void onContextWait(CUcontext context, CUevent handle) {
+  if (isRecording()) wait(handle, scopeOf(contextOf(context)));
+}
+
+void onEventShared(CUevent handle) {
+  Lock lock;
+  processState<Events>().byHandle[handle].shared = true;
+}
+
+void onEventDestroyed(CUevent handle) {
+  Lock lock;
+  auto event = processState<Events>().byHandle.extract(handle);
+  if (event && event.mapped().id) writeEventDestroy(event.mapped().id);
+}
+
+void onUnseenWait(const Call& call, CUstream stream) {
+  if (captureOf(call, stream).active || !isRecording()) return;
+  writeEventWait(kUnseenEvent, scopeOf(streamOf(call, stream)), currentStack());
+}
+
+}  // namespace memlane

@@ -1,0 +1,28 @@
+// CUDA events, and the other ways in which one stream signals another or the host.
+#pragma once
+
+#include "backends/cuda/ordering/ordering.h"
+
+namespace memlane {
+
+// Gives the event an id if it has none.
+EventId eventIdOf(CUevent handle);
+// What the host learns by waiting for the event.
+Scope scopeOf(CUevent handle);
+
+void onEventRecord(const Call& call, CUevent handle, CUstream stream, bool external);
+void onEventWait(const Call& call, CUevent handle, CUstream stream, bool external);
+void onContextRecord(CUcontext context, CUevent handle);
+void onContextWait(CUcontext context, CUevent handle);
+void onEventShared(CUevent handle);
+void onEventDestroyed(CUevent handle);
+// A wait for something that no call in this process signals.
+void onUnseenWait(const Call& call, CUstream stream);
+
+void onHostFunction(const Call& call, CUstream stream);
+
+void onValueWrite(const Call& call, CUstream stream, Address address, uint64_t value);
+void onValueWait(const Call& call, CUstream stream, Address address, uint64_t value, unsigned flags, bool wide);
+void onValueBatch(const Call& call, CUstream stream, const CUstreamBatchMemOpParams* operations, unsigned count);
+
+}  // namespace memlane

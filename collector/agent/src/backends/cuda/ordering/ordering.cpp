@@ -1,0 +1,120 @@
+#include "backends/cuda/ordering/ordering.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/log/log.h"
+#include "core/log/record.h"
+
+namespace memlane {
+namespace {
+
+constexpr size_t kRememberedQueries = 64;
+
+struct BlockedThread {
+  uint32_t thread;
+  Scope scope;
+  std::string_view call;
+  // Taken only if another thread queues something meanwhile.
+  EventId snapshot;
+};
+
+struct Waits {
+  std::vector<BlockedThread> blocked;
+  // Since anything was last queued.
+  std::vector<Scope> seenComplete;
+};
+
+void writeOrdering(Tag tag, EventId event, Scope scope, StackId stack) {
+  Record(tag).now().number(event).number(scope.kind).number(scope.id).number(stack).write();
+}
+
+[[gnu::noinline]] void takeSnapshots(std::vector<BlockedThread>& blocked) {
+  for (BlockedThread& waiter : blocked) {
+    if (waiter.snapshot || waiter.scope.kind == Scope::Event) continue;
+    waiter.snapshot = newEventId();
+    writeOrdering(Tag::EventRecord, waiter.snapshot, waiter.scope, kNoStack);
+  }
+}
+
+// A thread that waits for an event waits for the snapshot that is about to be lost.
+void settleWaitsFor(EventId event) {
+  for (const BlockedThread& waiter : processState<Waits>().blocked) {
+    if (waiter.scope == Scope{Scope::Event, event}) writeHostSync(waiter.scope, waiter.call, kNoStack);
+  }
+}
+
+}  // namespace
+
+EventId newEventId() {
+  static std::atomic<EventId> count{0};
+  return ++count;
+}
+
+[[gnu::hot]] void beforeQueueing() {
+  Waits& waits = processState<Waits>();
+  waits.seenComplete.clear();
+  if (MEMLANE_RARELY(!waits.blocked.empty())) takeSnapshots(waits.blocked);
+}
+
+void writeEventRecord(EventId event, Scope scope, StackId stack) {
+  if (!scope.id) return;
+  Lock lock;
+  beforeQueueing();
+  settleWaitsFor(event);
+  writeOrdering(Tag::EventRecord, event, scope, stack);
+}
+
+void writeEventWait(EventId event, Scope scope, StackId stack) {
+  if (!scope.id) return;
+  Lock lock;
+  beforeQueueing();
+  writeOrdering(Tag::EventWait, event, scope, stack);
+}
+
+void writeEventDestroy(EventId event) {
+  Lock lock;
+  settleWaitsFor(event);
+  writeDestroy(Destroyed::Event, event);
+}
+
+void writeHostSync(Scope scope, std::string_view call, StackId stack) {
+  if (!scope.id) return;
+  StringId name = internString(call);
+  Record(Tag::HostSync).now().number(scope.kind).number(scope.id).number(name).number(stack).write();
+}
+
+void beginWait(const Call& call, Scope scope) {
+  Lock lock;
+  if (scope.id && isRecording()) processState<Waits>().blocked.push_back({threadId(), scope, call.name, 0});
+}
+
+void finishWait(const Call& call) {
+  StackId stack = currentStack();
+  Lock lock;
+  auto& blocked = processState<Waits>().blocked;
+  auto own = std::find_if(blocked.begin(), blocked.end(), [](auto& waiter) { return waiter.thread == threadId(); });
+  if (own == blocked.end()) return;
+  EventId snapshot = own->snapshot;
+  Scope scope = snapshot ? Scope{Scope::Event, snapshot} : own->scope;
+  blocked.erase(own);
+  if (call.succeeded()) writeHostSync(scope, call.name, stack);
+  if (snapshot) writeEventDestroy(snapshot);
+}
+
+void onCompletionSeen(const Call& call, Scope scope) {
+  if (!scope.id || !isRecording()) return;
+  StackId stack = currentStack();
+  Lock lock;
+  auto& seen = processState<Waits>().seenComplete;
+  if (std::find(seen.begin(), seen.end(), scope) != seen.end()) return;
+  if (seen.size() < kRememberedQueries) seen.push_back(scope);
+  writeHostSync(scope, call.name, stack);
+}
+
+void assumeAllComplete() {
+  Lock lock;
+  for (ContextId context : liveContexts()) writeHostSync({Scope::Context, context}, "recording paused", kNoStack);
+}
+
+}  // namespace memlane

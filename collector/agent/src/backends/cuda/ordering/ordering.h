@@ -1,0 +1,45 @@
+// Writes the records that order work, in an order that holds across host threads.
+#pragma once
+
+#include <string_view>
+
+#include "backends/cuda/ordering/streams.h"
+
+namespace memlane {
+
+using EventId = uint32_t;
+// What a wait is for when that is out of sight.
+constexpr EventId kUnseenEvent = 0;
+
+struct Scope {
+  enum Kind : uint8_t { Stream, Context, Event };
+  Kind kind;
+  // 0 for something unknown, about which nothing is written.
+  uint32_t id;
+
+  bool operator==(const Scope& other) const { return kind == other.kind && id == other.id; }
+};
+
+inline Scope scopeOf(const StreamInfo& stream) { return {Scope::Stream, stream.id}; }
+inline Scope scopeOf(const ContextInfo& context) { return {Scope::Context, context.id}; }
+
+EventId newEventId();
+void writeEventRecord(EventId event, Scope scope, StackId stack);
+void writeEventWait(EventId event, Scope scope, StackId stack);
+void writeEventDestroy(EventId event);
+void writeHostSync(Scope scope, std::string_view call, StackId stack);
+
+// Needs the Lock, and has to precede the record of anything that joins a stream's queue.
+void beforeQueueing();
+
+// A blocking call covers what was queued before it began. By its end another thread may have destroyed
+// the handle, so the scope is looked up only on entry.
+void beginWait(const Call& call, Scope scope);
+void finishWait(const Call& call);
+// A successful query. Repeats that can tell nothing new are left out.
+void onCompletionSeen(const Call& call, Scope scope);
+
+// Ordering is not logged during a pause. Taking all work as done at both ends avoids false alarms.
+void assumeAllComplete();
+
+}  // namespace memlane

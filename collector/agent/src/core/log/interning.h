@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/recorder.h"
+
+namespace memlane {
+
+// A return address, which memlane-run turns into a function, file and line after the run.
+FrameId internNativeFrame(std::string_view module, uint64_t offset);
+
+}  // namespace memlane

@@ -1,0 +1,197 @@
+// What a framework's hooks may tell the recorder, and what the recorder asks of them.
+//
+// Every function here is thread-safe, takes only the recorder's own lock and never the GIL, so it
+// may be called under an allocator's lock. Before the process first uses CUDA, and in a child forked
+// after that, they do nothing and return 0. An id stays valid for the life of the process.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#define MEMLANE_EXPORT __attribute__((visibility("default")))
+
+namespace memlane {
+
+using Address = uint64_t;
+using StringId = uint32_t;
+using FrameId = uint32_t;
+using StackId = uint32_t;
+using StreamId = uint32_t;
+using PoolId = uint32_t;
+
+constexpr StackId kNoStack = 0;
+constexpr StreamId kNoStream = 0;
+constexpr int kHost = -1;
+constexpr uint64_t kUnknownSize = UINT64_MAX;
+
+// The numbers of these enumerators are written to logs: append, never reorder.
+enum class Language : uint8_t { Python, Native, Device, Operator };
+enum class Allocator : uint8_t { PyTorch, PyTorchPinned, CuPy, CuPyPinned, Nvtx, Bfc, Rmm, Other };
+enum class NoteKind : uint8_t { CutShort, OpaquePool, NotChecked, Notice };
+enum class Mode : uint8_t { Unknown, Read, Write, ReadWrite };
+enum class Evidence : uint8_t { Exact, Operator, Parameter, StructWord };
+enum class WorkKind : uint8_t { Kernel, Copy, Memset, Collective, HostFunction };
+enum class Registration : uint8_t {
+  Device,
+  StreamOrdered,
+  Virtual,
+  Managed,
+  HostAllocated,
+  HostRegistered,
+  Ipc,
+  GraphPrivate,
+};
+
+// True while there is a log, paused or not. Pools report every segment and block whenever this holds:
+// the recorder remembers the live ones during a pause and restates them when recording resumes.
+bool isAttached();
+// False during a pause. Costly details, such as stacks and operators, may then be skipped.
+bool isRecording();
+void startRecording();
+void stopRecording();
+
+// Equal arguments give the same id. Each costs a lock and a hash lookup.
+StringId internString(std::string_view text);
+// A `line` of 0 is unknown.
+FrameId internFrame(StringId file, uint32_t line, StringId function, Language language);
+StackId internStack(StackId caller, FrameId frame);
+// The calling thread's Python stack, else its native one. kNoStack during a pause.
+StackId currentStack();
+
+// `handle` is a CUstream or cudaStream_t; null is the device's legacy stream.
+StreamId streamId(void* handle, int device);
+
+struct DriverMemory {
+  Address address;
+  uint64_t size;
+  int device;
+  Registration registration;
+  StackId stack = kNoStack;
+};
+// The live driver allocation or mapping that holds `address`.
+bool findDriverMemory(Address address, DriverMemory& found);
+// Whether the address is, or last was, in pinned host memory. Much cheaper than findDriverMemory.
+bool isHostMemory(Address address);
+
+// Whether a pool's live block, or a stream-ordered allocation, begins exactly there.
+bool isBlockStart(Address address);
+
+// Each call declares a new pool.
+PoolId declarePool(Allocator allocator, std::string_view name, bool graphPrivate);
+
+struct Segment {
+  Address address;
+  uint64_t size;
+  int device;
+  PoolId pool;
+  StreamId stream = kNoStream;
+  bool expandable = false;
+  StackId stack = kNoStack;
+  // It was there before the hook was attached.
+  bool preexisting = false;
+};
+
+struct Block {
+  Address address;
+  // Either size may be kUnknownSize.
+  uint64_t requestedSize;
+  uint64_t size;
+  int device;
+  PoolId pool;
+  StreamId stream = kNoStream;
+  StackId stack = kNoStack;
+  bool preexisting = false;
+};
+
+void addSegment(const Segment& segment);
+// For a pool that shows only its blocks: makes a segment of each unclaimed piece of driver memory that
+// overlaps the range. Such a segment is removed when its memory is released.
+void claimDriverMemory(Address address, uint64_t size, PoolId pool, StreamId stream);
+// A segment, or any part of the expandable ones.
+void removeSegment(Address address, uint64_t size, int device, StackId stack);
+// A hint that allocBlock or freeBlock is about to be called. What they need is fetched while the stack is walked.
+void expectBlock(Address address);
+void allocBlock(const Block& block);
+// With `reusable` false, blockReusable follows. Blocks that were never reported are ignored.
+void freeBlock(Address address, int device, bool reusable, StackId stack);
+void blockReusable(Address address, int device);
+void recordStream(Address address, int device, StreamId stream, StackId stack);
+// `deviceFreeBytes` may be kUnknownSize.
+void outOfMemory(int device, uint64_t size, uint64_t deviceFreeBytes, PoolId pool, StreamId stream, StackId stack);
+// PyTorch's allocator settings from now on, as in PYTORCH_CUDA_ALLOC_CONF.
+void allocatorSettings(std::string_view conf);
+// The same text is written only once.
+[[gnu::cold]] void note(NoteKind kind, std::string_view text);
+
+// Ranges nest per thread, and work before CUDA is first used too.
+void pushRange(std::string_view name);
+void popRange();
+
+// A pointer that a piece of work was handed.
+struct Access {
+  Address address;
+  uint64_t size;  // kUnknownSize stands for the whole block
+  bool dense;
+  Mode mode;
+  Evidence evidence;
+  // For a kernel, where the pointer lies in its parameter bytes.
+  uint32_t offset;
+  // For a pitched copy, the bytes of each row and from one to the next; `dense` then speaks of the rows. Else 0.
+  uint32_t rowBytes = 0;
+  uint32_t pitch = 0;
+};
+
+struct KernelParameter {
+  uint32_t offset;
+  uint32_t size;
+};
+
+// One per distinct kernel, never freed or moved.
+struct Kernel {
+  std::string mangledName;
+  // The mangled name where demangling fails.
+  std::string name;
+  std::vector<KernelParameter> parameters;
+  // What frameworks::classify returned.
+  uint32_t convention = 0;
+};
+
+struct Work {
+  WorkKind kind;
+  // These three are set for kernels only. `arguments` points to the value of each of `kernel->parameters`.
+  const Kernel* kernel;
+  const void* const* arguments;
+  uint32_t grid[3];
+  // For a kernel: every aligned word that points into driver memory, in order of offset; without a convention, not
+  // its repeats. The vector is reused, so changes allocate nothing. A short list's duplicates are merged afterwards.
+  std::vector<Access>& accesses;
+  StackId stack;
+  StringId operatorName;
+  StackId forwardStack;
+};
+
+// Whole words of a kernel's first parameter, in order. With none, any of it may be in use.
+struct UsedParts {
+  size_t count = 0;
+  KernelParameter ranges[6];
+};
+
+// Defined in python/ and torch/. The recorder holds no lock when it calls these.
+namespace frameworks {
+// Once, from inside the process's first cuInit, after the log has opened. CUDA may not be called.
+void initialise();
+// The calling thread's Python stack, or kNoStack.
+StackId pythonStack();
+// Once per kernel.
+uint32_t classify(const Kernel& kernel);
+// For a kernel with a convention, before `work` has accesses. The rest of that parameter is not searched for them.
+void findUsedParts(const Work& work, UsedParts& parts);
+// On the launching thread, before any work is recorded or captured. Work that has no `stack` gets the Python
+// one; if it and `forwardStack` are both kNoStack afterwards, the recorder takes a native stack.
+void annotate(Work& work);
+}  // namespace frameworks
+
+}  // namespace memlane

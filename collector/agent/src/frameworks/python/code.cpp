@@ -1,0 +1,89 @@
+#include "frameworks/python/code.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+
+#include "core/flat_map.h"
+#include "frameworks/python/foreign.h"
+
+namespace memlane::python {
+namespace {
+
+struct Characters {
+  const char* data;
+  size_t count;
+  size_t width;
+};
+
+Characters charactersOf(const Layout& layout, const char* string) {
+  const auto state = fieldAt<uint8_t>(string, kStringState);
+  const bool compact = state & 0x20, ascii = state & 0x40;
+  if (!compact) return {"?", 1, 1};  // An instance of a subclass of str.
+  return {string + (ascii ? layout.asciiCharacters : layout.wideCharacters), fieldAt<size_t>(string, kObjectLength),
+          size_t{state} >> 2 & 7};
+}
+
+// PyUnicode_AsUTF8 would allocate, which needs the GIL.
+std::string utf8(const Characters& characters) {
+  std::string text;
+  for (size_t i = 0; i < characters.count; ++i) {
+    uint32_t point = 0;
+    std::memcpy(&point, characters.data + i * characters.width, characters.width);
+    const bool escapedByte = point >= 0xdc80 && point <= 0xdcff;  // How Python holds an undecodable file name.
+    if (point < 0x80 || escapedByte) {
+      text += static_cast<char>(point);
+      continue;
+    }
+    int continuations = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+    text += static_cast<char>(0xff80 >> continuations | point >> 6 * continuations);
+    while (continuations--) text += static_cast<char>(0x80 | (point >> 6 * continuations & 0x3f));
+  }
+  return text;
+}
+
+std::string absolute(std::string file) {
+  if (file.empty() || file[0] == '/' || file[0] == '<') return file;
+  if (char* resolved = realpath(file.c_str(), nullptr)) {
+    file = resolved;
+    std::free(resolved);
+  }
+  return file;
+}
+
+uint64_t mixTail(uint64_t hash, const char* bytes, size_t size) {
+  constexpr size_t kTailBytes = 48;
+  hash = mix(hash, size);
+  if (size < sizeof(uint64_t)) {
+    for (size_t i = 0; i < size; ++i) hash = mix(hash, bytes[i]);
+    return hash;
+  }
+  for (size_t at = size - std::min(size, kTailBytes); at < size; at += sizeof(uint64_t)) {
+    hash = mix(hash, fieldAt<uint64_t>(bytes, std::min(at, size - sizeof(uint64_t))));
+  }
+  return hash;
+}
+
+}  // namespace
+
+uint64_t codeFingerprint(const Layout& layout, const char* code) {
+  // The addresses of its parts are recycled together with its own, so contents count too.
+  const char* lines = fieldAt(code, layout.codeLineTable);
+  const Characters file = charactersOf(layout, fieldAt(code, layout.codeFile));
+  const Characters name = charactersOf(layout, fieldAt(code, layout.codeName));
+  const uint64_t hash =
+      mix(mix(0, fieldAt<uint32_t>(code, layout.codeFirstLine)), reinterpret_cast<uintptr_t>(file.data));
+  return hash ^ mixTail(1, file.data, file.count * file.width) ^ mixTail(2, name.data, name.count * name.width) ^
+         mixTail(3, lines + kBytesContents, fieldAt<size_t>(lines, kObjectLength));
+}
+
+FrameId internCodeFrame(const Layout& layout, const char* code, int line) {
+  constexpr std::string_view kHooks = "/memlane/_cupy.py";
+  const std::string path = absolute(utf8(charactersOf(layout, fieldAt(code, layout.codeFile))));
+  if (path.size() >= kHooks.size() && path.substr(path.size() - kHooks.size()) == kHooks) return kHiddenFrame;
+  const StringId file = internString(path);
+  const StringId function = internString(utf8(charactersOf(layout, fieldAt(code, layout.codeName))));
+  return internFrame(file, std::max(line, 0), function, Language::Python);
+}
+
+}  // namespace memlane::python

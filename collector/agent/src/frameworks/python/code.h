@@ -1,0 +1,19 @@
+// Turns a place in a CPython code object into a frame of the log.
+#pragma once
+
+#include <cstdint>
+
+#include "core/recorder.h"
+#include "frameworks/python/layout.h"
+
+namespace memlane::python {
+
+// Tells a code object that has no version number from an earlier one at the same address.
+uint64_t codeFingerprint(const Layout& layout, const char* code);
+
+// A frame that is no part of the program, such as one of the agent's own hooks.
+constexpr FrameId kHiddenFrame = UINT32_MAX;
+
+FrameId internCodeFrame(const Layout& layout, const char* code, int line);
+
+}  // namespace memlane::python

@@ -1,0 +1,144 @@
+#include "frameworks/python/stack.h"
+
+#include <atomic>
+#include <cstdio>
+#include <string>
+#include <utility>
+
+#include "core/flat_map.h"
+#include "core/shared_state.h"
+#include "core/symbols.h"
+#include "frameworks/python/code.h"
+#include "frameworks/python/foreign.h"
+
+namespace memlane::python {
+namespace {
+
+// Of a deeper stack, the innermost frames are kept.
+constexpr size_t kMaxDepth = 512;
+
+// None of these functions needs the GIL; faulthandler calls them from signal handlers.
+struct Interpreter {
+  const char* codeType;
+  int (*isInitialized)();
+  const char* (*threadState)();
+  int (*lineAt)(const void* code, int byteOffset);
+};
+
+Interpreter python;
+// The walk for the interpreter's release. Null until there is one that can be read.
+std::atomic<Position (*)()> walk{nullptr};
+
+struct Place {
+  const char* code;
+  // An index in 3.10, an address later.
+  int64_t instruction;
+  uint64_t key;
+};
+
+struct Known {
+  // By the hash of all of a stack's places.
+  Cache<StackId> stacks;
+  Cache<FrameId> frames;
+};
+
+FrameId internPlace(const Layout& layout, const Place& place) {
+  const char* code = place.code;
+  if (fieldAt(code, kObjectType) != python.codeType) return kHiddenFrame;
+  int64_t unit = place.instruction;
+  int64_t firstUnit = 0;
+  if (layout.codeFirstTraceable != kAbsent) {
+    unit = (place.instruction - reinterpret_cast<int64_t>(code + layout.codeSize)) / kCodeUnitBytes;
+    firstUnit = fieldAt<int>(code, layout.codeFirstTraceable);
+    if (unit >= fieldAt<int64_t>(code, kObjectLength)) return kHiddenFrame;
+  }
+  // A frame that has not started is left out of tracebacks too.
+  if (unit < firstUnit) return kHiddenFrame;
+  return internCodeFrame(layout, code, python.lineAt(code, static_cast<int>(unit) * kCodeUnitBytes));
+}
+
+// Code objects are rarely in the processor's cache, so this reads only a version number from each.
+template <class Visit>
+[[gnu::always_inline]] inline void forEachPlace(const Layout& layout, const char* frame, Visit visit) {
+  constexpr uintptr_t kReferenceTags = 7;
+  for (size_t depth = 0; frame && depth < kMaxDepth; frame = fieldAt(frame, layout.frameCaller)) {
+    if (layout.frameOwner != kAbsent && frame[layout.frameOwner] >= kFirstShimOwner) continue;
+    const uintptr_t address = fieldAt<uintptr_t>(frame, layout.frameCode) & ~kReferenceTags;
+    if (MEMLANE_RARELY(!address)) continue;
+    const auto* code = reinterpret_cast<const char*>(address);
+    uint64_t identity = layout.codeVersion != kAbsent ? fieldAt<uint32_t>(code, layout.codeVersion) : 0;
+    if (MEMLANE_RARELY(!identity) && fieldAt(code, kObjectType) == python.codeType) {
+      identity = codeFingerprint(layout, code);
+    }
+    const int64_t instruction = layout.codeFirstTraceable != kAbsent ? fieldAt<int64_t>(frame, layout.frameInstruction)
+                                                                     : fieldAt<int>(frame, layout.frameInstruction);
+    visit(Place{code, instruction, (identity ^ address) * kGoldenRatio + instruction});
+    ++depth;
+  }
+}
+
+[[gnu::cold, gnu::noinline]] StackId internFrames(const Layout& layout, const char* innermost) {
+  Cache<FrameId>& known = threadState<Known>().frames;
+  std::vector<FrameId> frames;
+  forEachPlace(layout, innermost, [&](const Place& place) {
+    const FrameId* frame = known.find(place.key);
+    frames.push_back(frame ? *frame : known.put(place.key, internPlace(layout, place)));
+  });
+  StackId stack = kNoStack;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    if (*frame != kHiddenFrame) stack = internStack(stack, *frame);
+  }
+  return stack;
+}
+
+template <size_t kRelease>
+[[gnu::hot]] Position walkRelease() {
+  constexpr const Layout& layout = kLayouts[kRelease];
+  const char* thread = python.threadState();
+  // Finalisation frees the frames of daemon threads that are still running.
+  if (!thread || !python.isInitialized()) return {};
+  const char* frame = fieldAt(thread, layout.threadFrame);
+  if (frame && layout.cframeFrame != kAbsent) frame = fieldAt(frame, layout.cframeFrame);
+  uint64_t hash = 0;
+  forEachPlace(layout, frame, [&](const Place& place) { hash = mix(hash, place.key); });
+  if (!hash) return {};
+  Cache<StackId>& stacks = threadState<Known>().stacks;
+  if (const StackId* stack = stacks.find(hash)) return {*stack, hash};
+  const StackId stack = internFrames(layout, frame);
+  return {stack == kNoStack ? stack : stacks.put(hash, stack), hash};
+}
+
+// Free-threaded and reference-tracing builds have longer object headers, and so fail the size check.
+template <size_t... kReleases>
+bool chooseWalk(int minorVersion, std::index_sequence<kReleases...>) {
+  const auto codeSize = fieldAt<int64_t>(python.codeType, kTypeBasicSize);
+  const auto fits = [&](const Layout& layout) {
+    return layout.minorVersion == minorVersion && layout.codeSize == codeSize;
+  };
+  return ((fits(kLayouts[kReleases]) && (walk = walkRelease<kReleases>)) || ...);
+}
+
+}  // namespace
+
+void findInterpreter() {
+  const char* (*getVersion)();
+  if (!lookUp(getVersion, RTLD_DEFAULT, "Py_GetVersion")) return;
+  const std::string version = getVersion();
+  int minor = 0;
+  const bool complete = std::sscanf(version.c_str(), "3.%d", &minor) == 1 &&
+                        lookUp(python.codeType, RTLD_DEFAULT, "PyCode_Type") &&
+                        lookUp(python.isInitialized, RTLD_DEFAULT, "Py_IsInitialized") &&
+                        lookUp(python.threadState, RTLD_DEFAULT, "PyGILState_GetThisThreadState") &&
+                        lookUp(python.lineAt, RTLD_DEFAULT, "PyCode_Addr2Line");
+  if (complete && chooseWalk(minor, std::make_index_sequence<std::size(kLayouts)>())) return;
+  note(NoteKind::Notice, "Stacks show native frames only: this build of Python " +
+                             version.substr(0, version.find(' ')) +
+                             " cannot be read. Python stacks need CPython 3.10 to 3.14 with the GIL.");
+}
+
+Position position() {
+  const auto chosen = walk.load(std::memory_order_acquire);
+  return chosen ? chosen() : Position{};
+}
+
+}  // namespace memlane::python

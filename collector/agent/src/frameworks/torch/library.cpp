@@ -1,0 +1,61 @@
+#include "frameworks/torch/library.h"
+
+#include <dlfcn.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+
+namespace memlane::torch {
+namespace {
+
+// Releases before 2.9 state their version only in a header, which wheels, conda and libtorch all keep here.
+int versionFromHeader() {
+  Dl_info c10;
+  if (!dladdr(findExport(kC10, "_ZTVN3c1010TensorImplE"), &c10)) return 0;
+  const std::string library = c10.dli_fname;
+  const std::string path = library.substr(0, library.rfind('/')) + "/../include/torch/csrc/api/include/torch/version.h";
+  std::FILE* header = std::fopen(path.c_str(), "re");
+  if (!header) return 0;
+  int major = 0, minor = 0;
+  for (char line[256]; std::fgets(line, sizeof line, header);) {
+    std::sscanf(line, "#define TORCH_VERSION_MAJOR %d", &major);
+    std::sscanf(line, "#define TORCH_VERSION_MINOR %d", &minor);
+  }
+  std::fclose(header);
+  return major * 100 + minor;
+}
+
+int readVersion() {
+  uint64_t (*abiVersion)();
+  if (lookUp(abiVersion, kTorchCpu, "aoti_torch_abi_version")) {
+    const uint64_t packed = abiVersion();
+    const int stated = static_cast<int>((packed >> 56) * 100 + (packed >> 48 & 0xff));
+    if (stated >= 209) return stated;
+  }
+  return versionFromHeader();
+}
+
+}  // namespace
+
+void* findExport(const char* library, const char* symbol) {
+  // Python loads PyTorch with RTLD_LOCAL, out of reach of RTLD_DEFAULT and RTLD_NEXT.
+  void* handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  void* found = handle ? dlsym(handle, symbol) : nullptr;
+  if (!found) dlerror();
+  return found;
+}
+
+void* findOriginal(const char* library, const char* symbol, const void* caller) {
+  if (void* next = dlsym(RTLD_NEXT, symbol)) return next;
+  if (void* usual = findExport(library, symbol)) return usual;
+  Dl_info calling;
+  return dladdr(caller, &calling) ? findExport(calling.dli_fname, symbol) : nullptr;
+}
+
+int version() {
+  static const int found = readVersion();
+  return found;
+}
+
+}  // namespace memlane::torch

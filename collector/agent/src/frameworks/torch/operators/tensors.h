@@ -1,0 +1,31 @@
+// Reads where the tensors among an operator's arguments lie. It calls nothing in PyTorch, whose accessors
+// can throw, log, run Python or materialise a lazy copy.
+#pragma once
+
+#include <vector>
+
+#include "core/recorder.h"
+#include "frameworks/torch/abi.h"
+
+namespace memlane::torch {
+
+struct TensorView {
+  Address address;
+  // From the first byte to the last.
+  uint64_t size;
+  uint64_t elementSize;
+  // No byte of that extent lies outside the view.
+  bool gapless;
+  // What the schema allows.
+  Mode mode;
+  const void* tensor;
+};
+
+// False when this build's tensors cannot be read.
+bool prepareTensorReading();
+
+// Appends the tensors in `value`. False if it may hold memory that they do not cover, as a sparse tensor,
+// a subclass that wraps others or a script object does.
+bool appendTensors(const abi::IValue& value, Mode mode, std::vector<TensorView>& views);
+
+}  // namespace memlane::torch
