@@ -1,5 +1,5 @@
 // Data flows one way: docs/architecture.md has the table that this enforces.
-const FOLDERS = '^(analysis|collector|db|renderer|cli|electron|scripts|test)/';
+const FOLDERS = '^(analysis|collector|db|service|renderer|cli|electron|scripts|test)/';
 
 /** Files under `from` may import their own folder and `allowed`, and nothing else of the project. */
 const only = (name, from, allowed, more = {}) => ({
@@ -17,15 +17,17 @@ export default {
     only('analysis-stands-alone', { path: '^analysis/' }, ['^analysis/']),
     only('collector-knows-events', { path: '^collector/' }, ['^collector/', VOCABULARY, '^analysis/memory/range-map']),
     only('db-knows-analysis', { path: '^db/' }, ['^db/', '^analysis/']),
-    only('views-know-types', { path: '^renderer/' }, ['^renderer/', '^analysis/', '^db/queries/', '^electron/bridge']),
+    only('views-know-types', { path: '^renderer/' }, ['^renderer/', '^analysis/', '^db/queries/', '^db/reduced-copy/']),
     only(
       'views-run-no-queries',
       { path: '^renderer/', pathNot: '^renderer/report/' },
       ['^renderer/', VOCABULARY, '^db/queries/remote/'],
       VALUES,
     ),
-    only('cli-knows-no-window', { path: '^cli/' }, ['^cli/', '^collector/', '^db/', '^analysis/']),
-    only('electron-runs-cli', { path: '^electron/' }, ['^electron/', '^cli/', '^db/', '^renderer/state/tabs'], VALUES),
+    only('service-knows-no-front', { path: '^service/' }, ['^service/', '^collector/', '^db/', '^analysis/']),
+    only('cli-knows-no-window', { path: '^cli/' }, ['^cli/', '^service/', '^collector/', '^db/', '^analysis/']),
+    only('electron-knows-no-cli', { path: '^electron/' }, ['^(electron|service|db|analysis|renderer)/']),
+    only('electron-runs-service', { path: '^electron/' }, ['^(electron|service|db)/', '^renderer/state/tabs'], VALUES),
     {
       name: 'runs-in-a-browser',
       severity: 'error',

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
-import { PACKAGE_ROOT } from './paths.ts';
+import { PACKAGE_ROOT } from '../service/paths.ts';
 
 /** This machine cannot show the app. The message says what it lacks. */
 export class NoWindowError extends Error {

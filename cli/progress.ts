@@ -1,10 +1,5 @@
 import { SingleBar } from 'cli-progress';
-
-/** In bytes of input. */
-export interface Progress {
-  done: number;
-  total: number;
-}
+import type { Progress } from '../service/import/import-traces.ts';
 
 const QUIET_MS = 300;
 

@@ -1,7 +1,7 @@
 import { BrowserWindow, nativeTheme } from 'electron';
-import { builtFile } from '../cli/paths.ts';
+import { builtFile } from '../service/paths.ts';
 import type { Command } from '../renderer/host.ts';
-import { CHANNELS } from './bridge.ts';
+import { CHANNELS } from './channels.ts';
 import type { RequestHandlers } from './ipc.ts';
 import { PAGE_URL, pageSession } from './page-session.ts';
 import { requestHandlers } from './requests.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { builtFile } from '../cli/paths.ts';
+import { builtFile } from '../service/paths.ts';
 import index from '../examples/index.json' with { type: 'json' };
-import type { Example } from './bridge.ts';
+import type { Example } from '../renderer/shell/requests.ts';
 
 /** An example's id is its name under dist/examples. */
 export const EXAMPLES: Example[] = index.filter(({ id }) => existsSync(builtFile('examples', id)));

@@ -1,6 +1,6 @@
 import { ipcMain, type IpcMainInvokeEvent } from 'electron';
 import * as z from 'zod/mini';
-import { CHANNELS, type PreloadRequests, type Reply } from './bridge.ts';
+import { CHANNELS, type PreloadRequests, type Reply } from './channels.ts';
 import { PAGE_URL } from './page-session.ts';
 import { recordRequestSchema, themeSchema } from './settings.ts';
 

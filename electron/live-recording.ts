@@ -2,8 +2,8 @@ import { EventEmitter } from 'node:events';
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { scratchFolder, type Scratch } from '../cli/scratch.ts';
-import type { Recording, RecordRequest } from './bridge.ts';
+import { scratchFolder, type Scratch } from '../service/scratch.ts';
+import type { Recording, RecordRequest } from '../renderer/shell/requests.ts';
 import { appendOutput, shownOutput, startProgram, type Program } from './recorded-program.ts';
 import { Closed, TraceSession } from './trace-session.ts';
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { app, Menu, nativeTheme } from 'electron';
-import { builtFile } from '../cli/paths.ts';
+import { builtFile } from '../service/paths.ts';
 import { AppWindow } from './app-window.ts';
 import { answerRequests } from './ipc.ts';
 import { setMenu } from './menu.ts';

@@ -1,7 +1,7 @@
 // The browser session that every window uses: it can load the app's own files and nothing else.
 import { readFile } from 'node:fs/promises';
 import { app, protocol, session, type Session } from 'electron';
-import { builtFile } from '../cli/paths.ts';
+import { builtFile } from '../service/paths.ts';
 
 const ORIGIN = 'memlane://app';
 export const PAGE_URL = `${ORIGIN}/index.html`;

@@ -1,5 +1,6 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
-import { CHANNELS, type Bridge, type PreloadRequests, type Reply } from './bridge.ts';
+import type { Bridge } from '../renderer/shell/requests.ts';
+import { CHANNELS, type PreloadRequests, type Reply } from './channels.ts';
 
 function request<Name extends keyof PreloadRequests>(name: Name) {
   return async (...args: Parameters<PreloadRequests[Name]>) => {

@@ -1,6 +1,6 @@
 import { createBirpc, type BirpcReturn } from 'birpc';
 import { utilityProcess } from 'electron';
-import { builtFile } from '../cli/paths.ts';
+import { builtFile } from '../service/paths.ts';
 import type { ServiceEvents, TraceService } from './trace-service.ts';
 
 /** A running copy of trace-service.ts. */

@@ -1,10 +1,10 @@
 // The program of a utility process. It does all that reads or writes a trace, so that the main process never waits.
 import { createBirpc } from 'birpc';
-import { followLogs, type FollowedLogs } from '../cli/follow-logs.ts';
-import { importTraces } from '../cli/import-traces.ts';
-import { openTrace, type OpenTrace } from '../cli/open-trace.ts';
-import type { Progress } from '../cli/progress.ts';
-import { writeReport, type ReportOptions } from '../cli/write-report.ts';
+import { followLogs, type FollowedLogs } from '../service/follow-logs.ts';
+import { importTraces } from '../service/import/import-traces.ts';
+import { openTrace, type OpenTrace } from '../service/open-trace.ts';
+import type { Progress } from '../service/import/import-traces.ts';
+import { writeReport, type ReportOptions } from '../service/report/write-report.ts';
 import { createInsights } from '../db/queries/insights/create-insights.ts';
 import { answer, type Query } from '../db/queries/remote/answer.ts';
 

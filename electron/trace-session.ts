@@ -1,4 +1,4 @@
-import { scratchFolder } from '../cli/scratch.ts';
+import { scratchFolder } from '../service/scratch.ts';
 import { routeQueries, type QueryWorker } from '../db/queries/remote/router.ts';
 import { startService, type ServiceProcess } from './service-process.ts';
 import type { ServiceEvents } from './trace-service.ts';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { BrowserWindow } from 'electron';
-import type { Recording, RecordRequest, WindowState } from './bridge.ts';
+import type { Recording, RecordRequest, WindowState } from '../renderer/shell/requests.ts';
 import { confirmDiscardRecording } from './dialogs.ts';
 import { EXAMPLES } from './examples.ts';
 import { LiveRecording } from './live-recording.ts';

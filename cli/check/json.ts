@@ -1,6 +1,6 @@
 // The fields of `check --json`. Programs rely on them: add, but never rename or remove.
 import type { FindingSideView, StackFrame } from '../../db/queries/trace-source.ts';
-import type { JudgedFinding, Verdict } from './verdict.ts';
+import type { JudgedFinding, Verdict } from '../../service/check/verdict.ts';
 
 const frameJson = ({ file, line, function: name, library }: StackFrame) => ({ file, line, function: name, library });
 

@@ -5,7 +5,7 @@ import { HOST } from '../../analysis/events.ts';
 import { formatBytes, formatCount, plural } from '../../analysis/units.ts';
 import type { BlockView, FindingSideView, StackFrame, TraceSource } from '../../db/queries/trace-source.ts';
 import { printable } from '../output.ts';
-import { type JudgedFinding, judge, type Verdict } from './verdict.ts';
+import { type JudgedFinding, judge, type Verdict } from '../../service/check/verdict.ts';
 import { describeOverrun, describeSide } from './wording.ts';
 
 const COLOURS = { error: 'red', warning: 'yellow', advice: 'cyan' } as const;

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import type { FindingSideView, StackFrame } from '../../db/queries/trace-source.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { describeOverrun, describeSide } from './wording.ts';
-import type { JudgedFinding, Verdict } from './verdict.ts';
+import type { JudgedFinding, Verdict } from '../../service/check/verdict.ts';
 
 const LEVELS = { error: 'error', warning: 'warning', advice: 'note' };
 

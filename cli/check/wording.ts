@@ -1,6 +1,6 @@
 import { formatBytes } from '../../analysis/units.ts';
 import type { FindingSideView } from '../../db/queries/trace-source.ts';
-import type { Overrun } from './verdict.ts';
+import type { Overrun } from '../../service/check/verdict.ts';
 
 const LONGEST_NAME = 80;
 

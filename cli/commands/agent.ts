@@ -2,7 +2,7 @@ import { chmodSync, cpSync } from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { InputError } from '../../collector/input-error.ts';
-import { agentFolder } from '../agent-folder.ts';
+import { agentFolder } from '../../service/agent-folder.ts';
 import { printable } from '../output.ts';
 
 /** Returns the path of the runner. */

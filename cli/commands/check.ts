@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander';
 import { parseBytes } from '../../analysis/units.ts';
-import { readBaseline } from '../check/baseline.ts';
+import { readBaseline } from '../../service/check/baseline.ts';
 import { verdictJson } from '../check/json.ts';
 import { printVerdict } from '../check/print-findings.ts';
 import { verdictSarif } from '../check/sarif.ts';
-import { readSuppressions } from '../check/suppressions.ts';
-import { judge, type Verdict } from '../check/verdict.ts';
-import { withTrace } from '../open-trace.ts';
+import { readSuppressions } from '../../service/check/suppressions.ts';
+import { judge, type Verdict } from '../../service/check/verdict.ts';
+import { withTrace } from '../with-trace.ts';
 import { printJson } from '../output.ts';
 
 export interface CheckOptions {

@@ -6,7 +6,7 @@ import { formatBytes, formatChange, plural } from '../../analysis/units.ts';
 import { createInsights } from '../../db/queries/insights/create-insights.ts';
 import type { Diff, Moment, Profile, ProfiledFinding, SiteChange } from '../../db/queries/insights/insights.ts';
 import { bytesOrDash, describeSite, joinSections, paragraph } from '../insights/print.ts';
-import { withTrace } from '../open-trace.ts';
+import { withTrace } from '../with-trace.ts';
 import { formatTable, printJson } from '../output.ts';
 
 const SITES_SHOWN = 20;

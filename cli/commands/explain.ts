@@ -12,7 +12,7 @@ import type {
   PeakExplanation,
 } from '../../db/queries/insights/insights.ts';
 import { bytesOrDash, describeSite, deviceTitle, joinSections, paragraph, TRACES_HELP } from '../insights/print.ts';
-import { withTrace } from '../open-trace.ts';
+import { withTrace } from '../with-trace.ts';
 import { formatTable, printJson } from '../output.ts';
 
 const SEGMENTS_SHOWN = 5;

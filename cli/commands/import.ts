@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { plural } from '../../analysis/units.ts';
-import { importTraces } from '../import-traces.ts';
-import { withProgress } from '../interrupt.ts';
-import { withTrace } from '../open-trace.ts';
+import { importTraces } from '../../service/import/import-traces.ts';
+import { withProgress } from '../with-trace.ts';
+import { withTrace } from '../with-trace.ts';
 import { printable } from '../output.ts';
 
 export async function importCommand(paths: string[], output: string): Promise<void> {

@@ -5,11 +5,11 @@ import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import { asInputError } from '../../collector/input-file.ts';
 import { printCheck } from '../check/print-findings.ts';
-import { checkOutput, importTraces } from '../import-traces.ts';
-import { withProgress } from '../interrupt.ts';
-import { withTrace } from '../open-trace.ts';
+import { checkOutput, importTraces } from '../../service/import/import-traces.ts';
+import { withProgress } from '../with-trace.ts';
+import { withTrace } from '../with-trace.ts';
 import { printable } from '../output.ts';
-import { startRecording, type Limits, type Recording } from '../record-command.ts';
+import { startRecording, type Limits, type Recording } from '../../service/record-command.ts';
 
 export interface RecordOptions extends Limits {
   output?: string;

@@ -1,8 +1,13 @@
 import type { Command } from 'commander';
 import { formatBytes } from '../../analysis/units.ts';
-import { withTrace } from '../open-trace.ts';
+import { withTrace } from '../with-trace.ts';
 import { printable } from '../output.ts';
-import { checkReportOutput, writeReport, type ReportOptions, type WrittenReport } from '../write-report.ts';
+import {
+  checkReportOutput,
+  writeReport,
+  type ReportOptions,
+  type WrittenReport,
+} from '../../service/report/write-report.ts';
 
 export async function report(paths: string[], output: string, options: ReportOptions = {}): Promise<WrittenReport> {
   // Before the import, which may take a while.

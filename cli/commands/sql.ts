@@ -4,7 +4,7 @@ import { Option, type Command } from 'commander';
 import { stringify } from 'csv-stringify/sync';
 import { formatCount } from '../../analysis/units.ts';
 import { describeViews, runUserQuery, type Cell } from '../../db/queries/user-sql.ts';
-import { withTrace } from '../open-trace.ts';
+import { withTrace } from '../with-trace.ts';
 import { formatTable, printable, toJson } from '../output.ts';
 
 export type SqlFormat = 'table' | 'csv' | 'json';

@@ -5,7 +5,7 @@ import { readTrace } from '../../db/queries/stored-trace.ts';
 import { summary, type DeviceSummary, type Outlier, type PeakOwner, type Summary } from '../../db/queries/summary.ts';
 import type { ProcessView } from '../../db/queries/trace-source.ts';
 import { bytesOrDash, joinSections } from '../insights/print.ts';
-import { withTrace } from '../open-trace.ts';
+import { withTrace } from '../with-trace.ts';
 import { formatTable, printable, printJson } from '../output.ts';
 
 const OWNERS_SHOWN = 5;

@@ -3,7 +3,7 @@ import { formatBytes } from '../../analysis/units.ts';
 import { createInsights, parseQuestion } from '../../db/queries/insights/create-insights.ts';
 import type { DeviceWhatIf, WhatIf, WhatIfRequest } from '../../db/queries/insights/insights.ts';
 import { deviceTitle, joinSections, paragraph, TRACES_HELP } from '../insights/print.ts';
-import { withTrace } from '../open-trace.ts';
+import { withTrace } from '../with-trace.ts';
 import { formatTable, printJson } from '../output.ts';
 
 /** Throws if the model applies to none of the trace's GPUs. */

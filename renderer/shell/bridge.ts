@@ -1,5 +1,5 @@
-import type { Bridge } from '../../electron/bridge.ts';
+import type { Bridge } from './requests.ts';
 
-export type * from '../../electron/bridge.ts';
+export type * from './requests.ts';
 
 export const bridge = (window as unknown as { memlane: Bridge }).memlane;

@@ -6,7 +6,8 @@ import { bundle, FOR_BROWSER, FOR_NODE, writeOutput } from './bundle.ts';
 import { licenceNotices } from './licences.ts';
 
 const copy = (source: string, output: string) => writeOutput(output, readFileSync(source));
-const workers = () => Object.fromEntries(globSync('cli/*-worker.ts').map((file) => [path.basename(file, '.ts'), file]));
+const workers = () =>
+  Object.fromEntries(globSync('service/**/*-worker.ts').map((file) => [path.basename(file, '.ts'), file]));
 
 /** Each writes its part of dist/, and needs nothing from the others. */
 export const TARGETS: Record<string, () => Promise<void>> = {

@@ -3,8 +3,8 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import type { ProcessInfo, TraceEvent } from '../../analysis/events.ts';
-import { builtFile, PACKAGE_ROOT } from '../../cli/paths.ts';
-import { scratchFolder } from '../../cli/scratch.ts';
+import { builtFile, PACKAGE_ROOT } from '../../service/paths.ts';
+import { scratchFolder } from '../../service/scratch.ts';
 import { agentLogFormat } from '../../collector/agent-log/format.ts';
 import { InputFile } from '../../collector/input-file.ts';
 

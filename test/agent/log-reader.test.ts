@@ -7,7 +7,7 @@ import { afterAll, expect, it } from 'vitest';
 import type { TraceEvent } from '../../analysis/events.ts';
 import { followLog } from '../../collector/agent-log/follow-log.ts';
 import { agentLogFormat } from '../../collector/agent-log/format.ts';
-import { importTraces } from '../../cli/import-traces.ts';
+import { importTraces } from '../../service/import/import-traces.ts';
 import { only } from '../support/events.ts';
 import { newFolder, readLog, removeFolders } from './harness.ts';
 

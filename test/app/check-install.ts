@@ -8,8 +8,8 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { chromium, expect } from '@playwright/test';
 import { electronArguments } from '../../cli/launch-app.ts';
-import { PACKAGE_ROOT } from '../../cli/paths.ts';
-import { scratchFolder } from '../../cli/scratch.ts';
+import { PACKAGE_ROOT } from '../../service/paths.ts';
+import { scratchFolder } from '../../service/scratch.ts';
 import { display } from './launch.ts';
 
 const work = scratchFolder().path;

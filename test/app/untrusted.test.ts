@@ -7,7 +7,7 @@ import path from 'node:path';
 import type { Page } from '@playwright/test';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { report } from '../../cli/commands/report.ts';
-import { importTraces } from '../../cli/import-traces.ts';
+import { importTraces } from '../../service/import/import-traces.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { temporaryFolder, traceFromEvents } from '../support/traces.ts';
 import { openReport } from './browser.ts';

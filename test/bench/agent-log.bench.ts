@@ -4,8 +4,8 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { withTrace } from '../../cli/open-trace.ts';
-import { scratchFolder } from '../../cli/scratch.ts';
+import { withTrace } from '../../cli/with-trace.ts';
+import { scratchFolder } from '../../service/scratch.ts';
 import { longLog } from './long-log.ts';
 import { buildCli, measureImport } from './measure-import.ts';
 

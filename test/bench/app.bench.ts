@@ -4,8 +4,8 @@ import path from 'node:path';
 import type { Page } from '@playwright/test';
 import { median, quantile } from 'd3';
 import { report } from '../../cli/commands/report.ts';
-import { importTraces } from '../../cli/import-traces.ts';
-import { scratchFolder } from '../../cli/scratch.ts';
+import { importTraces } from '../../service/import/import-traces.ts';
+import { scratchFolder } from '../../service/scratch.ts';
 import { launchApp, type RunningApp } from '../app/launch.ts';
 import { longSnapshot } from './long-snapshot.ts';
 

@@ -1,7 +1,7 @@
 // `explain`, `whatif` and `diff` on a long PyTorch snapshot, beside the import of the same file.
 // Usage: node test/bench/insights.bench.ts [EVENTS]
 import assert from 'node:assert/strict';
-import { openTrace } from '../../cli/open-trace.ts';
+import { openTrace } from '../../service/open-trace.ts';
 import { createInsights } from '../../db/queries/insights/create-insights.ts';
 import expected from '../fixtures/traces/expected.json' with { type: 'json' };
 import { longSnapshot } from './long-snapshot.ts';

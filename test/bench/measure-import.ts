@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
-import { PACKAGE_ROOT } from '../../cli/paths.ts';
+import { PACKAGE_ROOT } from '../../service/paths.ts';
 
 export interface ImportCost {
   seconds: number;

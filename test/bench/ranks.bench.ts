@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { copyFileSync } from 'node:fs';
 import path from 'node:path';
-import { withTrace } from '../../cli/open-trace.ts';
-import { scratchFolder } from '../../cli/scratch.ts';
+import { withTrace } from '../../cli/with-trace.ts';
+import { scratchFolder } from '../../service/scratch.ts';
 import { longSnapshot } from './long-snapshot.ts';
 import { buildCli, measureImport } from './measure-import.ts';
 

@@ -3,9 +3,9 @@
 import path from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { median, quantile, randomLcg } from 'd3';
-import { importTraces } from '../../cli/import-traces.ts';
-import { openTrace } from '../../cli/open-trace.ts';
-import { scratchFolder } from '../../cli/scratch.ts';
+import { importTraces } from '../../service/import/import-traces.ts';
+import { openTrace } from '../../service/open-trace.ts';
+import { scratchFolder } from '../../service/scratch.ts';
 import type { BlockDetail, BlockFilter, Overview, TimeWindow, TraceSource } from '../../db/queries/trace-source.ts';
 import { longSnapshot } from './long-snapshot.ts';
 

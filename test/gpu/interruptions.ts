@@ -2,8 +2,8 @@
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { builtFile, PACKAGE_ROOT } from '../../cli/paths.ts';
-import { scratchFolder } from '../../cli/scratch.ts';
+import { builtFile, PACKAGE_ROOT } from '../../service/paths.ts';
+import { scratchFolder } from '../../service/scratch.ts';
 import { withSmallDisk } from '../support/small-disk.ts';
 
 const STEPS = 60_000;

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import type { TraceEvent } from '../../analysis/events.ts';
-import type { OpenTrace } from '../../cli/open-trace.ts';
+import type { OpenTrace } from '../../service/open-trace.ts';
 import { holdsMemoryAt, randomRun } from '../support/random-run.ts';
 import { traceFromEvents } from '../support/traces.ts';
 

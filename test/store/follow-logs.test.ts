@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import { followLogs } from '../../cli/follow-logs.ts';
-import { openTrace, type OpenTrace } from '../../cli/open-trace.ts';
+import { followLogs } from '../../service/follow-logs.ts';
+import { openTrace, type OpenTrace } from '../../service/open-trace.ts';
 import { describeViews } from '../../db/queries/user-sql.ts';
 import { copySidecars, longLog, readLog, withLength } from '../bench/long-log.ts';
 import { FIXTURES, temporaryFolder, traceFromFiles } from '../support/traces.ts';

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { beforeAll, describe, expect, it } from 'vitest';
-import type { OpenTrace } from '../../cli/open-trace.ts';
+import type { OpenTrace } from '../../service/open-trace.ts';
 import { describeViews } from '../../db/queries/user-sql.ts';
 import { memlane } from '../support/cli.ts';
 import { ROOT } from '../support/needs.ts';

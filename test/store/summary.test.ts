@@ -2,7 +2,7 @@ import path from 'node:path';
 import { expect, it } from 'vitest';
 import type { TraceEvent } from '../../analysis/events.ts';
 import { formatSummary } from '../../cli/commands/summary.ts';
-import type { OpenTrace } from '../../cli/open-trace.ts';
+import type { OpenTrace } from '../../service/open-trace.ts';
 import { readTrace } from '../../db/queries/stored-trace.ts';
 import { summary } from '../../db/queries/summary.ts';
 import expected from '../fixtures/traces/expected.json' with { type: 'json' };

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
-import type { OpenTrace } from '../../cli/open-trace.ts';
+import type { OpenTrace } from '../../service/open-trace.ts';
 import type { Instant } from '../../db/queries/trace-source.ts';
 import { thinCopy, type ThinOptions } from '../../db/thin-copy.ts';
 import { holdsMemoryAt, randomRun } from '../support/random-run.ts';

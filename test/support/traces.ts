@@ -2,8 +2,8 @@
 import path from 'node:path';
 import { afterAll } from 'vitest';
 import { type Coverage, type ProcessInfo, SEES_EVERYTHING, type TraceEvent } from '../../analysis/events.ts';
-import { openTrace, type OpenTrace } from '../../cli/open-trace.ts';
-import { scratchFolder } from '../../cli/scratch.ts';
+import { openTrace, type OpenTrace } from '../../service/open-trace.ts';
+import { scratchFolder } from '../../service/scratch.ts';
 import { createDatabase } from '../../db/database.ts';
 import { ingest } from '../../db/ingest.ts';
 

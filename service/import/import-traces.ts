@@ -3,17 +3,22 @@ import { open, rename, stat } from 'node:fs/promises';
 import { availableParallelism, totalmem } from 'node:os';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { InputError } from '../collector/input-error.ts';
-import { asInputError, InputFile } from '../collector/input-file.ts';
-import { listTraceFiles } from '../collector/read-trace.ts';
-import { createDatabase, isWriteFailure, type Connection } from '../db/database.ts';
-import { addNotice, processCount, setTitle } from '../db/ingest.ts';
-import { appendDatabase } from '../db/merge.ts';
+import { InputError } from '../../collector/input-error.ts';
+import { asInputError, InputFile } from '../../collector/input-file.ts';
+import { listTraceFiles } from '../../collector/read-trace.ts';
+import { createDatabase, isWriteFailure, type Connection } from '../../db/database.ts';
+import { addNotice, processCount, setTitle } from '../../db/ingest.ts';
+import { appendDatabase } from '../../db/merge.ts';
 import { isDatabase, usableDatabase } from './database-input.ts';
 import { importFile } from './import-file.ts';
 import { importInParallel, type PoolJob } from './import-pool.ts';
-import type { Progress } from './progress.ts';
-import { scratchFolder, type Scratch } from './scratch.ts';
+import { scratchFolder, type Scratch } from '../scratch.ts';
+
+/** In bytes of input. */
+export interface Progress {
+  done: number;
+  total: number;
+}
 
 export interface ImportOptions {
   signal?: AbortSignal;

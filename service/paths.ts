@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 
-// Both `cli/` and `dist/` lie directly under the package's root.
+// Both `service/` and `dist/` lie directly under the package's root.
 export const PACKAGE_ROOT = path.dirname(import.meta.dirname);
 
 export function builtFile(...parts: string[]): string {

@@ -1,6 +1,6 @@
 // Imports one file at a time, each into a database of its own.
 import { parentPort } from 'node:worker_threads';
-import { createDatabase } from '../db/database.ts';
+import { createDatabase } from '../../db/database.ts';
 import { importFile } from './import-file.ts';
 
 export interface ImportJob {

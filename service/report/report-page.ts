@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { builtFile } from './paths.ts';
+import { builtFile } from '../paths.ts';
 
 const asset = (name: string): Buffer => readFileSync(builtFile('report', name));
 const hash = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;

@@ -1,9 +1,9 @@
 import { dirname } from 'node:path';
-import { FORMATS } from '../collector/formats/index.ts';
-import { NothingRecorded } from '../collector/input-error.ts';
-import { readTraceFile, type ReadOptions } from '../collector/read-trace.ts';
-import type { Connection } from '../db/database.ts';
-import { ingest } from '../db/ingest.ts';
+import { FORMATS } from '../../collector/formats/index.ts';
+import { NothingRecorded } from '../../collector/input-error.ts';
+import { readTraceFile, type ReadOptions } from '../../collector/read-trace.ts';
+import type { Connection } from '../../db/database.ts';
+import { ingest } from '../../db/ingest.ts';
 
 /** Reads, analyses and stores the processes of one file. If its run recorded no memory, resolves to a line that says so. */
 export async function importFile(db: Connection, path: string, options: ReadOptions): Promise<string | null> {

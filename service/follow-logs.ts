@@ -14,7 +14,7 @@ import { createNodeDriver } from '../db/node-driver.ts';
 import { createTraceSource } from '../db/queries/create-trace-source.ts';
 import type { Driver } from '../db/queries/driver.ts';
 import type { TraceSource } from '../db/queries/trace-source.ts';
-import { titleOf } from './import-traces.ts';
+import { titleOf } from './import/import-traces.ts';
 
 export interface FollowedLogs {
   /** Shows the logs as of the last poll. Its overview says `growing` until `finish`. */

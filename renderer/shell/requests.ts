@@ -1,9 +1,9 @@
-// All that passes between a window's page and the main process.
-import type { Profile } from '../db/queries/insights/insights.ts';
-import type { Query } from '../db/queries/remote/answer.ts';
-import type { StripOptions } from '../db/reduced-copy/stripper.ts';
-import type { Command } from '../renderer/host.ts';
-import type { Theme } from '../renderer/state/theme.ts';
+// All that the app's page asks of whatever hosts it.
+import type { Profile } from '../../db/queries/insights/insights.ts';
+import type { Query } from '../../db/queries/remote/answer.ts';
+import type { StripOptions } from '../../db/reduced-copy/stripper.ts';
+import type { Command } from '../host.ts';
+import type { Theme } from '../state/theme.ts';
 
 export interface Example {
   id: string;
@@ -75,16 +75,6 @@ export interface Requests {
   showDialog(dialog: WindowState['dialog']): void;
   dismissNotice(): void;
 }
-
-/** Only the preload script can make this request, from files that the user dropped. */
-export interface PreloadRequests extends Requests {
-  openPaths(paths: string[]): void;
-}
-
-/** A failure travels as a value, since Electron would put its own words before a thrown error's message. */
-export type Reply = { value: unknown } | { error: string };
-
-export const CHANNELS = { request: 'memlane:request', state: 'memlane:state', command: 'memlane:command' } as const;
 
 export type Bridge = {
   [Name in keyof Requests]: (...args: Parameters<Requests[Name]>) => Promise<ReturnType<Requests[Name]>>;

@@ -2,7 +2,7 @@ import { on } from 'node:events';
 import path from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { ImportJob, WorkerMessage } from './import-worker.ts';
-import { builtFile } from './paths.ts';
+import { builtFile } from '../paths.ts';
 
 export interface PoolJob extends ImportJob {
   onProgress(bytesRead: number): void;

@@ -1,9 +1,9 @@
 // Memlane databases among a command's inputs.
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import type { InputFile } from '../collector/input-file.ts';
-import { hasMemlaneHeader, openDatabase, schemaVersion, upgradeDatabase } from '../db/database.ts';
-import { SCHEMA_VERSION } from '../db/schema.ts';
+import type { InputFile } from '../../collector/input-file.ts';
+import { hasMemlaneHeader, openDatabase, schemaVersion, upgradeDatabase } from '../../db/database.ts';
+import { SCHEMA_VERSION } from '../../db/schema.ts';
 
 export const isDatabase = (file: InputFile): boolean => hasMemlaneHeader(file.head);
 

@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
-import type { ImportOptions } from './import-traces.ts';
+import type { ImportOptions } from '../service/import/import-traces.ts';
+import { openTrace, type OpenTrace } from '../service/open-trace.ts';
 import { progressBar } from './progress.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -24,4 +25,30 @@ export async function withProgress<T>(
     bar.stop();
     restoreSignals();
   }
+}
+
+/**
+ * Opens a command's TRACE, with a progress bar and a clean Ctrl-C, and closes it after `use`.
+ *
+ * While `use` runs, Ctrl-C ends the process at once, even inside a long query; to leave nothing behind, a temporary
+ * database loses its name first. Pass `keepFile` to use `databasePath`: Ctrl-C then waits for the next `await`.
+ */
+export function withTrace<T>(
+  paths: string | readonly string[],
+  use: (trace: OpenTrace) => T | Promise<T>,
+  { keepFile = false } = {},
+): Promise<T> {
+  return withProgress(async (options, { stopBar, restoreSignals }) => {
+    const trace = await openTrace([paths].flat(), options);
+    stopBar();
+    if (!keepFile) {
+      trace.removeTemporaryFiles();
+      restoreSignals();
+    }
+    try {
+      return await use(trace);
+    } finally {
+      trace.close();
+    }
+  });
 }

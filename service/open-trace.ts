@@ -6,9 +6,8 @@ import { createNodeDriver } from '../db/node-driver.ts';
 import { createTraceSource } from '../db/queries/create-trace-source.ts';
 import type { Driver } from '../db/queries/driver.ts';
 import type { TraceSource } from '../db/queries/trace-source.ts';
-import { isDatabase, usableDatabase } from './database-input.ts';
-import { buildDatabase, type ImportOptions } from './import-traces.ts';
-import { withProgress } from './interrupt.ts';
+import { isDatabase, usableDatabase } from './import/database-input.ts';
+import { buildDatabase, type ImportOptions } from './import/import-traces.ts';
 import { scratchFolder, type Scratch } from './scratch.ts';
 
 export interface OpenTrace {
@@ -46,30 +45,4 @@ export async function openTrace(
     removeTemporaryFiles();
     throw error;
   }
-}
-
-/**
- * Opens a command's TRACE, with a progress bar and a clean Ctrl-C, and closes it after `use`.
- *
- * While `use` runs, Ctrl-C ends the process at once, even inside a long query; to leave nothing behind, a temporary
- * database loses its name first. Pass `keepFile` to use `databasePath`: Ctrl-C then waits for the next `await`.
- */
-export function withTrace<T>(
-  paths: string | readonly string[],
-  use: (trace: OpenTrace) => T | Promise<T>,
-  { keepFile = false } = {},
-): Promise<T> {
-  return withProgress(async (options, { stopBar, restoreSignals }) => {
-    const trace = await openTrace([paths].flat(), options);
-    stopBar();
-    if (!keepFile) {
-      trace.removeTemporaryFiles();
-      restoreSignals();
-    }
-    try {
-      return await use(trace);
-    } finally {
-      trace.close();
-    }
-  });
 }

@@ -1,14 +1,14 @@
 import { renameSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { InputError } from '../collector/input-error.ts';
-import { asInputError, InputFile } from '../collector/input-file.ts';
-import { createInsights } from '../db/queries/insights/create-insights.ts';
-import { precomputeInsights } from '../db/queries/insights/stored-insights.ts';
-import { reducedCopy } from '../db/reduced-copy.ts';
-import { Stripper, type StripOptions } from '../db/reduced-copy/stripper.ts';
-import type { OpenTrace } from './open-trace.ts';
+import { InputError } from '../../collector/input-error.ts';
+import { asInputError, InputFile } from '../../collector/input-file.ts';
+import { createInsights } from '../../db/queries/insights/create-insights.ts';
+import { precomputeInsights } from '../../db/queries/insights/stored-insights.ts';
+import { reducedCopy } from '../../db/reduced-copy.ts';
+import { Stripper, type StripOptions } from '../../db/reduced-copy/stripper.ts';
+import type { OpenTrace } from '../open-trace.ts';
 import { reportPage } from './report-page.ts';
-import { scratchFolder, type Scratch } from './scratch.ts';
+import { scratchFolder, type Scratch } from '../scratch.ts';
 
 /** Mail servers commonly refuse more than 25 MB. */
 const MAX_REPORT_BYTES = 24_000_000;
