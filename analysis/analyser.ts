@@ -69,6 +69,8 @@ export class Analyser {
         return this.#lifetimes.meter(event.device).report(this.#tick(event.time), event);
       case 'acquire':
         return this.#memory.acquire(event, this.#timeOf(event));
+      case 'share':
+        return;
       case 'release':
         return this.#release(event, this.#tick(event.time));
       case 'event-record':
@@ -126,6 +128,8 @@ export class Analyser {
       endTime: Math.max(this.#now, this.#rangesEnd),
       devices: this.#lifetimes.totals(),
       findings: this.#book.findings(this.#checker.conclusions()),
+      unseen: [],
+      evidence: { observed: 0, declared: 0, guessed: 0, setAside: [] },
     };
   }
 

@@ -101,6 +101,14 @@ export interface Access {
    * struct slot known to be in use. `struct-word`: any other word, which may be a stale leftover.
    */
   evidence: 'exact' | 'operator' | 'parameter' | 'struct-word';
+  /**
+   * What else the agent noticed about the pointer; `analysis/evidence/` decides what follows.
+   * `outside-operator`: it is none of the running built-in operator's tensors, which are all known.
+   * `unexplained`: no known tensor of a built-in operator holds it, but a library's workspace may.
+   * `generator-state`: PyTorch fills it as a capture begins. `remapped`: the address was released,
+   * and the driver has since mapped something there that the agent did not see.
+   */
+  remark?: 'outside-operator' | 'unexplained' | 'generator-state' | 'remapped';
 }
 
 /** Something that a stream executes. */
@@ -114,6 +122,10 @@ export interface Work {
   /** For backward-pass work, the stack of the forward call. */
   forwardStack: StackId;
   accesses: Access[];
+  /** Pointers left out of `accesses` because they lay in slots that the kernel's convention marks as unused. */
+  unusedWords?: number;
+  /** It may start before the stream's previous kernel ends, as a programmatic dependent launch does. */
+  startsEarly?: boolean;
 }
 
 export interface FrameEvent extends Frame {
@@ -171,11 +183,25 @@ export interface SettingsEvent {
   conf: string;
 }
 
+/** What a source can tell that it is unable to follow. */
+export const BLIND_SPOTS = [
+  'paused',
+  'graph-contents',
+  'outside-signal',
+  'dependent-launch',
+  'unread-call',
+  'shared-with-process',
+] as const;
+export type BlindSpot = (typeof BLIND_SPOTS)[number];
+
 export interface NoteEvent {
   type: 'note';
   /** All but `notice` mean that some hazards were not checked. */
   kind: 'cut-short' | 'opaque-pool' | 'not-checked' | 'notice';
   text: string;
+  blindSpot?: BlindSpot;
+  /** The call that it is about. A text is repeated for each distinct stack. */
+  stack?: StackId;
 }
 
 /** Memory from the driver. It is a block of its own unless a pool claims it with `segment-add`. */
@@ -197,6 +223,21 @@ export interface AcquireEvent {
   opaqueOwner?: string;
   /** It was there before the trace began. */
   preexisting?: boolean;
+}
+
+/** Memory becomes reachable from another process (`export`), or is another process's (`import`, after its `acquire`). */
+export interface ShareEvent {
+  type: 'share';
+  time: Time;
+  direction: 'export' | 'import';
+  address: Address;
+  size: number;
+  device: number;
+  /** Equal in every process that shares these bytes; null where the handle does not tell. */
+  key: string | null;
+  /** Where `address` lies in what the key names. */
+  offset: number;
+  stack: StackId;
 }
 
 /** The family of a release call, which has to suit the memory's registration. */
@@ -402,6 +443,10 @@ export interface GraphExecEvent {
   exec: number;
   /** In dependency order, child graphs flattened. `node` is null for an empty or disabled node. */
   steps: { node: number | null; after: number[] }[];
+  /** Its owner checks every pointer before each launch, so they belong to the blocks that are live then. */
+  rebindsAtLaunch?: boolean;
+  /** It has host nodes, whose signals to the program are out of sight. */
+  runsOnHost?: boolean;
 }
 
 /** Replaces one step of an executable graph, by its index in `steps`. */
@@ -443,6 +488,7 @@ export type TraceEvent =
   | SettingsEvent
   | NoteEvent
   | AcquireEvent
+  | ShareEvent
   | ReleaseEvent
   | SegmentAddEvent
   | SegmentRemoveEvent

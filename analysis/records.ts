@@ -173,6 +173,57 @@ export interface Finding {
   later: FindingSide;
 }
 
+/** Most pressing first. */
+export const UNSEEN_KINDS = [
+  'no-accesses',
+  'cut-short',
+  'unknown-extents',
+  'shared-graph-pool',
+  'shared-with-process',
+  'unwritten-bytes',
+  'pageable-graph-copy',
+  'pinned-in-flight',
+  'opaque-pool',
+  'dependent-launch',
+  'pointer-table',
+  'unannotated-pool',
+  'paused',
+  'graph-contents',
+  'outside-signal',
+  'unread-call',
+  'kernel-footprints',
+  'set-aside',
+] as const;
+export type UnseenKind = (typeof UNSEEN_KINDS)[number];
+
+/** Something that could matter and that the recording does not show. */
+export interface Unseen {
+  kind: UnseenKind;
+  /**
+   * An open question makes the check incomplete: there is one entry for each set of lines that may conflict.
+   * Otherwise it is a limit of recording, with one entry for its kind.
+   */
+  open: boolean;
+  /** How often it came up. */
+  count: number;
+  /** A noun phrase that follows "not checked:" in the verdict's scope. The same for all entries of a kind. */
+  subject: string;
+  /** One sentence on what was not seen. */
+  message: string;
+  /** What would settle it, with code in backticks. */
+  remedy: string;
+  /** The calls concerned, on distinct lines of the user's code where there are any; most telling first. */
+  sites: StackId[];
+}
+
+/** The accesses that were judged, by how they are known, and the guesses that were not. */
+export interface EvidenceTally {
+  observed: number;
+  declared: number;
+  guessed: number;
+  setAside: { heuristic: string; reason: string; count: number }[];
+}
+
 /** Events that analysis passes on as they are, but for their times. */
 export type Declaration =
   | FrameEvent
@@ -191,6 +242,9 @@ export interface AnalysisResult {
   devices: DeviceTotals[];
   /** Most severe first. */
   findings: Finding[];
+  /** Open questions first; then in the order of `UNSEEN_KINDS`. */
+  unseen: Unseen[];
+  evidence: EvidenceTally;
 }
 
 export interface AnalysisSink {
