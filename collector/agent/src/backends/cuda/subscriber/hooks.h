@@ -1,21 +1,27 @@
 #pragma once
 
-#include <vector>
+#include <cstdint>
+#include <string_view>
 
 #include "backends/cuda/subscriber/call.h"
 
 namespace memlane {
 
+// What the agent does about one symbol of the driver.
 struct Hook {
-  enum When : uint8_t { OnEntry, OnSuccess, OnExit, Around };
+  // After includes a call that failed. Around is both Before and After.
+  enum When : uint8_t { Before, OnSuccess, After, Around };
+  using Handler = void (*)(const Call& call, const void* parameters);
 
-  uint32_t callbackId;
-  const char* symbol;
-  When when;
-  void (*handle)(const Call& call, const void* parameters);
+  Handler handle = nullptr;
+  // As in Call.
+  std::string_view name;
+  When when = Before;
+  bool perThread = false;
+  bool takesKernelName = false;
 };
 
-// Every driver call that the agent follows.
-std::vector<Hook> driverHooks();
+// One without a handler, if hook_list.h lacks the symbol. This searches, so a subscriber keeps the answer.
+Hook hookFor(std::string_view symbol);
 
 }  // namespace memlane

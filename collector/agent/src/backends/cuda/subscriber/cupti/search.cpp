@@ -1,4 +1,4 @@
-#include "backends/cuda/subscriber/cupti_search.h"
+#include "backends/cuda/subscriber/cupti/search.h"
 
 #include <glob.h>
 
