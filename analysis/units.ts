@@ -13,13 +13,14 @@ export function formatAddress(address: bigint): string {
   return `0x${address.toString(16)}`;
 }
 
-/** Reads "24GiB", "1.5 GB", "512M" or "4096". `GB` is decimal; `GiB` and a bare `G` are binary. */
+/** Reads "24GiB", "1.5 GB", "512M" or "4096". `GB` is decimal; `GiB` and a bare `G` are binary. So does memlane-run. */
 export function parseBytes(text: string): number {
-  const match = /^\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?b)?|b)?\s*$/i.exec(text);
-  if (match === null) throw new Error(`"${text}" is not a size: write it like 512MiB or 24GiB`);
-  const [, digits, prefix = '', suffix = ''] = match;
-  const power = prefix === '' ? 0 : 'kmgt'.indexOf(prefix.toLowerCase()) + 1;
-  return Math.round(Number(digits) * (suffix.toLowerCase() === 'b' ? 1000 : 1024) ** power);
+  const [, digits, prefix, suffix] =
+    /^(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?b)?|b)?$/.exec(text.trim().toLowerCase()) ?? [];
+  const power = prefix ? 'kmgt'.indexOf(prefix) + 1 : 0;
+  const bytes = Math.round(Number(digits) * (suffix === 'b' ? 1000 : 1024) ** power);
+  if (!(bytes < 2 ** 62)) throw new Error(`"${text}" is not a size: write it like 512MiB or 24GiB`);
+  return bytes;
 }
 
 export const formatCount = (count: number): string => count.toLocaleString('en-US');

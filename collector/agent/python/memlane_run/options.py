@@ -9,7 +9,12 @@ from typing import NoReturn
 from .errors import RunnerError
 
 NANOSECONDS = {"ms": 10**6, "": 10**9, "s": 10**9, "m": 60 * 10**9, "h": 3600 * 10**9}
-BYTES = {prefix + suffix: 1024**power for power, prefix in enumerate(["", *"kmgt"]) for suffix in ("", "b", "ib")}
+# As everywhere in Memlane, GB is decimal; GiB and a bare G are binary.
+BYTES = {"": 1, "b": 1} | {
+    prefix + suffix: base**power
+    for power, prefix in enumerate("kmgt", 1)
+    for suffix, base in (("", 1024), ("ib", 1024), ("b", 1000))
+}
 
 
 @dataclass
@@ -30,10 +35,10 @@ class Parser(argparse.ArgumentParser):
 
 
 def quantity(text: str, units: dict[str, int], example: str) -> int:
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z]*)", text.lower())
+    match = re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+)\s*([a-z]*)", text.strip().lower())
     if not match or match[2] not in units or float(match[1]) * units[match[2]] >= 2**62:
         raise argparse.ArgumentTypeError(f"{text!r} is not {example}")
-    return round(float(match[1]) * units[match[2]])
+    return int(float(match[1]) * units[match[2]] + 0.5)
 
 
 def nanoseconds(text: str) -> int:
