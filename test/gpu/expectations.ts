@@ -28,8 +28,14 @@ export const WORKLOADS: Record<string, string> = {
 };
 
 const ADVICE = ['wasted-allocation', 'pinned-rounding'];
-/** Cases whose two lines lie in a library. */
-const LIBRARY_FILES = { 'transformers_offloaded_cache.py': 'cache_utils.py' };
+
+type Mark = 'EARLIER' | 'LATER';
+
+/** Lines that lie in a library, and so cannot be marked. */
+const LIBRARY_FILES: Record<string, Partial<Record<Mark, RegExp>>> = {
+  'transformers_offloaded_cache.py': { EARLIER: /^cache_utils\.py$/, LATER: /^cache_utils\.py$/ },
+  'smem_async_race.cu': { EARLIER: /^cuda_pipeline\w*\.h$/ },
+};
 
 export const stem = (file: string): string => path.parse(file).name;
 export const corrupts = (file: string): boolean => !ADVICE.includes(KINDS[file]);
@@ -37,16 +43,20 @@ export const corrupts = (file: string): boolean => !ADVICE.includes(KINDS[file])
 const summarise = ({ severity, kind, earlier, later }) =>
   `${severity}[${kind}] ${[earlier, later].map(({ site }) => `${path.basename(site?.file ?? '')}:${site?.line}`).join(' -> ')}`;
 
-function isAtMark(file: string, mark: string, side): boolean {
-  if (file in LIBRARY_FILES) return path.basename(side.site?.file ?? '') === LIBRARY_FILES[file];
-  const line =
-    1 +
-    readFileSync(path.join(CASES, file), 'utf8')
-      .split('\n')
-      .findIndex((text) => text.includes(mark));
+export function markedLine(file: string, mark: Mark): number {
+  const lines = readFileSync(path.resolve(CASES, file), 'utf8').split('\n');
+  const marked = lines.flatMap((text, index) => (text.includes(mark) ? [index + 1] : []));
+  if (marked.length !== 1) throw new Error(`${file} must mark one line as ${mark}, and marks ${marked.length}`);
+  return marked[0];
+}
+
+function isAtMark(file: string, mark: Mark, side): boolean {
+  const library = LIBRARY_FILES[file]?.[mark];
+  if (library) return library.test(path.basename(side.site?.file ?? ''));
+  const line = markedLine(file, mark);
   if (side.role.includes(`the node from ${file}:${line})`)) return true;
   const frames = [side.site, side.forwardStack.find(({ library }) => !library)];
-  return line === 0 || frames.some((frame) => frame && path.basename(frame.file) === file && frame.line === line);
+  return frames.some((frame) => frame && path.basename(frame.file) === file && frame.line === line);
 }
 
 /** The finding that a bad twin was written for, among those of `check --json`. */
@@ -63,14 +73,19 @@ export function plantedFinding(file: string, findings) {
 export function faultsOfBadTwin(file: string, findings): string[] {
   const planted = plantedFinding(file, findings);
   const others = findings.filter((finding) => finding !== planted && finding.severity !== 'advice');
-  // The library's one missing wait also lets its upload race with its download.
-  const extra = file in LIBRARY_FILES ? others.filter(({ edit }) => edit?.code !== planted?.edit?.code) : others;
+  // A library's one missing wait also lets its upload race with its download.
+  const extra = LIBRARY_FILES[file]?.LATER ? others.filter(({ edit }) => edit?.code !== planted?.edit?.code) : others;
   return [...(planted ? [] : [`no ${KINDS[file]} at the marked lines`]), ...extra.map(summarise)];
 }
 
-/** `file` is given for a good twin, whose own kind must be absent even as advice. */
+/**
+ * A correct program gives no error or warning; it may leave a question open, and so exit 3.
+ * `file` is given for a good twin. One whose bad twin gives advice must not give that advice.
+ */
 export function faultsOfCorrectRun(findings, file?: string): string[] {
-  return findings.filter(({ severity, kind }) => severity !== 'advice' || kind === KINDS[file]).map(summarise);
+  const isAlarm = ({ severity }) => severity === 'error' || severity === 'warning';
+  const isOwnAdvice = ({ kind }) => kind === KINDS[file] && !corrupts(file);
+  return findings.filter((finding) => isAlarm(finding) || isOwnAdvice(finding)).map(summarise);
 }
 
 /** What the hardware did to a twin, from its output. */
