@@ -1,10 +1,11 @@
 // Opens a file as an `Input`: unpacking, progress and cancellation.
-import { createReadStream } from 'node:fs';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { getSystemErrorMessage } from 'node:util';
-import { createGunzip } from 'node:zlib';
+import { createGunzip, gunzipSync } from 'node:zlib';
+import { formatBytes } from '../analysis/units.ts';
 import type { Input } from './format.ts';
 import { InputError } from './input-error.ts';
 import { LIMITS } from './limits.ts';
@@ -20,12 +21,22 @@ export interface ReadOptions {
 const HEAD_BYTES = 64 * 1024;
 const CHUNK_BYTES = 1024 * 1024;
 
+/** By content alone: copies and downloads pack, unpack and rename files. */
+const isGzip = (start: Buffer): boolean => start[0] === 0x1f && start[1] === 0x8b;
+
 /** Turns a failure of the file system or of zlib into the user's one line. */
 export function asInputError(path: string, error: unknown, offset?: number): unknown {
   const { code, errno, syscall, message } = error as NodeJS.ErrnoException;
   if (code === 'Z_BUF_ERROR') return new InputError(path, 'the gzip data is cut short', offset);
   if (code?.startsWith?.('Z_')) return new InputError(path, `the gzip data is damaged: ${message}`, offset);
   return syscall && errno ? new InputError(path, getSystemErrorMessage(errno)) : error;
+}
+
+/** A small file's content, unpacked if it is gzipped. Throws if it has more than `maxBytes`, packed or not. */
+export function readWholeFile(path: string, maxBytes: number): Buffer {
+  if (statSync(path).size > maxBytes) throw new Error(`larger than ${formatBytes(maxBytes)}`);
+  const bytes = readFileSync(path);
+  return isGzip(bytes) ? gunzipSync(bytes, { maxOutputLength: maxBytes }) : bytes;
 }
 
 export class InputFile {
@@ -44,7 +55,7 @@ export class InputFile {
     if (!stats.isFile()) throw new InputError(path, 'not a regular file');
     file.size = stats.size;
     await file.readHead();
-    if (file.head[0] === 0x1f && file.head[1] === 0x8b) {
+    if (isGzip(file.head)) {
       file.gzipped = true;
       await file.readHead();
     }

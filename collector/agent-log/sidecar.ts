@@ -1,9 +1,9 @@
 // LOG.symbols, where memlane-run leaves resolved native frames and source excerpts.
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
 import * as z from 'zod';
 import { InputError } from '../input-error.ts';
+import { readWholeFile } from '../input-file.ts';
 
 export const LOG_SUFFIX = '.mlog';
 const MAX_BYTES = 256 << 20;
@@ -23,10 +23,7 @@ export type Symbols = Pick<z.infer<typeof schema>, 'frames' | 'sources'>;
 
 function load(path: string): Symbols {
   try {
-    if (statSync(path).size > MAX_BYTES) throw new Error(`larger than ${MAX_BYTES >> 20} MiB`);
-    const bytes = readFileSync(path);
-    const json = path.endsWith('.gz') ? gunzipSync(bytes, { maxOutputLength: MAX_BYTES }) : bytes;
-    return schema.parse(JSON.parse(new TextDecoder().decode(json)));
+    return schema.parse(JSON.parse(new TextDecoder().decode(readWholeFile(path, MAX_BYTES))));
   } catch (error) {
     const cause = error instanceof z.ZodError ? 'not in a format that this Memlane reads' : (error as Error).message;
     throw new InputError(path, `unusable symbols (${cause}); without this file the log still opens`);
