@@ -1,12 +1,12 @@
 // What jax.profiler.save_device_memory_profile writes: live buffers, grouped by stack, size and device.
-import { type Frame, HOST, NO_STACK, type OpenProcess, type StackId } from '../../analysis/events.ts';
+import { HOST, NO_STACK, type OpenProcess, type StackId } from '../../analysis/events.ts';
 import type { Format, Input } from '../format.ts';
 import { InputError } from '../input-error.ts';
 import { LIMITS } from '../limits.ts';
 import { StackTable } from '../tables/stack-table.ts';
 import { processInfo } from './process-info.ts';
 import { isSize } from './syntax/numbers.ts';
-import { type Extent, Protobuf } from './syntax/protobuf.ts';
+import { type Long, messageTypes, ProtobufFile, toName, toNumber } from './syntax/protobuf.ts';
 import { xlaDevice } from './xla-allocator.ts';
 
 const POOL = 1;
@@ -22,6 +22,37 @@ export const jaxPprofFormat: Format = {
   read,
 };
 
+interface Line {
+  functionId: Long;
+  line: Long;
+}
+
+interface Profile {
+  sampleType: { type: Long }[];
+  sample: { locationId: Long[]; value: Long[]; label: { key: Long; str: Long }[] }[];
+  location: { id: Long; line: Line[] }[];
+  function: { id: Long; name: Long; filename: Long }[];
+  stringTable: string[];
+}
+
+/** The parts of profile.proto that are read. */
+const PROFILE = messageTypes<{ Profile: Profile }>(`
+  syntax = "proto2";
+  message Profile {
+    repeated ValueType sample_type = 1;
+    repeated Sample sample = 2;
+    repeated Location location = 4;
+    repeated Function function = 5;
+    repeated string string_table = 6;
+  }
+  message ValueType { optional int64 type = 1; }
+  message Sample { repeated uint64 location_id = 1; repeated int64 value = 2; repeated Label label = 3; }
+  message Label { optional int64 key = 1; optional int64 str = 2; }
+  message Location { optional uint64 id = 1; repeated Line line = 4; }
+  message Line { optional uint64 function_id = 1; optional int64 line = 2; }
+  message Function { optional uint64 id = 1; optional int64 name = 2; optional int64 filename = 4; }
+`)('Profile');
+
 interface Sample {
   count: number;
   bytes: number;
@@ -31,7 +62,7 @@ interface Sample {
 
 async function read(input: Input, open: OpenProcess): Promise<void> {
   const stacks = new StackTable();
-  const samples = readSamples(input.path, await Protobuf.load(input), stacks);
+  const samples = readSamples(input.path, await ProtobufFile.load(input), stacks);
   const buffers = samples.filter(({ labels, count }) => labels.get('kind') !== 'executable' && count > 0);
   const executables = samples.filter(({ labels }) => labels.get('kind') === 'executable');
   const sum = (group: Sample[], key: 'count' | 'bytes') => group.reduce((total, sample) => total + sample[key], 0);
@@ -72,65 +103,44 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
   }
 }
 
-/** Decodes profile.proto. */
-function readSamples(path: string, proto: Protobuf, stacks: StackTable): Sample[] {
-  const strings: string[] = [];
-  const [types, samples, locations, functions]: [Extent[], Extent[], Extent[], Extent[]] = [[], [], [], []];
-  const lists = new Map([
-    [1, types],
-    [2, samples],
-    [4, locations],
-    [5, functions],
-  ]);
-  proto.fields(proto.whole, (field) => {
-    if (field === 6) strings.push(proto.string());
-    else lists.get(field)?.push(proto.message());
-  });
-  const int = (message: Extent, field: number) => proto.field(message, field, () => proto.int()) ?? 0;
-  const string = (message: Extent, field: number) => {
-    const text = strings[int(message, field)];
-    if (text === undefined) throw proto.damaged('a string is missing, as when the file is cut short', message.start);
-    return text;
+function readSamples(path: string, file: ProtobufFile, stacks: StackTable): Sample[] {
+  const profile = file.decode(PROFILE);
+  const string = (index: Long) => {
+    const text = profile.stringTable[toNumber(index)];
+    if (text === undefined) throw file.damaged('a string is missing, as when the file is cut short');
+    return toName(text);
   };
-  const repeated = (message: Extent, number: number) => {
-    const items: Extent[] = [];
-    proto.fields(message, (field) => field === number && items.push(proto.message()));
-    return items;
-  };
-  if (types.map((type) => string(type, 1)).join() !== 'allocations,space') {
+  if (profile.sampleType.map(({ type }) => string(type)).join() !== 'allocations,space') {
     throw new InputError(path, "a pprof profile, but not one of JAX's device memory", 0);
   }
 
-  const named = new Map(functions.map((func) => [int(func, 1), { function: string(func, 2), file: string(func, 4) }]));
-  const frameIds = (location: Extent) =>
-    repeated(location, 4).map((line) => {
-      const frame: Frame = {
-        file: '',
-        function: '',
-        ...named.get(int(line, 1)),
-        line: int(line, 2),
-        language: 'python',
-      };
-      return stacks.frameId(frame);
+  const functions = new Map(
+    profile.function.map(({ id, name, filename }) => [
+      toNumber(id),
+      { function: string(name), file: string(filename) },
+    ]),
+  );
+  const frameId = ({ functionId, line }: Line) =>
+    stacks.frameId({
+      file: '',
+      function: '',
+      ...functions.get(toNumber(functionId)),
+      line: toNumber(line),
+      language: 'python',
     });
   // Python inlines nothing, so a location is one frame.
-  const frames = new Map(locations.map((location) => [int(location, 1), frameIds(location)[0]]));
+  const frames = new Map(profile.location.map(({ id, line }) => [toNumber(id), line[0] && frameId(line[0])]));
 
-  return samples.map((sample) => {
-    const [locationIds, values]: [number[], number[]] = [[], []];
-    proto.fields(sample, (field) => {
-      if (field === 1 || field === 2) proto.intsInto(field === 1 ? locationIds : values);
-    });
-    const [count, bytes] = values;
-    if (!isSize(count) || !Number.isSafeInteger(bytes))
-      throw proto.damaged('a sample has no count and size', sample.start);
+  return profile.sample.map(({ locationId, value, label }) => {
+    const [count, bytes] = value.map(toNumber);
+    if (!isSize(count) || !Number.isSafeInteger(bytes)) throw file.damaged('a sample has no count and size');
     return {
       count,
       // An unknown size is written as -1.
       bytes: Math.max(0, bytes!),
-      labels: new Map(repeated(sample, 3).map((label) => [string(label, 1), string(label, 2)])),
-      stack: locationIds
-        .flatMap((id) => frames.get(id) ?? [])
+      labels: new Map(label.map(({ key, str }) => [string(key), string(str)])),
+      stack: locationId
+        .flatMap((id) => frames.get(toNumber(id)) ?? [])
         .reduceRight((caller, id) => stacks.push(caller, id), NO_STACK),
     };
   });

@@ -53,7 +53,12 @@ describe('bad input', () => {
     ['a huge string', () => bytes('\x80\x04\x8d\0\0\0\0\0\0\0\x40'), 'declares 4 EiB; the limit is 16 MiB (at byte 2)'],
     ['a huge frame', () => bytes('\x80\x04\x95\0\0\0\0\0\0\0\x40}.'), 'over 4 GiB'],
     ['a huge memo index', () => bytes('\x80\x02}r\xff\xff\xff\x7f.'), 'memo index'],
-    ['a huge protobuf field', () => bytes('\n\xff\xff\xff\xff\x7f\x12\x09/host:CPU'), 'declares 34359738367 bytes'],
+    ['a huge protobuf field', () => bytes('\n\xff\xff\xff\xff\x7f\x12\x09/host:CPU'), /protobuf is damaged.*at byte/],
+    [
+      'a protobuf field longer than its message',
+      () => bytes('\n\x0d\x12\x09/host:CPU\x1a\x7f\x22\x04host'),
+      'damaged: a field runs past the end of its message (at byte 15)',
+    ],
     ['a huge count of buffers', () => pprof(2 ** 40), 'more than 2000000 buffers'],
     ['an endless JSON string', () => `{"traceEvents": [{"name": "${'x'.repeat(18 << 20)}`, 'over 16 MiB'],
     [

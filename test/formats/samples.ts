@@ -1,7 +1,7 @@
 // Small files in each producer's layout. They are written by hand, and are not recordings.
 import path from 'node:path';
 import Database from 'better-sqlite3';
-import { PbfWriter } from 'pbf';
+import protobufjs from 'protobufjs';
 import { temporaryFolder } from '../support/traces.ts';
 
 export const RMM_LOG = `Thread,Time,Action,Pointer,Size,Stream
@@ -99,18 +99,13 @@ export const KINETO_JSON = JSON.stringify({
 
 type Fields = [number, number | string | Fields][];
 
-function writeFields(fields: Fields, pbf: PbfWriter): void {
-  for (const [tag, value] of fields) {
-    if (typeof value === 'number') pbf.writeVarintField(tag, value);
-    else if (typeof value === 'string') pbf.writeStringField(tag, value);
-    else pbf.writeMessage(tag, writeFields, value);
-  }
-}
-
 function protobuf(fields: Fields): Buffer {
-  const pbf = new PbfWriter();
-  writeFields(fields, pbf);
-  return Buffer.from(pbf.finish());
+  const writer = protobufjs.Writer.create();
+  for (const [number, value] of fields) {
+    if (typeof value === 'number') writer.uint32(number << 3).int64(value);
+    else writer.uint32((number << 3) | 2).bytes(typeof value === 'string' ? Buffer.from(value) : protobuf(value));
+  }
+  return Buffer.from(writer.finish());
 }
 
 /** A message whose fields are given by number; one given `null` is left out. */

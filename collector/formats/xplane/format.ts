@@ -7,9 +7,9 @@ import { type Activity, EnclosingSpans } from '../enclosing-spans.ts';
 import { AllocatorTable, type LoggedRange, type MemoryCall, MemoryLog } from '../memory-log.ts';
 import { processInfo } from '../process-info.ts';
 import { asAddress, asSize, asUnixNs } from '../syntax/numbers.ts';
-import { Protobuf } from '../syntax/protobuf.ts';
+import { ProtobufFile } from '../syntax/protobuf.ts';
 import { xlaAllocator } from '../xla-allocator.ts';
-import { type Line, type Plane, readEvent, readLine, readSpace, readStats, type Stats } from './schema.ts';
+import { type Line, type Plane, readEvent, readLine, readSpace, type Stats } from './schema.ts';
 
 /** The first plane: its length, perhaps an id, then its name. */
 const FIRST_PLANE =
@@ -39,7 +39,7 @@ function textIn(stats: Stats, name: string): string | null {
 }
 
 async function read(input: Input, open: OpenProcess): Promise<void> {
-  const proto = await Protobuf.load(input);
+  const proto = await ProtobufFile.load(input);
   const { planes, host } = readSpace(proto);
   const gathered = new Gatherer(proto);
   for (const plane of planes) {
@@ -98,11 +98,11 @@ class Gatherer {
   readonly stacks = new StackTable();
   readonly threads = new Map<bigint, EnclosingSpans>();
   baseNs: bigint | null = null;
-  private readonly proto: Protobuf;
+  private readonly proto: ProtobufFile;
   private readonly allocators = new AllocatorTable();
   private readonly activities = new Map<string, Activity | null>();
 
-  constructor(proto: Protobuf) {
+  constructor(proto: ProtobufFile) {
     this.proto = proto;
   }
 
@@ -111,12 +111,12 @@ class Gatherer {
     const lineStart = Number(line.startNs - (this.baseNs ??= line.startNs));
     const thread = this.threads.get(line.id) ?? new EnclosingSpans();
     this.threads.set(line.id, thread);
-    for (const extent of line.events) {
-      const event = readEvent(this.proto, plane, extent);
+    for (const part of line.events) {
+      const event = readEvent(this.proto, plane, part);
       const start = lineStart + event.offsetPs / 1000;
       const end = start + event.durationPs / 1000;
       const does = MEMORY_EVENTS.get(event.name);
-      const stats = readStats(this.proto, plane, event.stats);
+      const { stats } = event;
       const activity = this.pythonCall(event.name);
       if (does) {
         const call = this.memoryCall(does, start, stats);
