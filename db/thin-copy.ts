@@ -20,7 +20,7 @@ export interface ThinOptions {
 
 const MAX_RANGES = 20_000;
 const WHOLE_TABLES = `_process _note _settings _device _stream _pool _frame _stack _source _lane _finding _track
-  _range_thread`.split(/\s+/);
+  _range_thread _unseen _unseen_site _evidence _set_aside`.split(/\s+/);
 
 function copyRows(db: Connection, kept: Kept): void {
   const copy = (table: string, ids: Iterable<number>) =>

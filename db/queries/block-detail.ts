@@ -23,7 +23,7 @@ function accessesOf(trace: StoredTrace, id: number): Pick<BlockDetail, 'accesses
     accesses: operations.flatMap(({ view, accesses }) =>
       accesses
         .filter(({ block }) => block === id)
-        .map(({ offset, size, mode, evidence }) => ({ offset, size, mode, evidence, operation: view })),
+        .map(({ offset, size, mode, evidence, known }) => ({ offset, size, mode, evidence, known, operation: view })),
     ),
   };
 }

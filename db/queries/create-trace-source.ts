@@ -3,6 +3,7 @@ import type { Driver } from './driver.ts';
 import { findings } from './findings.ts';
 import { addressMap, liveBlocks, usageByStack } from './instant.ts';
 import { laneWindow } from './lane-window.ts';
+import { ledger } from './ledger/ledger.ts';
 import { operationDetail } from './operations.ts';
 import { overview } from './overview.ts';
 import { ranges } from './ranges.ts';
@@ -23,6 +24,7 @@ export function createTraceSource(driver: Driver): TraceSource {
     laneWindow: answer(laneWindow),
     ranges: answer(ranges),
     findings: answer(findings),
+    ledger: answer(ledger),
     block: answer(blockDetail),
     operation: answer(operationDetail),
     stack: answer(({ stacks }, id: number) => stacks.stack(id)),

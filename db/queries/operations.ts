@@ -1,9 +1,9 @@
-import type { BlockAccess } from '../../analysis/records.ts';
+import { gradeOf } from '../../analysis/evidence/grade.ts';
 import { processOf, referenced } from '../ids.ts';
 import { unpackAccesses } from '../packed-accesses.ts';
 import { blockView } from './blocks.ts';
 import type { StoredTrace } from './stored-trace.ts';
-import type { OperationDetail, OperationView } from './trace-source.ts';
+import type { AccessView, OperationDetail, OperationView } from './trace-source.ts';
 
 interface OperationRow {
   time: number;
@@ -18,7 +18,7 @@ export interface StoredOperation {
   stack: number;
   forwardStack: number;
   /** With global block ids. */
-  accesses: BlockAccess[];
+  accesses: (AccessView & { block: number })[];
 }
 
 export function storedOperation(trace: StoredTrace, id: number): StoredOperation | null {
@@ -37,7 +37,11 @@ export function storedOperation(trace: StoredTrace, id: number): StoredOperation
     view: { id, process, time: row.time + offset, ...call, site: trace.stacks.site(stack), waitsFor },
     stack,
     forwardStack,
-    accesses: unpackAccesses(row.accesses).map((access) => ({ ...access, block: referenced(id, access.block) })),
+    accesses: unpackAccesses(row.accesses).map((access) => ({
+      ...access,
+      block: referenced(id, access.block),
+      known: gradeOf(access, call.kind === 'collective'),
+    })),
   };
 }
 

@@ -1,9 +1,21 @@
 // All that a view may ask about a trace. Every value survives structured cloning and JSON.
 // Ids are unique in the trace. Times are nanoseconds on one axis shared by its processes.
 import type { Allocator, Coverage, Frame, NoteEvent, Registration } from '../../analysis/events.ts';
-import type { BlockAccess, Finding, FindingKind, Levels, Operation, Peak, Severity } from '../../analysis/records.ts';
+import type { Grade } from '../../analysis/evidence/grade.ts';
+import type {
+  BlockAccess,
+  EvidenceTally,
+  Finding,
+  FindingKind,
+  Levels,
+  Operation,
+  Peak,
+  Severity,
+  Unseen,
+  UnseenKind,
+} from '../../analysis/records.ts';
 
-export type { Coverage, FindingKind, Levels, Peak, Registration, Severity };
+export type { Coverage, FindingKind, Levels, Peak, Registration, Severity, UnseenKind };
 
 /** `0x` and lower-case hexadecimal digits. */
 export type HexAddress = string;
@@ -208,10 +220,14 @@ export interface OperationView {
   waitsFor: { stream: number; time: number } | null;
 }
 
+export interface AccessView extends Omit<BlockAccess, 'block'> {
+  known: Grade;
+}
+
 export interface OperationDetail extends OperationView {
   stack: Stack;
   forwardStack: Stack;
-  accesses: (Omit<BlockAccess, 'block'> & { block: BlockView })[];
+  accesses: (AccessView & { block: BlockView })[];
 }
 
 export interface BlockDetail extends BlockView {
@@ -219,7 +235,7 @@ export interface BlockDetail extends BlockView {
   freeStack: Stack;
   heldFor: { stream: number; stack: Stack } | null;
   /** The first and last few; `accessCount` counts them all. */
-  accesses: (Omit<BlockAccess, 'block'> & { operation: OperationView })[];
+  accesses: (AccessView & { operation: OperationView })[];
   accessCount: number;
   /** The nearest tenants of its bytes. */
   before: BlockView[];
@@ -261,6 +277,31 @@ export interface FindingView extends Pick<
   later: FindingSideView;
   /** The last few waits and syncs that concern either stream, up to the later operation. */
   waits: OperationView[];
+}
+
+export interface UnseenSite {
+  /** The frame that is blamed, and the lines around it. */
+  frame: StackFrame;
+  excerpt: SourceExcerpt | null;
+  stack: Stack;
+}
+
+/** Processes share a limit by its kind, and an open question by its kind and sites. The words are the first one's. */
+export interface UnseenView extends Omit<Unseen, 'sites'> {
+  id: number;
+  processes: number[];
+  sites: UnseenSite[];
+  /** For an open question with a site, the line of a suppression file that accepts it. */
+  suppression: string | null;
+}
+
+export interface LedgerView {
+  /** One sentence: what was checked, and what was not. */
+  scope: string;
+  /** Open questions first, then by kind. */
+  unseen: UnseenView[];
+  /** Null if older rules, which did not count, judged any of the accesses. */
+  evidence: EvidenceTally | null;
 }
 
 export interface Instant extends DeviceRef {
@@ -321,6 +362,7 @@ export interface TraceSource {
   laneWindow(request: LaneRequest): Promise<LaneWindow>;
   ranges(request: TimeWindow & { process: number; pixels: number }): Promise<RangeView[]>;
   findings(): Promise<FindingView[]>;
+  ledger(): Promise<LedgerView>;
   block(id: number): Promise<BlockDetail | null>;
   operation(id: number): Promise<OperationDetail | null>;
   stack(id: number): Promise<Stack>;

@@ -17,6 +17,7 @@ import { LEVEL_NAMES, SAMPLE } from '../tiles/layout.ts';
 import { BlockWriter } from './block-writer.ts';
 import { Declarations } from './declarations.ts';
 import { Lanes } from './lanes.ts';
+import { saveLedger, UNFINISHED } from './ledger-writer.ts';
 import { OperationWriter } from './operation-writer.ts';
 import { Positions } from './positions.ts';
 import type { ProcessScope } from './scope.ts';
@@ -24,7 +25,6 @@ import type { Tables } from './tables.ts';
 import type { TrackWriter } from './track-writer.ts';
 import { SpanTracks, Tracks } from './tracks.ts';
 
-const UNFINISHED = 'The recording had not finished when this was read.';
 const NO_PEAKS = Object.fromEntries(LEVEL_NAMES.map((level) => [level, null]));
 
 /** Stores what the analysis of one process yields. */
@@ -119,11 +119,11 @@ export class ProcessWriter implements AnalysisSink {
 
   savePreview(preview: AnalysisPreview): void {
     this.previewed = preview;
-    this.scope.tables.get('_note').add(globalId(this.scope.process, 0), 'cut-short', UNFINISHED);
+    this.scope.tables.get('_note').add(globalId(this.scope.process, 0), 'cut-short', UNFINISHED.message);
     this.lanes.beginPreview();
     for (const block of preview.liveBlocks) this.blocks.addLive(block);
     for (const segment of preview.liveSegments) this.segment(segment);
-    this.save(preview);
+    this.save({ ...preview, unseen: [...preview.unseen, UNFINISHED] });
     this.lanes.endPreview();
   }
 
@@ -147,6 +147,7 @@ export class ProcessWriter implements AnalysisSink {
     tables.get('_process').add(process, file, ...source, Number(startsMidRun), 0, result.endTime);
     this.saveDevices(result);
     result.findings.forEach((finding, index) => this.saveFinding(index + 1, finding));
+    saveLedger(this.scope, result);
     this.blocks.saveLateTouches();
     this.lanes.save();
     tracks.save();

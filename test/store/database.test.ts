@@ -54,7 +54,8 @@ describe('a version 1 database', () => {
   it('answers every query and fills every view, without being changed', async () => {
     const file = saved(VERSION_1);
     const counts = await askEverything(await traceFromFiles(file));
-    expect(Object.keys(counts).filter((name) => counts[name] === 0)).toEqual([]);
+    // Version 1 kept no sites for what it did not check.
+    expect(Object.keys(counts).filter((name) => counts[name] === 0)).toEqual(['unseen_sites']);
     expect(readFileSync(file).equals(VERSION_1)).toBe(true);
   });
 

@@ -20,6 +20,7 @@ const METHODS: { [Target in keyof Answerers]: Record<keyof Answerers[Target], tr
     laneWindow: true,
     ranges: true,
     findings: true,
+    ledger: true,
     block: true,
     operation: true,
     stack: true,

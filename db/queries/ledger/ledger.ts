@@ -1,0 +1,29 @@
+import type { EvidenceTally } from '../../../analysis/records.ts';
+import { processOf } from '../../ids.ts';
+import { overview } from '../overview.ts';
+import { perTrace, type StoredTrace } from '../stored-trace.ts';
+import type { LedgerView } from '../trace-source.ts';
+import { scopeOf } from './scope.ts';
+import { unseen } from './unseen.ts';
+
+type Counts = Omit<EvidenceTally, 'setAside'>;
+
+function evidence(trace: StoredTrace): EvidenceTally | null {
+  const rows = trace.driver.all<Counts & { id: number }>('SELECT * FROM _evidence');
+  const counted = new Set(rows.map(({ id }) => processOf(id)));
+  if (overview(trace).processes.some(({ id, sees }) => sees.accesses && !counted.has(id))) return null;
+  const total = (grade: keyof Counts) => rows.reduce((sum, row) => sum + row[grade], 0);
+  return {
+    observed: total('observed'),
+    declared: total('declared'),
+    guessed: total('guessed'),
+    setAside: trace.driver.all(
+      'SELECT heuristic, reason, sum(count) AS count FROM _set_aside GROUP BY heuristic ORDER BY 3 DESC, 1',
+    ),
+  };
+}
+
+export const ledger = perTrace((trace): LedgerView => {
+  const [entries, tally] = [unseen(trace), evidence(trace)];
+  return { unseen: entries, evidence: tally, scope: scopeOf(overview(trace), entries, tally) };
+});

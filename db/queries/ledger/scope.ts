@@ -1,0 +1,34 @@
+// The one sentence in which every front says what its verdict covers.
+import type { EvidenceTally } from '../../../analysis/records.ts';
+import { formatCount, plural } from '../../../analysis/units.ts';
+import type { Overview, UnseenView } from '../trace-source.ts';
+
+const GRADES = ['observed', 'declared', 'guessed'] as const;
+const ALWAYS_UNCHECKED = 'what this run did not do';
+
+function accessesPhrase(evidence: EvidenceTally | null): string {
+  if (evidence === null) return 'the recorded accesses';
+  const grades = GRADES.filter((grade) => evidence[grade] > 0);
+  const total = grades.reduce((sum, grade) => sum + evidence[grade], 0);
+  const parts = grades.map((grade) => `${formatCount(evidence[grade])} ${grade}`);
+  return total === 0 ? 'no accesses' : `${plural(total, 'access', 'accesses')} (${parts.join(', ')})`;
+}
+
+function checkedPhrase({ processes, lanes }: Overview, evidence: EvidenceTally | null): string {
+  const seeing = new Set(processes.filter(({ sees }) => sees.accesses).map(({ id }) => id));
+  if (seeing.size === 0) return 'no accesses';
+  const streams = lanes.filter((lane) => seeing.has(lane.process) && lane.stream !== null && lane.operations > 0);
+  const share = seeing.size < processes.length ? `${formatCount(seeing.size)} of ` : '';
+  return [
+    accessesPhrase(evidence),
+    streams.length > 0 && `on ${plural(streams.length, 'stream')}`,
+    `in ${share}${plural(processes.length, 'process', 'processes')}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export function scopeOf(overview: Overview, unseen: UnseenView[], evidence: EvidenceTally | null): string {
+  const subjects = [...Map.groupBy(unseen, ({ kind }) => kind).values()].map(([first]) => first!.subject);
+  return `Checked ${checkedPhrase(overview, evidence)}; not checked: ${subjects.join('; ') || ALWAYS_UNCHECKED}.`;
+}

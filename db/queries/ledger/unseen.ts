@@ -1,0 +1,78 @@
+import { UNSEEN_KINDS } from '../../../analysis/records.ts';
+import { processOf, referenced } from '../../ids.ts';
+import { overview } from '../overview.ts';
+import type { StoredTrace } from '../stored-trace.ts';
+import type { StackFrame, UnseenSite, UnseenView } from '../trace-source.ts';
+import { suppressionLine } from './suppression-line.ts';
+
+type Entry = Omit<UnseenView, 'processes' | 'suppression'>;
+
+const NO_PROCESS: UnseenView = {
+  id: 0,
+  kind: 'no-accesses',
+  open: true,
+  count: 1,
+  subject: 'the whole run',
+  message: 'No process was recorded, so nothing was checked.',
+  remedy: 'Run a program that uses CUDA under `memlane record`.',
+  sites: [],
+  processes: [],
+  suppression: null,
+};
+
+const placeOf = ({ file, line, function: name }: StackFrame): string => JSON.stringify([file, line, name]);
+
+const distinct = (sites: UnseenSite[]): UnseenSite[] =>
+  [...Map.groupBy(sites, ({ frame }) => placeOf(frame)).values()].map(([first]) => first!);
+
+function siteAt({ stacks }: StoredTrace, stack: number): UnseenSite[] {
+  const frame = stacks.site(stack);
+  if (frame === null) return [];
+  const excerpt = frame.line ? stacks.excerpt(frame.file, frame.line, processOf(stack)) : null;
+  return [{ frame, stack: stacks.stack(stack), excerpt }];
+}
+
+function storedEntries(trace: StoredTrace): Entry[] {
+  const { driver } = trace;
+  const sites = Map.groupBy(
+    driver.all<{ id: number; unseen: number; stack: number }>('SELECT * FROM _unseen_site ORDER BY id'),
+    ({ id, unseen }) => referenced(id, unseen),
+  );
+  return driver
+    .all<Omit<Entry, 'open' | 'sites'> & { open: number }>('SELECT * FROM _unseen ORDER BY id')
+    .map((row) => ({
+      ...row,
+      open: row.open === 1,
+      sites: distinct((sites.get(row.id) ?? []).flatMap(({ id, stack }) => siteAt(trace, referenced(id, stack)))),
+    }));
+}
+
+/** Without sites only its words tell an open entry from another, such as two reasons for logs being cut short. */
+function causeOf({ kind, open, sites, message }: Entry): string {
+  if (!open) return kind;
+  return JSON.stringify([kind, sites.length > 0 ? sites.map(({ frame }) => placeOf(frame)).sort() : message]);
+}
+
+function merged(group: Entry[]): UnseenView {
+  const first = group[0]!;
+  const sites = distinct(group.flatMap((entry) => entry.sites));
+  return {
+    ...first,
+    count: group.reduce((sum, { count }) => sum + count, 0),
+    sites,
+    processes: [...new Set(group.map(({ id }) => processOf(id)))],
+    suppression: first.open ? suppressionLine(first.kind, sites) : null,
+  };
+}
+
+export function unseen(trace: StoredTrace): UnseenView[] {
+  const order = new Map(overview(trace).processes.map(({ id }, index) => [id, index]));
+  if (order.size === 0) return [NO_PROCESS];
+  const ranked = storedEntries(trace).sort(
+    (a, b) =>
+      Number(b.open) - Number(a.open) ||
+      UNSEEN_KINDS.indexOf(a.kind) - UNSEEN_KINDS.indexOf(b.kind) ||
+      order.get(processOf(a.id))! - order.get(processOf(b.id))!,
+  );
+  return [...Map.groupBy(ranked, causeOf).values()].map(merged);
+}
