@@ -18,15 +18,15 @@ afterAll(removeFolders);
 describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () => {
   beforeAll(buildAgentAndMock);
 
-  it('finds operands in parameters, structs and buffers, and forgets unloaded kernels', async () => {
-    const work = only(await eventsOf('operands'), 'work');
-    const operands = work.map(({ accesses }) => accesses.map((a) => `${named(a.address)} ${a.mode} ${a.evidence}`));
+  it('finds accesses in parameters, structs and buffers, and forgets unloaded kernels', async () => {
+    const work = only(await eventsOf('accesses'), 'work');
+    const found = work.map(({ accesses }) => accesses.map((a) => `${named(a.address)} ${a.mode} ${a.evidence}`));
     expect(work.map(({ name }) => name)).toEqual([
       'void mix<int>(int*, int const*, unsigned long, Options)',
       'f',
       'recycled',
     ]);
-    expect(operands).toEqual([
+    expect(found).toEqual([
       ['A unknown parameter', 'B+8 read parameter', 'C unknown struct-word', 'C+16 unknown struct-word'],
       ['A unknown parameter'],
       ['B unknown parameter'],
@@ -209,8 +209,16 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
     expect(only(events, 'work').map(extents)).toEqual([[]]);
   });
 
-  it('says so even when other calls of NCCL were seen', async () => {
-    const { events } = await withPlugin('collectivesBothWays');
+  it("takes a launch from NCCL's own thread as the non-blocking call that was seen", async () => {
+    const { events, status } = await withPlugin('nonBlocking');
+    expect(status).toBe(0);
+    expect(only(events, 'work').map(extents)).toEqual([['write B 12'], []]);
+    expect(only(events, 'note')).toEqual([]);
+  });
+
+  const seenThenUnseen = ['collectivesBothWays', 'nonBlockingThenByName', 'nonBlockingThenStatic'];
+  it.each(seenThenUnseen)('says so even when other calls of NCCL were seen: %s', async (entry) => {
+    const { events } = await withPlugin(entry);
     expect(only(events, 'note')).toMatchObject([{ kind: 'not-checked', text: expect.stringContaining('NCCL') }]);
   });
 

@@ -1,4 +1,4 @@
-# Builds BUILD/probe.so: the frameworks' hooks over a stand-in recorder, linked as the agent is.
+# Builds BUILD/probe.so: the frameworks' hooks over a mock recorder, linked as the agent is.
 AGENT := ../../collector/agent
 HOOKS := $(shell find $(addprefix $(AGENT)/src/frameworks/,python cupy torch) -name '*.cpp') $(AGENT)/src/frameworks/frameworks.cpp
 SOURCES := $(notdir $(HOOKS)) probe.cpp
@@ -11,7 +11,7 @@ all: $(BUILD)/probe.so $(BUILD)/libtorch_cuda.so
 
 $(BUILD)/libtorch_cuda.so: failing_capture.cpp
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 -fPIC -Wall -Wextra -Werror -shared -Wl,-soname,$(@F) $< -o $@
+	$(CXX) -std=c++17 -fPIC -Wall -Wextra -Werror -pthread -shared -Wl,-soname,$(@F) $< -o $@
 
 $(BUILD)/probe.so: $(OBJECTS)
 	$(CXX) $^ -shared -static-libstdc++ -static-libgcc -Wl,--no-undefined,--version-script=$(AGENT)/exports.map -pthread -ldl -o $@

@@ -26,8 +26,13 @@ class Arrays(unittest.TestCase):
 
     def test_ufunc_with_two_outputs(self):
         arrays = [array(address, [24], [4]) for address in (X, OUT, OUT + 512)]
-        accesses = launch("cupy_modf__float32_float32_float32", *arrays, INDEXER).accesses
-        self.assertEqual([access[3] for access in accesses], ["read", "write", "write"])
+        for name, parameters, modes in (
+            ("cupy_modf__float32_float32_float32", arrays, ["read", "write", "write"]),
+            ("cupy_frexp__float32_float32_int32", arrays, ["read", "write", "write"]),
+            ("cupy_divmod__float_float32_float32_float32", [SCALAR, *arrays], ["read", "write", "write"]),
+            ("cupy_add__float32_float32_float32", arrays, ["read", "read", "write"]),
+        ):
+            self.assertEqual([access[3] for access in launch(name, *parameters, INDEXER).accesses], modes)
 
     def test_views(self):
         for shape, strides, expected in (

@@ -1,6 +1,11 @@
-// Stands in for libtorch_cuda.so, which a CPU build lacks, in a capture that cannot begin.
+// A mock of libtorch_cuda.so, which a CPU build lacks, in a capture that cannot begin.
 #include <stdexcept>
+#include <thread>
 #include <utility>
+
+extern "C" bool memlane_probe_is_beginning_capture();
+
+static bool beginningInside;
 
 enum cudaStreamCaptureMode {};
 
@@ -11,6 +16,7 @@ struct CUDAGraph {
 };
 
 void CUDAGraph::capture_begin(std::pair<unsigned long long, unsigned long long>, cudaStreamCaptureMode) {
+  beginningInside = memlane_probe_is_beginning_capture();
   throw std::runtime_error("CUDA graphs must be captured on a non-default stream.");
 }
 
@@ -24,4 +30,13 @@ extern "C" int begin_capture() {
     return 1;
   }
   return 0;
+}
+
+// Whether the hooks took the capture to be beginning, inside the call and after it.
+extern "C" void begin_capture_without_python(bool* answers) {
+  std::thread([=] {
+    begin_capture();
+    answers[0] = beginningInside;
+    answers[1] = memlane_probe_is_beginning_capture();
+  }).join();
 }

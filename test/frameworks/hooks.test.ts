@@ -1,4 +1,4 @@
-// Runs the Python suites beside this file on real interpreters, with the hooks preloaded over a stand-in recorder.
+// Runs the Python suites beside this file on real interpreters, with the hooks preloaded over a mock recorder.
 // MEMLANE_TEST_PYTHONS lists the interpreters, separated as in PATH. Otherwise they are looked for on PATH and in pyenv.
 import { execFile, spawnSync } from 'node:child_process';
 import { existsSync, globSync } from 'node:fs';
@@ -55,7 +55,7 @@ for (const minor of MINOR_VERSIONS) {
 }
 
 describeNeeding([compiler, 'python'], "CuPy's arrays", () => {
-  it('become operands', { timeout: SLOW }, async () => {
+  it('become accesses', { timeout: SLOW }, async () => {
     expect(await runSuite('python3', 'cupy_arrays.py')).toMatch(PASSED);
   });
 });
@@ -64,7 +64,7 @@ const withTorch = interpreters.filter(({ torch }) => torch);
 const pytorch = { what: 'PyTorch', met: () => withTorch.length > 0 };
 
 describeNeeding([compiler, pytorch], "PyTorch's operators", () => {
-  it.each(withTorch)('give operands, names and forward stacks in $file', { timeout: SLOW }, async ({ file }) => {
+  it.each(withTorch)('give accesses, names and forward stacks in $file', { timeout: SLOW }, async ({ file }) => {
     expect(await runSuite(file, 'torch_operators.py')).toMatch(PASSED);
   });
 });

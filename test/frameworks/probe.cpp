@@ -1,4 +1,6 @@
-// Stands in for the recorder, so that the frameworks' hooks run without a GPU. probe.py drives it.
+// A mock of the recorder, so that the frameworks' hooks run without a GPU. probe.py drives it.
+#include <execinfo.h>
+
 #include <mutex>
 #include <sstream>
 #include <unordered_map>
@@ -6,6 +8,7 @@
 
 #include "frameworks/python/foreign.h"
 #include "core/recorder.h"
+#include "frameworks/torch/kernels/capture.h"
 #include "frameworks/torch/memory/allocators.h"
 #include "frameworks/torch/operators/operators.h"
 #include "frameworks/torch/memory/settings.h"
@@ -82,6 +85,11 @@ bool findDriverMemory(Address, DriverMemory&) { return false; }
 bool isHostMemory(Address) { return false; }
 bool isBlockStart(Address address) { return address % 64 == 0; }
 PoolId declarePool(Allocator, std::string_view, bool) { return 1; }
+std::vector<uintptr_t> nativeCallers() {
+  std::vector<uintptr_t> callers(256);
+  callers.resize(backtrace(reinterpret_cast<void**>(callers.data()), callers.size()));
+  return callers;
+}
 void torch::hookDeviceAllocator() {}
 void torch::hookPinnedAllocator() {}
 
@@ -98,6 +106,7 @@ MEMLANE_EXPORT void memlane_probe_allocate(Address address, uint64_t size) {
   torch::noteFreshBlock({address, size, true, true});
 }
 MEMLANE_EXPORT void memlane_probe_free(Address address) { torch::noteFreedBlock(address); }
+MEMLANE_EXPORT bool memlane_probe_is_beginning_capture() { return torch::isBeginningCapture(); }
 MEMLANE_EXPORT bool memlane_probe_has_string(const char* text) { return tables.stringIds.count(text); }
 MEMLANE_EXPORT const char* memlane_probe_stack() { return kept(describe(frameworks::pythonStack())); }
 MEMLANE_EXPORT const char* memlane_probe_events() { return kept(std::exchange(tables.events, "")); }

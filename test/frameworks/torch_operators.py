@@ -61,7 +61,11 @@ def multiply(source, out, kernel=None):
     return launches[0]
 
 
-class Operands(unittest.TestCase):
+def mock_torch_cuda():
+    return ctypes.CDLL(str(Path(library._name).with_name("libtorch_cuda.so")))
+
+
+class Accesses(unittest.TestCase):
     def test_half_of_a_bucket(self):
         source, bucket = torch.ones(100), torch.ones(200)
         seen = multiply(source, bucket[100:])
@@ -294,12 +298,16 @@ class Scopes(unittest.TestCase):
         self.assertEqual(observed, ["contiguous", "copy_", "neg"])
 
     def test_capture_that_fails_to_begin_hides_no_later_access(self):
-        stand_in = ctypes.CDLL(str(Path(library._name).with_name("libtorch_cuda.so")))
-        self.assertEqual(stand_in.begin_capture(), 1)
+        self.assertEqual(mock_torch_cuda().begin_capture(), 1)
         seed = torch.zeros(1, dtype=torch.int64)
         with replacing("fill_.Scalar", lambda tensor, _: elementwise(1, tensor)) as launches:
             seed.fill_(1)
         self.assertEqual(launches[0].accesses, [(seed.data_ptr(), 8, True, "write", "operator")])
+
+    def test_capture_that_fails_to_begin_is_over_in_a_thread_without_python(self):
+        inside_and_after = (ctypes.c_bool * 2)()
+        mock_torch_cuda().begin_capture_without_python(inside_and_after)
+        self.assertEqual(list(inside_and_after), [True, False])
 
     def test_settings_accumulate_as_in_pytorch(self):
         if not hasattr(torch._C, "_accelerator_setAllocatorSettings"):

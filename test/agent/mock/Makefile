@@ -11,18 +11,18 @@ $(OUT)/%.o: %.cpp mock.h scenario.h
 	$(CXX) $(FLAGS) -c $< -o $@
 
 $(DRIVER): $(OUT)/driver.o
-	$(CXX) -shared -Wl,-soname,libcuda.so.1 $< -ldl -o $@
+	$(CXX) -pthread -shared -Wl,-soname,libcuda.so.1 $< -ldl -o $@
 
 $(OUT)/toolkit/lib64/libcupti.so.13: $(OUT)/cupti.o $(DRIVER)
-	$(CXX) -shared $^ -o $@
+	$(CXX) -pthread -shared $^ -o $@
 
 $(OUT)/program: $(SCENARIOS:%.cpp=$(OUT)/%.o) $(DRIVER)
 	$(CXX) -pthread $^ -Wl,-rpath,$(OUT) -ldl -o $@
 
 $(OUT)/libnccl.so.2: $(OUT)/nccl.o $(DRIVER)
-	$(CXX) -shared -Wl,-soname,libnccl.so.2 $^ -o $@
+	$(CXX) -pthread -shared -Wl,-soname,libnccl.so.2 $^ -o $@
 
 $(OUT)/xla_cuda_plugin.so: $(OUT)/plugin.o $(OUT)/libnccl.so.2 $(DRIVER)
-	$(CXX) -shared $^ -Wl,-rpath,$(OUT) -ldl -o $@
+	$(CXX) -pthread -shared $^ -Wl,-rpath,$(OUT) -ldl -o $@
 
 .PHONY: all

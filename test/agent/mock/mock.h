@@ -1,4 +1,4 @@
-// A stand-in for the driver and CUPTI. It executes nothing: a scenario states each call's arguments and
+// A mock of the driver and CUPTI. It executes nothing: a scenario states each call's arguments and
 // result, the mock reports them to the subscriber, and it answers the queries that the agent makes.
 #pragma once
 

@@ -1,6 +1,8 @@
 // A framework's extension, loaded locally together with its own NCCL.
 #include <dlfcn.h>
 
+#include <thread>
+
 #include "scenario.h"
 
 extern "C" {
@@ -9,6 +11,8 @@ int ncclGroupEnd();
 int ncclAllGather(const void*, void*, size_t, int, void*, CUstream);
 int ncclBroadcast(const void*, void*, size_t, int, int, void*, CUstream);
 int ncclSend(const void*, size_t, int, int, void*, CUstream);
+int ncclRecv(void*, size_t, int, int, void*, CUstream);
+int ncclCommGetAsyncError(void*, int*);
 }
 
 constexpr int kFloat32 = 7;
@@ -31,6 +35,22 @@ extern "C" int collectivesByName() {
 }
 
 extern "C" int collectivesBothWays() { return collectives(), collectivesByName(); }
+
+extern "C" int nonBlocking() {
+  int state = ncclRecv(pointer(B), 3, kFloat32, 2, communicator, newStream());
+  ncclCommGetAsyncError(communicator, &state);
+  return state;
+}
+
+extern "C" int nonBlockingThenByName() { return nonBlocking(), collectivesByName(); }
+
+// As a second NCCL, linked into this extension, launches for a non-blocking communicator.
+extern "C" int nonBlockingThenStatic() {
+  static mock::Kernel kernel{"_Z21ncclDevKernel_Generic4Args", {8}};
+  int state = nonBlocking();
+  std::thread([] { launch(kernel, nullptr, C); }).join();
+  return state;
+}
 
 extern "C" int reserves() {
   CUdeviceptr address = PINNED;

@@ -1,6 +1,6 @@
 #include "scenario.h"
 
-SCENARIO(operands) {
+SCENARIO(accesses) {
   allocate(A);
   allocate(B);
   allocate(C);

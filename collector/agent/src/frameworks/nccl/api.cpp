@@ -1,5 +1,6 @@
-// Stand-ins for NCCL's functions, declared here so that building needs no nccl.h.
+// Wrappers of NCCL's functions, declared here so that building needs no nccl.h.
 #include "frameworks/nccl/collectives.h"
+#include "frameworks/nccl/non_blocking.h"
 #include "frameworks/nccl/real_nccl.h"
 
 namespace memlane {
@@ -29,9 +30,9 @@ class Forwarder : public NcclCall {
 
   template <class... Arguments>
   Result operator()(Arguments... arguments) {
-    auto real = reinterpret_cast<Result (*)(Arguments...)>(realNcclFunction(name_, caller_));
-    Result result = real ? real(arguments...) : kSystemError;
-    if (result == kInProgress) defer();
+    void* real = realNcclFunction(name_, caller_);
+    Result result = real ? reinterpret_cast<Result (*)(Arguments...)>(real)(arguments...) : kSystemError;
+    if (result == kInProgress && isAttached()) onCallDeferred(real);
     if (result != kSuccess && result != kInProgress) fail();
     return result;
   }

@@ -1,12 +1,12 @@
 #include "frameworks/nccl/collectives.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/graphs/graph_nodes.h"
 #include "core/stacks/modules.h"
+#include "frameworks/nccl/non_blocking.h"
 
 namespace memlane {
 namespace {
@@ -19,8 +19,6 @@ struct ThreadCollectives : std::vector<Pending> {};
 
 thread_local int callDepth = 0;
 thread_local int groupDepth = 0;
-// A non-blocking communicator launches from a thread of its own, after the call that was recorded.
-std::atomic<bool> anyDeferred{false};
 
 // One piece of work stands for all that is pending on the first one's communicator, as NCCL's one kernel does.
 void launch(const Call& call, Pending first) {
@@ -63,8 +61,6 @@ void NcclCall::beginGroup() { groupDepth++; }
 
 void NcclCall::endGroup() { groupDepth = std::max(0, groupDepth - 1); }
 
-void NcclCall::defer() { anyDeferred = true; }
-
 void NcclCall::fail() { threadState<ThreadCollectives>().clear(); }
 
 bool isInsideNccl() { return callDepth > 0; }
@@ -84,7 +80,7 @@ bool isNcclKernel(std::string_view name) {
 }
 
 void noteIfNcclIsUnseen() {
-  if (isInsideNccl() || anyDeferred) return;
+  if (isInsideNccl() || launchesDeferredCalls()) return;
   note(NoteKind::NotChecked, "NCCL is linked statically or called through dlsym, so its buffers were not checked.");
 }
 

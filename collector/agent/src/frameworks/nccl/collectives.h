@@ -25,7 +25,6 @@ class NcclCall {
   void add(const Collective& collective);
   void beginGroup();
   void endGroup();
-  void defer();
   void fail();
 };
 
