@@ -1,7 +1,7 @@
 # Installs what the checks need beyond npm's packages, and exports where it is. Sourced by .ci/run.
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/memlane
 
-debian=(xvfb xauth libgtk-3-0 chromium fonts-dejavu-core binutils g++ make xz-utils)
+debian=(xvfb xauth libgtk-3-0 chromium fonts-dejavu-core binutils g++ make python3-pip xz-utils)
 if ! dpkg -s "${debian[@]}" >/dev/null 2>&1; then
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${debian[@]}" >/dev/null

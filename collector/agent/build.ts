@@ -3,17 +3,14 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { availableParallelism, homedir } from 'node:os';
 import path from 'node:path';
+import { fetchCudaHeaders, findCudaHeaders } from './cuda-headers.ts';
 
 const TOOLCHAIN = process.env.TOOLCHAIN ?? path.join(homedir(), '.cache/memlane/toolchain');
 
 const runs = (program: string): boolean => spawnSync(program, ['--version']).status === 0;
 
 function whatIsMissing(): string | null {
-  const toolkit = process.env.CUDA_HOME ?? '/usr/local/cuda';
-  const has = (header: string) =>
-    ['include', 'extras/CUPTI/include'].some((folder) => existsSync(path.join(toolkit, folder, header)));
   if (process.platform !== 'linux') return 'the agent is built on Linux only';
-  if (!has('cuda.h') || !has('cupti.h')) return `no CUDA and CUPTI headers under ${toolkit} (set CUDA_HOME)`;
   return runs('make') && runs(process.env.CXX ?? 'g++') ? null : 'make and g++ are needed';
 }
 
@@ -29,7 +26,15 @@ export function buildsRelease(): boolean {
 export function buildAgent(): string | null {
   const missing = whatIsMissing();
   if (missing) return missing;
+  let headers = findCudaHeaders();
+  try {
+    if (!headers) console.error("Fetching the CUDA headers from NVIDIA's wheels…");
+    headers ??= fetchCudaHeaders();
+  } catch (error) {
+    return (error as Error).message;
+  }
   const options = ['-s', `-j${availableParallelism()}`, '-C', import.meta.dirname, buildsRelease() ? 'release' : 'all'];
-  if (spawnSync('make', options, { stdio: 'inherit' }).status !== 0) throw new Error('make failed');
+  if (spawnSync('make', [...options, `CUDA_HOME=${headers}`], { stdio: 'inherit' }).status !== 0)
+    throw new Error('make failed');
   return null;
 }

@@ -2,10 +2,12 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { describe, it } from 'vitest';
+import { findCudaHeaders } from '../../collector/agent/cuda-headers.ts';
 
 export const ROOT = path.resolve(import.meta.dirname, '../..');
 export const SHARED = path.resolve(ROOT, '../shared');
-export const CUDA_HOME = process.env.CUDA_HOME ?? '/usr/local/cuda';
+/** Empty if there are none. `npm test` fetches them before it starts. */
+export const CUDA_HOME = findCudaHeaders() ?? '';
 
 export function findOnPath(...programs: string[]): string | undefined {
   const folders = (process.env.PATH ?? '').split(path.delimiter);
@@ -14,10 +16,7 @@ export function findOnPath(...programs: string[]): string | undefined {
 
 const NEEDS = {
   shared: { what: '../shared', met: () => existsSync(path.join(SHARED, 'traces/public')) },
-  'cuda-headers': {
-    what: 'CUDA headers',
-    met: () => ['include', 'extras/CUPTI/include'].some((dir) => existsSync(path.join(CUDA_HOME, dir, 'cupti.h'))),
-  },
+  'cuda-headers': { what: 'CUDA headers', met: () => Boolean(CUDA_HOME) },
   electron: {
     what: 'an Electron binary',
     met: () => existsSync(process.env.ELECTRON_OVERRIDE_DIST_PATH ?? path.join(ROOT, 'node_modules/electron/dist')),
