@@ -6,9 +6,6 @@
 
 #include "core/stacks/native_stack.h"
 #include "frameworks/python/stack.h"
-#include "frameworks/torch/kernels/attention.h"
-#include "frameworks/torch/library.h"
-#include "frameworks/torch/memory/pools.h"
 
 namespace memlane::torch {
 namespace {
@@ -35,23 +32,17 @@ bool isBeginningCapture() {
   return beginningAt.has_value();
 }
 
-// at::cuda::CUDAGraph::capture_begin(MempoolId_t, cudaStreamCaptureMode)
-extern "C" MEMLANE_EXPORT void _ZN2at4cuda9CUDAGraph13capture_beginESt4pairIyyE21cudaStreamCaptureMode(
-    void* graph, abi::MempoolId mempool, int mode) {
-  const auto returnAddress = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
-  if (isAttached()) beginningAt = {python::position().instruction, returnAddress};
-  MEMLANE_ORIGINAL(_ZN2at4cuda9CUDAGraph13capture_beginESt4pairIyyE21cudaStreamCaptureMode, kTorchCuda)
-  (graph, mempool, mode);
-  beginningAt.reset();
-  markGraphPool(mempool);
-  ++capturesUnderWay;
-  renewAttention();
+void onCaptureBeginning(const void* returnAddress) {
+  if (isAttached()) beginningAt = {python::position().instruction, reinterpret_cast<uintptr_t>(returnAddress)};
 }
 
-// at::cuda::CUDAGraph::capture_end()
-extern "C" MEMLANE_EXPORT void _ZN2at4cuda9CUDAGraph11capture_endEv(void* graph) {
+void onCaptureBegun() {
+  beginningAt.reset();
+  ++capturesUnderWay;
+}
+
+void onCaptureEnding() {
   if (isCapturing()) --capturesUnderWay;
-  MEMLANE_ORIGINAL(_ZN2at4cuda9CUDAGraph11capture_endEv, kTorchCuda)(graph);
 }
 
 }  // namespace memlane::torch
