@@ -3,7 +3,7 @@ import type { DeviceHistory } from '../allocator/history.ts';
 import { blamedFrame } from '../blame.ts';
 import { baseName } from '../units.ts';
 import type { CallSite, Owner, Role, SiteFrame } from './answers.ts';
-import { roleOf } from './roles.ts';
+import { isAutogradNode, isCallback, roleOf } from './roles.ts';
 
 export type History = DeviceHistory<SiteFrame>;
 
@@ -37,10 +37,11 @@ export class CallSites {
     this.history = history;
     const { count, preexisting, stack, label, pool } = history.blocks;
     const sample = history.frames(stack.findLast((id, i) => id !== 0 && pool[i] !== 0) ?? 0);
-    this.hasPythonStacks = sample.some((frame) => frame.language === 'python');
+    this.hasPythonStacks = sample.some(isPython);
     this.originOf = new Int32Array(count);
     for (let i = 0; i < count; i++)
       this.originOf[i] = this.origin(stack[i]!, pool[i]!, label[i]!, i < preexisting).index;
+    this.claimAutogradHooks();
   }
 
   ofBlock(index: number): Origin {
@@ -58,20 +59,50 @@ export class CallSites {
       const onAutogradThread = pytorch && !early && label === 0 && this.hasPythonStacks;
       const site = blamed(frames);
       const role = onAutogradThread ? 'backward' : roleOf(frames, site);
-      const standIn = site && !site.library ? null : this.history.labels[label] || autogradNode(frames);
+      // A label or an autograd node says more than a line inside a framework.
+      const description = site && !site.library ? null : this.history.labels[label] || autogradNode(frames);
       const unnamed = early
         ? 'before the trace (no stack)'
         : onAutogradThread
           ? 'backward pass (no stack)'
           : 'no stack';
-      const located = standIn ? null : site;
-      const name = standIn || (site ? siteName(site) : unnamed);
+      const located = description ? null : site;
+      const name = description || (site ? siteName(site) : unnamed);
       const key = located ? `${located.file}\n${located.line}\n${located.function}` : name;
       origin = { index: this.origins.length, stackId, frames, site: located, name, key, role };
       this.known.set(id, origin);
       this.origins.push(origin);
     }
     return origin;
+  }
+
+  /**
+   * Python code that autograd's thread calls, such as a hook or a checkpoint's second forward pass, shows no
+   * `backward()` in its stack. It is known as a callback that runs between the backward pass's own allocations.
+   */
+  private claimAutogradHooks(): void {
+    const { count, preexisting } = this.history.blocks;
+    const callbacks = this.origins.map(({ frames }) => isCallback(frames));
+    const onOwnThread = this.origins.map(
+      ({ frames, index }) => !callbacks[index] && !isAutogradNode(frames[0]) && frames.some(isPython),
+    );
+    // Where no stack begins as a thread does, stacks are cut short or Python is embedded.
+    if (!onOwnThread.includes(true)) return;
+    const hooks = new Set<Origin>();
+    const undecided = new Set<Origin>();
+    let inBackward = false;
+    for (let i = preexisting; i < count; i++) {
+      const origin = this.ofBlock(i);
+      if (onOwnThread[origin.index]) {
+        inBackward = false;
+        if (undecided.size > 0) undecided.clear();
+      } else if (origin.role === 'backward') inBackward = true;
+      else if (callbacks[origin.index] && origin.role !== 'optimizer') undecided.add(origin);
+      if (!inBackward || undecided.size === 0) continue;
+      for (const hook of undecided) hooks.add(hook);
+      undecided.clear();
+    }
+    for (const hook of hooks) hook.role = 'backward';
   }
 
   /** Whether a block counts in the device's allocated level. */
@@ -92,10 +123,10 @@ export class CallSites {
     return usage.filter((entry) => entry.blocks > 0);
   }
 
-  /** Largest first. */
+  /** Largest first. A line is listed apart for what its backward pass allocates. */
   owners(usage: Usage[]): Owner[] {
     const largestFirst = usage.toSorted((a, b) => b.bytes - a.bytes);
-    return [...Map.groupBy(largestFirst, ({ origin }) => origin.key).values()]
+    return [...Map.groupBy(largestFirst, ({ origin }) => `${origin.role === 'backward'}\n${origin.key}`).values()]
       .map((group) => ({
         ...this.callSite(group.map(({ origin }) => origin)),
         bytes: sumOf(group, (entry) => entry.bytes),
@@ -108,9 +139,12 @@ export class CallSites {
   callSite(origins: Origin[]): CallSite {
     const { name, site, role, frames } = origins[0]!;
     const stackIds = new Set(origins.map(({ stackId }) => stackId && this.history.idBase + stackId));
-    return { name, site, role, stack: frames, stackIds: [...stackIds] };
+    const pass = site && origins.every((origin) => isAutogradNode(origin.frames[0])) ? ' (backward pass)' : '';
+    return { name: name + pass, site, role, stack: frames, stackIds: [...stackIds] };
   }
 }
+
+const isPython = (frame: SiteFrame): boolean => frame.language === 'python';
 
 export function sumOf<T>(items: readonly T[], value: (item: T) => number): number {
   return items.reduce((sum, item) => sum + value(item), 0);
@@ -120,13 +154,13 @@ export function sumOf<T>(items: readonly T[], value: (item: T) => number): numbe
 function blamed(frames: SiteFrame[]): SiteFrame | null {
   const site = blamedFrame(frames, (frame) => frame.library);
   if (!site?.library) return site;
-  const informative = frames.find((frame) => frame.language === 'python');
+  const informative = frames.find(isPython);
   return informative ?? frames.findLast((frame) => frame.language === 'operator') ?? site;
 }
 
 /** Names backward work that has only native frames. */
 function autogradNode(frames: SiteFrame[]): string | undefined {
-  if (frames.some((frame) => frame.language === 'python')) return undefined;
+  if (frames.some(isPython)) return undefined;
   const node = frames.map((frame) => /(\w+(?:Backward\d*|Grad))::apply\(/.exec(frame.function)?.[1]).find(Boolean);
   return node && `backward pass (${node})`;
 }

@@ -5,17 +5,38 @@ const OPTIMIZER_FILE = /(?:^|[/\\_])(?:optim|optimizers?|optimization|adamw?|sgd
 const LOADING =
   /^(?:_apply|to_empty|reset_parameters|from_pretrained|_?load_(?:from_)?state_dict|_init_sharded_param)$/;
 const BACKWARD = /^(?:backward|_engine_run_backward)$|autograd::Engine|^autograd::engine/;
+const THREAD_START = /^(?:<module>|_run_module_as_main|_bootstrap)$/;
 
 export function isModuleCall(frame: SiteFrame): boolean {
   return frame.function === 'forward' || frame.function === '_call_impl';
 }
 
-export function roleOf(innermostFirst: SiteFrame[], site: SiteFrame | null): Role {
-  // An optimizer may call back into the program, so only its frames from the blamed one inwards count.
-  const inner = innermostFirst.slice(0, site && !site.library ? innermostFirst.indexOf(site) + 1 : undefined);
-  if (inner.some((frame) => OPTIMIZER_FILE.test(frame.file) && (frame.library || /step|init/.test(frame.function)))) {
-    return 'optimizer';
+export const isOptimizerFrame = (frame: SiteFrame): boolean => OPTIMIZER_FILE.test(frame.file);
+
+/** A recording gives a backward allocation its forward call's stack, with autograd's node on top. */
+export const isAutogradNode = (frame: SiteFrame | undefined): boolean =>
+  frame?.language === 'operator' && frame.file === 'autograd';
+
+/** Whether a stack's Python frames begin elsewhere than a program or a thread does: native code made the call. */
+export function isCallback(innermostFirst: SiteFrame[]): boolean {
+  const outermost = innermostFirst.findLast((frame) => frame.language === 'python');
+  return outermost !== undefined && !THREAD_START.test(outermost.function);
+}
+
+/** An optimizer may call back into the program, so only the blamed frame, its callees and its own methods count. */
+function isOptimizers(innermostFirst: SiteFrame[], site: SiteFrame | null): boolean {
+  const blamed = site && !site.library ? innermostFirst.indexOf(site) : innermostFirst.length;
+  for (const [index, frame] of innermostFirst.entries()) {
+    if (index > blamed && frame.file !== site?.file) break;
+    const serves = index > blamed ? /^(?:step|__init__)$/ : /step|init/;
+    if (isOptimizerFrame(frame) && (frame.library || serves.test(frame.function))) return true;
   }
+  return false;
+}
+
+export function roleOf(innermostFirst: SiteFrame[], site: SiteFrame | null): Role {
+  if (isAutogradNode(innermostFirst[0])) return 'backward';
+  if (isOptimizers(innermostFirst, site)) return 'optimizer';
   if (innermostFirst.some((frame) => BACKWARD.test(frame.function))) return 'backward';
   if (innermostFirst.some((frame) => isModuleCall(frame) || /\bnn[/\\]functional\.py$/.test(frame.file)))
     return 'forward';

@@ -91,6 +91,12 @@ export class Program {
     return this;
   }
 
+  range(name: string, body: () => void): void {
+    const start = this.now().time;
+    body();
+    this.events.push({ type: 'range', start, time: this.now().time, name, thread: null });
+  }
+
   async insights(info?: ProcessOverrides) {
     return createInsights((await traceFromEvents(this.events, info)).driver);
   }

@@ -75,10 +75,12 @@ export function readHistory(trace: StoredTrace, device: DeviceView): History {
 }
 
 export function readAnnotations(trace: StoredTrace, process: number): Annotation[] {
+  const { offset } = trace.clock(process);
   return trace.driver.all<Annotation>(
-    `SELECT name, end_time + ? AS "end" FROM _range WHERE id BETWEEN ? AND ?
+    `SELECT name, start_time + ? AS start, end_time + ? AS "end" FROM _range WHERE id BETWEEN ? AND ?
        AND (name LIKE '%step%' OR name LIKE '%iter%' OR name LIKE '%batch%')`,
-    trace.clock(process).offset,
+    offset,
+    offset,
     ...idRange(process),
   );
 }
