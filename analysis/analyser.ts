@@ -1,5 +1,7 @@
 import { Catalog } from './catalog.ts';
-import type { DestroyEvent, NoteEvent, ProcessInfo, ReleaseEvent, Time, TraceEvent } from './events.ts';
+import type { DestroyEvent, ProcessInfo, ReleaseEvent, Time, TraceEvent } from './events.ts';
+import { Ledger } from './evidence/ledger.ts';
+import { Notes } from './evidence/notes.ts';
 import { FindingBook } from './findings/book.ts';
 import { sanitizerReport } from './findings/sanitizer.ts';
 import { Checker } from './hazards/checker.ts';
@@ -10,26 +12,27 @@ import { DriverMemory } from './replay/driver-memory.ts';
 import { Graphs } from './replay/graphs.ts';
 import { Streams } from './replay/streams.ts';
 
-const UNKNOWN_GRAPH = 'A graph was launched that was built before the recording began, so its work was not checked.';
-
 /** Turns one process's events into blocks, operations, levels and findings, in a single pass. */
 export class Analyser {
   readonly #sink: AnalysisSink;
   readonly #catalog = new Catalog();
   readonly #ordering = new Ordering();
   readonly #book = new FindingBook(this.#catalog);
+  readonly #ledger = new Ledger(this.#catalog);
   readonly #lifetimes: Lifetimes;
   readonly #checker: Checker;
   readonly #memory: DriverMemory;
   readonly #streams: Streams;
   readonly #graphs: Graphs;
-  readonly #noted = new Set<string>();
+  readonly #notes: Notes;
   #now: Time = 0;
   #rangesEnd: Time = 0;
 
   constructor(process: ProcessInfo, sink: AnalysisSink) {
     const [catalog, ordering] = [this.#catalog, this.#ordering];
-    const notChecked = (reason: string): void => this.#note('not-checked', reason);
+    const ledger = this.#ledger;
+    const notes = new Notes(ledger, sink);
+    if (!process.sees.accesses) ledger.incomplete('no-accesses');
     const lifetimes = new Lifetimes(process.sees, catalog, sink, {
       movedIn: (tenant) => checker.movedIn(tenant),
       movedOut: (tenant) => checker.movedOut(tenant),
@@ -37,15 +40,17 @@ export class Analyser {
     const { startsMidRun } = process;
     const report = this.#book.add.bind(this.#book);
     const checker = new Checker(
-      { catalog, lifetimes, host: ordering.host, startsMidRun, report, notChecked },
+      { catalog, lifetimes, ledger, host: ordering.host, startsMidRun },
+      report,
       process.sees.accesses,
     );
     this.#sink = sink;
     this.#lifetimes = lifetimes;
     this.#checker = checker;
     this.#memory = new DriverMemory(lifetimes, ordering, checker);
-    this.#streams = new Streams(ordering, checker, sink, notChecked);
-    this.#graphs = new Graphs({ lifetimes, ordering, checker, memory: this.#memory });
+    this.#streams = new Streams(ordering, checker, sink, notes);
+    this.#graphs = new Graphs({ lifetimes, ordering, checker, memory: this.#memory, notes });
+    this.#notes = notes;
   }
 
   push(event: TraceEvent): void {
@@ -70,7 +75,7 @@ export class Analyser {
       case 'acquire':
         return this.#memory.acquire(event, this.#timeOf(event));
       case 'share':
-        return;
+        return this.#checker.shared(event);
       case 'release':
         return this.#release(event, this.#tick(event.time));
       case 'event-record':
@@ -89,12 +94,8 @@ export class Analyser {
         this.#lifetimes.settle();
         const time = this.#tick(event.time);
         const accesses = this.#graphs.launch(event, time);
-        if (accesses === null) this.#note('not-checked', UNKNOWN_GRAPH);
         const { stream, stack } = event;
-        return this.#streams.list(
-          { kind: 'graph-launch', name: 'graph', stream, stack, accesses: accesses ?? [] },
-          time,
-        );
+        return this.#streams.list({ kind: 'graph-launch', name: 'graph', stream, stack, accesses }, time);
       }
       case 'destroy':
         return this.#destroy(event);
@@ -116,10 +117,11 @@ export class Analyser {
   /** The end of a process releases nothing: what is live then stays live. */
   finish(): AnalysisResult {
     this.#lifetimes.settle();
+    this.#checker.finish();
     const { liveBlocks, liveSegments, ...result } = this.preview();
     for (const block of liveBlocks) this.#sink.block(block);
     for (const segment of liveSegments) this.#sink.segment(segment);
-    for (const reason of this.#checker.opaquePools.reasons()) this.#note('opaque-pool', reason);
+    this.#notes.addQuestions(result.unseen);
     return result;
   }
 
@@ -128,8 +130,8 @@ export class Analyser {
       endTime: Math.max(this.#now, this.#rangesEnd),
       devices: this.#lifetimes.totals(),
       findings: this.#book.findings(this.#checker.conclusions()),
-      unseen: [],
-      evidence: { observed: 0, declared: 0, guessed: 0, setAside: [] },
+      unseen: this.#ledger.entries(),
+      evidence: this.#ledger.tally(),
     };
   }
 
@@ -142,7 +144,7 @@ export class Analyser {
   }
 
   #declare(event: Declaration): void {
-    if (event.type === 'note') return this.#note(event.kind, event.text);
+    if (event.type === 'note') return this.#notes.add(event);
     if (event.type === 'oom') {
       this.#lifetimes.meter(event.device);
       return this.#sink.declare({ ...event, time: this.#tick(event.time) });
@@ -151,12 +153,6 @@ export class Analyser {
     if (event.type === 'range') this.#rangesEnd = Math.max(this.#rangesEnd, event.time);
     this.#catalog.declare(event);
     this.#sink.declare(event);
-  }
-
-  #note(kind: NoteEvent['kind'], text: string): void {
-    if (this.#noted.has(text)) return;
-    this.#noted.add(text);
-    this.#sink.declare({ type: 'note', kind, text });
   }
 
   #release(event: ReleaseEvent, time: Time): void {

@@ -71,3 +71,6 @@ export function blamedFrame<F extends Frame>(
     null
   );
 }
+
+/** Whether a frame lies in an installed package, rather than beside the program. */
+export const isInstalled = ({ file }: Frame): boolean => /[\\/](?:site|dist)-packages[\\/]/.test(file);

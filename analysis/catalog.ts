@@ -87,6 +87,12 @@ export class Catalog {
     return site;
   }
 
+  /** Equal for stacks that are blamed on the same line. */
+  lineKey(stack: StackId): string {
+    const site = this.site(stack);
+    return site === null ? '' : `${site.file}:${site.line ?? site.function}`;
+  }
+
   /** The stack to blame for a piece of work: its forward call's, unless the user wrote that part of the backward pass. */
   workStack(stack: StackId, forwardStack: StackId): StackId {
     const [own, forward] = [this.site(stack), this.site(forwardStack)];

@@ -180,6 +180,8 @@ export const UNSEEN_KINDS = [
   'unknown-extents',
   'shared-graph-pool',
   'shared-with-process',
+  'freed-in-struct',
+  'end-pointer',
   'unwritten-bytes',
   'pageable-graph-copy',
   'pinned-in-flight',

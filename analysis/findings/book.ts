@@ -9,9 +9,15 @@ interface Cause {
   count: number;
   /** The time of its latest occurrence. */
   lastSeen: number;
+  /** The same, `alsoCures` included. */
+  lastCounted: number;
+  /** Conflicts of its kind at other lines, which its missing wait would cure as well. */
+  alsoCures: Map<string, Report>;
   /** Another cause, whose missing wait would cure this one too. */
   curedBy?: Cause;
 }
+
+const MOST_PAIRS_NAMED = 3;
 
 const edgeOf = ({ earlier, later }: Report): string => `${earlier.stream}>${later.stream}`;
 
@@ -20,6 +26,12 @@ const holdOf = ({ remedy }: Report) => (remedy.type === 'order' ? remedy.hold : 
 /** An error that nothing but a wait can cure. */
 const needsWait = (report: Report): boolean =>
   report.severity === 'error' && report.remedy.type === 'order' && holdOf(report) === undefined;
+
+/** One call that trips over several blocks is one occurrence. */
+function count(cause: Cause, { later: { time }, count = 1 }: Report): void {
+  if (time === null || time !== cause.lastCounted) cause.count += count;
+  cause.lastCounted = time ?? -1;
+}
 
 /** Merges reports into one finding for each cause. */
 export class FindingBook {
@@ -36,14 +48,13 @@ export class FindingBook {
     const key = this.#key(report);
     let cause = this.#causes.get(key);
     const cure = this.#waitThatCures(report);
-    if (cure !== undefined && cure !== cause && cure.report.kind === report.kind) return;
-    if (cause === undefined) this.#causes.set(key, (cause = { report, count: 0, lastSeen: -1 }));
+    if (cure !== undefined && cure !== cause && cure.report.kind === report.kind) return this.#fold(cure, report, key);
+    if (cause === undefined)
+      this.#causes.set(key, (cause = { report, count: 0, lastSeen: -1, lastCounted: -1, alsoCures: new Map() }));
     if (report.severity === 'error' && cause.report.severity !== 'error') cause.report = report;
     if (cure !== cause && holdOf(report) !== undefined) cause.curedBy ??= cure;
-    // One call that trips over several blocks is one occurrence.
-    const time = report.later.time;
-    if (time === null || time !== cause.lastSeen) cause.count += report.count ?? 1;
-    cause.lastSeen = time ?? -1;
+    count(cause, report);
+    cause.lastSeen = report.later.time ?? -1;
     if (needsWait(report)) this.#lastMissingWait.set(edgeOf(report), cause);
   }
 
@@ -58,8 +69,10 @@ export class FindingBook {
       const cure = holdOf(report) && (cause.curedBy ?? waits.find((wait) => this.#sameMissingWait(wait, report)));
       const key = `${report.kind} ${this.#key((cure ?? cause).report)}`;
       const finding = merged.get(key);
-      if (finding === undefined) merged.set(key, this.#finding(report, count, cure?.report));
-      else finding.count += count;
+      if (finding === undefined) {
+        const fresh = this.#finding(report, count, cure?.report);
+        merged.set(key, { ...fresh, fix: fresh.fix + this.#describeAlsoCured(cause) });
+      } else finding.count += count;
     }
     const rank = ({ severity, kind }: Finding): number =>
       SEVERITIES.indexOf(severity) * FINDING_KINDS.length + FINDING_KINDS.indexOf(kind);
@@ -89,8 +102,25 @@ export class FindingBook {
   }
 
   #place({ stack, forwardStack, operation }: FindingSide): string {
-    const site = this.#catalog.workSite(stack, forwardStack);
-    return site === null ? operation : `${site.file}:${site.line ?? site.function}`;
+    return this.#catalog.lineKey(this.#catalog.workStack(stack, forwardStack)) || operation;
+  }
+
+  /** Counts a report under the cause whose wait would cure it, which then names its lines too. */
+  #fold(cause: Cause, report: Report, key: string): void {
+    count(cause, report);
+    if (!cause.alsoCures.has(key)) cause.alsoCures.set(key, report);
+  }
+
+  #describeAlsoCured({ alsoCures }: Cause): string {
+    const reports = [...alsoCures].filter(([key]) => !this.#causes.has(key)).map(([, report]) => report);
+    if (reports.length === 0) return '';
+    const line = ({ stack, forwardStack, operation }: FindingSide) =>
+      lineOf(this.#catalog.workSite(stack, forwardStack), operation);
+    const pairs = reports
+      .slice(0, MOST_PAIRS_NAMED)
+      .map(({ earlier, later }) => `${line(earlier)} with ${line(later)}`);
+    const rest = reports.length > pairs.length ? `, and ${reports.length - pairs.length} more` : '';
+    return ` The same wait also orders ${pairs.join(', ')}${rest}.`;
   }
 
   #sameMissingWait({ report: wait }: Cause, report: Report): boolean {

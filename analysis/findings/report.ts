@@ -1,6 +1,6 @@
 // What a rule hands in. The findings book merges reports of one cause and words their fix.
 import { NO_STACK, type StackId } from '../events.ts';
-import type { Call } from '../hazards/touch.ts';
+import { type Call, type PlacedAccess, verb } from '../hazards/placed-access.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
 
 export type Remedy =
@@ -70,4 +70,21 @@ export function bytesOf(block: Block, from = 0, to = block.size): Pick<Finding, 
   };
 }
 
-export const severityOf = (firm: boolean): 'error' | 'warning' => (firm ? 'error' : 'warning');
+/** The two sides of a race. Branches of one graph share their launch, so their capture tells them apart. */
+export function raceSides(first: PlacedAccess, second: PlacedAccess, what: string): Pick<Report, 'earlier' | 'later'> {
+  const inOneGraph = first.call.time === second.call.time;
+  const swapped = inOneGraph && (first.call.captured?.time ?? 0) > (second.call.captured?.time ?? 0);
+  const [earlier, later] = swapped ? [second, first] : [first, second];
+  const side = ({ call, mode, block }: PlacedAccess, object: string) =>
+    callSide(
+      inOneGraph ? { ...call, stack: call.captured?.stack ?? call.stack } : call,
+      `${verb({ mode })} ${object}`,
+      block,
+    );
+  return { earlier: side(earlier, what), later: side(later, 'the same bytes') };
+}
+
+export const WAIT_INSIDE_GRAPH: Remedy = {
+  type: 'words',
+  fix: 'Make the later branch of the graph depend on the earlier: wait for its stream during the capture.',
+};

@@ -1,54 +1,66 @@
-import type { Catalog } from '../catalog.ts';
-import { type Access, HOST, type Work } from '../events.ts';
+import { BLIND_SPOT_RULES } from '../evidence/blind-spots/index.ts';
+import { gradeOf } from '../evidence/grade.ts';
+import { Pointers } from '../evidence/pointers.ts';
+import { type AdmittedAccess, weightOf } from '../evidence/weight.ts';
+import type { ShareEvent, StackId, Work } from '../events.ts';
 import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
-import type { Lifetimes, TenantObserver } from '../memory/lifetimes.ts';
+import type { TenantObserver } from '../memory/lifetimes.ts';
 import { distance, type Range } from '../memory/range-map.ts';
 import type { Clock, Stamp } from '../ordering/clock.ts';
 import type { BlockAccess } from '../records.ts';
-import { withoutEndPointers } from './end-pointers.ts';
-import { OpaquePools } from './opaque-pools.ts';
-import type { ReleaseAttempt, Rule, RuleContext, StrayAccess } from './rule.ts';
+import { type Call, type PlacedAccess, rowAfter } from './placed-access.ts';
+import type { Conflict, ReleaseAttempt, Rule, RuleContext, StrayAccess } from './rule.ts';
 import { RULES } from './rules/index.ts';
 import { Shadow } from './shadow.ts';
-import type { Call, Touch } from './touch.ts';
 
-/** An operation at its place in the order. */
+/** An operation at its place in the order, and the blocks that it has accessed so far. */
 export interface Execution {
   call: Call;
   stamp: Stamp;
   clock: Readonly<Clock>;
+  accessed: BlockAccess[];
 }
 
 type Listeners = { [Moment in keyof Rule]-?: NonNullable<Rule[Moment]>[] };
 
 /** Leads each access to its block, and tells the rules. */
 export class Checker implements TenantObserver {
-  readonly opaquePools = new OpaquePools();
-  readonly #catalog: Catalog;
-  readonly #lifetimes: Lifetimes;
-  readonly #host: Readonly<Clock>;
+  readonly pointers: Pointers;
+  readonly #context: RuleContext;
   readonly #shadow: Shadow;
   readonly #seesAccesses: boolean;
   readonly #on: Listeners;
   readonly #allocationStamps = new WeakMap<Acquisition, Stamp>();
 
-  constructor(context: Omit<RuleContext, 'shadow'>, seesAccesses: boolean) {
-    this.#catalog = context.catalog;
-    this.#lifetimes = context.lifetimes;
-    this.#host = context.host;
-    this.#shadow = new Shadow(context.host);
+  constructor(
+    parts: Omit<RuleContext, 'shadow' | 'report'>,
+    addFinding: (report: Report) => void,
+    seesAccesses: boolean,
+  ) {
+    const report = ({ severity, ...conflict }: Conflict): void => {
+      if (severity === 'question') parts.ledger.ask('end-pointer', conflict.earlier, conflict.later);
+      else addFinding({ ...conflict, severity });
+    };
+    this.#shadow = new Shadow(parts.host);
+    this.#context = { ...parts, shadow: this.#shadow, report };
     this.#seesAccesses = seesAccesses;
-    const rules = RULES.map((create) => create({ ...context, shadow: this.#shadow }));
+    this.pointers = new Pointers(this.#context);
+    const rules = [...RULES, ...(seesAccesses ? BLIND_SPOT_RULES : [])].map((create) => create(this.#context));
     const listeners = <Moment extends keyof Rule>(moment: Moment) =>
       rules.map((rule) => rule[moment]).filter((listener) => listener !== undefined);
     this.#on = {
+      acquired: listeners('acquired'),
+      shared: listeners('shared'),
       allocated: listeners('allocated'),
       accessed: listeners('accessed'),
       accessedFreed: listeners('accessedFreed'),
       replayedFreed: listeners('replayedFreed'),
+      queued: listeners('queued'),
+      hostWaiting: listeners('hostWaiting'),
       releasing: listeners('releasing'),
       retired: listeners('retired'),
+      finished: listeners('finished'),
       conclude: listeners('conclude'),
     };
   }
@@ -65,92 +77,122 @@ export class Checker implements TenantObserver {
   movedOut(tenant: Tenant): void {
     for (const listener of this.#on.retired) listener(tenant.block);
     if (!this.#seesAccesses) return;
-    // The driver orders its own reuse after the release, and a graph's pool still owns what it frees.
-    const leavesWork = tenant.block.pool !== null && !this.inGraphPool(tenant);
-    this.#shadow.bury(tenant, leavesWork ? this.#shadow.running(tenant) : []);
+    // A graph's temporary keeps its history for the replays. The driver orders its own reuse after the release.
+    if (this.#inGraphPool(tenant)) this.#shadow.markFreed(tenant, []);
+    else this.#shadow.vacate(tenant, tenant.block.pool === null ? [] : this.#shadow.running(tenant));
   }
 
   /** `stamp` is the place of a stream-ordered allocation. */
   acquired(acquisition: Acquisition, stamp: Stamp | null): void {
-    this.opaquePools.acquired(acquisition);
+    for (const listener of this.#on.acquired) listener(acquisition);
     if (stamp === null || acquisition.tenant === null) return;
     this.#allocationStamps.set(acquisition, stamp);
     this.#shadow.occupancy(acquisition.tenant).ready = this.#readiness(acquisition);
   }
 
+  shared(event: ShareEvent): void {
+    for (const listener of this.#on.shared) listener(event);
+  }
+
+  hostWaiting(stack: StackId): void {
+    for (const listener of this.#on.hostWaiting) listener(stack);
+  }
+
   releasing(attempt: ReleaseAttempt): void {
     if (this.#seesAccesses) for (const listener of this.#on.releasing) listener(attempt);
-    if (attempt.acquisition && attempt.event.error === null) this.opaquePools.releasing(attempt.acquisition);
   }
 
-  inGraphPool({ block }: Tenant): boolean {
-    return this.#catalog.pool(block.pool)?.graphPrivate === true;
-  }
-
-  operands(work: Work): readonly Access[] {
-    return withoutEndPointers(this.#catalog, this.#lifetimes, work);
-  }
-
-  /** The block that an access leads into, or else the freed one that it used to. */
-  resolve(access: Access): Tenant | undefined {
-    const tenant = this.#lifetimes.tenantAt(access.address);
-    if (access.evidence === 'struct-word') return tenant?.block.freeTime === null ? tenant : undefined;
-    if (tenant !== undefined) return tenant;
-    const former = this.#shadow.lastTenantAt(access.address);
-    if (former === undefined || former.block.device !== HOST) return former;
-    // Host memory that is no longer pinned may be anyone's, and may be copied from like any other.
-    return this.#lifetimes.space().reservations.containing(access.address) && former;
+  /** A block that is live, or freed in a graph's pool that still holds its memory. */
+  isUsable(tenant: Tenant): boolean {
+    if (tenant.block.freeTime === null) return true;
+    return this.#inGraphPool(tenant) && !!this.#context.lifetimes.space().reservations.containing(tenant.start);
   }
 
   /** Checks a call's accesses as it is queued. */
-  accessAll(execution: Execution, work: Work): BlockAccess[] {
-    const touched: BlockAccess[] = [];
-    const accesses = this.operands(work);
-    for (const access of accesses) {
-      const tenant = access.size === 0 ? undefined : this.resolve(access);
-      if (tenant === undefined) continue;
-      if (tenant.block.freeTime === null) {
-        touched.push(this.visit(execution, tenant, access));
-      } else if (!this.inGraphPool(tenant)) {
-        const stray = { former: tenant, access, call: execution.call, siblings: accesses };
-        for (const listener of this.#on.accessedFreed) listener(stray);
+  checkWork(execution: Execution, work: Work): void {
+    const { call } = execution;
+    const admitted = this.pointers.admit(work, call);
+    for (const pointer of admitted) {
+      const tenant = this.pointers.blockOf(pointer, call);
+      if (tenant !== undefined && this.isUsable(tenant)) {
+        this.checkAccess(execution, tenant, pointer);
+        continue;
       }
+      if (tenant !== undefined && !this.pointers.isSpare(pointer, tenant, call, admitted)) {
+        for (const listener of this.#on.accessedFreed) listener({ former: tenant, pointer, call });
+      }
+      this.#checkBlocksAfter(execution, pointer, 0);
     }
-    return touched;
+    this.queued(work, call);
   }
 
-  visit({ call, stamp, clock }: Execution, tenant: Tenant, access: Access): BlockAccess {
-    const { block } = tenant;
-    const { size, mode, evidence } = access;
-    const from = size === null ? 0 : distance(tenant.start, access.address);
-    const touch: Touch = {
-      timeline: stamp.timeline,
-      tick: stamp.tick,
-      from,
-      to: size === null ? block.size : Math.min(block.size, from + size),
-      call,
-      mode,
-      firm: evidence !== 'struct-word',
-      proven: size !== null && access.dense,
-      rows: access.rows,
-    };
-    const occupancy = this.#shadow.occupancy(tenant);
-    const visit = { tenant, occupancy, touch, clock };
-    for (const listener of this.#on.accessed) listener(visit);
-    occupancy.history.add(touch, this.#host);
-    return { block: block.id, offset: size === null ? null : from, size, mode, evidence };
+  checkAccess(execution: Execution, tenant: Tenant, pointer: AdmittedAccess): void {
+    this.#context.ledger.judged(gradeOf(pointer, execution.call.kind === 'collective'));
+    const inside = this.#checkInBlock(execution, tenant, pointer);
+    this.#checkBlocksAfter(execution, pointer, inside);
+  }
+
+  queued(work: Work, call: Call): void {
+    for (const listener of this.#on.queued) listener(work, call);
   }
 
   replayedFreed(stray: StrayAccess): void {
     for (const listener of this.#on.replayedFreed) listener(stray);
   }
 
+  finish(): void {
+    for (const listener of this.#on.finished) listener();
+  }
+
   conclusions(): Report[] {
     return this.#on.conclude.flatMap((conclude) => conclude());
   }
 
+  /** An exact extent may run on, past the `done` bytes that lay in its first block. */
+  #checkBlocksAfter(execution: Execution, pointer: AdmittedAccess, done: number): void {
+    const { address, size, dense } = pointer;
+    if (size === null || !dense || done >= size) return;
+    for (const tenant of this.#context.lifetimes.tenantsIn(address + BigInt(done), address + BigInt(size))) {
+      if (tenant.block.freeTime === null) done += this.#checkInBlock(execution, tenant, pointer);
+    }
+    if (done > 0 && done < size) this.#context.ledger.setAside('gap-in-span', execution.call);
+  }
+
+  /** Returns how many bytes of the extent lie in the block. */
+  #checkInBlock({ call, stamp, clock, accessed }: Execution, tenant: Tenant, pointer: AdmittedAccess): number {
+    const { block } = tenant;
+    const { size, mode, evidence, rows } = pointer;
+    const origin = size === null ? 0 : distance(tenant.start, pointer.address);
+    const from = Math.max(0, origin);
+    const to = size === null ? block.size : Math.min(block.size, origin + size);
+    const access: PlacedAccess = {
+      timeline: stamp.timeline,
+      tick: stamp.tick,
+      from,
+      to,
+      call,
+      block,
+      mode,
+      weight: weightOf(pointer),
+      proven: size !== null && pointer.dense,
+      rows: rows && { ...rows, origin },
+    };
+    if (rows && rowAfter(access, from).from >= to) return to - from;
+    const occupancy = this.#shadow.occupancy(tenant);
+    const live = { tenant, occupancy, pointer, access, clock };
+    for (const listener of this.#on.accessed) listener(live);
+    occupancy.history.add(access, this.#context.host);
+    const extent = size === null ? { offset: null, size } : { offset: from, size: to - from };
+    accessed.push({ block: block.id, offset: extent.offset, size: extent.size, mode, evidence });
+    return to - from;
+  }
+
+  #inGraphPool({ block }: Tenant): boolean {
+    return this.#context.catalog.pool(block.pool)?.graphPrivate === true;
+  }
+
   #readiness({ start }: Range) {
-    const acquisition = this.#lifetimes.acquisitions.containing(start);
+    const acquisition = this.#context.lifetimes.acquisitions.containing(start);
     const stamp = acquisition && this.#allocationStamps.get(acquisition);
     return stamp ? { stamp, block: acquisition.block, call: acquisition.event.call } : null;
   }

@@ -1,44 +1,44 @@
 import { type Clock, precedes } from '../ordering/clock.ts';
-import { covers, type Touch } from './touch.ts';
+import { covers, type PlacedAccess } from './placed-access.ts';
 
 const FIRST_COMPACTION = 32;
-const NONE: readonly Touch[] = [];
+const NONE: readonly PlacedAccess[] = [];
 
-/** Whether a later touch of the same timeline says all that an earlier one did. */
-function repeats(later: Touch, earlier: Touch): boolean {
+/** Whether a later access of the same timeline says all that an earlier one did. */
+function repeats(later: PlacedAccess, earlier: PlacedAccess): boolean {
   return (
     covers(later, earlier) &&
     later.mode === earlier.mode &&
-    later.firm === earlier.firm &&
+    later.block === earlier.block &&
+    later.weight === earlier.weight &&
     later.proven === earlier.proven &&
     later.rows === undefined
   );
 }
 
-/** The touches of one block that may still be running. */
+/** The accesses of one block that may still be running. */
 export class History {
   /** One list for each timeline, oldest first. */
-  #chains: Touch[][] = [];
+  #chains: PlacedAccess[][] = [];
   #size = 0;
   #compactAt = FIRST_COMPACTION;
 
-  add(touch: Touch, complete: Readonly<Clock>): void {
-    let chain: Touch[] | undefined;
-    for (const candidate of this.#chains) if (candidate[0]!.timeline === touch.timeline) chain = candidate;
+  add(access: PlacedAccess, complete: Readonly<Clock>): void {
+    const chain = this.#chainOf(access.timeline);
     if (chain === undefined) {
-      this.#chains.push([touch]);
-    } else if (repeats(touch, chain[chain.length - 1]!)) {
-      chain[chain.length - 1] = touch;
+      this.#chains.push([access]);
+    } else if (repeats(access, chain[chain.length - 1]!)) {
+      chain[chain.length - 1] = access;
       return;
     } else {
-      chain.push(touch);
+      chain.push(access);
     }
     if (++this.#size >= this.#compactAt) this.#compact(complete);
   }
 
-  /** The touches that a clock does not follow, each timeline's newest first. */
-  notBefore(clock: Readonly<Clock>): readonly Touch[] {
-    let found: Touch[] | undefined;
+  /** The accesses that a clock does not follow, each timeline's newest first. */
+  notBefore(clock: Readonly<Clock>): readonly PlacedAccess[] {
+    let found: PlacedAccess[] | undefined;
     for (const chain of this.#chains) {
       for (let index = chain.length - 1; index >= 0 && !precedes(chain[index]!, clock); index--) {
         (found ??= []).push(chain[index]!);
@@ -47,12 +47,21 @@ export class History {
     return found ?? NONE;
   }
 
+  newest(timeline: number): PlacedAccess | undefined {
+    return this.#chainOf(timeline)?.at(-1);
+  }
+
+  #chainOf(timeline: number): PlacedAccess[] | undefined {
+    for (const chain of this.#chains) if (chain[0]!.timeline === timeline) return chain;
+    return undefined;
+  }
+
   #compact(complete: Readonly<Clock>): void {
-    const latestOfEachKind = (chain: Touch[]): Touch[] => {
-      const running = chain.filter((touch) => !precedes(touch, complete));
-      const kind = ({ from, to, mode, firm, proven, rows }: Touch): string =>
-        `${from} ${to} ${mode} ${firm} ${proven} ${rows?.width} ${rows?.pitch}`;
-      return [...new Map(running.map((touch) => [kind(touch), touch])).values()].sort((a, b) => a.tick - b.tick);
+    const latestOfEachKind = (chain: PlacedAccess[]): PlacedAccess[] => {
+      const running = chain.filter((access) => !precedes(access, complete));
+      const kind = ({ from, to, block, mode, weight, proven, rows }: PlacedAccess): string =>
+        `${from} ${to} ${block.id} ${mode} ${weight} ${proven} ${rows?.origin} ${rows?.width} ${rows?.pitch}`;
+      return [...new Map(running.map((access) => [kind(access), access])).values()].sort((a, b) => a.tick - b.tick);
     };
     this.#chains = this.#chains.map(latestOfEachKind).filter((chain) => chain.length > 0);
     this.#size = this.#chains.reduce((size, chain) => size + chain.length, 0);

@@ -1,29 +1,37 @@
 import type { Catalog } from '../catalog.ts';
-import type { Access, ReleaseEvent } from '../events.ts';
+import type { Ledger } from '../evidence/ledger.ts';
+import type { AdmittedAccess, Outcome } from '../evidence/weight.ts';
+import type { ReleaseEvent, ShareEvent, StackId, Work } from '../events.ts';
 import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
 import type { Clock } from '../ordering/clock.ts';
 import type { Block } from '../records.ts';
+import type { Call, PlacedAccess } from './placed-access.ts';
 import type { Occupancy, Shadow } from './shadow.ts';
-import type { Call, Touch } from './touch.ts';
+
+/** A report, with what its evidence allows it to be. */
+export interface Conflict extends Omit<Report, 'severity'> {
+  severity: Report['severity'] | Outcome;
+}
 
 export interface RuleContext {
   catalog: Catalog;
   lifetimes: Lifetimes;
   shadow: Shadow;
+  ledger: Ledger;
   host: Readonly<Clock>;
   startsMidRun: boolean;
-  report(report: Report): void;
-  /** Says, once, that something could not be judged. */
-  notChecked(reason: string): void;
+  report(conflict: Conflict): void;
 }
 
-/** An access to a block that has not been handed back yet. */
-export interface Visit {
+/** An access to a block that has not been handed back yet, or to a graph's temporary. */
+export interface LiveAccess {
   tenant: Tenant;
   occupancy: Occupancy;
-  touch: Touch;
+  /** As the source gave it. */
+  pointer: AdmittedAccess;
+  access: PlacedAccess;
   /** What the access is ordered after. */
   clock: Readonly<Clock>;
 }
@@ -31,10 +39,8 @@ export interface Visit {
 /** A pointer into a block whose owner has let go. */
 export interface StrayAccess {
   former: Tenant;
-  access: Access;
+  pointer: AdmittedAccess;
   call: Call;
-  /** The operation's other pointers. */
-  siblings: readonly Access[];
 }
 
 export interface ReleaseAttempt {
@@ -48,13 +54,21 @@ export interface ReleaseAttempt {
 
 /** A rule listens to the moments that concern it. */
 export interface Rule {
+  acquired?(acquisition: Acquisition): void;
+  shared?(event: ShareEvent): void;
   allocated?(tenant: Tenant): void;
-  accessed?(visit: Visit): void;
+  accessed?(access: LiveAccess): void;
   accessedFreed?(stray: StrayAccess): void;
   /** A graph's node runs with a pointer whose block was freed after the capture. */
   replayedFreed?(stray: StrayAccess): void;
+  /** After the last of a piece of work's accesses. */
+  queued?(work: Work, call: Call): void;
+  /** The host is about to learn that some work is complete. */
+  hostWaiting?(stack: StackId): void;
   releasing?(attempt: ReleaseAttempt): void;
   retired?(block: Block): void;
+  /** The trace has ended. */
+  finished?(): void;
   /** What can only be told from the whole trace so far. */
   conclude?(): Report[];
 }

@@ -1,14 +1,13 @@
 // The three layers of memory: the driver's allocations, the pools' segments in them, and the blocks in those.
 import type { AcquireEvent } from '../events.ts';
-import type { Occupancy } from '../hazards/shadow.ts';
 import type { Block, Segment } from '../records.ts';
 import { type Range, RangeMap } from './range-map.ts';
 
 /** A block together with the bytes that it occupies. */
 export interface Tenant extends Range {
   block: Block;
-  /** The hazard checker's. It is kept here because every access needs it, and a WeakMap was a twentieth of an import. */
-  occupancy: Occupancy | null;
+  /** The observer's own state. It is kept here because every access needs it, and a WeakMap was a twentieth of an import. */
+  observed: object | null;
 }
 
 export interface Reservation extends Range {

@@ -86,6 +86,14 @@ export class Lifetimes {
     return this.acquisitions.containing(address)?.tenant ?? undefined;
   }
 
+  /** Every block with bytes in a range. */
+  tenantsIn(start: Address, end: Address): Tenant[] {
+    const direct = this.acquisitions
+      .overlapping(start, end)
+      .flatMap(({ tenant }) => (tenant && this.tenantAt(tenant.start) === tenant ? tenant : []));
+    return [...this.space().tenants.overlapping(start, end), ...direct];
+  }
+
   acquire(event: AcquireEvent, time: Time): Acquisition {
     const { acquisitions } = this;
     const start = event.address;
@@ -95,7 +103,7 @@ export class Lifetimes {
       start,
       end,
       block: this.#newBlock({ ...event, requestedSize: event.size }, null, event.size, time),
-      occupancy: null,
+      observed: null,
     };
     const acquisition = { start, end, event, block: tenant.block, tenant, unclaimedBytes: event.size };
     acquisitions.add(acquisition);
@@ -159,7 +167,7 @@ export class Lifetimes {
     if (this.#catalog.pool(event.pool)?.graphPrivate) block.registration = 'graph-private';
     else if (reservation !== undefined) block.registration = reservation.segment.registration;
 
-    const tenant = start === null ? null : { start, end: endOf(start, size), block, occupancy: null };
+    const tenant = start === null ? null : { start, end: endOf(start, size), block, observed: null };
     // A block in the way lost its free to a gap in the trace.
     if (tenant)
       for (const stale of space.tenants.overlapping(tenant.start, tenant.end)) this.#retire(space, stale, time);

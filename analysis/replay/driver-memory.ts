@@ -27,9 +27,10 @@ export class DriverMemory {
     if (event.address === 0n) return;
     const { acquisitions } = this.#lifetimes;
     const named = acquisitions.overlapping(event.address, event.address + BigInt(event.size || 1));
-    const call = { ...event, name: event.call, operator: null, time, forwardStack: NO_STACK };
+    const call = { ...event, kind: 'release' as const, name: event.call, operator: null, time, forwardStack: NO_STACK };
     for (const acquisition of named.length > 0 ? named : [undefined]) {
       const released = event.error === null ? acquisition : undefined;
+      this.#checker.hostWaiting(event.stack);
       if (released) this.#waitAsTheDriverDoes(event, released);
       this.#checker.releasing({ event, call, acquisition, clock: cursor?.clock ?? this.#ordering.host });
       if (released) this.#lifetimes.release(released, time, event.stack);

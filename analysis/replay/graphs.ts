@@ -1,5 +1,4 @@
 import type {
-  Access,
   GraphExecEvent,
   GraphLaunchEvent,
   GraphNodeAction,
@@ -8,6 +7,8 @@ import type {
   Time,
   Work,
 } from '../events.ts';
+import type { Notes } from '../evidence/notes.ts';
+import type { AdmittedAccess } from '../evidence/weight.ts';
 import type { Checker, Execution } from '../hazards/checker.ts';
 import type { Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
@@ -17,9 +18,12 @@ import type { Cursor, Ordering } from '../ordering/ordering.ts';
 import type { BlockAccess } from '../records.ts';
 import type { DriverMemory } from './driver-memory.ts';
 
+const UNKNOWN_GRAPH = 'A graph was launched that was built before the recording began, so its work was not checked.';
+const HOST_NODES = 'A graph has host nodes, whose signals are unseen; its launches were taken as awaited.';
+
 /** A captured pointer and the block that it meant. Null stands for memory that the graph allocates as it runs. */
 interface Binding {
-  access: Access;
+  pointer: AdmittedAccess;
   tenant: Tenant | null;
 }
 
@@ -29,7 +33,7 @@ interface Node {
   bindings: Binding[];
 }
 
-interface Executable {
+interface Executable extends Required<Pick<GraphExecEvent, 'rebindsAtLaunch' | 'runsOnHost'>> {
   steps: { node: Node | undefined; after: number[] }[];
   /** Launches of one executable never overlap. */
   lastLaunch: Clock;
@@ -38,7 +42,7 @@ interface Executable {
 interface Launch {
   event: GraphLaunchEvent;
   time: Time;
-  touched: Map<number, BlockAccess>;
+  accessed: BlockAccess[];
 }
 
 export interface GraphParts {
@@ -46,6 +50,7 @@ export interface GraphParts {
   ordering: Ordering;
   checker: Checker;
   memory: DriverMemory;
+  notes: Notes;
 }
 
 /** Keeps what each graph captured, and replays its nodes in their own order at every launch. */
@@ -63,14 +68,16 @@ export class Graphs {
     if (action.does === 'alloc') {
       this.#allocatedByNodes.overwrite({ start: action.address, end: action.address + BigInt(action.size || 1) });
     }
-    const operands = action.does === 'work' ? this.#parts.checker.operands(action) : [];
-    const bindings = operands.flatMap((access) => this.#bind(access));
-    this.#nodes.set(node, { action, time, bindings });
+    const described: Node = { action, time, bindings: [] };
+    described.bindings = this.#bind(described);
+    this.#nodes.set(node, described);
   }
 
-  instantiate({ exec, steps }: GraphExecEvent): void {
+  instantiate({ exec, steps, rebindsAtLaunch = false, runsOnHost = false }: GraphExecEvent): void {
     this.#executables.set(exec, {
       steps: steps.map(({ node, after }) => ({ node: this.#node(node), after })),
+      rebindsAtLaunch,
+      runsOnHost,
       lastLaunch: this.#executables.get(exec)?.lastLaunch ?? [],
     });
   }
@@ -88,35 +95,49 @@ export class Graphs {
     this.#executables.delete(exec);
   }
 
-  /** Returns the blocks that it touched, or null for a graph that the trace does not describe. */
-  launch(event: GraphLaunchEvent, time: Time): BlockAccess[] | null {
+  /** Returns the blocks that it accessed. */
+  launch(event: GraphLaunchEvent, time: Time): BlockAccess[] {
+    const { ordering, notes } = this.#parts;
     const executable = this.#executables.get(event.exec);
-    const stream = this.#parts.ordering.enqueue(event.stream);
-    if (executable === undefined) return null;
+    const stream = ordering.enqueue(event.stream);
+    if (executable === undefined) {
+      notes.notChecked('graph-contents', UNKNOWN_GRAPH, event.stack);
+      return [];
+    }
     join(stream.clock, executable.lastLaunch);
-    const launch: Launch = { event, time, touched: new Map() };
+    const launch: Launch = { event, time, accessed: [] };
     const cursors: Cursor[] = [];
     for (const { node, after } of executable.steps) {
       const cursor = { clock: [...stream.clock], timeline: stream.timeline };
       for (const index of after) join(cursor.clock, cursors[index]?.clock ?? []);
+      if (node !== undefined && executable.rebindsAtLaunch) node.bindings = this.#bind(node);
       if (node !== undefined) this.#run(node, cursor, launch);
       cursors.push(cursor);
     }
     for (const { clock } of cursors) join(stream.clock, clock);
     executable.lastLaunch = [...stream.clock];
-    return [...launch.touched.values()];
+    if (executable.runsOnHost) {
+      notes.notChecked('outside-signal', HOST_NODES, event.stack);
+      ordering.hostWait(stream.clock);
+    }
+    return oncePerBlock(launch.accessed);
   }
 
   #node(id: number | null): Node | undefined {
     return id === null ? undefined : this.#nodes.get(id);
   }
 
-  #bind(access: Access): Binding[] {
-    if (access.size === 0) return [];
-    const tenant = this.#parts.checker.resolve(access);
-    const ownedElsewhere = tenant?.block.freeTime === null && tenant.block.registration !== 'graph-private';
-    if (!ownedElsewhere && this.#allocatedByNodes.containing(access.address)) return [{ access, tenant: null }];
-    return tenant === undefined ? [] : [{ access, tenant }];
+  #bind({ action, time }: Node): Binding[] {
+    if (action.does !== 'work') return [];
+    const { checker, lifetimes } = this.#parts;
+    const call = { ...action, stream: null, time };
+    return checker.pointers.admit(action, call).flatMap((pointer): Binding[] => {
+      const block = lifetimes.tenantAt(pointer.address)?.block;
+      const ownedElsewhere = block?.freeTime === null && block.registration !== 'graph-private';
+      if (!ownedElsewhere && this.#allocatedByNodes.containing(pointer.address)) return [{ pointer, tenant: null }];
+      const tenant = checker.pointers.blockOf(pointer, call);
+      return tenant === undefined ? [] : [{ pointer, tenant }];
+    });
   }
 
   #run(node: Node, cursor: Cursor, launch: Launch): void {
@@ -142,26 +163,31 @@ export class Graphs {
     }
   }
 
-  #runWork(node: Node, work: Work, cursor: Cursor, { event, time, touched }: Launch): void {
-    const { ordering, checker, lifetimes } = this.#parts;
-    const { name, operator, forwardStack } = work;
+  #runWork(node: Node, work: Work, cursor: Cursor, { event, time, accessed }: Launch): void {
+    const { ordering, checker } = this.#parts;
+    const { kind, name, operator, forwardStack } = work;
     const captured = { stack: work.stack, time: node.time };
-    const call = { name, operator, forwardStack, captured, stream: event.stream, time, stack: event.stack };
-    const execution: Execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock };
-    for (const { access, tenant: bound } of node.bindings) {
+    const call = { kind, name, operator, forwardStack, captured, stream: event.stream, time, stack: event.stack };
+    const execution: Execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock, accessed };
+    for (const { pointer, tenant: bound } of node.bindings) {
       // Virtual memory may be unmapped and mapped again under a graph, on purpose.
       const movable = bound === null || (bound.block.pool === null && bound.block.registration === 'virtual');
-      const tenant = movable ? checker.resolve(access) : bound;
+      const tenant = movable ? checker.pointers.blockOf(pointer, call) : bound;
       if (tenant === undefined) continue;
-      if (tenant.block.freeTime === null) {
-        const visited = checker.visit(execution, tenant, access);
-        const before = touched.get(visited.block);
-        touched.set(visited.block, before ? merge(before, visited) : visited);
-      } else if (!checker.inGraphPool(tenant) || !lifetimes.space().reservations.containing(access.address)) {
-        checker.replayedFreed({ former: tenant, access, call, siblings: work.accesses });
-      }
+      if (checker.isUsable(tenant)) checker.checkAccess(execution, tenant, pointer);
+      else checker.replayedFreed({ former: tenant, pointer, call });
     }
+    checker.queued(work, call);
   }
+}
+
+function oncePerBlock(accesses: BlockAccess[]): BlockAccess[] {
+  const byBlock = new Map<number, BlockAccess>();
+  for (const access of accesses) {
+    const before = byBlock.get(access.block);
+    byBlock.set(access.block, before ? merge(before, access) : access);
+  }
+  return [...byBlock.values()];
 }
 
 function merge(first: BlockAccess, second: BlockAccess): BlockAccess {

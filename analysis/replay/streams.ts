@@ -8,6 +8,7 @@ import {
   type Time,
   type WorkEvent,
 } from '../events.ts';
+import type { Notes } from '../evidence/notes.ts';
 import type { Checker } from '../hazards/checker.ts';
 import type { Ordering, Snapshot } from '../ordering/ordering.ts';
 import type { AnalysisSink, BlockAccess, Operation } from '../records.ts';
@@ -31,14 +32,14 @@ export class Streams {
   readonly #ordering: Ordering;
   readonly #checker: Checker;
   readonly #sink: AnalysisSink;
-  readonly #notChecked: (reason: string) => void;
+  readonly #notes: Notes;
   #nextOperation = 1;
 
-  constructor(ordering: Ordering, checker: Checker, sink: AnalysisSink, notChecked: (reason: string) => void) {
+  constructor(ordering: Ordering, checker: Checker, sink: AnalysisSink, notes: Notes) {
     this.#ordering = ordering;
     this.#checker = checker;
     this.#sink = sink;
-    this.#notChecked = notChecked;
+    this.#notes = notes;
   }
 
   work(event: WorkEvent, time: Time): void {
@@ -47,9 +48,9 @@ export class Streams {
     const cursor = ordering.enqueue(stream);
     peerContexts?.forEach((context) => ordering.serialise(cursor, context));
     if (event.hostWaits === 'earlier-work') ordering.hostWait(cursor.clock);
-    const call = { name, operator, stream, time, stack, forwardStack };
-    const execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock };
-    const accesses = this.#checker.accessAll(execution, event);
+    const call = { kind, name, operator, stream, time, stack, forwardStack };
+    const accesses: BlockAccess[] = [];
+    this.#checker.checkWork({ call, stamp: ordering.advance(cursor), clock: cursor.clock, accessed: accesses }, event);
     peerContexts?.forEach((context) => ordering.serialise(cursor, context));
     if (event.hostWaits === 'completion') ordering.hostWait(cursor.clock);
     const id = this.#nextOperation++;
@@ -64,7 +65,7 @@ export class Streams {
 
   wait({ event, scope, stack }: EventWaitEvent, time: Time): void {
     const waitedFor = event === null ? undefined : this.#ordering.recorded(event);
-    if (event === null) this.#notChecked(UNSEEN_SIGNAL);
+    if (event === null) this.#notes.notChecked('outside-signal', UNSEEN_SIGNAL, stack);
     this.#ordering.wait(scope, event === null ? this.#ordering.everything : (waitedFor?.clock ?? []));
     this.list({ kind: 'event-wait', name: 'wait for event', stream: streamOf(scope), stack, waitedFor }, time);
   }
@@ -75,6 +76,7 @@ export class Streams {
         ? this.#ordering.recorded(scope.event)
         : { clock: this.#ordering.drained(scope), stream: streamOf(scope), time };
     if (waitedFor === undefined) return;
+    this.#checker.hostWaiting(stack);
     this.#ordering.hostWait(waitedFor.clock);
     this.list({ kind: 'host-sync', name: call, stream: waitedFor.stream, stack, waitedFor }, time);
   }

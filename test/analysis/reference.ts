@@ -1,15 +1,18 @@
 // Happens-before as an explicit graph, straight from CUDA's rules. Slow, and meant to be checked by eye.
 import type { StreamEvent, TraceEvent } from '../../analysis/events.ts';
 
+type Step = number | string;
+
 export class ReferenceOrder {
-  /** For each step, by its index among the events, the steps directly before it. */
-  #before = new Map<number, number[]>();
+  /** For each step, the steps directly before it. A step is an event's index, or `launch.node` inside a graph. */
+  #before = new Map<Step, Step[]>();
 
   constructor(events: TraceEvent[]) {
     const streams = new Map<number, StreamEvent>();
     const queued: { index: number; stream: StreamEvent }[] = [];
     const contextWaits: { index: number; context: number }[] = [];
     const lastRecord = new Map<number, number>();
+    const graphs = new Map();
     const seenByHost: number[] = [];
 
     const serialised = (a: StreamEvent, b: StreamEvent) =>
@@ -37,6 +40,17 @@ export class ReferenceOrder {
         place(index, event);
         if (event.hostWaits === 'completion') seenByHost.push(index);
         if (event.hostWaits === 'earlier-work') seenByHost.push(...this.#before.get(index));
+      } else if (event.type === 'graph-exec') {
+        graphs.set(event.exec, { steps: event.steps, launches: [] });
+      } else if (event.type === 'graph-launch') {
+        const { steps, launches } = graphs.get(event.exec);
+        place(index, event);
+        const start = [...this.#before.get(index), ...launches];
+        steps.forEach(({ after }, node) => {
+          this.#before.set(`${index}.${node}`, [...start, ...after.map((earlier) => `${index}.${earlier}`)]);
+          this.#before.get(index).push(`${index}.${node}`);
+        });
+        launches.push(index);
       } else if (event.type === 'event-record') {
         place(index, event.scope);
         lastRecord.set(event.event, index);
@@ -56,7 +70,7 @@ export class ReferenceOrder {
   }
 
   /** Every step that happens before one. */
-  ancestors(index: number): Set<number> {
+  ancestors(index: Step): Set<Step> {
     const found = new Set(this.#before.get(index));
     for (const step of found) for (const earlier of this.#before.get(step)) found.add(earlier);
     return found;

@@ -39,6 +39,17 @@ describe('unsafe-reuse', () => {
     expect(s.findings()).toEqual([['unsafe-reuse', 'error', earlier, later]]);
   });
 
+  it('remembers a write behind a later read', () => {
+    const s = new Scenario();
+    s.alloc(BASE);
+    const earlier = s.work(SIDE, [write(BASE)]);
+    s.work(SIDE, [read(BASE)]);
+    s.free(BASE);
+    s.alloc(BASE);
+    const later = s.work(MAIN, [read(BASE)]);
+    expect(s.findings()).toEqual([['unsafe-reuse', 'error', earlier, later]]);
+  });
+
   it('spares the bytes of a split block that the old access left alone', () => {
     const { s } = dropped(read(BASE, 1024), 2048);
     s.alloc(BASE + 1024n);
@@ -97,26 +108,11 @@ describe('unsafe-reuse', () => {
 
   it('says that it did not check across a signal from outside', () => {
     const { s } = dropped();
-    s.call({ type: 'event-wait', event: null, scope: { stream: MAIN } });
+    const wait = s.call({ type: 'event-wait', event: null, scope: { stream: MAIN } });
     s.alloc(BASE);
     s.work(MAIN, [write(BASE)]);
-    expect(s.analyse()).toMatchObject({ findings: [], notes: [expect.stringMatching(/^not-checked.*outside/)] });
+    expect([s.findings(), s.limit('outside-signal')]).toEqual([[], [wait]]);
   });
-});
-
-it.each([
-  ['bump<<<1, n + 1>>>(keys, keys + n);', []],
-  ['bump<<<1, 1>>>(v.begin(), v.end());', []],
-  ['swap<<<(n + 255) / 256, 256, 0, backend>>>(a, b, n + 1);', ['error']],
-  ['', ['warning']],
-])('a pointer to the end of another operand, in %j, gives %j', (source, severities) => {
-  const s = new Scenario({ language: 'native', source });
-  for (const block of [BASE, BASE + 1024n]) s.alloc(block);
-  s.at(1).work(SIDE, [pointer(BASE), pointer(BASE + 1024n)]);
-  s.free(BASE + 1024n);
-  s.alloc(BASE + 1024n);
-  s.work(MAIN, [write(BASE + 1024n)]);
-  expect(s.findings().map(([, severity]) => severity)).toEqual(severities);
 });
 
 describe('several devices', () => {
@@ -208,6 +204,17 @@ describe('use-after-free', () => {
     expect(s.findings()).toEqual([['use-after-free', 'error', earlier, later]]);
   });
 
+  it("covers a pool's block whose pages are unmapped, until they are mapped again", () => {
+    const s = new Scenario();
+    s.acquire(ELSEWHERE, { registration: 'virtual' });
+    s.alloc(ELSEWHERE, 1024, { pool: 1 });
+    const earlier = s.release(ELSEWHERE, { method: 'unmap', size: 1024 });
+    const later = s.work(MAIN, [pointer(ELSEWHERE)]);
+    s.acquire(ELSEWHERE, { registration: 'virtual' });
+    s.work(MAIN, [write(ELSEWHERE)]);
+    expect(s.findings()).toEqual([['use-after-free', 'error', earlier, later]]);
+  });
+
   it("ignores a spare pointer that a library's kernel holds into a hole, but not the user's own", () => {
     const kinds = (language, operator) => {
       const s = new Scenario({ language });
@@ -237,8 +244,7 @@ describe('stream-race', () => {
     s.alloc(BASE, 2048);
     s.work(MAIN, [first]);
     s.work(SIDE, [second]);
-    const { findings, notes } = s.analyse();
-    return [findings.length, notes.length];
+    return [s.findings().length, s.questions().filter(([kind]) => kind === 'unknown-extents').length];
   }
 
   it('needs a proven overlap and a proven write', () => {
@@ -247,7 +253,7 @@ describe('stream-race', () => {
     expect(pair(read(BASE), read(BASE))).toEqual([0, 0]);
   });
 
-  it('says "not checked" where either is unproven', () => {
+  it('leaves a question open where either is unproven', () => {
     expect(pair(write(BASE), pointer(BASE))).toEqual([0, 1]);
     expect(pair(write(BASE), { ...write(BASE + 4n), dense: false })).toEqual([0, 1]);
     expect(pair(pointer(BASE), pointer(BASE))).toEqual([0, 1]);
@@ -289,16 +295,46 @@ describe('stream-race', () => {
     s.work(MAIN, [constPointer(BASE)]);
     s.work(MAIN, [pointer(PINNED_BASE)]);
     s.work(SIDE, [write(BASE)]);
-    expect(s.analyse()).toMatchObject({ findings: [], notes: [expect.stringContaining('unproven')] });
+    expect([s.findings(), s.questions()]).toMatchObject([
+      [],
+      [['unknown-extents', expect.anything(), expect.anything()]],
+    ]);
   });
 
-  it('names the first pairs of lines that it could not check, each once', () => {
+  it('sees a memset in every block that it spans', () => {
     const s = new Scenario();
-    s.alloc(BASE);
-    s.at(1).work(MAIN, [pointer(BASE)]);
-    for (const line of [2, 2, 3, 4, 5, 6, 7, 8]) s.at(line).work(SIDE, [pointer(BASE)]);
-    const places = s.analyse().notes.map((note) => /, at (.*)\.$/.exec(note)[1]);
-    expect(places).toEqual([...[2, 3, 4, 5, 6].map((line) => `main:1 and main:${line}`), 'further lines']);
+    for (const block of [BASE, BASE + 1024n]) s.alloc(block);
+    const earlier = s.work(SIDE, [write(BASE, 2048)]);
+    const later = s.work(MAIN, [read(BASE + 1024n)]);
+    expect(s.findings()).toEqual([['stream-race', 'error', earlier, later]]);
+  });
+
+  it('follows the rows of a pitched copy into later blocks', () => {
+    const races = (offset) => {
+      const s = new Scenario();
+      for (const block of [BASE, BASE + 1024n]) s.alloc(block);
+      s.work(SIDE, [{ ...write(BASE, 1900), rows: { width: 100, pitch: 600 } }]);
+      s.work(MAIN, [read(BASE + offset, 50)]);
+      return s.findings().length;
+    };
+    expect([races(1024n), races(1200n)]).toEqual([0, 1]);
+  });
+
+  it('counts and names a second buffer that the same wait would cure', () => {
+    const s = new Scenario();
+    const blocks = [BASE, BASE + 1024n];
+    for (const block of blocks) s.alloc(block);
+    blocks.forEach((block, index) => s.at(1 + index).work(SIDE, [write(block)]));
+    blocks.forEach((block, index) => s.at(3 + index).work(MAIN, [read(block)]));
+    expect(s.analyse().findings).toMatchObject([{ count: 2, fix: expect.stringContaining('main:2 with main:4') }]);
+  });
+
+  it('reports each stream that a reader failed to wait for', () => {
+    const s = new Scenario();
+    s.alloc(BASE, 2048);
+    const writers = [s.work(SIDE, [write(BASE)]), s.work(LEGACY, [write(BASE + 1024n)])];
+    s.work(MAIN, [read(BASE, 2048)]);
+    expect(s.findings().map(([, , earlier]) => earlier)).toEqual(writers);
   });
 
   it('compares pitched copies byte for byte', () => {
@@ -348,6 +384,64 @@ describe('graphs', () => {
     s.release(GRAPH_BASE);
     const later = s.launch(1);
     expect(s.findings()).toEqual([['stale-graph-pointer', 'error', earlier, later]]);
+  });
+
+  const branches = (s, exec, ...nodes) =>
+    s.emit({ type: 'graph-exec', exec, steps: nodes.map((node) => ({ node, after: [] })) });
+
+  it('check and store their temporaries', () => {
+    const s = new Scenario();
+    s.alloc(GRAPH_BASE);
+    const lines = [1, 2].map((node) => s.node(node, [write(GRAPH_BASE)]));
+    s.free(GRAPH_BASE);
+    branches(s, 1, 1, 2);
+    s.launch(1);
+    expect(s.findings()).toEqual([['stream-race', 'error', ...lines]]);
+    const { operations, blocks } = s.analyse();
+    expect(operations.at(-1).accesses).toMatchObject([{ block: blocks[0].id, mode: 'write' }]);
+  });
+
+  /** Two nodes, each with a temporary of its own in the same bytes. */
+  function aliased() {
+    const s = new Scenario();
+    const lines = [1, 2].map((node) => {
+      s.alloc(GRAPH_BASE);
+      const line = s.node(node, [pointer(GRAPH_BASE)]);
+      s.free(GRAPH_BASE);
+      return line;
+    });
+    return { s, lines };
+  }
+
+  it("see one branch's temporary reused by another", () => {
+    const { s, lines } = aliased();
+    branches(s, 1, 1, 2);
+    s.launch(1);
+    expect(s.findings()).toEqual([['unsafe-reuse', 'error', ...lines]]);
+  });
+
+  it('race when they share a pool and run at once', () => {
+    const { s } = aliased();
+    for (const exec of [1, 2]) s.chain(exec, exec);
+    for (const exec of [1, 2]) s.launch(exec, MAIN);
+    expect(s.findings()).toEqual([]);
+    s.sync({ context: 1 });
+    const lines = [s.launch(1, MAIN), s.launch(2, SIDE)];
+    expect(s.findings()).toEqual([['stream-race', 'error', ...lines]]);
+  });
+
+  it.each([
+    [false, 1],
+    [true, 0],
+  ])('whose owner checks their pointers at each launch (%s) give %i findings', (rebindsAtLaunch, count) => {
+    const s = new Scenario();
+    s.alloc(BASE);
+    s.node(1, [write(BASE)]);
+    s.emit({ type: 'graph-exec', exec: 1, steps: [{ node: 1, after: [] }], rebindsAtLaunch });
+    s.free(BASE);
+    s.alloc(BASE);
+    s.launch(1);
+    expect(s.findings()).toHaveLength(count);
   });
 
   it('follow a replaced step', () => {

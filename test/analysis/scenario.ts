@@ -1,7 +1,7 @@
 // A small program, written call by call, and what the analysis makes of it.
 import { Analyser } from '../../analysis/analyser.ts';
 import { HOST, type TraceEvent } from '../../analysis/events.ts';
-import type { Block, Segment } from '../../analysis/records.ts';
+import type { Block, Operation, Segment } from '../../analysis/records.ts';
 import { processInfo, type ProcessOverrides } from '../support/traces.ts';
 
 export const [LEGACY, MAIN, SIDE, BLOCKING, PEER_LEGACY] = [1, 2, 3, 4, 5];
@@ -115,10 +115,10 @@ export class Scenario {
     this.call({ type: 'host-sync', scope, call: 'synchronize' });
   }
 
-  node(node, accesses) {
+  node(node, accesses, more = {}) {
     const stack = this.stack();
     const action = { does: 'work', kind: 'kernel', name: 'kernel', operator: null, stack, forwardStack: 0, accesses };
-    this.emit({ type: 'graph-node', node, action });
+    this.emit({ type: 'graph-node', node, action: { ...action, ...more } });
     return stack;
   }
 
@@ -134,20 +134,31 @@ export class Scenario {
   analyse() {
     const blocks: Block[] = [];
     const segments: Segment[] = [];
+    const operations: Operation[] = [];
     const notes: string[] = [];
     const analyser = new Analyser(processInfo(this.#info), {
       declare: (event) => event.type === 'note' && notes.push(`${event.kind}: ${event.text}`),
       block: (block) => blocks.push(block),
       segment: (segment) => segments.push(segment),
-      operation() {},
+      operation: (operation) => operations.push(operation),
       levels() {},
     });
     for (const event of this.events) analyser.push(event);
-    return { ...analyser.finish(), blocks, segments, notes };
+    return { ...analyser.finish(), blocks, segments, operations, notes };
   }
 
   /** Each finding as its kind, severity and two lines. */
   findings() {
     return this.analyse().findings.map((f) => [f.kind, f.severity, f.earlier.stack, f.later.stack]);
+  }
+
+  /** Each open question as its kind and lines. */
+  questions() {
+    return this.analyse().unseen.flatMap(({ open, kind, sites }) => (open ? [[kind, ...sites]] : []));
+  }
+
+  /** The lines of the limit of a kind, if it came up. */
+  limit(kind) {
+    return this.analyse().unseen.find((entry) => !entry.open && entry.kind === kind)?.sites;
   }
 }

@@ -1,8 +1,9 @@
-import { bytesOf, callSide, MESSAGES, severityOf } from '../../findings/report.ts';
+import { outcomeOf } from '../../evidence/weight.ts';
+import { bytesOf, callSide, MESSAGES } from '../../findings/report.ts';
 import { precedes } from '../../ordering/clock.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 import type { Leftover } from '../shadow.ts';
-import { better, verb } from '../touch.ts';
+import { better, verb } from '../placed-access.ts';
 
 /** Memory went back to the driver while work on it was not ordered before the release. */
 export function freeInFlight({ lifetimes, shadow, report }: RuleContext): Rule {
@@ -13,16 +14,17 @@ export function freeInFlight({ lifetimes, shadow, report }: RuleContext): Rule {
       if (acquisition.tenant !== null) tenants.push(acquisition.tenant);
       const running = [...shadow.leftoversIn(acquisition), ...tenants.flatMap((tenant) => shadow.running(tenant))];
       const worst = running
-        .filter(({ touch }) => !precedes(touch, clock))
-        .reduce<Leftover | undefined>((best, leftover) => better(best, leftover, ({ touch }) => touch), undefined);
+        .filter(({ access }) => !precedes(access, clock))
+        .reduce<Leftover | undefined>((best, leftover) => better(best, leftover, ({ access }) => access), undefined);
       if (worst === undefined) return;
-      const { touch, owner } = worst;
+      const { access } = worst;
+      const owner = access.block;
       report({
         kind: 'free-in-flight',
-        severity: severityOf(touch.firm),
+        severity: outcomeOf(access.weight),
         message: MESSAGES['free-in-flight'],
-        ...bytesOf(owner, touch.from, touch.to),
-        earlier: callSide(touch.call, `${verb(touch)} the block`, owner),
+        ...bytesOf(owner, access.from, access.to),
+        earlier: callSide(access.call, `${verb(access)} the block`, owner),
         later: callSide(call, 'releases it', owner),
         remedy: { type: 'order', hold: call.stream !== null && call.stream === owner.stream ? owner : undefined },
       });

@@ -1,9 +1,11 @@
 import type { Rule, RuleContext } from '../rule.ts';
 import { freeInFlight } from './free-in-flight.ts';
+import { graphPoolRace } from './graph-pool-race.ts';
 import { pinnedRounding } from './pinned-rounding.ts';
 import { releaseMismatch } from './release-mismatch.ts';
 import { staleGraphPointer } from './stale-graph-pointer.ts';
 import { streamRace } from './stream-race.ts';
+import { unmappedAccess } from './unmapped-access.ts';
 import { unsafeReuse } from './unsafe-reuse.ts';
 import { useAfterFree } from './use-after-free.ts';
 import { useBeforeAlloc } from './use-before-alloc.ts';
@@ -13,10 +15,12 @@ export const RULES: ((context: RuleContext) => Rule)[] = [
   unsafeReuse,
   freeInFlight,
   useAfterFree,
+  unmappedAccess,
   useBeforeAlloc,
   staleGraphPointer,
   releaseMismatch,
   streamRace,
+  graphPoolRace,
   wastedAllocation,
   pinnedRounding,
 ];

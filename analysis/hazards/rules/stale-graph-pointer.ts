@@ -1,8 +1,9 @@
+import { outcomeOf, weightOf } from '../../evidence/weight.ts';
 import { NO_STACK } from '../../events.ts';
-import { bytesOf, callSide, severityOf } from '../../findings/report.ts';
+import { bytesOf, callSide } from '../../findings/report.ts';
 import { lineOf } from '../../findings/source-names.ts';
 import type { Rule, RuleContext, StrayAccess } from '../rule.ts';
-import { verb } from '../touch.ts';
+import { verb } from '../placed-access.ts';
 
 /** A graph was replayed after a block that it captured was released outside the graph's own pool. */
 export function staleGraphPointer({ catalog, report }: RuleContext): Rule {
@@ -19,17 +20,17 @@ export function staleGraphPointer({ catalog, report }: RuleContext): Rule {
 
   return {
     replayedFreed(stray) {
-      const { former, access, call } = stray;
+      const { former, pointer, call } = stray;
       const { block } = former;
       const { captured, ...node } = call;
       const launch = { ...node, name: 'graph launch', operator: null, forwardStack: NO_STACK };
       report({
         kind: 'stale-graph-pointer',
-        severity: severityOf(access.evidence !== 'struct-word'),
+        severity: outcomeOf(weightOf(pointer)),
         message: 'A graph was replayed after a block whose address it captured had been freed.',
         ...bytesOf(block),
         earlier: callSide({ ...node, ...captured, stream: null }, 'is captured with the address of the block', block),
-        later: callSide(launch, `${verb(access)} that address after the free`, block),
+        later: callSide(launch, `${verb(pointer)} that address after the free`, block),
         remedy: { type: 'words', fix: fix(stray) },
       });
     },

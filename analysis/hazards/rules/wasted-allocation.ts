@@ -3,7 +3,7 @@ import { bytesOf, callSide, lifetimeSide } from '../../findings/report.ts';
 import type { Block } from '../../records.ts';
 import { formatBytes } from '../../units.ts';
 import type { Rule, RuleContext } from '../rule.ts';
-import type { Call } from '../touch.ts';
+import type { Call } from '../placed-access.ts';
 
 /** Anything larger that one kernel uses alone is more likely its scratch space. */
 const LARGEST_STATUS_BUFFER = 256;
@@ -34,12 +34,12 @@ export function wastedAllocation({ catalog }: RuleContext): Rule {
   const sites = new Map<unknown, Site>();
 
   return {
-    accessed({ tenant: { block }, touch }) {
+    accessed({ tenant: { block }, access }) {
       if (!isCandidate(block)) return;
       const usage = usages.get(block);
       // The first call to be handed a fresh block has nothing to read in it.
-      if (usage === undefined) usages.set(block, { writer: touch.call, read: touch.mode === 'read' });
-      else if (usage.writer !== touch.call && touch.mode !== 'write') usage.read = true;
+      if (usage === undefined) usages.set(block, { writer: access.call, read: access.mode === 'read' });
+      else if (usage.writer !== access.call && access.mode !== 'write') usage.read = true;
     },
 
     retired(block) {

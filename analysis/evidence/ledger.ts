@@ -1,0 +1,121 @@
+// Counts how each access is known, and all that could matter and was not seen.
+import type { Catalog } from '../catalog.ts';
+import { NO_STACK, type StackId } from '../events.ts';
+import type { Call } from '../hazards/placed-access.ts';
+import { type EvidenceTally, type Unseen, UNSEEN_KINDS, type UnseenKind } from '../records.ts';
+import type { Grade } from './grade.ts';
+import { type Heuristic, HEURISTICS } from './heuristics.ts';
+import { isHandWritten } from './kernel-origin.ts';
+import { SiteRanking } from './site-ranking.ts';
+import { UNSEEN_WORDS } from './unseen-words.ts';
+
+/** Of each kind. Further questions are counted in one entry that names no lines. */
+const MOST_QUESTIONS = 500;
+
+export type Place = StackId | Pick<Call, 'stack' | 'forwardStack' | 'captured'>;
+
+interface Question {
+  count: number;
+  sites: StackId[];
+  message?: string;
+}
+
+interface Limit {
+  count: number;
+  sites: SiteRanking;
+  /** What the source said, where that is more exact than the kind's own words. */
+  messages: Set<string>;
+}
+
+export class Ledger {
+  readonly #catalog: Catalog;
+  readonly #grades: Record<Grade, number> = { observed: 0, declared: 0, guessed: 0 };
+  readonly #setAside = new Map<Heuristic, number>();
+  readonly #questions = new Map<UnseenKind, Map<string, Question>>();
+  readonly #limits = new Map<UnseenKind, Limit>();
+
+  constructor(catalog: Catalog) {
+    this.#catalog = catalog;
+  }
+
+  /** Whether work has run whose accesses are wholly unknown. */
+  get missedWork(): boolean {
+    return this.#limits.has('paused') || this.#limits.has('graph-contents') || this.#limits.has('unread-call');
+  }
+
+  judged(grade: Grade): void {
+    this.#grades[grade]++;
+  }
+
+  setAside(heuristic: Heuristic, call: Call, count = 1): void {
+    this.#setAside.set(heuristic, (this.#setAside.get(heuristic) ?? 0) + count);
+    this.#limit('set-aside', count).sites.add(this.#stackOf(call), isHandWritten(call) ? 1 : 0);
+  }
+
+  /** These lines may conflict, and the recording cannot tell. */
+  ask(kind: UnseenKind, ...places: Place[]): void {
+    const byLine = new Map<string, StackId>();
+    for (const stack of places.map((place) => this.#stackOf(place))) {
+      if (stack !== NO_STACK) byLine.set(this.#catalog.lineKey(stack), stack);
+    }
+    this.#question(kind, [...byLine.keys()].sort().join('\n'), { count: 0, sites: [...byLine.values()] });
+  }
+
+  /** The check is incomplete for a reason that no line of the program holds. */
+  incomplete(kind: UnseenKind, message = UNSEEN_WORDS[kind].message): void {
+    this.#question(kind, message, { count: 0, sites: [], message });
+  }
+
+  /** A limit of recording came up here. Places with a higher `rank` are named first. */
+  limit(kind: UnseenKind, place: Place, rank = 0, message?: string): void {
+    const limit = this.#limit(kind, 1);
+    limit.sites.add(this.#stackOf(place), rank);
+    if (message !== undefined) limit.messages.add(message);
+  }
+
+  tally(): EvidenceTally {
+    const setAside = [...this.#setAside].map(([heuristic, count]) => ({
+      heuristic,
+      reason: HEURISTICS[heuristic],
+      count,
+    }));
+    return { ...this.#grades, setAside: setAside.sort((a, b) => b.count - a.count) };
+  }
+
+  entries(): Unseen[] {
+    const open = UNSEEN_KINDS.flatMap((kind) =>
+      [...(this.#questions.get(kind)?.values() ?? [])]
+        .sort((a, b) => b.count - a.count)
+        .map((question): Unseen => ({ kind, open: true, ...UNSEEN_WORDS[kind], ...question })),
+    );
+    const limits = UNSEEN_KINDS.flatMap((kind): Unseen[] => {
+      const limit = this.#limits.get(kind);
+      if (limit === undefined) return [];
+      const message = [...limit.messages].join(' ') || UNSEEN_WORDS[kind].message;
+      return [{ kind, open: false, ...UNSEEN_WORDS[kind], message, count: limit.count, sites: limit.sites.best() }];
+    });
+    return [...open, ...limits];
+  }
+
+  #stackOf(place: Place): StackId {
+    if (typeof place === 'number') return place;
+    return this.#catalog.workStack(place.captured?.stack || place.stack, place.forwardStack);
+  }
+
+  #question(kind: UnseenKind, key: string, fresh: Question): void {
+    let questions = this.#questions.get(kind);
+    if (questions === undefined) this.#questions.set(kind, (questions = new Map()));
+    if (questions.size >= MOST_QUESTIONS && !questions.has(key)) [key, fresh] = ['', { count: 0, sites: [] }];
+    if (!questions.has(key)) questions.set(key, fresh);
+    questions.get(key)!.count++;
+  }
+
+  #limit(kind: UnseenKind, count: number): Limit {
+    let limit = this.#limits.get(kind);
+    if (limit === undefined) {
+      this.#limits.set(kind, (limit = { count: 0, sites: new SiteRanking(this.#catalog), messages: new Set() }));
+    }
+    limit.count += count;
+    return limit;
+  }
+}

@@ -1,0 +1,85 @@
+// What two unordered accesses to one live block prove.
+import { HOST } from '../events.ts';
+import {
+  type Call,
+  covers,
+  intersection,
+  overlaps,
+  type PlacedAccess,
+  rowAfter,
+  type Span,
+  mayConflict,
+  writes,
+} from '../hazards/placed-access.ts';
+import { isBuiltInOperator, isGenerated, isHandWritten, isTorchKernel } from './kernel-origin.ts';
+import type { Ledger } from './ledger.ts';
+import { DOUBTFUL, FIRM, MAYBE_AN_END } from './weight.ts';
+
+/** A block of one word may be a flag, which a kernel polls while a copy sets it. */
+const WORD_BYTES = 8;
+/** Bounds the search between two pitches that never meet. */
+const MOST_ROWS_COMPARED = 1 << 16;
+
+/** Bytes that both certainly access, or at least one of which both do. */
+type Shared = Span | 'none' | 'unknown';
+
+function firstCommonBytes(a: PlacedAccess, b: PlacedAccess): Shared {
+  const both = intersection(a, b);
+  for (let offset = both.from, tries = 0; offset < both.to; tries++) {
+    if (tries === MOST_ROWS_COMPARED) return 'unknown';
+    const common = intersection(rowAfter(a, offset), rowAfter(b, offset));
+    if (overlaps(common, both) && common.from < common.to) return intersection(common, both);
+    offset = common.from;
+  }
+  return 'none';
+}
+
+/** A kernel may ignore a pointer, unless its signature or operator gives that a role, or a compiler wrote the kernel. */
+const isSurelyUsed = ({ mode, call }: PlacedAccess): boolean => mode !== 'unknown' || isGenerated(call);
+
+function sharedBytes(a: PlacedAccess, b: PlacedAccess): Shared {
+  const common = firstCommonBytes(a, b);
+  if (typeof common === 'string' || (a.proven && b.proven)) return common;
+  // Whichever bytes a vague access means, they lie within an exact one that covers them all.
+  const [exact, vague] = a.proven ? [a, b] : [b, a];
+  const used = a.block.requestedSize ?? a.block.size;
+  const bounds = intersection(vague, { from: 0, to: used });
+  const enclosed = exact.proven && exact.rows === undefined && bounds.from < bounds.to && covers(exact, bounds);
+  return enclosed && used > WORD_BYTES && isSurelyUsed(vague) ? bounds : 'unknown';
+}
+
+const isLibraryWord = ({ weight, call }: PlacedAccess): boolean => weight === DOUBTFUL && !isHandWritten(call);
+
+/** PyTorch's own kernels stay on the caller's stream, so two of those from one line are the user's doing. */
+const isInsideOneOperator = (a: Call, b: Call): boolean =>
+  isBuiltInOperator(a) && a.operator === b.operator && a.stack === b.stack && ![a, b].some(isTorchKernel);
+
+/** Enters a race that may be. */
+export function leaveOpen(ledger: Ledger, earlier: PlacedAccess, later: PlacedAccess): void {
+  const mayBeEnd = earlier.weight === MAYBE_AN_END || later.weight === MAYBE_AN_END;
+  const word = [later, earlier].find(isLibraryWord);
+  if (word) ledger.setAside('library-word', word.call);
+  else if (isInsideOneOperator(earlier.call, later.call)) ledger.setAside('operator-streams', later.call);
+  else ledger.ask(mayBeEnd ? 'end-pointer' : 'unknown-extents', earlier.call, later.call);
+}
+
+export class SharedBytes {
+  /** By timeline, the last kernel that could write memory which the host polls, and so tell it how far the stream is. */
+  readonly #lastSignal = new Map<number, number>();
+
+  /** Told of every access, before it is compared. */
+  notice({ block, proven, mode, timeline, tick }: PlacedAccess): void {
+    const isPollable = block.device === HOST || block.registration === 'managed';
+    if (isPollable && !proven && mode !== 'read') this.#lastSignal.set(timeline, tick);
+  }
+
+  /** The bytes on which they certainly race, or whether they may. */
+  raceOf(earlier: PlacedAccess, later: PlacedAccess): Shared {
+    const shared = mayConflict(earlier, later) ? sharedBytes(earlier, later) : 'none';
+    if (typeof shared === 'string') return shared;
+    const mayHaveSignalled = (this.#lastSignal.get(earlier.timeline) ?? -1) >= earlier.tick;
+    const unordered = (earlier.proven && later.proven) || !mayHaveSignalled;
+    const firm = earlier.weight === FIRM && later.weight === FIRM;
+    return firm && unordered && (writes(earlier) || writes(later)) ? shared : 'unknown';
+  }
+}

@@ -1,0 +1,118 @@
+// How each kind of blindness is told. docs/unseen.md has a section for each.
+import type { Unseen, UnseenKind } from '../records.ts';
+
+type Words = Pick<Unseen, 'subject' | 'message' | 'remedy'>;
+
+export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
+  'no-accesses': {
+    subject: 'races, since the trace shows no accesses',
+    message: 'This trace shows who owned memory, but not who accessed it.',
+    remedy: 'Record the program with `memlane record`.',
+  },
+  'cut-short': {
+    subject: 'the end of the run',
+    message: 'The trace ends before the run did.',
+    remedy: 'Record again, and let the program finish.',
+  },
+  'unknown-extents': {
+    subject: 'blocks that unordered streams share',
+    message:
+      'Two streams use one block in no fixed order, and the recording cannot tell whether one writes bytes that the other uses.',
+    remedy: 'If they can meet in the same bytes, make the later stream wait for the earlier.',
+  },
+  'shared-graph-pool': {
+    subject: 'outputs of graphs that share a pool',
+    message:
+      "A graph's output is used after another graph of the same pool was replayed, whose temporaries lie in the same bytes.",
+    remedy:
+      'Copy the output before replaying the other graph, replay in the order of capture, or give each graph its own pool.',
+  },
+  'shared-with-process': {
+    subject: 'memory shared with another process',
+    message: "Memory is shared with another process, and the two processes' accesses were not compared.",
+    remedy:
+      'Synchronise the stream before telling the other process that it may go on, or share an interprocess event.',
+  },
+  'freed-in-struct': {
+    subject: 'structs that name a freed block',
+    message: 'A kernel was handed a struct or descriptor that holds the address of a freed block, and may follow it.',
+    remedy: 'If the kernel uses that address, keep the block alive until the launch.',
+  },
+  'end-pointer': {
+    subject: 'pointers that may only mark an end',
+    message:
+      "A kernel's pointer is both the end of its previous argument and the start of another block. If it means that block, these lines conflict.",
+    remedy:
+      'If the pointer is an end, nothing is wrong; a length in its place would show that. Otherwise order the two lines.',
+  },
+  'unwritten-bytes': {
+    subject: 'reads of bytes that nothing was seen to write',
+    message: 'A block is read in bytes that no recorded work wrote since it was allocated.',
+    remedy: 'If those values matter, fill the block first, as `torch.zeros` does.',
+  },
+  'pageable-graph-copy': {
+    subject: 'pageable memory that graphs copy',
+    message:
+      'A graph copies from or to ordinary host memory at every launch, and the recording cannot tell whether that still exists.',
+    remedy:
+      'Keep the host buffer alive for as long as the graph. Allocate it with `cudaMallocHost`, and that is checked.',
+  },
+  'pinned-in-flight': {
+    subject: 'host access to pinned memory',
+    message:
+      'The host ran on while the GPU could still use a pinned buffer. Its own reads and writes of that buffer are not seen.',
+    remedy: "Wait for the copy's stream or event before the host reads or refills the buffer.",
+  },
+  'opaque-pool': {
+    subject: 'reuse inside an opaque pool',
+    message: 'A pool hands out memory without showing its blocks.',
+    remedy: 'Record with an allocator that shows its blocks: docs/frameworks.md names the setting for each framework.',
+  },
+  'dependent-launch': {
+    subject: 'overlap by programmatic dependent launch',
+    message: 'A kernel may start before its predecessor ends. It was taken to wait before it uses its data.',
+    remedy: "Call `cudaGridDependencySynchronize()` before the first use of the predecessor's data.",
+  },
+  'pointer-table': {
+    subject: 'memory reached through tables',
+    message:
+      'A kernel was handed a small table from the host. If that holds addresses or page numbers, what they lead to was not checked.',
+    remedy: 'Keep every block that the table names alive, and ordered, until the kernel has run.',
+  },
+  'unannotated-pool': {
+    subject: 'reuse inside hand-carved allocations',
+    message: 'Kernels use one allocation at many offsets, as they would a pool that does not describe its blocks.',
+    remedy: "If it is a pool, annotate its blocks with NVTX's memory API: see docs/frameworks.md.",
+  },
+  paused: {
+    subject: 'work queued during a pause',
+    message: 'Work queued while recording was paused was not checked.',
+    remedy: 'Record the part of the run in which the fault appears.',
+  },
+  'graph-contents': {
+    subject: 'parts of some graphs',
+    message: 'Some work inside a graph was not seen.',
+    remedy: 'Record from before the graph is built, or once without graphs.',
+  },
+  'outside-signal': {
+    subject: 'order that rests on outside signals',
+    message: 'Work waited for a signal that the recording does not show, and was taken to follow all that came before.',
+    remedy: 'Check by hand that the signal is given only after the work that it stands for.',
+  },
+  'unread-call': {
+    subject: 'calls whose memory is unknown',
+    message: 'The memory that some calls access is unknown.',
+    remedy: 'Check those calls by hand: docs/unseen.md lists them.',
+  },
+  'kernel-footprints': {
+    subject: 'what kernels access beyond their arguments',
+    message:
+      "Kernels' accesses were taken from their arguments, so an overrun or a pointer held in device memory is not seen.",
+    remedy: 'Check the indexing of hand-written kernels, which are listed first.',
+  },
+  'set-aside': {
+    subject: 'pointers set aside as unused',
+    message: "Words among kernels' parameters looked like pointers, and were set aside as unused.",
+    remedy: 'If one of these kernels does follow a pointer inside a struct, pass it as a parameter of its own.',
+  },
+};
