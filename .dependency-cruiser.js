@@ -17,7 +17,7 @@ export default {
     only('analysis-stands-alone', { path: '^analysis/' }, ['^analysis/']),
     only('collector-knows-events', { path: '^collector/' }, ['^collector/', VOCABULARY, '^analysis/memory/range-map']),
     only('db-knows-analysis', { path: '^db/' }, ['^db/', '^analysis/']),
-    only('views-know-types', { path: '^renderer/' }, ['^renderer/', '^analysis/', '^db/queries/', '^db/reduced-copy/']),
+    only('views-know-types', { path: '^renderer/' }, ['^renderer/', '^analysis/', '^db/queries/', '^db/copy/stripper']),
     only(
       'views-run-no-queries',
       { path: '^renderer/', pathNot: '^renderer/report/' },

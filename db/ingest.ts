@@ -1,8 +1,9 @@
 import { Analyser } from '../analysis/analyser.ts';
 import type { OpenProcess } from '../analysis/events.ts';
 import type { AnalysisResult } from '../analysis/records.ts';
+import { RULES_VERSION } from '../analysis/rules-version.ts';
 import type { Connection } from './database.ts';
-import { ID_SPAN } from './ids.ts';
+import { globalId, ID_SPAN } from './ids.ts';
 import { arrangeProcesses } from './write/arrange.ts';
 import { ProcessWriter } from './write/process-writer.ts';
 import { storeRangeRows } from './write/range-rows.ts';
@@ -66,6 +67,7 @@ export function ingest(db: Connection, formats: readonly { id: string; name: str
       const formatName = formats.find((format) => format.id === info.format)?.name ?? info.format;
       const writer = new ProcessWriter(tables, id, { ...info, formatName });
       const analyser = new Analyser(info, writer);
+      tables.get('_rules').add(globalId(id, 0), RULES_VERSION);
       running.push({ id, analyser, writer, storeSummaries: summaryWriter(db, id) });
       return (event) => analyser.push(event);
     },

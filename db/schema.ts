@@ -1,11 +1,12 @@
 import { V1_TABLES } from './schema/v1-tables.ts';
 import { V1_VIEWS } from './schema/v1-views.ts';
+import { V2_RECORDINGS } from './schema/v2-recordings.ts';
 import { V2_UNSEEN } from './schema/v2-unseen.ts';
 
 /** "MLAN", in the header of every Memlane database. */
 export const APPLICATION_ID = 0x4d4c414e;
 
 /** Step N turns version N into N + 1. A released step is never edited: files are checked against its very text. */
-export const MIGRATIONS: readonly string[] = [V1_TABLES + V1_VIEWS, V2_UNSEEN];
+export const MIGRATIONS: readonly string[] = [V1_TABLES + V1_VIEWS, V2_RECORDINGS + V2_UNSEEN];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

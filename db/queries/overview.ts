@@ -1,4 +1,5 @@
 import { HOST, REGISTRATIONS } from '../../analysis/events.ts';
+import { RULES_VERSION } from '../../analysis/rules-version.ts';
 import { ID_SPAN, processOf, referenced } from '../ids.ts';
 import { LEVEL_NAMES } from '../tiles/layout.ts';
 import { rangeThreads } from './ranges.ts';
@@ -104,6 +105,16 @@ function notChecked(all: ProcessView[]): string[] {
   );
 }
 
+/** The rules judge accesses, so a source without any loses nothing to their age. */
+function olderRules({ driver }: StoredTrace, all: ProcessView[]): number | null {
+  const judged = new Set(all.filter(({ sees }) => sees.accesses).map(({ id }) => id));
+  const older = driver.all<{ process: number; version: number }>(
+    `SELECT ${PROCESS}, version FROM _rules WHERE version < ? ORDER BY version`,
+    RULES_VERSION,
+  );
+  return older.find(({ process }) => judged.has(process))?.version ?? null;
+}
+
 /** Processes come by rank, and within each the GPUs in order and then the host. */
 export const overview = perTrace((trace): Overview => {
   const { driver } = trace;
@@ -135,6 +146,7 @@ export const overview = perTrace((trace): Overview => {
     registrations: REGISTRATIONS.filter((registration) => registrations.has(registration)),
     ooms: ooms(trace),
     notChecked: notChecked(all),
+    olderRules: olderRules(trace, all),
     omitted: JSON.parse(state?.omitted ?? '[]'),
     growing: state?.growing === 1,
   };

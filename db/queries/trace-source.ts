@@ -117,6 +117,8 @@ export interface Overview {
   ooms: OomView[];
   /** Why some hazards were not checked. */
   notChecked: string[];
+  /** The version of the earlier rules that gave these findings, where no log is left to analyse again. */
+  olderRules: number | null;
   /** What a reduced copy left out. */
   omitted: string[];
   /** The recording is still running. */

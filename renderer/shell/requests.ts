@@ -1,7 +1,7 @@
 // All that the app's page asks of whatever hosts it.
 import type { Profile } from '../../db/queries/insights/insights.ts';
 import type { Query } from '../../db/queries/remote/answer.ts';
-import type { StripOptions } from '../../db/reduced-copy/stripper.ts';
+import type { StripOptions } from '../../db/copy/stripper.ts';
 import type { Command } from '../host.ts';
 import type { Theme } from '../state/theme.ts';
 

@@ -4,8 +4,8 @@ import { InputError } from '../../collector/input-error.ts';
 import { asInputError, InputFile } from '../../collector/input-file.ts';
 import { createInsights } from '../../db/queries/insights/create-insights.ts';
 import { precomputeInsights } from '../../db/queries/insights/stored-insights.ts';
-import { reducedCopy } from '../../db/reduced-copy.ts';
-import { Stripper, type StripOptions } from '../../db/reduced-copy/stripper.ts';
+import { copyToShare } from '../../db/copy/copy.ts';
+import { Stripper, type StripOptions } from '../../db/copy/stripper.ts';
 import type { OpenTrace } from '../open-trace.ts';
 import { reportPage } from './report-page.ts';
 import { scratchFolder, type Scratch } from '../scratch.ts';
@@ -52,11 +52,10 @@ export async function writeReport(
     throw new InputError(title, 'it is already a reduced copy; make the report from the whole trace');
   const page = reportPage(stripper.value(title), stripper.value(await precomputeInsights(createInsights(driver))));
 
-  const work = scratchFolder();
   let beside: Scratch | undefined;
   try {
     const room = Math.max(maxBytes - Buffer.byteLength(page(Buffer.alloc(0))), 0) / BASE64_GROWTH;
-    const copy = await reducedCopy(databasePath, source, { maxBytes: room, stripper, scratch: work.path });
+    const copy = await copyToShare({ databasePath, driver }, { maxBytes: room, stripper });
     const html = page(copy.gzipped);
     beside = scratchFolder(path.dirname(output));
     const draft = path.join(beside.path, 'report.html');
@@ -66,7 +65,6 @@ export async function writeReport(
   } catch (error) {
     throw asInputError(output, error);
   } finally {
-    work.remove();
     beside?.remove();
   }
 }

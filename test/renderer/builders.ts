@@ -76,6 +76,7 @@ export const overview = (change: Partial<Overview> = {}): Overview => ({
   registrations: ['device'],
   ooms: [],
   notChecked: [],
+  olderRules: null,
   omitted: [],
   growing: false,
   ...change,

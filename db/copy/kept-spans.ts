@@ -1,4 +1,4 @@
-// The blocks and segments that a thin copy keeps from tracks whose leaves it drops. They get tracks of their own.
+// The blocks and segments that a reduced copy keeps from tracks whose leaves it drops. They get tracks of their own.
 import type { Connection } from '../database.ts';
 import { globalId, idRange, localId, processOf, referenced } from '../ids.ts';
 import { blockRow } from '../queries/blocks.ts';

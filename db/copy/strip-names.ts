@@ -9,7 +9,7 @@ const LIBRARY = /^(?:torch|cupy|jax|memlane)\b|^(?:cu|cuda|nccl)[A-Z]/;
 /** Replaces the user's names in a line of code, and in a sentence's `backticked` parts. */
 export class NameStripper {
   readonly #wordsInSource = new Set<string>();
-  readonly #standIns = new Map<string, string>();
+  readonly #placeholders = new Map<string, string>();
 
   constructor(driver: Driver) {
     for (const { lines } of driver.all<{ lines: string }>('SELECT lines FROM _source')) {
@@ -20,10 +20,10 @@ export class NameStripper {
   code(code: string): string {
     const stripped = code.replace(RECEIVER_OR_ARGUMENT, (name) => {
       if (LIBRARY.test(name) || !this.#wordsInSource.has(/^\w+/.exec(name)![0])) return name;
-      if (!this.#standIns.has(name)) this.#standIns.set(name, `name${this.#standIns.size + 1}`);
-      return this.#standIns.get(name)!;
+      if (!this.#placeholders.has(name)) this.#placeholders.set(name, `name${this.#placeholders.size + 1}`);
+      return this.#placeholders.get(name)!;
     });
-    return this.#standIns.get(code) ?? stripped;
+    return this.#placeholders.get(code) ?? stripped;
   }
 
   text(text: string): string {

@@ -4,11 +4,11 @@ import type { StoredTrace } from '../queries/stored-trace.ts';
 import { CLUSTER, KEPT, MARK, SPAN, type TrackContent } from '../tiles/layout.ts';
 import type { Tile } from '../tiles/tile-reader.ts';
 
-/** What a thin copy holds, by global id. */
+/** What a reduced copy holds, by global id. */
 export interface Kept {
   /** By track. A track that is absent is dropped whole. */
   finestLevels: Map<number, number>;
-  thinnedBlocks: boolean;
+  dropsBlocks: boolean;
   blocks: Set<number>;
   segments: Set<number>;
   operations: Set<number>;
@@ -79,7 +79,7 @@ export function chooseTiles(trace: StoredTrace, budget: number): Kept {
   const finest = finestLevels(trace, roots, budget);
   const kept: Kept = {
     finestLevels: finest,
-    thinnedBlocks: roots.some(({ track }) => track.content === 'blocks' && finest.get(track.id) !== 0),
+    dropsBlocks: roots.some(({ track }) => track.content === 'blocks' && finest.get(track.id) !== 0),
     blocks: new Set(),
     segments: new Set(),
     operations: new Set(),

@@ -1,7 +1,14 @@
 import { formatCount } from '../../analysis/units.ts';
 import type { BlockDetail, Instant, Overview, TraceSource } from '../queries/trace-source.ts';
-import { keptOoms } from '../thin/kept-ooms.ts';
-import type { ThinOptions } from '../thin-copy.ts';
+import { keptOoms } from './kept-ooms.ts';
+
+/** What a copy of a large trace keeps whole. */
+export interface Essentials {
+  blocks: Iterable<number>;
+  operations: Iterable<number>;
+  /** Sentences for `Overview.omitted`. */
+  omitted: string[];
+}
 
 function instantsThatMatter({ devices, ooms }: Overview): Instant[] {
   return devices.flatMap(({ process, device, peaks }) => {
@@ -11,8 +18,8 @@ function instantsThatMatter({ devices, ooms }: Overview): Instant[] {
   });
 }
 
-/** What a copy of a large trace keeps whole, with at most `maxLiveBlocks` for its peaks and failures. */
-export async function essentials(source: TraceSource, maxLiveBlocks: number): Promise<Omit<ThinOptions, 'tileBytes'>> {
+/** Takes at most `maxLiveBlocks` for the peaks and failures. */
+export async function essentials(source: TraceSource, maxLiveBlocks: number): Promise<Essentials> {
   const overview = await source.overview();
   const blocks = new Set<number>();
   const operations = new Set<number>();

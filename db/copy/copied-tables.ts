@@ -1,0 +1,71 @@
+// All that a copy may hold. A table or column that is not named here stays behind, as the logs and their symbols do.
+import { ID_SPAN } from '../ids.ts';
+import { MAX_OOMS } from '../queries/overview.ts';
+
+export const MAX_RANGES = 20_000;
+
+export interface CopiedTable {
+  columns: string[];
+  /** Picks the rows of a reduced copy, and may use the sets of `Kept` as JSON parameters. Without it, all stay. */
+  reduced?: string;
+}
+
+const table = (columns: string, reduced?: string): CopiedTable => ({ columns: columns.split(/\s+/), reduced });
+
+const among = (kept: string) => `WHERE id IN (SELECT value FROM json_each(@${kept}))`;
+const orUsedBy = (from: string, column: string) =>
+  `OR id IN (SELECT id - id % ${ID_SPAN} + ${column} FROM main.${from})`;
+
+/** In the order of copying. */
+export const COPIED_TABLES: Record<string, CopiedTable> = {
+  _trace: table('title growing revision omitted'),
+  _process: table(
+    'id name format format_name file pid rank host command origin_unix_ns sees starts_mid_run time_offset end_time',
+  ),
+  _rules: table('id version'),
+  _note: table('id kind text'),
+  _settings: table('id time conf'),
+  _device: table('id device name total_bytes allocations pooled peaks'),
+  _stream: table('id device name flavor context handle thread'),
+  _pool: table('id allocator name graph_private'),
+  _frame: table('id file line function language library'),
+  _stack: table('id frame parent site'),
+  _source: table('id file first_line lines'),
+  _finding: table('id kind severity count message fix edit device address size earlier later'),
+  _unseen: table('id kind open count subject message remedy'),
+  _unseen_site: table('id unseen stack'),
+  _evidence: table('id observed declared guessed'),
+  _set_aside: table('id heuristic reason count'),
+  _lane: table('id device stream blocks operations height extents'),
+  _block: table(
+    'id class position size requested_size alloc_time free_time reusable_time high_address touches',
+    among('blocks'),
+  ),
+  _late_touches: table('id touches', among('blocks')),
+  _block_class: table(
+    'id lane pool registration label preexisting deferred alloc_stack free_stack held_stream held_stack',
+    `${among('classes')} ${orUsedBy('_block', 'class')}`,
+  ),
+  _segment: table(
+    'id device address size pool stream registration preexisting continued add_time add_stack remove_time remove_stack',
+    among('segments'),
+  ),
+  _operation: table('id time call accesses', among('operations')),
+  _wait: table('id time stream target_stream target_time', among('operations')),
+  _call: table(
+    'id kind stream name operator stack forward_stack',
+    `${among('calls')} ${orUsedBy('_operation', 'call')}`,
+  ),
+  _range: table('id scale start_time end_time name thread', `ORDER BY end_time - start_time DESC LIMIT ${MAX_RANGES}`),
+  _range_thread: table('id thread rows'),
+  _oom: table(
+    'id time device size device_free_bytes pool stream stack',
+    `ORDER BY pool IS NOT NULL DESC, id DESC LIMIT ${MAX_OOMS}`,
+  ),
+  _track: table('id content owner scale'),
+  _tile: table(
+    'track level ordinal start_time end_time low high total records data',
+    `JOIN (SELECT value ->> 0 AS kept_track, value ->> 1 AS finest FROM json_each(@finestLevels))
+     ON track = kept_track AND level >= finest`,
+  ),
+};
