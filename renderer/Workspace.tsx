@@ -8,6 +8,7 @@ import { createWorkspaceStore } from './state/store.ts';
 import { forgetFirstPaint } from './ui/first-paint.ts';
 import { ErrorBoundary, ErrorState, Loading } from './ui/states.tsx';
 import { useQuery } from './ui/useQuery.ts';
+import { openQuestions } from './unseen/entries.ts';
 import { Header } from './workspace/Header.tsx';
 import { useCommands } from './workspace/keys.ts';
 import { KeysDialog } from './workspace/KeysDialog.tsx';
@@ -37,7 +38,7 @@ function Frame({ insights }: { insights: Insights }) {
 }
 
 function OpenTrace({ loaded, insights }: { loaded: Omit<Trace, 'store'>; insights: Insights }) {
-  const [store] = useState(() => createWorkspaceStore(loaded.overview, loaded.findings));
+  const [store] = useState(() => createWorkspaceStore(loaded.overview, loaded.findings, openQuestions(loaded.ledger)));
   const trace = useMemo(() => ({ ...loaded, store }), [loaded, store]);
   useLayoutEffect(() => store.getState().follow(loaded.overview, loaded.findings), [loaded, store]);
   useEffect(() => forgetFirstPaint, []);
@@ -51,8 +52,8 @@ function OpenTrace({ loaded, insights }: { loaded: Omit<Trace, 'store'>; insight
 /** Every view of one trace. The app and the HTML report both show this. */
 export function Workspace({ source, insights, host = NO_HOST, revision = 0 }: WorkspaceProps) {
   const { data, error } = useQuery(async () => {
-    const [overview, findings] = await Promise.all([source.overview(), source.findings()]);
-    return { source, overview, findings, revision };
+    const [overview, findings, ledger] = await Promise.all([source.overview(), source.findings(), source.ledger()]);
+    return { source, overview, findings, ledger, revision };
   }, [source, revision]);
 
   // When a refresh fails, what the user is looking at stays.

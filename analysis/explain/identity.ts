@@ -28,7 +28,7 @@ export function codeOf(site: Site): string {
 }
 
 /** Holds no folder and no line number. Without source text, the lines of one function share it. */
-function siteIdentity(site: Site | null): string {
+export function siteIdentity(site: Site | null): string {
   return site ? `${portableFile(site.file)}:${site.function}:${codeOf(site)}` : '';
 }
 

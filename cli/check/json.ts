@@ -1,8 +1,11 @@
 // The fields of `check --json`. Programs rely on them: add, but never rename or remove.
 import type { FindingSideView, StackFrame } from '../../db/queries/trace-source.ts';
-import type { JudgedFinding, Verdict } from '../../service/check/verdict.ts';
+import type { JudgedFinding, JudgedUnseen, Verdict } from '../../service/check/verdict.ts';
+import { processNames } from './wording.ts';
 
 const frameJson = ({ file, line, function: name, library }: StackFrame) => ({ file, line, function: name, library });
+
+const siteJson = (site: StackFrame) => ({ ...frameJson(site), source: site.source });
 
 function sideJson({ operation, kernel, role, stream, site, stack, forwardStack, block }: FindingSideView) {
   return {
@@ -10,27 +13,43 @@ function sideJson({ operation, kernel, role, stream, site, stack, forwardStack, 
     kernel,
     role,
     stream,
-    site: site && { ...frameJson(site), source: site.source },
+    site: site && siteJson(site),
     stack: stack.map(frameJson),
     forwardStack: forwardStack.map(frameJson),
     block: block && { id: block.id, address: block.address, size: block.size, registration: block.registration },
   };
 }
 
-export function verdictJson({ overview, findings, suppressed, overBudget }: Verdict) {
+export function verdictJson(verdict: Verdict) {
+  const { overview } = verdict;
   const findingJson = (finding: JudgedFinding) => {
     const { kind, severity, count, message, fix, edit, device, address, size, fingerprint, inBaseline } = finding;
     return {
       ...{ kind, severity, count, message, fix, edit, device, address, size, fingerprint, inBaseline },
-      processes: overview.processes.filter(({ id }) => finding.processes.includes(id)).map(({ name }) => name),
+      processes: processNames(overview, finding),
       earlier: sideJson(finding.earlier),
       later: sideJson(finding.later),
     };
   };
+  const unseenJson = (entry: JudgedUnseen) => {
+    const { kind, open, count, message, remedy, suppression, fingerprint, inBaseline } = entry;
+    return {
+      ...{ kind, open, count, message, remedy, suppression, fingerprint, inBaseline },
+      processes: processNames(overview, entry),
+      sites: entry.sites.map(({ frame, stack }) => ({ ...siteJson(frame), stack: stack.map(frameJson) })),
+    };
+  };
   return {
+    scope: verdict.scope,
     notChecked: overview.notChecked,
-    findings: findings.map(findingJson),
-    suppressed: suppressed.map((finding) => ({ ...findingJson(finding), suppressedBy: finding.suppressedBy })),
-    overBudget,
+    findings: verdict.findings.map(findingJson),
+    suppressed: verdict.suppressed.map((each) => ({ ...findingJson(each), suppressedBy: each.suppressedBy })),
+    overBudget: verdict.overBudget,
+    unseen: verdict.unseen.map(unseenJson),
+    suppressedUnseen: verdict.suppressedUnseen.map((each) => ({
+      ...unseenJson(each),
+      suppressedBy: each.suppressedBy,
+    })),
+    evidence: verdict.evidence,
   };
 }

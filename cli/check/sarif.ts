@@ -1,10 +1,16 @@
 // SARIF 2.1.0, as code-scanning services read it.
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { FindingSideView, StackFrame } from '../../db/queries/trace-source.ts';
+import type { FindingSideView, Overview, Stack, StackFrame } from '../../db/queries/trace-source.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import { describeOverrun, describeSide } from './wording.ts';
-import type { JudgedFinding, Verdict } from '../../service/check/verdict.ts';
+import {
+  isOpenQuestion,
+  type JudgedFinding,
+  type JudgedUnseen,
+  type Judgement,
+  type Verdict,
+} from '../../service/check/verdict.ts';
+import { describeOverrun, describeProcesses, describeSide } from './wording.ts';
 
 const LEVELS = { error: 'error', warning: 'warning', advice: 'note' };
 
@@ -30,8 +36,22 @@ function sideLocations(side: FindingSideView) {
   return side.site ? [{ ...location(side.site), message: message(describeSide(side)) }] : [];
 }
 
-function result(finding: JudgedFinding, hasBaseline: boolean) {
-  const { earlier, later, suppressedBy } = finding;
+const frames = (stack: Stack) => stack.map((frame) => ({ location: location(frame) }));
+
+function judgement(
+  { count, fingerprint, inBaseline, suppressedBy }: Judgement & { count: number },
+  hasBaseline: boolean,
+) {
+  return {
+    occurrenceCount: count,
+    partialFingerprints: { 'memlane/v1': fingerprint },
+    baselineState: hasBaseline ? (inBaseline ? 'unchanged' : 'new') : undefined,
+    suppressions: suppressedBy ? [{ kind: 'external', justification: suppressedBy.reason ?? undefined }] : [],
+  };
+}
+
+function findingResult(finding: JudgedFinding, hasBaseline: boolean) {
+  const { earlier, later } = finding;
   return {
     ruleId: finding.kind,
     level: LEVELS[finding.severity],
@@ -40,20 +60,41 @@ function result(finding: JudgedFinding, hasBaseline: boolean) {
     relatedLocations: later.site ? sideLocations(earlier) : [],
     stacks: Object.entries({ Earlier: earlier, Later: later })
       .filter(([, side]) => side.stack.length > 0)
-      .map(([name, side]) => ({
-        message: message(`${name}: ${describeSide(side)}`),
-        frames: side.stack.map((frame) => ({ location: location(frame) })),
-      })),
-    occurrenceCount: finding.count,
-    partialFingerprints: { 'memlane/v1': finding.fingerprint },
-    baselineState: hasBaseline ? (finding.inBaseline ? 'unchanged' : 'new') : undefined,
-    suppressions: suppressedBy ? [{ kind: 'external', justification: suppressedBy.reason ?? undefined }] : [],
+      .map(([name, side]) => ({ message: message(`${name}: ${describeSide(side)}`), frames: frames(side.stack) })),
+    ...judgement(finding, hasBaseline),
   };
 }
 
-export function verdictSarif({ overview, findings, suppressed, overBudget }: Verdict, hasBaseline: boolean) {
+function questionResult(question: JudgedUnseen, hasBaseline: boolean) {
+  const locations = question.sites.map(({ frame }) => location(frame));
+  return {
+    ruleId: question.kind,
+    level: 'warning',
+    message: message(`Open question: ${question.message} ${question.remedy}`),
+    locations: locations.slice(0, 1),
+    relatedLocations: locations.slice(1),
+    stacks: question.sites.map(({ stack }) => ({ frames: frames(stack) })),
+    ...judgement(question, hasBaseline),
+  };
+}
+
+/** A result would open an alert, which nobody could close for a limit, and which needs a line. */
+function notification(entry: JudgedUnseen, overview: Overview) {
+  const heading = [entry.open ? 'Not checked' : 'Limit', describeProcesses(overview, entry)].filter(Boolean).join(' ');
+  return {
+    descriptor: { id: entry.kind },
+    level: entry.open ? 'warning' : 'note',
+    message: message(`${heading}: ${entry.message} ${entry.remedy}`),
+    locations: entry.sites.map(({ frame }) => location(frame)),
+  };
+}
+
+export function verdictSarif(verdict: Verdict, hasBaseline: boolean) {
+  const { overview, findings, suppressed, overBudget, scope, evidence, olderRules } = verdict;
+  const unseen = [...verdict.unseen, ...verdict.suppressedUnseen];
   const results = [
-    ...[...findings, ...suppressed].map((finding) => result(finding, hasBaseline)),
+    ...[...findings, ...suppressed].map((finding) => findingResult(finding, hasBaseline)),
+    ...unseen.filter(isOpenQuestion).map((question) => questionResult(question, hasBaseline)),
     ...overBudget.map((overrun) => ({
       ruleId: 'peak-budget',
       level: 'error',
@@ -62,19 +103,26 @@ export function verdictSarif({ overview, findings, suppressed, overBudget }: Ver
       suppressions: [],
     })),
   ];
-  const rules = [...new Set(results.map(({ ruleId }) => ruleId))].map((id) => ({ id, shortDescription: { text: id } }));
-  const notices = overview.notChecked.map((reason) => ({
-    level: 'warning',
-    message: message(`Not checked: ${reason}`),
-  }));
+  const notices = unseen.filter((entry) => !isOpenQuestion(entry)).map((entry) => notification(entry, overview));
+  const subjects = new Map<string, string>(unseen.map(({ kind, subject }) => [kind, `Not checked: ${subject}`]));
+  const descriptors = (ids: string[]) =>
+    [...new Set(ids)].map((id) => ({ id, shortDescription: message(subjects.get(id) ?? id) }));
+  const driver = {
+    name: 'Memlane',
+    version: manifest.version,
+    rules: descriptors(results.map(({ ruleId }) => ruleId)),
+    notifications: descriptors(notices.map(({ descriptor }) => descriptor.id)),
+  };
+  const age = olderRules ? [{ level: 'note', message: message(olderRules) }] : [];
   return {
     $schema: 'https://json.schemastore.org/sarif-2.1.0.json',
     version: '2.1.0',
     runs: [
       {
-        tool: { driver: { name: 'Memlane', version: manifest.version, rules } },
-        invocations: [{ executionSuccessful: true, toolExecutionNotifications: notices }],
+        tool: { driver },
+        invocations: [{ executionSuccessful: true, toolExecutionNotifications: [...notices, ...age] }],
         results,
+        properties: { scope, evidence },
       },
     ],
   };

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import { asInputError } from '../../collector/input-file.ts';
-import { printCheck } from '../check/print-findings.ts';
+import { printCheck } from '../check/print-verdict.ts';
 import { checkOutput, importTraces } from '../../service/import/import-traces.ts';
 import { withProgress } from '../with-trace.ts';
 import { withTrace } from '../with-trace.ts';

@@ -288,7 +288,7 @@ export interface UnseenSite {
   stack: Stack;
 }
 
-/** Processes share a limit by its kind, and an open question by its kind and sites. The words are the first one's. */
+/** Processes share a limit by its kind, and an open question by its kind and sites. */
 export interface UnseenView extends Omit<Unseen, 'sites'> {
   id: number;
   processes: number[];
@@ -304,6 +304,8 @@ export interface LedgerView {
   unseen: UnseenView[];
   /** Null if older rules, which did not count, judged any of the accesses. */
   evidence: EvidenceTally | null;
+  /** `Overview.olderRules`, in words. */
+  olderRules: string | null;
 }
 
 export interface Instant extends DeviceRef {

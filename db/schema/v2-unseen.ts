@@ -48,17 +48,17 @@ FROM _operation o, json_each(o.accesses) a;
 // Version 1 said all this in notes. Those that made its check incomplete become open entries, and the rest limits.
 const ENTRIES_FROM_NOTES = `
 INSERT INTO _unseen
-SELECT (id + 1) * ${ID_SPAN} - 1, 'no-accesses', 1, 1, 'hazards between streams',
+SELECT (id + 1) * ${ID_SPAN} - 1, 'no-accesses', 1, 1, 'races, since the trace shows no accesses',
   'This ' || format_name || ' does not show which work touched each block.', 'Run the program under \`memlane record\`.'
 FROM _process WHERE sees ->> 'accesses' IS NOT 1;
 
 WITH wording (pattern, kind, subject) AS (VALUES
-  ('Two streams %', 'unknown-extents', 'unordered accesses whose extents are unknown'),
+  ('Two streams %', 'unknown-extents', 'blocks that unordered streams share'),
   ('Reuse inside %', 'opaque-pool', 'reuse inside an opaque pool'),
-  ('% paused %', 'paused', 'work while recording was paused'),
-  ('% another process%', 'outside-signal', 'order that comes from outside the process'),
+  ('% paused %', 'paused', 'work queued during a pause'),
+  ('% another process%', 'outside-signal', 'order that rests on outside signals'),
   ('% graph%', 'graph-contents', 'parts of some graphs'),
-  ('%', 'unread-call', 'what some calls did')
+  ('%', 'unread-call', 'calls whose memory is unknown')
 )
 INSERT INTO _unseen
 SELECT min(id), kind, 0, count(*), subject, group_concat(text, ' '), 'Record the program again to learn more.'
@@ -69,7 +69,7 @@ FROM (
 ) GROUP BY id / ${ID_SPAN}, kind;
 
 INSERT INTO _unseen
-SELECT id, kind, 1, 1, 'the rest of the run', text, 'Record the run to its end.' FROM _note WHERE kind = 'cut-short';
+SELECT id, kind, 1, 1, 'the end of the run', text, 'Record the run to its end.' FROM _note WHERE kind = 'cut-short';
 
 INSERT INTO _unseen
 SELECT id, kind, 1, 1, 'reuse inside an opaque pool', text,

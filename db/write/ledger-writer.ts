@@ -9,7 +9,7 @@ export const UNFINISHED: Unseen = {
   kind: 'cut-short',
   open: true,
   count: 1,
-  subject: 'the rest of the run',
+  subject: 'the end of the run',
   message: 'The recording had not finished when this was read.',
   remedy: 'Check again once the program has ended.',
   sites: [],

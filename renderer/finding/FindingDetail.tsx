@@ -1,19 +1,19 @@
 import { Wrench } from 'lucide-react';
 import type { FindingView } from '../../db/queries/trace-source.ts';
 import { useTrace } from '../state/context.ts';
-import { findProcess } from '../state/devices.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { LinkButton } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { Excerpt } from '../ui/Excerpt.tsx';
 import { Facts } from '../ui/Facts.tsx';
-import { formatBytes, formatCount, formatMoment, plural } from '../ui/format.ts';
+import { formatBytes, formatMoment } from '../ui/format.ts';
 import { LongName } from '../ui/LongName.tsx';
 import { Prose } from '../ui/Prose.tsx';
 import { FrameLink, StackView } from '../ui/StackView.tsx';
 import { findingText } from './finding-text.ts';
 import { FindingPicture, PictureButtons } from './FindingPicture.tsx';
 import { actorOf, KINDS, SIDES, tenantName, type Side } from './kinds.ts';
+import { Occurrences } from './Occurrences.tsx';
 
 interface SideProps {
   finding: FindingView;
@@ -106,19 +106,12 @@ function Fix({ finding: { fix, edit } }: { finding: FindingView }) {
 }
 
 export function FindingDetail({ finding }: { finding: FindingView }) {
-  const { overview } = useTrace();
-  const ranks = finding.processes.map((id) => findProcess(overview, id)?.name);
   return (
     <article className="finding" aria-label="Finding">
       <header className="finding-head">
         <h2>{KINDS[finding.kind].title}</h2>
         <Badge tone={finding.severity}>{finding.severity}</Badge>
-        <span className="muted" title={ranks.join(', ')}>
-          <code>{finding.kind}</code>
-          {finding.count > 1 && ` · ${formatCount(finding.count)} times, the first shown`}
-          {overview.processes.length > 1 &&
-            ` · in ${ranks.length > 2 ? plural(ranks.length, 'rank') : ranks.join(' and ')}`}
-        </span>
+        <Occurrences of={finding} note=", the first shown" />
         <span className="spacer" />
         <div className="button-row">
           <CopyButton variant="quiet" label="Copy text" text={findingText(finding)} />

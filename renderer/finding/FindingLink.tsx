@@ -1,7 +1,8 @@
-import type { FindingView } from '../../db/queries/trace-source.ts';
+import type { FindingView, UnseenView } from '../../db/queries/trace-source.ts';
 import { useTrace } from '../state/context.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { LinkButton } from '../ui/Button.tsx';
+import { titleOf } from '../unseen/entries.ts';
 import { KINDS } from './kinds.ts';
 
 /** A finding's severity and title, which opens it. */
@@ -15,6 +16,20 @@ export function FindingLink({ finding }: { finding: FindingView }) {
     <>
       <Badge tone={finding.severity}>{finding.severity}</Badge>
       <LinkButton onClick={open}>{KINDS[finding.kind].title}</LinkButton>
+    </>
+  );
+}
+
+export function QuestionLink({ question }: { question: UnseenView }) {
+  const { chooseQuestion, showTab } = useTrace().store.getState();
+  function open() {
+    chooseQuestion(question);
+    showTab('findings');
+  }
+  return (
+    <>
+      <Badge tone="warning">open question</Badge>
+      <LinkButton onClick={open}>{titleOf(question)}</LinkButton>
     </>
   );
 }

@@ -73,6 +73,7 @@ function Accesses({ block: { accesses, accessCount, process } }: { block: BlockD
             notes={[
               streamName(overview, operation.stream),
               accessExtent(access),
+              access.known,
               operation.site && shortLocation(operation.site),
             ]}
           />

@@ -39,7 +39,7 @@ export function OperationPanel({ operation }: { operation: OperationDetail }) {
                 to={{ type: 'block', id: block.id }}
                 name={`${formatBytes(block.size)} block`}
                 tag={accessMode(access)}
-                notes={[blockOrigin(block), accessExtent(access)]}
+                notes={[blockOrigin(block), accessExtent(access), access.known]}
               />
             ))}
           </div>

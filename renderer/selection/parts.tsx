@@ -1,6 +1,6 @@
 // What the details of a block and of an operation have in common.
 import type { ReactNode } from 'react';
-import type { BlockDetail, BlockView, Stack } from '../../db/queries/trace-source.ts';
+import type { AccessView, BlockView, Stack } from '../../db/queries/trace-source.ts';
 import { useTrace } from '../state/context.ts';
 import type { Selection } from '../state/store.ts';
 import { Excerpt } from '../ui/Excerpt.tsx';
@@ -59,14 +59,12 @@ export function Jump({ to, name, tag, notes }: JumpProps) {
 export const blockOrigin = ({ site, label }: BlockView): string =>
   site ? shortLocation(site) : (label ?? 'no stack recorded');
 
-type Access = Omit<BlockDetail['accesses'][number], 'operation'>;
-
-export const accessMode = ({ mode, evidence }: Access): string =>
+export const accessMode = ({ mode, evidence }: AccessView): string =>
   evidence === 'struct-word'
     ? 'may use'
     : { read: 'reads', write: 'writes', 'read-write': 'updates', unknown: 'uses' }[mode];
 
-export function accessExtent({ offset, size }: Access): string | null {
+export function accessExtent({ offset, size }: AccessView): string | null {
   if (size === null) return null;
   return offset ? `${formatBytes(size)} from +${formatBytes(offset)}` : formatBytes(size);
 }

@@ -1,5 +1,6 @@
 // What keys, menus and toolbar buttons do.
 import type { Command } from '../host.ts';
+import { openQuestions } from '../unseen/entries.ts';
 import type { Trace } from './context.ts';
 import { resolveInstant } from './store.ts';
 import type { TabId } from './tabs.ts';
@@ -45,11 +46,17 @@ async function zoomToSelection({ source, findings, store }: Trace): Promise<void
   }
 }
 
-function stepFinding({ findings, store }: Trace, step: number): void {
+function stepFinding({ findings, ledger, store }: Trace, step: number): void {
   const state = store.getState();
-  const current = findings.findIndex(({ id }) => id === state.finding);
-  const next = findings.at(current < 0 ? 0 : (current + step) % findings.length);
-  if (next) state.chooseFinding(next);
+  const stops = [
+    ...findings.map((each) => ({ here: each.id === state.finding, go: () => state.chooseFinding(each) })),
+    ...openQuestions(ledger).map((each) => ({
+      here: each.id === state.question,
+      go: () => state.chooseQuestion(each),
+    })),
+  ];
+  const current = stops.findIndex(({ here }) => here);
+  stops.at(current < 0 ? 0 : (current + step) % stops.length)?.go();
   state.showTab('findings');
 }
 

@@ -1,6 +1,6 @@
 import { createContext, use } from 'react';
 import { useStore } from 'zustand';
-import type { FindingView, Instant, Overview, TraceSource } from '../../db/queries/trace-source.ts';
+import type { FindingView, Instant, LedgerView, Overview, TraceSource } from '../../db/queries/trace-source.ts';
 import type { Host } from '../host.ts';
 import { resolveInstant, type WorkspaceState, type WorkspaceStore } from './store.ts';
 
@@ -8,6 +8,7 @@ export interface Trace {
   source: TraceSource;
   overview: Overview;
   findings: FindingView[];
+  ledger: LedgerView;
   /** Rises when a live recording has grown: list it among a query's dependencies to keep up. */
   revision: number;
   store: WorkspaceStore;

@@ -7,6 +7,7 @@ import type {
   FindingView,
   Overview,
   TimeWindow,
+  UnseenView,
 } from '../../db/queries/trace-source.ts';
 import { findDevice, hasTimeline, mainDevice, peakOf } from './devices.ts';
 import type { TabId } from './tabs.ts';
@@ -35,7 +36,9 @@ export interface WorkspaceState {
   /** The moment that the memory views show; null stands for the device's peak. */
   instant: number | null;
   selection: Selection | null;
+  /** The Findings tab shows one of these two. */
   finding: number | null;
+  question: number | null;
   callSite: CallSite | null;
   /** The visible bytes of each lane that is zoomed in vertically. */
   laneBytes: Record<number, ByteRange | undefined>;
@@ -60,6 +63,7 @@ export interface WorkspaceState {
   showMemoryAt(instant: number | null, device: DeviceRef): void;
   select(selection: Selection | null): void;
   chooseFinding(finding: FindingView): void;
+  chooseQuestion(question: UnseenView): void;
   setFilter(change: BlockFilter): void;
   /** Takes in a recording that has grown. */
   follow(overview: Overview, findings: FindingView[]): void;
@@ -72,9 +76,9 @@ export type WorkspaceStore = ReturnType<typeof createWorkspaceStore>;
 const refOf = (device: DeviceRef | undefined): DeviceRef | null =>
   device ? { process: device.process, device: device.device } : null;
 
-function firstTab(overview: Overview, findings: FindingView[]): TabId {
+function firstTab(overview: Overview, hasFindings: boolean): TabId {
   if (overview.growing) return 'timeline';
-  if (findings.length > 0) return 'findings';
+  if (hasFindings) return 'findings';
   return hasTimeline(overview) ? 'timeline' : 'memory';
 }
 
@@ -84,13 +88,13 @@ export function resolveInstant(overview: Overview, device: DeviceRef | null, ins
   return instant ?? (view && hasTimeline(overview) ? peakOf(view)?.time : null) ?? overview.duration;
 }
 
-export function createWorkspaceStore(overview: Overview, findings: FindingView[]) {
+export function createWorkspaceStore(overview: Overview, findings: FindingView[], questions: UnseenView[] = []) {
   const limits = wholeTrace(overview.duration);
   let lanes = overview.lanes;
   const heightOf = (lane: number) => lanes.find(({ id }) => id === lane)?.heightBytes ?? 0;
   let deviceChosen = false;
   const store = createStore<WorkspaceState>()((set, get) => ({
-    tab: firstTab(overview, findings),
+    tab: firstTab(overview, findings.length + questions.length > 0),
     memoryView: 'flame',
     limits,
     window: limits,
@@ -98,6 +102,7 @@ export function createWorkspaceStore(overview: Overview, findings: FindingView[]
     instant: null,
     selection: null,
     finding: null,
+    question: null,
     callSite: null,
     laneBytes: {},
     reveal: null,
@@ -134,7 +139,7 @@ export function createWorkspaceStore(overview: Overview, findings: FindingView[]
     },
     select: (selection) => set({ selection }),
     chooseFinding({ id, earlier, later }) {
-      set({ finding: id, selection: null, laneBytes: {} });
+      set({ finding: id, question: null, selection: null, laneBytes: {} });
       const window = windowAround([earlier.time, later.time]);
       if (window) get().setWindow(window);
       const tenants = [later.block, earlier.block].filter((block) => block !== null);
@@ -145,6 +150,8 @@ export function createWorkspaceStore(overview: Overview, findings: FindingView[]
         get().revealBytes(lane, { offset, size: end - offset });
       }
     },
+    chooseQuestion: ({ id }) =>
+      set({ finding: null, question: id, selection: null, laneBytes: {}, window: get().limits }),
     setFilter: (change) => set({ filter: { ...get().filter, ...change } }),
     follow(grown, found) {
       lanes = grown.lanes;
@@ -159,6 +166,10 @@ export function createWorkspaceStore(overview: Overview, findings: FindingView[]
       });
     },
   }));
-  if (findings[0] && !overview.growing) store.getState().chooseFinding(findings[0]);
+  if (overview.growing) return store;
+  // Advice can wait, since it does not fail a check.
+  if (questions[0] && findings.every(({ severity }) => severity === 'advice'))
+    store.getState().chooseQuestion(questions[0]);
+  else if (findings[0]) store.getState().chooseFinding(findings[0]);
   return store;
 }

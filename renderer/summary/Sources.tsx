@@ -1,9 +1,9 @@
 import { groups } from 'd3';
 import { Check, Minus } from 'lucide-react';
 import type { Coverage, ProcessView } from '../../db/queries/trace-source.ts';
-import { Reasons } from '../finding/Checked.tsx';
 import { useTrace } from '../state/context.ts';
 import { Facts } from '../ui/Facts.tsx';
+import { Reasons } from '../ui/Reasons.tsx';
 
 const COVERAGE: Record<keyof Coverage, string> = {
   clock: 'Times',

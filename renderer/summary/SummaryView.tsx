@@ -1,12 +1,13 @@
-import { Reasons, useCheckedSentence } from '../finding/Checked.tsx';
-import { FindingLink } from '../finding/FindingLink.tsx';
+import { FindingLink, QuestionLink } from '../finding/FindingLink.tsx';
 import { verdictOf } from '../finding/verdict.ts';
 import { useTrace } from '../state/context.ts';
 import { deviceName, hasTimeline } from '../state/devices.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { LinkButton } from '../ui/Button.tsx';
 import { formatBytes, formatMoment, plural, shortLocation } from '../ui/format.ts';
-import { Prose } from '../ui/Prose.tsx';
+import { Reasons } from '../ui/Reasons.tsx';
+import { openQuestions } from '../unseen/entries.ts';
+import { ScopeDetails, ScopeSentence } from '../unseen/Scope.tsx';
 import { Peaks } from './Peaks.tsx';
 import { Sources } from './Sources.tsx';
 import './summary.css';
@@ -14,8 +15,10 @@ import './summary.css';
 const MOST_LISTED = 8;
 
 function Hazards() {
-  const { overview, findings } = useTrace();
-  const verdict = verdictOf(overview, findings);
+  const trace = useTrace();
+  const { findings } = trace;
+  const questions = openQuestions(trace.ledger);
+  const verdict = verdictOf(trace);
   return (
     <section className="card" aria-label="Summary of findings">
       <h2 className="summary-title">
@@ -27,12 +30,17 @@ function Hazards() {
           <code className="muted">{finding.later.site && shortLocation(finding.later.site)}</code>
         </p>
       ))}
-      {findings.length > MOST_LISTED && <p className="muted">The Findings tab has all {findings.length}.</p>}
-      <p className="muted">
-        <Prose text={useCheckedSentence()} />
-      </p>
-      {verdict.checked === 'part' && <h3>Not checked</h3>}
-      <Reasons reasons={overview.notChecked} />
+      {questions.slice(0, MOST_LISTED).map((question) => (
+        <p key={question.id} className="summary-item">
+          <QuestionLink question={question} />
+          <code className="muted">{shortLocation(question.sites[0]!.frame)}</code>
+        </p>
+      ))}
+      {Math.max(findings.length, questions.length) > MOST_LISTED && (
+        <p className="muted">The Findings tab has all {findings.length + questions.length}.</p>
+      )}
+      <ScopeSentence />
+      <ScopeDetails />
     </section>
   );
 }

@@ -6,15 +6,19 @@ import { applyTheme, useShownTheme } from '../state/theme.ts';
 import { Badge, type Tone } from '../ui/Badge.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
+import { openQuestions } from '../unseen/entries.ts';
 
 export function Header() {
-  const { overview, findings, store } = useTrace();
+  const trace = useTrace();
+  const { overview, findings, ledger, store } = trace;
   const { closeTrace, exportReport, setTheme = applyTheme } = useHost();
   const tab = useWorkspace((state) => state.tab);
   const otherTheme = useShownTheme() === 'dark' ? 'light' : 'dark';
   const { showTab } = store.getState();
-  const verdict = verdictOf(overview, findings);
-  const count = findings[0] && <Badge tone={findings[0].severity}>{findings.length}</Badge>;
+  const verdict = verdictOf(trace);
+  const listed = findings.length + openQuestions(ledger).length;
+  const onlyAdvice = listed === findings.filter(({ severity }) => severity === 'advice').length;
+  const count = listed > 0 && <Badge tone={onlyAdvice ? 'advice' : verdict.tone}>{listed}</Badge>;
   const tabs = TABS.map((entry) => (entry.id === 'findings' ? { ...entry, badge: count } : entry));
   const status = (text: string, tone: Tone, target: TabId, details: string[] = []) => (
     <button type="button" className="header-status" title={details.join('\n')} onClick={() => showTab(target)}>
@@ -32,10 +36,9 @@ export function Header() {
       <span className="spacer" />
       {overview.omitted.length > 0 && status('Reduced copy', 'warning', 'summary', overview.omitted)}
       {overview.ooms.some((oom) => oom.fromPool) && status('Out of memory', 'error', 'explain')}
-      {findings.length > 0 &&
-        verdict.checked === 'part' &&
-        status('Partly checked', 'neutral', 'summary', overview.notChecked)}
-      {status(verdict.text, verdict.tone, 'findings', overview.notChecked)}
+      {ledger.olderRules && status('Older rules', 'warning', 'summary', [ledger.olderRules])}
+      {verdict.partlyChecked && status('Partly checked', 'neutral', 'summary', [ledger.scope])}
+      {status(verdict.text, verdict.tone, 'findings', [ledger.scope])}
       <div className="button-row">
         {exportReport && (
           <Button variant="quiet" icon={Share} title="Write an HTML report" onClick={() => exportReport()}>

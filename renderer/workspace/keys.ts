@@ -12,7 +12,7 @@ export const KEYS: { meaning: string; actions: Record<string, Action> }[] = [
   { meaning: 'Show the whole trace', actions: { 0: 'zoom-fit' } },
   { meaning: 'Move the instant', actions: { ',': 'instant-earlier', '.': 'instant-later' } },
   { meaning: 'Move the instant to the peak', actions: { P: 'go-to-peak' } },
-  { meaning: 'Previous, next finding', actions: { '[': 'previous-finding', ']': 'next-finding' } },
+  { meaning: 'Previous, next finding or open question', actions: { '[': 'previous-finding', ']': 'next-finding' } },
   { meaning: 'Filter by file or function', actions: { '/': 'find' } },
   { meaning: 'Clear the selection', actions: { Escape: 'clear-selection' } },
   { meaning: 'Show this help', actions: { '?': 'show-keys' } },

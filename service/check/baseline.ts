@@ -2,15 +2,18 @@ import * as z from 'zod';
 import { InputError } from '../../collector/input-error.ts';
 import { readOptionFile } from './option-file.ts';
 
-const BASELINE = z.object({ findings: z.array(z.object({ fingerprint: z.string(), severity: z.string() })) });
+const BASELINE = z.object({
+  findings: z.array(z.object({ fingerprint: z.string(), severity: z.string() })),
+  unseen: z.array(z.object({ fingerprint: z.string() })).default([]),
+});
 
-export type BaselineEntry = z.infer<typeof BASELINE>['findings'][number];
+export type Baseline = z.infer<typeof BASELINE>;
 
-/** Reads the findings of an earlier `check --json`. */
-export async function readBaseline(path: string): Promise<BaselineEntry[]> {
+/** Reads what an earlier `check --json` listed. */
+export async function readBaseline(path: string): Promise<Baseline> {
   const text = await readOptionFile(path);
   try {
-    return BASELINE.parse(JSON.parse(text)).findings;
+    return BASELINE.parse(JSON.parse(text));
   } catch {
     throw new InputError(path, 'not a baseline: write one with "memlane check TRACE --json > FILE"');
   }

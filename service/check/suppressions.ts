@@ -1,16 +1,20 @@
-// The file in which a team lists the findings that it accepts.
+// The file in which a team lists the findings and open questions that it accepts.
 import picomatch from 'picomatch';
-import { FINDING_KINDS } from '../../analysis/records.ts';
+import { FINDING_KINDS, UNSEEN_KINDS } from '../../analysis/records.ts';
 import { InputError } from '../../collector/input-error.ts';
-import type { FindingView, StackFrame } from '../../db/queries/trace-source.ts';
+import type { StackFrame } from '../../db/queries/trace-source.ts';
 import { readOptionFile } from './option-file.ts';
 
 export interface Suppression {
   /** Its place, as `file:line`. */
   origin: string;
   reason: string | null;
-  matches(finding: FindingView): boolean;
+  matches(kind: string, sites: (StackFrame | null)[]): boolean;
 }
+
+const KINDS: readonly string[] = [...FINDING_KINDS, ...UNSEEN_KINDS];
+/** These leave the whole program unchecked, wherever their sites lie, so `*` at one place does not accept them. */
+const BEYOND_ONE_PLACE = new Set(['no-accesses', 'cut-short', 'opaque-pool']);
 
 const RULE = /^(?<kind>[^\s,;]+)[\s,;]+(?<file>.+?)(?::(?:(?<line>\d+)|(?<name>[\w<~][\w:<>~.]*)))?$/;
 
@@ -21,8 +25,8 @@ function parseRule(text: string, path: string, lineNumber: number): Suppression[
   if (kind === undefined || file === undefined) {
     throw new InputError(path, `line ${lineNumber}: expected a kind and a location, like "stream-race train.py:42"`);
   }
-  if (kind !== '*' && !FINDING_KINDS.some((known) => known === kind)) {
-    throw new InputError(path, `line ${lineNumber}: the kind must be * or one of ${FINDING_KINDS.join(', ')}`);
+  if (kind !== '*' && !KINDS.includes(kind)) {
+    throw new InputError(path, `line ${lineNumber}: the kind must be * or one of ${KINDS.join(', ')}`);
   }
   const pattern = file.replaceAll('\\', '/').replace(/^\.?\//, '');
   const isFile = picomatch(`**/${pattern}`, { dot: true });
@@ -35,8 +39,7 @@ function parseRule(text: string, path: string, lineNumber: number): Suppression[
     {
       origin: `${path}:${lineNumber}`,
       reason: comment?.trim() || null,
-      matches: (finding) =>
-        (kind === '*' || kind === finding.kind) && (isPlace(finding.earlier.site) || isPlace(finding.later.site)),
+      matches: (found, sites) => (kind === '*' ? !BEYOND_ONE_PLACE.has(found) : kind === found) && sites.some(isPlace),
     },
   ];
 }

@@ -1,25 +1,35 @@
-// Weighs a trace's findings against what a team accepts, and decides the exit status.
+// Weighs a trace's findings and open questions against what a team accepts, and decides the exit status.
 import { createHash } from 'node:crypto';
 import { HOST } from '../../analysis/events.ts';
-import { compareByIdentity, findingIdentity } from '../../analysis/explain/identity.ts';
-import type { FindingView, Overview, TraceSource } from '../../db/queries/trace-source.ts';
-import type { BaselineEntry } from './baseline.ts';
+import { compareByIdentity, findingIdentity, siteIdentity } from '../../analysis/explain/identity.ts';
+import type {
+  FindingView,
+  LedgerView,
+  Overview,
+  StackFrame,
+  TraceSource,
+  UnseenView,
+} from '../../db/queries/trace-source.ts';
+import type { Baseline } from './baseline.ts';
 import type { Suppression } from './suppressions.ts';
 
 export interface Policy {
   suppressions?: Suppression[];
-  baseline?: BaselineEntry[];
+  baseline?: Baseline;
   /** The most that any one GPU may reach, in bytes. */
   budget?: { allocated?: number; reserved?: number };
   allowPartial?: boolean;
 }
 
-export interface JudgedFinding extends FindingView {
+export interface Judgement {
   /** The same after lines have moved, or the code is installed elsewhere. */
   fingerprint: string;
   inBaseline: boolean;
   suppressedBy: Pick<Suppression, 'origin' | 'reason'> | null;
 }
+
+export type JudgedFinding = FindingView & Judgement;
+export type JudgedUnseen = UnseenView & Judgement;
 
 export interface Overrun {
   process: string;
@@ -29,10 +39,12 @@ export interface Overrun {
   budgetBytes: number;
 }
 
-export interface Verdict {
+export interface Verdict extends LedgerView {
   overview: Overview;
   findings: JudgedFinding[];
   suppressed: JudgedFinding[];
+  unseen: JudgedUnseen[];
+  suppressedUnseen: JudgedUnseen[];
   unusedSuppressions: string[];
   overBudget: Overrun[];
   exitCode: 0 | 1 | 3;
@@ -54,43 +66,57 @@ function overruns({ title, devices, processes }: Overview, budget: Policy['budge
   });
 }
 
-function isPartial({ processes }: Overview): boolean {
-  return (
-    processes.length === 0 ||
-    processes.some(
-      ({ sees, notes }) => !sees.accesses || notes.some(({ kind }) => kind === 'cut-short' || kind === 'opaque-pool'),
-    )
-  );
+/** An open entry without sites leaves the check incomplete too, but there is no place at which to accept it. */
+export const isOpenQuestion = ({ open, sites }: UnseenView): boolean => open && sites.length > 0;
+
+const questionSites = (entry: UnseenView): StackFrame[] => (entry.open ? entry.sites.map(({ frame }) => frame) : []);
+
+const unseenIdentity = (entry: UnseenView): string =>
+  [entry.kind, ...questionSites(entry).map(siteIdentity).sort()].join(' | ');
+
+const isShown = ({ suppressedBy }: Judgement): boolean => suppressedBy === null;
+
+function markBaseline<T extends { fingerprint: string; severity?: string }>(known: T[], found: (T & Judgement)[]) {
+  // A known warning that has become an error is new.
+  const identify = <U extends T>(entry: U) => ({ entry, identity: entry.fingerprint + (entry.severity ?? '') });
+  for (const { entry } of compareByIdentity(known.map(identify), found.map(identify)).kept) entry.inBaseline = true;
 }
 
-/** A known warning that has become an error is new. */
-const withSeverity = <T extends BaselineEntry>(entry: T) => ({ entry, identity: entry.fingerprint + entry.severity });
-
 export async function judge(source: TraceSource, policy: Policy = {}): Promise<Verdict> {
-  const { suppressions = [], baseline = [] } = policy;
-  const overview = await source.overview();
-  const all = (await source.findings()).map((finding): JudgedFinding => {
-    const suppression = suppressions.find((candidate) => candidate.matches(finding));
+  const { suppressions = [], baseline = { findings: [], unseen: [] } } = policy;
+  const [overview, found, ledger] = await Promise.all([source.overview(), source.findings(), source.ledger()]);
+  const unused = new Set(suppressions);
+
+  function judged<T extends { kind: string }>(item: T, identity: string, sites: (StackFrame | null)[]): T & Judgement {
+    const matching = suppressions.filter(({ matches }) => matches(item.kind, sites));
+    for (const suppression of matching) unused.delete(suppression);
     return {
-      ...finding,
-      fingerprint: createHash('sha256').update(findingIdentity(finding)).digest('hex').slice(0, 32),
+      ...item,
+      fingerprint: createHash('sha256').update(identity).digest('hex').slice(0, 32),
       inBaseline: false,
-      suppressedBy: suppression ? { origin: suppression.origin, reason: suppression.reason } : null,
+      suppressedBy: matching[0] ? { origin: matching[0].origin, reason: matching[0].reason } : null,
     };
-  });
-  const findings = all.filter(({ suppressedBy }) => suppressedBy === null);
-  const { kept } = compareByIdentity(baseline.map(withSeverity), findings.map(withSeverity));
-  for (const { entry } of kept) entry.inBaseline = true;
+  }
+
+  const allFindings = found.map((each) => judged(each, findingIdentity(each), [each.earlier.site, each.later.site]));
+  const allUnseen = ledger.unseen.map((each) => judged(each, unseenIdentity(each), questionSites(each)));
+  const [findings, unseen] = [allFindings.filter(isShown), allUnseen.filter(isShown)];
+  markBaseline(baseline.findings, findings);
+  markBaseline(baseline.unseen, unseen.filter(isOpenQuestion));
 
   const overBudget = overruns(overview, policy.budget);
   const fails =
     overBudget.length > 0 || findings.some(({ severity, inBaseline }) => severity === 'error' && !inBaseline);
+  const incomplete = unseen.some(({ open, inBaseline }) => open && !inBaseline);
   return {
+    ...ledger,
     overview,
     findings,
-    suppressed: all.filter(({ suppressedBy }) => suppressedBy !== null),
-    unusedSuppressions: suppressions.filter(({ matches }) => !all.some(matches)).map(({ origin }) => origin),
+    suppressed: allFindings.filter((each) => !isShown(each)),
+    unseen,
+    suppressedUnseen: allUnseen.filter((each) => !isShown(each)),
+    unusedSuppressions: [...unused].map(({ origin }) => origin),
     overBudget,
-    exitCode: fails ? 1 : isPartial(overview) && !policy.allowPartial ? 3 : 0,
+    exitCode: fails ? 1 : incomplete && !policy.allowPartial ? 3 : 0,
   };
 }

@@ -78,6 +78,8 @@ describe('stripping', () => {
       ['train.py', 'train.py', expect.stringContaining('2, out')],
       ['(2)/train.py', '(2)/train.py', expect.stringContaining('3, out')],
     ]);
+    const unseenFiles = (await source.ledger()).unseen.flatMap((entry) => entry.sites.map(({ frame }) => frame.file));
+    expect(new Set(unseenFiles)).toEqual(new Set(['train.py', '(2)/train.py']));
   });
 
   it('removes source text, and the names that fixes took from it', async () => {
@@ -116,6 +118,7 @@ describe('a trace too large for its report', () => {
     const findings = await whole.source.findings();
     expect(findings.length).toBeGreaterThan(0);
     expect(await reduced.source.findings()).toEqual(findings);
+    expect(await reduced.source.ledger()).toEqual(await whole.source.ledger());
     for (const block of findings.flatMap(({ earlier, later }) => [earlier.block ?? [], later.block ?? []].flat())) {
       expect((await reduced.source.block(block.id))!.accesses).toEqual((await whole.source.block(block.id))!.accesses);
     }

@@ -2,9 +2,9 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { verdictJson } from '../../cli/check/json.ts';
-import { printVerdict } from '../../cli/check/print-findings.ts';
+import { printVerdict } from '../../cli/check/print-verdict.ts';
 import { verdictSarif } from '../../cli/check/sarif.ts';
-import { check } from '../../cli/commands/check.ts';
+import { check } from '../../service/check/check.ts';
 import { BASE, MAIN, read, Scenario, SIDE, write } from '../analysis/scenario.ts';
 import { FIXTURES, temporaryFolder, traceFromEvents } from '../support/traces.ts';
 
@@ -87,7 +87,7 @@ it('writes both lines and what was not checked as SARIF', async () => {
   expect(run.results).toMatchObject([
     { ruleId: 'stream-race', level: 'error', locations: at(2), relatedLocations: at(1) },
   ]);
-  expect(run.invocations[0].toolExecutionNotifications).toHaveLength(1);
+  expect(run.invocations[0].toolExecutionNotifications).toMatchObject([{ level: 'warning' }, { level: 'note' }]);
 });
 
 it('prints both source lines, and no escape sequence from the trace', async () => {

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { verdictJson } from '../../cli/check/json.ts';
-import { check } from '../../cli/commands/check.ts';
+import { check } from '../../service/check/check.ts';
 import { HOST } from '../../analysis/events.ts';
 import {
   faultsOfBadTwin,

@@ -76,23 +76,25 @@ describe('a finding’s diagram', () => {
 });
 
 describe('the verdict', () => {
-  const blind = processView(1, { accesses: false });
+  const blind = { processes: [processView(1, { accesses: false })] };
+  const noAccesses = { kind: 'no-accesses', open: true, sites: [] };
+  const cutShort = { kind: 'cut-short', open: true, sites: [] };
+  const question = { kind: 'unknown-extents', open: true, sites: [{}] };
+  const limit = { kind: 'kernel-footprints', open: false, sites: [{}] };
   it.each([
-    ['No hazards found', {}, []],
-    ['No hazards found', {}, ['advice']],
-    ['No hazards so far', { growing: true }, []],
-    ['Hazards not checked', { growing: true, processes: [] }, []],
-    ['Hazards not checked', { processes: [blind] }, []],
-    ['Hazards not checked', { processes: [] }, []],
-    ['Hazards partly checked', { processes: [processView(0), blind] }, []],
-    ['Hazards partly checked', { notChecked: ['The log is cut short.'] }, ['advice']],
-    ['2 errors, 1 warning', { processes: [blind] }, ['error', 'error', 'warning', 'advice']],
-  ])('is "%s" for %j with %j', (text, change, severities) => {
-    expect(
-      verdictOf(
-        overview(change),
-        severities.map((severity) => ({ severity })),
-      ).text,
-    ).toBe(text);
+    ['No hazards found', 'ok', {}, [], []],
+    ['No hazards found', 'ok', {}, [limit], ['advice']],
+    ['No hazards so far', 'neutral', { growing: true }, [cutShort], []],
+    ['Hazards not checked', 'neutral', { growing: true, processes: [] }, [noAccesses], []],
+    ['Hazards not checked', 'neutral', blind, [noAccesses], []],
+    ['Hazards partly checked', 'warning', {}, [noAccesses], []],
+    ['Hazards partly checked', 'warning', {}, [cutShort], ['advice']],
+    ['1 open question', 'warning', {}, [question, limit], ['advice']],
+    ['1 open question', 'warning', { growing: true }, [cutShort, question], []],
+    ['1 error, 2 open questions', 'error', {}, [question, question], ['error']],
+    ['2 errors, 1 warning', 'error', blind, [noAccesses], ['error', 'error', 'warning', 'advice']],
+  ])('is "%s" (%s) for %j with %j and %j', (text, tone, change, unseen, severities) => {
+    const findings = severities.map((severity) => ({ severity }));
+    expect(verdictOf({ overview: overview(change), findings, ledger: { unseen } })).toMatchObject({ text, tone });
   });
 });

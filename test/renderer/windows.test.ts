@@ -43,6 +43,16 @@ describe('a workspace', () => {
     });
   });
 
+  it('opens on an open question ahead of advice, but not of a warning', () => {
+    const chosen = (severity) => {
+      const state = createWorkspaceStore(overview(), [finding({ severity })], [{ id: 7 }]).getState();
+      return [state.tab, state.finding, state.question];
+    };
+    expect(chosen('advice')).toEqual(['findings', null, 7]);
+    expect(chosen('warning')).toEqual(['findings', 1, null]);
+    expect(createWorkspaceStore(overview(), [], [{ id: 7 }]).getState().tab).toBe('findings');
+  });
+
   it('opens a source without a clock on its memory, as it was at the end', () => {
     const dump = overview({ processes: [processView(0, { clock: false })], duration: 900 });
     const { tab, device, instant } = createWorkspaceStore(dump, []).getState();

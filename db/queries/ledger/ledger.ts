@@ -25,5 +25,10 @@ function evidence(trace: StoredTrace): EvidenceTally | null {
 
 export const ledger = perTrace((trace): LedgerView => {
   const [entries, tally] = [unseen(trace), evidence(trace)];
-  return { unseen: entries, evidence: tally, scope: scopeOf(overview(trace), entries, tally) };
+  return {
+    unseen: entries,
+    evidence: tally,
+    scope: scopeOf(overview(trace), entries, tally),
+    olderRules: null,
+  };
 });

@@ -1,4 +1,4 @@
-// The one sentence in which every front says what its verdict covers.
+// The words in which every front says what its verdict covers.
 import type { EvidenceTally } from '../../../analysis/records.ts';
 import { formatCount, plural } from '../../../analysis/units.ts';
 import type { Overview, UnseenView } from '../trace-source.ts';

@@ -59,6 +59,7 @@ function merged(group: Entry[]): UnseenView {
   return {
     ...first,
     count: group.reduce((sum, { count }) => sum + count, 0),
+    message: first.open ? first.message : [...new Set(group.map(({ message }) => message))].join(' '),
     sites,
     processes: [...new Set(group.map(({ id }) => processOf(id)))],
     suppression: first.open ? suppressionLine(first.kind, sites) : null,
