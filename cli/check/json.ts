@@ -41,6 +41,7 @@ export function verdictJson(verdict: Verdict) {
   };
   return {
     scope: verdict.scope,
+    olderRules: overview.olderRules,
     notChecked: overview.notChecked,
     findings: verdict.findings.map(findingJson),
     suppressed: verdict.suppressed.map((each) => ({ ...findingJson(each), suppressedBy: each.suppressedBy })),

@@ -223,11 +223,13 @@ describe('a database of version 1', () => {
   it('is incomplete for a source without accesses, and names the rules that judged it', async () => {
     const verdict = await check([file('whole.memlane', VERSION_1)]);
     expect(verdictJson(verdict)).toMatchObject({
+      olderRules: 1,
       evidence: null,
       unseen: [
         { kind: 'no-accesses', open: true },
         { kind: 'cut-short', open: true },
       ],
     });
+    expect(printed(verdict)).toMatch(/Version 1 of Memlane's rules.*cannot be analysed again/);
   });
 });

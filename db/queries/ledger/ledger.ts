@@ -3,7 +3,7 @@ import { processOf } from '../../ids.ts';
 import { overview } from '../overview.ts';
 import { perTrace, type StoredTrace } from '../stored-trace.ts';
 import type { LedgerView } from '../trace-source.ts';
-import { scopeOf } from './scope.ts';
+import { olderRulesOf, scopeOf } from './scope.ts';
 import { unseen } from './unseen.ts';
 
 type Counts = Omit<EvidenceTally, 'setAside'>;
@@ -29,6 +29,6 @@ export const ledger = perTrace((trace): LedgerView => {
     unseen: entries,
     evidence: tally,
     scope: scopeOf(overview(trace), entries, tally),
-    olderRules: null,
+    olderRules: olderRulesOf(overview(trace)),
   };
 });

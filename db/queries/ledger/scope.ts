@@ -1,5 +1,6 @@
 // The words in which every front says what its verdict covers.
 import type { EvidenceTally } from '../../../analysis/records.ts';
+import { RULES_VERSION } from '../../../analysis/rules-version.ts';
 import { formatCount, plural } from '../../../analysis/units.ts';
 import type { Overview, UnseenView } from '../trace-source.ts';
 
@@ -31,4 +32,12 @@ function checkedPhrase({ processes, lanes }: Overview, evidence: EvidenceTally |
 export function scopeOf(overview: Overview, unseen: UnseenView[], evidence: EvidenceTally | null): string {
   const subjects = [...Map.groupBy(unseen, ({ kind }) => kind).values()].map(([first]) => first!.subject);
   return `Checked ${checkedPhrase(overview, evidence)}; not checked: ${subjects.join('; ') || ALWAYS_UNCHECKED}.`;
+}
+
+export function olderRulesOf({ olderRules }: Overview): string | null {
+  if (olderRules === null) return null;
+  return (
+    `Version ${olderRules} of Memlane's rules gave this verdict, and version ${RULES_VERSION} checks more. ` +
+    'The file holds no logs, so it cannot be analysed again: import the logs or record anew.'
+  );
 }
