@@ -3,7 +3,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 
 export const CASES = path.join(import.meta.dirname, 'cases');
-export const KINDS: Record<string, string> = JSON.parse(readFileSync(path.join(CASES, 'expected.json'), 'utf8'));
+const kindsIn = (file: string): Record<string, string> => JSON.parse(readFileSync(path.join(CASES, file), 'utf8'));
+export const KINDS = kindsIn('expected.json');
+/** Twins rebuilt from public bug reports. */
+export const FIELD_KINDS = kindsIn('field.json');
 
 const TRAIN_MODES = 'prefetch side_optimizer offload graph compile ddp fsdp pinned oom leak'.split(' ');
 

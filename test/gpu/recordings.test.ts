@@ -1,10 +1,11 @@
 // Replays what the agent recorded on a real GPU.
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { verdictJson } from '../../cli/check/json.ts';
 import { check } from '../../service/check/check.ts';
 import { HOST } from '../../analysis/events.ts';
+import { temporaryFolder } from '../support/traces.ts';
 import {
   faultsOfBadTwin,
   faultsOfCorrectRun,
@@ -40,6 +41,13 @@ const CURES = {
   'transformers_offloaded_cache.py': WAIT_FOR_DEFAULT,
 };
 
+/** Correct programs whose recordings cannot show that they are. Every other one exits 0. */
+const LEAVE_QUESTIONS = `cub_reader_event_overwritten cuda_libraries cupy_worker_thread cupyx_three_analyses
+  driver_tour end_pointers_touch_neighbours flex_attention_masked_cache forked_graph_updates
+  halo_exchange interleaved_view_writers jax.bfc mapped_completion_flag operator_mix
+  ping_pong_frames shared_tensor_processes shared_weights_two_streams smem_async_race
+  sorted_shards threads_share_chunks triton_optional_statistics`.split(/\s+/);
+
 describe.each(Object.keys(KINDS))('%s', (file) => {
   it(`gives one ${KINDS[file]} at the marked lines`, async () => {
     const { findings } = await replay(`${stem(file)}.bad`);
@@ -50,16 +58,16 @@ describe.each(Object.keys(KINDS))('%s', (file) => {
   it('has a good twin that raises no alarm', async () => {
     const { findings, output, exitCode } = await replay(`${stem(file)}.good`);
     expect([observed(output), ...faultsOfCorrectRun(findings, file)]).toEqual(['intact']);
-    // compute-sanitizer shows no accesses outside kernels.
-    expect(exitCode).toBe(KINDS[file] === 'shared-memory-race' ? 3 : 0);
+    expect(exitCode).toBe(LEAVE_QUESTIONS.includes(stem(file)) ? 3 : 0);
   });
 });
 
 describe.each(Object.keys(WORKLOADS))('%s', (name) => {
   it('raises no alarm', async () => {
-    const { findings, exitCode, notChecked } = await replay(name);
+    const { findings, exitCode, notChecked, unseen } = await replay(name);
     expect(faultsOfCorrectRun(findings)).toEqual([]);
-    expect(exitCode).toBe(name === 'jax.bfc' ? 3 : 0);
+    expect(exitCode).toBe(LEAVE_QUESTIONS.includes(name) ? 3 : 0);
+    if (/^(?:train|transformers|timm)/.test(name)) expect(unseen.length).toBeLessThanOrEqual(3);
     if (name === 'jax.async') expect(notChecked.join()).toContain("XLA's pinned pool");
     if (name === 'jax.bfc') expect(notChecked.join()).toMatch(/iB in an opaque pool/);
   });
@@ -78,6 +86,16 @@ it.each(COUNTED)("%s gives PyTorch's own counters", async (name) => {
     peakReservedBytes: peaks.reserved.bytes,
   }).toEqual(printedCounters(output));
 });
+
+it.each(['cuda_libraries', 'end_pointers_touch_neighbours', 'pool_temp_buffer.bad', 'dangling_pointer.bad'])(
+  '%s gives the same kinds of finding without its symbols',
+  async (name) => {
+    const folder = temporaryFolder();
+    cpSync(keptRecording(name), folder, { recursive: true, filter: (file) => !file.includes('.symbols') });
+    const kinds = ({ findings }) => findings.map(({ kind, severity }) => [kind, severity]);
+    expect(kinds(await check([folder]))).toEqual(kinds(await replay(name)));
+  },
+);
 
 it('opens a torchrun recording as two ranks', async () => {
   const { overview } = await replay('two_ranks');
