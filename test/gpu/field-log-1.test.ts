@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { verdictJson } from '../../cli/check/json.ts';
-import { check } from '../../cli/commands/check.ts';
+import { check } from '../../service/check/check.ts';;
 import { faultsOfCorrectRun, FIELD_KINDS, markedLine, stem } from './expectations.ts';
 
 async function replay(name: string) {
