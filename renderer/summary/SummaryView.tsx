@@ -33,7 +33,7 @@ function Hazards() {
       {questions.slice(0, MOST_LISTED).map((question) => (
         <p key={question.id} className="summary-item">
           <QuestionLink question={question} />
-          <code className="muted">{shortLocation(question.sites[0]!.frame)}</code>
+          <code className="muted">{question.sites.map(({ frame }) => shortLocation(frame)).join(', ')}</code>
         </p>
       ))}
       {Math.max(findings.length, questions.length) > MOST_LISTED && (

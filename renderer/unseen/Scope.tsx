@@ -1,10 +1,11 @@
 // What the verdict covers, and what it leaves out.
-import { useState } from 'react';
 import { ChevronDown, ChevronUp } from 'lucide-react';
+import { useState } from 'react';
 import type { UnseenView } from '../../db/queries/trace-source.ts';
 import { Occurrences } from '../finding/Occurrences.tsx';
 import { useTrace } from '../state/context.ts';
 import { Button } from '../ui/Button.tsx';
+import { fullLocation } from '../ui/format.ts';
 import { Prose } from '../ui/Prose.tsx';
 import { FrameLink } from '../ui/StackView.tsx';
 import { gaps, limits } from './entries.ts';
@@ -24,8 +25,8 @@ function Entries({ title, entries }: { title: string; entries: UnseenView[] }) {
           </span>
           <div className="entry-sites">
             <Occurrences of={entry} />
-            {entry.sites.map(({ frame }, index) => (
-              <FrameLink key={index} frame={frame} />
+            {[...new Map(entry.sites.map(({ frame }) => [fullLocation(frame), frame]))].map(([location, frame]) => (
+              <FrameLink key={location} frame={frame} />
             ))}
           </div>
         </div>

@@ -8,7 +8,7 @@ import { verdictJson } from '../../cli/check/json.ts';
 import { printVerdict } from '../../cli/check/print-verdict.ts';
 import { verdictSarif } from '../../cli/check/sarif.ts';
 import { formatSummary, summarise } from '../../cli/commands/summary.ts';
-import { suppressionLine } from '../../db/queries/ledger/suppression-line.ts';
+import { suppressionLines } from '../../db/queries/ledger/suppression-lines.ts';
 import { check } from '../../service/check/check.ts';
 import { readSuppressions } from '../../service/check/suppressions.ts';
 import { BASE, MAIN, pointer, read, Scenario, SIDE, write } from '../analysis/scenario.ts';
@@ -127,7 +127,7 @@ describe('a suppression', () => {
       fc.asyncProperty(folders, name, fc.constantFrom(7, null), async (start, end, line) => {
         const frame = { file: start + end, line, function: 'f', library: false };
         const [rule] = await readSuppressions(
-          file('rules', `${suppressionLine('unknown-extents', [{ frame }])}  # why`),
+          file('rules', `${suppressionLines('unknown-extents', [{ frame }])[0]}  # why`),
         );
         expect(rule.matches('unknown-extents', [frame])).toBe(true);
       }),
@@ -184,6 +184,19 @@ it('prints a few open questions in full and counts the rest, saying nothing twic
     verdict.scope,
     '0 errors, 0 warnings, 8 open questions in 17 recorded operations. The check is incomplete.',
   ]);
+});
+
+it('prints as one the questions that one line accepts', async () => {
+  const s = new Scenario();
+  for (const line of [2, 3, 4]) {
+    const block = BASE + BigInt(1024 * line);
+    s.alloc(block);
+    s.at(line).work(MAIN, [write(block)]);
+    s.at(1).work(SIDE, [pointer(block)]);
+  }
+  const text = printed(await check(await traceOf(s.events)));
+  expect(text.match(/^open question/gm)).toHaveLength(1);
+  expect(text).toMatch(/2 more questions like it, at main:3, main:4[^]*unknown-extents main:1[^]*3 open questions/);
 });
 
 it('has a summary that tells of its open questions', async () => {

@@ -3,7 +3,7 @@ import { processOf, referenced } from '../../ids.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';
 import type { StackFrame, UnseenSite, UnseenView } from '../trace-source.ts';
-import { suppressionLine } from './suppression-line.ts';
+import { suppressionLines } from './suppression-lines.ts';
 
 type Entry = Omit<UnseenView, 'processes' | 'suppression'>;
 
@@ -53,17 +53,23 @@ function causeOf({ kind, open, sites, message }: Entry): string {
   return JSON.stringify([kind, sites.length > 0 ? sites.map(({ frame }) => placeOf(frame)).sort() : message]);
 }
 
-function merged(group: Entry[]): UnseenView {
+function merged(group: Entry[]): Omit<UnseenView, 'suppression'> {
   const first = group[0]!;
-  const sites = distinct(group.flatMap((entry) => entry.sites));
   return {
     ...first,
     count: group.reduce((sum, { count }) => sum + count, 0),
     message: first.open ? first.message : [...new Set(group.map(({ message }) => message))].join(' '),
-    sites,
+    sites: distinct(group.flatMap(({ sites }) => sites)),
     processes: [...new Set(group.map(({ id }) => processOf(id)))],
-    suppression: first.open ? suppressionLine(first.kind, sites) : null,
   };
+}
+
+/** Of a question's sites, its suppression names the one that accepts the most questions. */
+function withSuppressions(entries: Omit<UnseenView, 'suppression'>[]): UnseenView[] {
+  const choices = entries.map(({ kind, open, sites }) => (open ? suppressionLines(kind, sites) : []));
+  const uses = Map.groupBy(choices.flat(), (line) => line);
+  const byUse = (a: string, b: string) => uses.get(b)!.length - uses.get(a)!.length;
+  return entries.map((entry, index) => ({ ...entry, suppression: choices[index]!.sort(byUse)[0] ?? null }));
 }
 
 export function unseen(trace: StoredTrace): UnseenView[] {
@@ -75,5 +81,5 @@ export function unseen(trace: StoredTrace): UnseenView[] {
       UNSEEN_KINDS.indexOf(a.kind) - UNSEEN_KINDS.indexOf(b.kind) ||
       order.get(processOf(a.id))! - order.get(processOf(b.id))!,
   );
-  return [...Map.groupBy(ranked, causeOf).values()].map(merged);
+  return withSuppressions([...Map.groupBy(ranked, causeOf).values()].map(merged));
 }
