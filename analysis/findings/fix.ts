@@ -4,7 +4,7 @@ import type { Catalog } from '../catalog.ts';
 import { type Frame, HOST } from '../events.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
 import type { Report } from './report.ts';
-import { assignedName, lineOf, statementFrom, streamName, tensorName } from './source-names.ts';
+import { assignedName, edgeOf, lineOf, statementFrom, streamName, tensorName } from './source-names.ts';
 
 type Fix = Pick<Finding, 'fix' | 'edit'>;
 
@@ -89,7 +89,7 @@ function nameInScope(catalog: Catalog, dialect: Dialect, earlier: FindingSide, l
   const shared = catalog
     .frames(later.stack)
     .find(({ file, function: name }) => file === found.frame.file && name === found.frame.function);
-  return { name: found.name, frame: shared ?? null };
+  return { name: found.name, frame: edgeOf(catalog, shared ?? null, 'before') };
 }
 
 function waitFor(catalog: Catalog, dialect: Dialect, { earlier, later, kind }: Report): Fix {
@@ -114,7 +114,7 @@ function waitFor(catalog: Catalog, dialect: Dialect, { earlier, later, kind }: R
 
 /** The wait has to go beside the earlier call when the later one cannot name that stream. */
 function waitAtOnce(catalog: Catalog, { earlier }: Report, stream: string | undefined, reason: string): Fix {
-  const site = catalog.site(earlier.stack);
+  const site = edgeOf(catalog, catalog.site(earlier.stack), 'after');
   const code = CUDA.hostWait(stream ?? 'stream');
   return {
     fix: `Add \`${code}\` after ${lineOf(site, earlier.operation)}, or record an event there for the other stream to wait on. ${reason}`,

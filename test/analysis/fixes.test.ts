@@ -30,6 +30,14 @@ describe('in PyTorch', () => {
     });
   });
 
+  it('puts the line before a statement, never inside one', () => {
+    const wrapped = source.replace('if ready:', 'y = torch.cat(').replace('torch.mul(x[:8], 2, out=out)', '[x, x])');
+    expect(editOf(reuse([SIDE, 5], [MAIN, 9], new Scenario({ source: wrapped })))).toMatchObject({
+      code: 'x.record_stream(torch.cuda.current_stream())',
+      line: 4,
+    });
+  });
+
   it('offers no line to paste when it cannot tell the name', () => {
     const [finding] = reuse([SIDE, 7], [MAIN, 9]).analyse().findings;
     expect(finding).toMatchObject({ edit: null, fix: expect.stringContaining('the tensor allocated at main:2') });
