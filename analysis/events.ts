@@ -49,6 +49,8 @@ export interface ProcessInfo {
   format: string;
   /** The file that it was read from, without its folder. */
   file: string;
+  /** The name that an agent log was written under, which its symbols keep. */
+  firstName?: string;
   pid: number | null;
   rank: number | null;
   host: string | null;
@@ -333,6 +335,8 @@ export interface RecordStreamEvent {
   device: number;
   stream: StreamId;
   stack: StackId;
+  /** An edit added it, so no wait of the pool's follows: the stream is taken to be done with the block once it is freed. */
+  assumed?: boolean;
 }
 
 /** Levels as the source reports them. A null leaves that level as it was. */

@@ -1,5 +1,5 @@
 import { SingleBar } from 'cli-progress';
-import type { Progress } from '../service/import/import-traces.ts';
+import type { Progress } from '../service/progress.ts';
 
 const QUIET_MS = 300;
 

@@ -103,12 +103,25 @@ export function openDatabase(path: string, name = path): Connection {
   }
 }
 
-/** Upgrades a file in place. It must have passed `openDatabase`. */
-export function upgradeDatabase(path: string): void {
+export function readDatabase<T>(path: string, name: string, read: (db: Connection) => T): T {
+  const db = openDatabase(path, name);
+  try {
+    return read(db);
+  } catch (error) {
+    throw blameFile(name, error);
+  } finally {
+    db.close();
+  }
+}
+
+/** Upgrades a file in place, one version at a time. It must have passed `openDatabase`. */
+export function upgradeDatabase(path: string, name: string): void {
   const db = new Database(path, { fileMustExist: true });
   try {
     db.pragma('trusted_schema = OFF');
     migrate(db);
+  } catch (error) {
+    throw blameFile(name, error);
   } finally {
     db.close();
   }

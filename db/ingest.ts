@@ -34,11 +34,26 @@ export function setTitle(db: Connection, title: string): void {
   db.prepare('UPDATE _trace SET title = ?').run(title);
 }
 
-/** A remark on the whole import, which is kept with the first process. */
-export function addNotice(db: Connection, text: string): void {
-  db.prepare(`INSERT INTO _note SELECT coalesce(max(id), 0) + 1, 'notice', ? FROM _note WHERE id < ${ID_SPAN}`).run(
-    text,
-  );
+export function storedTitle(db: Connection): string {
+  return db.prepare<[], string>('SELECT title FROM _trace').pluck().get() ?? '';
+}
+
+/** Notices on an import have the highest ids, which keeps them apart from the notes that analysis gives. */
+const noticeIds = (process: number) => [globalId(process, ID_SPAN * 0.9), globalId(process, ID_SPAN - 1)] as const;
+
+/** A remark on the whole import, which is kept with its first process. */
+export function addNotice(db: Connection, text: string, process = 0): void {
+  const ids = noticeIds(process);
+  db.prepare(
+    `INSERT INTO main._note SELECT coalesce(max(id) + 1, ?), 'notice', ? FROM main._note WHERE id BETWEEN ? AND ?`,
+  ).run(ids[0], text, ...ids);
+}
+
+export function noticesOf(db: Connection, process: number): string[] {
+  return db
+    .prepare<number[], string>('SELECT text FROM _note WHERE id BETWEEN ? AND ? ORDER BY id')
+    .pluck()
+    .all(...noticeIds(process));
 }
 
 /** Adds processes to a database. `formats` gives the readable name for a format's id. */

@@ -3,9 +3,9 @@ import { ID_SPAN } from './ids.ts';
 import { processCount } from './ingest.ts';
 import { arrangeProcesses } from './write/arrange.ts';
 
-/** Copies in the processes of another database, already checked and of this version. Errors call it `name`. */
-export function appendDatabase(db: Connection, path: string, name = path): void {
-  const first = processCount(db);
+/** Copies in the processes of another database, or `only` one. It is checked and of this version; errors call it `name`. */
+export function appendDatabase(db: Connection, path: string, name = path, only?: number): void {
+  const shift = processCount(db) - (only ?? 0);
   const tables = db
     .prepare<[], string>(`SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name <> '_trace'`)
     .pluck()
@@ -15,8 +15,9 @@ export function appendDatabase(db: Connection, path: string, name = path): void 
     db.exec('BEGIN');
     for (const table of tables) {
       const [id, ...rest] = columnsOf(db, table);
-      const shift = table === '_process' ? first : first * ID_SPAN;
-      db.exec(`INSERT INTO main.${table} SELECT ${id} + ${shift}, ${rest.join()} FROM part.${table}`);
+      const span = table === '_process' ? 1 : ID_SPAN;
+      const rows = only === undefined ? '' : `WHERE ${id} >= ${only * span} AND ${id} < ${(only + 1) * span}`;
+      db.exec(`INSERT INTO main.${table} SELECT ${id} + ${shift * span}, ${rest.join()} FROM part.${table} ${rows}`);
     }
     db.exec(`
       UPDATE main._trace SET omitted = (

@@ -3,7 +3,7 @@ import { createBirpc } from 'birpc';
 import { followLogs, type FollowedLogs } from '../service/follow-logs.ts';
 import { importTraces } from '../service/import/import-traces.ts';
 import { openTrace, type OpenTrace } from '../service/open-trace.ts';
-import type { Progress } from '../service/import/import-traces.ts';
+import type { Progress } from '../service/progress.ts';
 import { writeReport, type ReportOptions } from '../service/report/write-report.ts';
 import { createInsights } from '../db/queries/insights/create-insights.ts';
 import { answer, type Query } from '../db/queries/remote/answer.ts';

@@ -2,7 +2,6 @@
 import { writeFileSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
-import type { OpenProcess } from '../analysis/events.ts';
 import { followLog } from '../collector/agent-log/follow-log.ts';
 import { agentLogFormat } from '../collector/agent-log/format.ts';
 import { LOG_SUFFIX } from '../collector/agent-log/sidecar.ts';
@@ -15,6 +14,7 @@ import { createTraceSource } from '../db/queries/create-trace-source.ts';
 import type { Driver } from '../db/queries/driver.ts';
 import type { TraceSource } from '../db/queries/trace-source.ts';
 import { titleOf } from './import/import-traces.ts';
+import { keepLog, type ReadLog } from './import/keep-log.ts';
 
 export interface FollowedLogs {
   /** Shows the logs as of the last poll. Its overview says `growing` until `finish`. */
@@ -24,7 +24,7 @@ export interface FollowedLogs {
   readonly ended: boolean;
   /** Reads what the logs have gained, and any new ones. Resolves to whether the trace changed. */
   poll(): Promise<boolean>;
-  /** Reads the rest and completes the database. A log without its end is noted as cut short. */
+  /** Reads the rest and completes the database, which then keeps the logs. A log without its end is noted as cut short. */
   finish(): Promise<void>;
   /** Leaves the file in place. Without `finish` it holds the last poll. */
   close(): void;
@@ -63,24 +63,26 @@ export function followLogs(folder: string, databasePath: string, { title = title
 
   const logs = new Map<string, ReturnType<typeof followLog>>();
   let changed = false;
-  const open: OpenProcess = (info) => {
-    const emit = writer.open(info);
-    changed = true;
-    return (event) => {
+  const opened: ReadLog[] = [];
+  const follow = (file: string) =>
+    followLog(file, (info) => {
+      opened.push({ path: file, firstName: info.firstName, process: opened.length });
+      const emit = writer.open(info);
       changed = true;
-      emit(event);
-    };
-  };
+      return (event) => {
+        changed = true;
+        emit(event);
+      };
+    });
 
   async function read(): Promise<void> {
-    for (const name of await logsIn(folder))
-      if (!logs.has(name)) logs.set(name, followLog(path.join(folder, name), open));
+    for (const name of await logsIn(folder)) if (!logs.has(name)) logs.set(name, follow(path.join(folder, name)));
     for (const log of logs.values()) if (!log.ended) await log.poll();
   }
 
   // Calls take turns, since a poll may still be reading when the program ends.
   let turn: Promise<unknown> = Promise.resolve();
-  function inTurn(step: () => boolean): Promise<boolean> {
+  function inTurn(step: () => boolean | Promise<boolean>): Promise<boolean> {
     const result = turn.then(async () => {
       if (db.open) await read();
       return db.open && step();
@@ -96,8 +98,9 @@ export function followLogs(folder: string, databasePath: string, { title = title
     return true;
   }
 
-  function complete(): boolean {
+  async function complete(): Promise<boolean> {
     for (const log of logs.values()) log.finish();
+    for (const log of opened) await keepLog(db, log);
     writer.finish();
     reader.close();
     stopSharing(db);

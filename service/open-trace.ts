@@ -18,6 +18,17 @@ export interface OpenTrace {
   close(): void;
 }
 
+/** Opens a database that needs no upgrade. Errors call it `name`. */
+export function openUsable(databasePath: string, name: string, afterClose: () => void): OpenTrace {
+  const db = openDatabase(databasePath, name);
+  const driver = createNodeDriver(db, name);
+  const close = () => {
+    db.close();
+    afterClose();
+  };
+  return { source: createTraceSource(driver), driver, databasePath, close };
+}
+
 /** Opens any TRACE: a database read-only, and anything else through a temporary import. */
 export async function openTrace(
   paths: readonly string[],
@@ -31,18 +42,30 @@ export async function openTrace(
   try {
     const databasePath =
       only && isDatabase(only)
-        ? await usableDatabase(only, () => path.join(needScratch().path, 'trace.memlane'), options.signal)
+        ? await usableDatabase(only, () => path.join(needScratch().path, 'trace.memlane'), options)
         : await buildDatabase(paths, needScratch(), options, listed);
-    const name = paths.join(', ');
-    const db = openDatabase(databasePath, name);
-    const driver = createNodeDriver(db, name);
-    const close = () => {
-      db.close();
-      removeTemporaryFiles();
-    };
-    return { source: createTraceSource(driver), driver, databasePath, close, removeTemporaryFiles };
+    return { ...openUsable(databasePath, paths.join(', '), removeTemporaryFiles), removeTemporaryFiles };
   } catch (error) {
     removeTemporaryFiles();
     throw error;
   }
 }
+
+/**
+ * Opens a trace, lends it to `use` and closes it. A front end passes its own to show progress. `use` may read
+ * `databasePath` only with `keepFile`.
+ */
+export type WithTrace = <T>(
+  paths: string | readonly string[],
+  use: (trace: OpenTrace) => T | Promise<T>,
+  options?: { keepFile?: boolean },
+) => Promise<T>;
+
+export const withQuietTrace: WithTrace = async (paths, use) => {
+  const trace = await openTrace([paths].flat());
+  try {
+    return await use(trace);
+  } finally {
+    trace.close();
+  }
+};

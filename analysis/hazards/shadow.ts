@@ -94,7 +94,8 @@ export class Shadow {
     for (const { from, to, access } of inherited) {
       if (!precedes(access, this.#complete)) keepOutlasting(kept, from, to, access);
     }
-    return kept;
+    const { assumedHolds } = tenant;
+    return assumedHolds ? kept.filter(({ access }) => !assumedHolds.some((held) => held === access.call.stream)) : kept;
   }
 
   markFreed(tenant: Tenant, leftovers: Leftover[]): void {

@@ -1,5 +1,5 @@
 // The three layers of memory: the driver's allocations, the pools' segments in them, and the blocks in those.
-import type { AcquireEvent } from '../events.ts';
+import type { AcquireEvent, StreamId } from '../events.ts';
 import type { Block, Segment } from '../records.ts';
 import { type Range, RangeMap } from './range-map.ts';
 
@@ -8,6 +8,8 @@ export interface Tenant extends Range {
   block: Block;
   /** The observer's own state. It is kept here because every access needs it, and a WeakMap was a twentieth of an import. */
   observed: object | null;
+  /** The streams that an edit holds it for. */
+  assumedHolds?: StreamId[];
 }
 
 export interface Reservation extends Range {

@@ -202,7 +202,9 @@ export class Lifetimes {
   }
 
   recordStream(event: RecordStreamEvent): void {
-    const block = this.space(event.device).tenants.containing(event.address)?.block;
+    const tenant = this.space(event.device).tenants.containing(event.address);
+    if (tenant && event.assumed) (tenant.assumedHolds ??= []).push(event.stream);
+    const block = tenant?.block;
     if (block && block.stream !== event.stream) block.heldFor ??= { stream: event.stream, stack: event.stack };
   }
 

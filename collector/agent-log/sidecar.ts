@@ -31,10 +31,14 @@ function load(path: string): Symbols {
 }
 
 /** A log that was renamed still knows its first name. It has no symbols if the runner was killed. */
-export function readSymbols(logPath: string, originalName: string): Symbols {
-  const found = [basename(logPath, '.gz'), basename(originalName)]
+export function findSymbols(logPath: string, originalName: string): string | undefined {
+  return [basename(logPath, '.gz'), basename(originalName)]
     .flatMap((name) => [`${name}.symbols`, `${name}.symbols.gz`])
     .map((name) => join(dirname(logPath), name))
     .find((path) => existsSync(path) && statSync(path).isFile());
+}
+
+export function readSymbols(logPath: string, originalName: string): Symbols {
+  const found = findSymbols(logPath, originalName);
   return found ? load(found) : { frames: {}, sources: [] };
 }

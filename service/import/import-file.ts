@@ -1,13 +1,22 @@
 import { dirname } from 'node:path';
+import type { OpenProcess } from '../../analysis/events.ts';
+import { agentLogFormat } from '../../collector/agent-log/format.ts';
 import { FORMATS } from '../../collector/formats/index.ts';
 import { NothingRecorded } from '../../collector/input-error.ts';
 import { readTraceFile, type ReadOptions } from '../../collector/read-trace.ts';
 import type { Connection } from '../../db/database.ts';
-import { ingest } from '../../db/ingest.ts';
+import { ingest, processCount } from '../../db/ingest.ts';
+import { keepLog, type ReadLog } from './keep-log.ts';
 
 /** Reads, analyses and stores the processes of one file. If its run recorded no memory, resolves to a line that says so. */
 export async function importFile(db: Connection, path: string, options: ReadOptions): Promise<string | null> {
-  const { open, finish } = ingest(db, FORMATS);
+  const process = processCount(db);
+  const writer = ingest(db, FORMATS);
+  let log: ReadLog | undefined;
+  const open: OpenProcess = (info) => {
+    if (info.format === agentLogFormat.id) log = { path, firstName: info.firstName, process };
+    return writer.open(info);
+  };
   let nothingRecorded = null;
   try {
     // The database is a draft in a scratch folder.
@@ -16,6 +25,7 @@ export async function importFile(db: Connection, path: string, options: ReadOpti
     if (!(error instanceof NothingRecorded)) throw error;
     nothingRecorded = error.message;
   }
-  finish();
+  if (log) await keepLog(db, log, options.signal);
+  writer.finish();
   return nothingRecorded;
 }

@@ -12,17 +12,10 @@ import { appendDatabase } from '../../db/merge.ts';
 import { isDatabase, usableDatabase } from './database-input.ts';
 import { importFile } from './import-file.ts';
 import { importInParallel, type PoolJob } from './import-pool.ts';
+import type { WorkOptions } from '../progress.ts';
 import { scratchFolder, type Scratch } from '../scratch.ts';
 
-/** In bytes of input. */
-export interface Progress {
-  done: number;
-  total: number;
-}
-
-export interface ImportOptions {
-  signal?: AbortSignal;
-  onProgress?: (progress: Progress) => void;
+export interface ImportOptions extends WorkOptions {
   /** The most files to read at once. By default it follows the cores, once there is enough to read. */
   threads?: number;
   /** By default the name of the first path. */
@@ -91,7 +84,7 @@ async function fill(db: Connection, files: InputFile[], scratch: Scratch, option
 
   for (const job of jobs) {
     const { file, input, output, onProgress } = job;
-    if (isDatabase(file)) appendDatabase(db, await usableDatabase(file, () => output, signal), input);
+    if (isDatabase(file)) appendDatabase(db, await usableDatabase(file, () => output, { signal }), input);
     else if (threads > 1) appendDatabase(db, output, input);
     else job.nothingRecorded = await importFile(db, input, { signal, onProgress });
     rmSync(output, { force: true });

@@ -7,10 +7,10 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { openTrace, type OpenTrace } from '../../service/open-trace.ts';
-import type { Progress } from '../../service/import/import-traces.ts';
-import { describeViews } from '../../db/queries/user-sql.ts';
+import type { Progress } from '../../service/progress.ts';
 import { fileOf } from '../formats/support.ts';
 import { CLI, memlane } from '../support/cli.ts';
+import { viewContents } from '../support/contents.ts';
 import { FIXTURES, temporaryFolder, traceFromFiles, traceFromProcesses } from '../support/traces.ts';
 
 const snapshot = (name: string) => path.join(FIXTURES, `traces/pytorch/${name}.pickle`);
@@ -22,21 +22,16 @@ async function imported(...args: Parameters<typeof importTraces>): Promise<OpenT
   return traceFromFiles(args[1]);
 }
 
-function contents({ driver }: OpenTrace): string {
-  const views = describeViews(driver).filter(({ name }) => name !== 'stack_frames');
-  return JSON.stringify(views.map(({ name }) => driver.all(`SELECT * FROM ${name}`)));
-}
-
 describe('merging', () => {
   it('gives the same trace on one thread, on several, and by way of earlier databases', async () => {
     const inputs = [PLAIN, OOM, PINNED];
-    const expected = contents(await imported(inputs, newOutput(), { threads: 1 }));
-    expect(contents(await imported(inputs, newOutput(), { threads: 2 }))).toBe(expected);
+    const expected = viewContents(await imported(inputs, newOutput(), { threads: 1 }));
+    expect(viewContents(await imported(inputs, newOutput(), { threads: 2 }))).toBe(expected);
 
     const earlier = newOutput();
     await importTraces([OOM, PINNED], earlier);
     const renamed = fileOf(gzipSync(readFileSync(earlier)), 'renamed.bin');
-    expect(contents(await imported([PLAIN, renamed], newOutput()))).toBe(expected);
+    expect(viewContents(await imported([PLAIN, renamed], newOutput()))).toBe(expected);
   });
 
   it('answers for a later process as it does for that process alone', async () => {

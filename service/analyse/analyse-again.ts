@@ -1,0 +1,58 @@
+import { withEdits } from '../../analysis/edits/apply.ts';
+import type { Edit } from '../../analysis/edits/edit.ts';
+import { RULES_VERSION } from '../../analysis/rules-version.ts';
+import { FORMATS } from '../../collector/formats/index.ts';
+import { blameFile, createDatabase, openDatabase } from '../../db/database.ts';
+import { addNotice, ingest, noticesOf, processCount, setTitle, storedTitle } from '../../db/ingest.ts';
+import { copyKeptLog, processOrigins, type ProcessOrigin } from '../../db/kept-logs.ts';
+import { appendDatabase } from '../../db/merge.ts';
+import type { WorkOptions } from '../progress.ts';
+import { readKeptLog } from './read-kept-log.ts';
+
+export interface AnalyseAgainOptions extends WorkOptions {
+  /** What errors call the database. */
+  name: string;
+  /** Picks among the processes whose logs are kept. */
+  only?(process: ProcessOrigin): boolean;
+  editsOf?(process: number): Edit[];
+}
+
+export const isOutdated = ({ rules, logBytes }: ProcessOrigin): boolean => logBytes > 0 && rules < RULES_VERSION;
+
+/**
+ * Writes a new database from one of the current version, analysing its kept logs by today's rules. All else in it,
+ * such as a snapshot that was imported with them, is copied as it is.
+ */
+export async function analyseAgain(source: string, output: string, options: AnalyseAgainOptions): Promise<void> {
+  const { name, signal, onProgress, only = () => true, editsOf = () => [] } = options;
+  const old = openDatabase(source, name);
+  const db = createDatabase(output);
+  try {
+    const processes = processOrigins(old);
+    const chosen = new Set(processes.filter((process) => process.logBytes > 0 && only(process)));
+    const total = [...chosen].reduce((sum, { logBytes }) => sum + logBytes, 0);
+    let done = 0;
+    const onRead = (bytes: number) => onProgress?.({ done: (done += bytes), total });
+
+    setTitle(db, storedTitle(old));
+    for (const process of processes) {
+      if (!chosen.has(process)) {
+        appendDatabase(db, source, name, process.id);
+        continue;
+      }
+      const id = processCount(db);
+      const edits = editsOf(process.id);
+      const { open, finish } = ingest(db, FORMATS);
+      await readKeptLog(old, process, (info) => withEdits(edits, open(info)), { name, signal, onRead });
+      // Beside an edited process, the log would bring the unedited one back under later rules.
+      if (edits.length === 0) copyKeptLog(old, process.id, db, id);
+      finish();
+      for (const notice of noticesOf(old, process.id)) addNotice(db, notice, id);
+    }
+  } catch (error) {
+    throw blameFile(name, error);
+  } finally {
+    db.close();
+    old.close();
+  }
+}
