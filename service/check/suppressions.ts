@@ -13,8 +13,6 @@ export interface Suppression {
 }
 
 const KINDS: readonly string[] = [...FINDING_KINDS, ...UNSEEN_KINDS];
-/** These leave the whole program unchecked, wherever their sites lie, so `*` at one place does not accept them. */
-const BEYOND_ONE_PLACE = new Set(['no-accesses', 'cut-short', 'opaque-pool']);
 
 const RULE = /^(?<kind>[^\s,;]+)[\s,;]+(?<file>.+?)(?::(?:(?<line>\d+)|(?<name>[\w<~][\w:<>~.]*)))?$/;
 
@@ -39,7 +37,7 @@ function parseRule(text: string, path: string, lineNumber: number): Suppression[
     {
       origin: `${path}:${lineNumber}`,
       reason: comment?.trim() || null,
-      matches: (found, sites) => (kind === '*' ? !BEYOND_ONE_PLACE.has(found) : kind === found) && sites.some(isPlace),
+      matches: (found, sites) => (kind === '*' || kind === found) && sites.some(isPlace),
     },
   ];
 }

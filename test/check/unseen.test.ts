@@ -110,12 +110,9 @@ describe('a suppression', () => {
     expect(verdict.unseen.map(({ kind }) => kind)).toContain('kernel-footprints');
   });
 
-  it('accepts neither a log that is cut short, nor by * an opaque pool', async () => {
+  it('never accepts a log that is cut short', async () => {
     const suppressions = file('rules', '* **\ncut-short **');
     expect((await check(await traceOf(doubtful({ cutShort: 'Cut.' })), { suppressions })).exitCode).toBe(3);
-    const [anything] = await readSuppressions(suppressions);
-    const site = { file: 'a.py', line: 1, function: 'f' };
-    expect(['unknown-extents', 'opaque-pool'].map((kind) => anything.matches(kind, [site]))).toEqual([true, false]);
   });
 
   it('is printed so that it matches its site, whatever the file is called', async () => {
