@@ -8,7 +8,7 @@ CXXFLAGS ?= -O2 -flto
 
 SOURCES := $(shell find src -name '*.cpp')
 OBJECTS := $(SOURCES:src/%.cpp=$(BUILD)/%.o)
-PYTHON := $(shell find python/memlane python/memlane_run -name '*.py' -o -name py.typed)
+PYTHON := $(shell find python/memlane python/memlane_run -name '*.py' -o -name py.typed -o -name '*.whl')
 
 COMPILE := -std=c++17 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ftls-model=initial-exec -fno-plt \
   -Wall -Wextra -Werror -MMD -MP -Isrc -ffile-prefix-map=$(CURDIR)=. \

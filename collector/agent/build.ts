@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { availableParallelism, homedir } from 'node:os';
 import path from 'node:path';
 import { fetchCudaHeaders, findCudaHeaders } from './cuda-headers.ts';
+import { fetchPyelftools } from './pyelftools.ts';
 
 const TOOLCHAIN = process.env.TOOLCHAIN ?? path.join(homedir(), '.cache/memlane/toolchain');
 
@@ -33,6 +34,8 @@ export function buildAgent(): string | null {
   } catch (error) {
     return (error as Error).message;
   }
+  const unfetched = fetchPyelftools();
+  if (unfetched) console.error(`The agent will lack pyelftools, which pip could not fetch: ${unfetched}`);
   const options = ['-s', `-j${availableParallelism()}`, '-C', import.meta.dirname, buildsRelease() ? 'release' : 'all'];
   if (spawnSync('make', [...options, `CUDA_HOME=${headers}`], { stdio: 'inherit' }).status !== 0)
     throw new Error('make failed');

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import re
+import ast
+import warnings
 from pathlib import Path
 
 LINES_AROUND = 4
 MAX_LINES_TO_DEFINITION = 40
 MAX_LINE_LENGTH = 400
 MAX_FILE_BYTES = 16 << 20
+MAX_PARSED_LENGTH = 1 << 20
 
 
 def read_lines(path: Path) -> list[str]:
@@ -20,22 +22,44 @@ def read_lines(path: Path) -> list[str]:
         return []
 
 
-def first_line_shown(lines: list[str], line: int, is_python: bool) -> int:
+def parse(lines: list[str]) -> ast.AST | None:
+    source = "\n".join(lines)
+    if len(source) > MAX_PARSED_LENGTH:
+        return None
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # The program may run on a later Python.
+        return None
+
+
+def definition_line(node: ast.AST, line: int) -> int | None:
+    """Where the innermost function around a line begins, or else the module's statement that holds it."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.match_case | ast.ExceptHandler) or (
+            isinstance(child, ast.stmt) and child.lineno <= line <= (child.end_lineno or 0)
+        ):
+            is_function = isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef)
+            own = child.lineno if isinstance(child, ast.stmt) and (is_function or isinstance(node, ast.Module)) else 0
+            if found := definition_line(child, line) or own:
+                return found
+    return None
+
+
+def first_line_shown(tree: ast.AST | None, line: int, is_python: bool) -> int:
     """Python reaches back to its `def`, since an enclosing `with` names the stream."""
-    near = max(1, line - LINES_AROUND)
-    if not is_python:
-        return near
-    far = max(1, line - MAX_LINES_TO_DEFINITION)
-    definitions = (n for n in range(line, far, -1) if re.match(r"\s*(async )?def ", lines[n - 1]))
-    return min(near, next(definitions, far))
+    start = (tree and definition_line(tree, line) or 1) if is_python else line
+    return max(1, line - MAX_LINES_TO_DEFINITION, min(start, line - LINES_AROUND))
 
 
 def excerpts(file: str, wanted: set[int], folder: str) -> list[dict[str, object]]:
     lines = read_lines(Path(folder, file))
     spans: list[list[int]] = []
     is_python = file.endswith(".py")
+    tree = parse(lines) if is_python else None
     for first, last in sorted(
-        (first_line_shown(lines, n, is_python), n + LINES_AROUND) for n in wanted if n <= len(lines)
+        (first_line_shown(tree, n, is_python), n + LINES_AROUND) for n in wanted if n <= len(lines)
     ):
         if spans and first <= spans[-1][1] + 1:
             spans[-1][1] = max(spans[-1][1], last)

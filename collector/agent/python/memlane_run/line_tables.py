@@ -7,49 +7,50 @@ inline functions of a .cu file in nvcc's temporary .cpp, and those of a header i
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+import sys
+import time
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
 
-ENTRY = re.compile(r"  (\d+)\t(.*)")
-NAME = re.compile(r".*\): ")
-ADDRESS = re.compile(r"(?:Address|PC)(?: by (?:constant |fixed size amount )?\d+)? to (0x[0-9a-f]+|0\b)")
-
-
-class Misplaced(NamedTuple):
-    offsets: range
-    wrong_name: str
-    right_path: str
+sys.path[:0] = map(str, Path(__file__).resolve().parent.glob("pyelftools-*.whl"))
 
 
-def misplaced_code(listing: Iterable[str]) -> Iterator[Misplaced]:
-    """Reads the output of `readelf --wide --debug-dump=rawline`."""
-    folders: dict[str, str] = {}
-    files: dict[str, str] = {}
-    table = folders
-    start = address = -1
-    file_changed = done = False
-    for line in listing:
-        if line.startswith("  ["):
-            if done and "End of Sequence" not in line:
-                continue
-            if found := ADDRESS.search(line):
-                address = int(found[1], 16)
-                start = address if start < 0 else start
-            file_changed |= "Set File Name" in line
-            ended = "End of Sequence" in line
-            if not done and (ended or (file_changed and ("Special opcode" in line or "Copy" in line))):
-                done = True
-                if start < address and "0" in files and "1" in files:
-                    yield Misplaced(range(start, address), os.path.basename(files["0"]), files["1"])
-            if ended:
-                start, address, file_changed, done = -1, -1, False, False
-        elif "The Directory Table" in line:
-            folders, files = {}, {}
-            table = folders
-        elif "The File Name Table" in line:
-            table = files
-        elif entry := ENTRY.match(line):
-            number, fields = entry.groups()
-            folder = folders.get(next(filter(str.isdigit, fields.split()), ""), "") if table is files else ""
-            table[number] = os.path.normpath(os.path.join(folders.get("0", ""), folder, NAME.sub("", fields)))
+def line_programs(module: str, unit_names: set[str]) -> Iterator[Any]:
+    """The DWARF 5 line tables of the units whose own file has one of the names."""
+    # Importing takes a while, and most runs have no native lines.
+    from elftools.elf.elffile import ELFFile  # type: ignore[import-not-found, unused-ignore]
+
+    with ELFFile.load_from_path(os.fsencode(module)) as elf:
+        dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False)
+        for unit in dwarf.iter_CUs():
+            name = unit.get_top_DIE().attributes.get("DW_AT_name")
+            if name and os.path.basename(os.fsdecode(name.value)) in unit_names:
+                program = dwarf.line_program_for_CU(unit)
+                if program and program["version"] >= 5:
+                    yield program
+
+
+def file_path(program: Any, index: int) -> str:
+    file, folders = program["file_entry"][index], program["include_directory"]
+    return os.path.normpath(os.fsdecode(os.path.join(folders[0], folders[file.dir_index], file.name)))
+
+
+def misplaced_code(module: str, reported: dict[int, tuple[str, int]], deadline: float) -> Iterator[tuple[int, str]]:
+    """Takes addr2line's file and line for each offset. Gives the offsets whose file is wrong, with the right one."""
+    for program in line_programs(module, {os.path.basename(file) for file, _ in reported.values()}):
+        if time.monotonic() > deadline:
+            raise TimeoutError("its line tables took too long to read")
+        if len(program["file_entry"]) < 2:
+            continue
+        wrong, right = file_path(program, 0), file_path(program, 1)
+        offsets = sorted(at for at, (file, _) in reported.items() if os.path.basename(file) == os.path.basename(wrong))
+        if wrong == right or not offsets:
+            continue
+        for row, following in pairwise(entry.state for entry in program.get_entries() if entry.state):
+            if row.file == 1 and not row.end_sequence:
+                inside = offsets[bisect_left(offsets, row.address) : bisect_left(offsets, following.address)]
+                # The rows of functions that the linker dropped start at address 0, and may overlap real code.
+                yield from ((offset, right) for offset in inside if reported[offset][1] == row.line)

@@ -6,8 +6,7 @@ import os
 import re
 import shutil
 import subprocess
-import threading
-from bisect import bisect_left
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -60,23 +59,17 @@ def forget_guessed_names(module: str, places: dict[int, list[Place]]) -> None:
 
 
 def correct_files(module: str, places: dict[int, list[Place]]) -> None:
-    located = sorted(offset for offset, found in places.items() if found and found[0].file)
-    if not located:
+    innermost = {offset: found[0] for offset, found in places.items() if found}
+    reported = {offset: (file, line) for offset, (_, file, line) in innermost.items() if file and line}
+    if not reported:
         return
-    # The listing can be far larger than the module, so it is read as it comes.
-    command = ["readelf", "--wide", "--debug-dump=rawline", module]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, errors="replace", env=TOOL_ENVIRONMENT
-    ) as readelf:
-        deadline = threading.Timer(SECONDS_PER_TOOL, readelf.kill)
-        deadline.daemon = True
-        deadline.start()
-        for offsets, wrong_name, right_path in misplaced_code(readelf.stdout or ()):
-            for offset in located[bisect_left(located, offsets.start) : bisect_left(located, offsets.stop)]:
-                innermost = places[offset][0]
-                if os.path.basename(innermost.file or "") == wrong_name:
-                    places[offset][0] = innermost._replace(file=right_path)
-        deadline.cancel()
+    try:
+        for offset, file in misplaced_code(module, reported, time.monotonic() + SECONDS_PER_TOOL):
+            places[offset][0] = innermost[offset]._replace(file=file)
+    except ImportError:
+        warn(f"inline functions of {module} may be put in the wrong file: this agent was built without pyelftools")
+    except Exception as error:  # pyelftools fails in many ways on what it cannot read, and the other frames still hold.
+        warn(f"inline functions of {module} may be put in the wrong file: {error}")
 
 
 def resolve_module(tool: str, module: str, offsets: set[int]) -> dict[int, list[Place]]:
