@@ -12,6 +12,14 @@ export type StackId = number;
 export type StreamId = number;
 export type PoolId = number;
 
+/** Counts a process's work and graph launches from 1, so that a later record can name one. */
+export type LaunchId = number;
+/**
+ * Orders calls across processes: it is drawn from one counter as the call returns. Only a process that has shared
+ * memory or an event draws them.
+ */
+export type Sequence = number;
+
 export const NO_STACK: StackId = 0;
 /** The `device` of host memory. */
 export const HOST = -1;
@@ -61,6 +69,8 @@ export interface ProcessInfo {
   levels: 'summed' | 'reported';
   /** Memory and work from before the first event may be unknown. */
   startsMidRun: boolean;
+  /** Names one boot of a machine. Its logs in one folder share their sequence numbers. */
+  machine?: string;
 }
 
 /** How the driver knows a piece of memory. */
@@ -124,7 +134,7 @@ export interface Work {
   /** For backward-pass work, the stack of the forward call. */
   forwardStack: StackId;
   accesses: Access[];
-  /** Pointers left out of `accesses` because they lay in slots that the kernel's convention marks as unused. */
+  /** Slots that the kernel's convention marks as unused: those that held a pointer, and those that were not read. */
   unusedWords?: number;
   /** It may start before the stream's previous kernel ends, as a programmatic dependent launch does. */
   startsEarly?: boolean;
@@ -167,6 +177,8 @@ export interface StreamEvent {
   flavor: 'legacy' | 'per-thread' | 'blocking' | 'non-blocking' | 'unknown';
   handle: Address | null;
   thread: number | null;
+  /** Where the driver was asked for it. PyTorch makes all of its streams when the first is asked for. */
+  stack?: StackId;
 }
 
 /** A sub-allocator above the driver. */
@@ -240,6 +252,7 @@ export interface ShareEvent {
   /** Where `address` lies in what the key names. */
   offset: number;
   stack: StackId;
+  sequence?: Sequence;
 }
 
 /** The family of a release call, which has to suit the memory's registration. */
@@ -381,6 +394,8 @@ export interface WorkEvent extends Work {
   hostWaits: 'nothing' | 'earlier-work' | 'completion';
   /** Further contexts whose legacy streams it serialises with, as a plain peer copy does. */
   peerContexts?: number[];
+  launch?: LaunchId;
+  sequence?: Sequence;
 }
 
 /**
@@ -393,6 +408,7 @@ export interface EventRecordEvent {
   event: number;
   scope: SyncScope;
   stack: StackId;
+  sequence?: Sequence;
 }
 
 export type SyncScope = { stream: StreamId } | { context: number };
@@ -404,6 +420,7 @@ export interface EventWaitEvent {
   event: number | null;
   scope: SyncScope;
   stack: StackId;
+  sequence?: Sequence;
 }
 
 /** The host has learnt, by waiting or by a successful query, that work is complete. */
@@ -413,6 +430,7 @@ export interface HostSyncEvent {
   scope: SyncScope | { event: number };
   call: string;
   stack: StackId;
+  sequence?: Sequence;
 }
 
 export interface DestroyEvent {
@@ -446,7 +464,12 @@ export interface GraphExecEvent {
   time: Time;
   exec: number;
   /** In dependency order, child graphs flattened. `node` is null for an empty or disabled node. */
-  steps: { node: number | null; after: number[] }[];
+  steps: {
+    node: number | null;
+    after: number[];
+    /** A programmatic edge leads to it; see `Work.startsEarly`. */
+    startsEarly?: boolean;
+  }[];
   /** Its owner checks every pointer before each launch, so they belong to the blocks that are live then. */
   rebindsAtLaunch?: boolean;
   /** It has host nodes, whose signals to the program are out of sight. */
@@ -468,6 +491,8 @@ export interface GraphLaunchEvent {
   exec: number;
   stream: StreamId;
   stack: StackId;
+  launch?: LaunchId;
+  sequence?: Sequence;
 }
 
 /** A fault that compute-sanitizer established. */

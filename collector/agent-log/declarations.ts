@@ -1,12 +1,12 @@
-// Strings, frames, stacks, streams and pools: numbered in the order written, and checked at every use.
+// Strings, frames, stacks, streams and pools: declared once, and checked at every use.
 import { NO_STACK } from '../../analysis/events.ts';
-import type { Emit, Frame, FrameId, PoolId, StackId, StreamId } from '../../analysis/events.ts';
+import type { Emit, Frame, FrameId, HostSyncEvent, PoolEvent, PoolId } from '../../analysis/events.ts';
+import type { StackId, StreamEvent, StreamId, SyncScope } from '../../analysis/events.ts';
 import { DamagedRecord, type Fields } from './fields.ts';
 import type { Symbols } from './sidecar.ts';
 
-const LANGUAGES = ['python', 'native', 'device', 'operator'] as const;
-const FLAVORS = ['legacy', 'per-thread', 'blocking', 'non-blocking', 'unknown'] as const;
-const ALLOCATORS = ['pytorch', 'pytorch-pinned', 'cupy', 'cupy-pinned', 'nvtx', 'bfc', 'rmm', 'other'] as const;
+const SCOPES = ['stream', 'context', 'event'] as const;
+const MAX_ID = 2 ** 31;
 
 /** Pools that are compiled into the program, so that only their functions' names give them away. */
 const INLINED_POOLS: [RegExp, string][] = [
@@ -14,14 +14,43 @@ const INLINED_POOLS: [RegExp, string][] = [
   [/\bcubecl_(?:cuda|runtime)::/, 'CubeCL'],
 ];
 
+/** What the log's ids of one kind stand for. They may have gaps, and 0 stands for none. */
+class Table<Value> {
+  private readonly what: string;
+  private readonly values: Value[];
+
+  constructor(what: string, none: Value) {
+    this.what = what;
+    this.values = [none];
+  }
+
+  get nextId(): number {
+    return this.values.length;
+  }
+
+  get(id: number): Value {
+    const value = this.values[id];
+    if (value === undefined) throw new DamagedRecord(`${this.what} ${id} was never declared`);
+    return value;
+  }
+
+  /** An id that is declared again keeps its meaning. */
+  declare(id: number, create: () => Value): void {
+    if (id > MAX_ID) throw new DamagedRecord(`${this.what} ${id} is out of range`);
+    if (this.values[id] === undefined) this.values[id] = create();
+  }
+}
+
 export class Declarations {
+  readonly strings = new Table('string', '');
+  /** A native frame of the log becomes several where functions were inlined, outermost first. */
+  readonly frames = new Table<FrameId[]>('frame', []);
+  readonly stacks = new Table('stack', NO_STACK);
+  readonly streams = new Table<StreamId | null>('stream', null);
+  readonly pools = new Table<PoolId | null>('pool', null);
   private readonly fields: Fields;
   private readonly emit: Emit;
   private readonly symbols: Symbols;
-  private readonly strings = [''];
-  /** A native frame of the log becomes several where functions were inlined, outermost first. */
-  private readonly frames: FrameId[][] = [[]];
-  private readonly stacks: StackId[] = [NO_STACK];
   private readonly poolsOfFrames = new Map<FrameId, string>();
   private readonly poolsOfStacks = new Map<StackId, string>();
   private frameCount = 0;
@@ -36,19 +65,23 @@ export class Declarations {
   }
 
   string(): string {
-    return this.fields.oneOf(this.strings, 'string');
+    return this.strings.get(this.fields.number());
+  }
+
+  frame(): FrameId[] {
+    return this.frames.get(this.fields.number());
   }
 
   stack(): StackId {
-    return this.fields.oneOf(this.stacks, 'stack');
+    return this.stacks.get(this.fields.number());
   }
 
   optionalStream(): StreamId | null {
-    return this.fields.upTo(this.streamCount, 'stream') || null;
+    return this.streams.get(this.fields.number());
   }
 
   optionalPool(): PoolId | null {
-    return this.fields.upTo(this.poolCount, 'pool') || null;
+    return this.pools.get(this.fields.number());
   }
 
   stream(): StreamId {
@@ -59,65 +92,56 @@ export class Declarations {
     return required(this.optionalPool(), 'pool');
   }
 
+  scope(): HostSyncEvent['scope'] {
+    const kind = this.fields.oneOf(SCOPES, 'scope');
+    if (kind === 'stream') return { stream: this.stream() };
+    return kind === 'context' ? { context: this.fields.integer() } : { event: this.fields.integer() };
+  }
+
+  queue(): SyncScope {
+    const scope = this.scope();
+    if ('event' in scope) throw new DamagedRecord('an event stands where a stream or context belongs');
+    return scope;
+  }
+
   inlinedPoolOn(stack: StackId): string | undefined {
     return this.poolsOfStacks.get(stack);
   }
 
-  declareString(): void {
-    this.strings.push(this.fields.text());
+  declareString({ id, text }: { id: number; text: string }): void {
+    this.strings.declare(id, () => text);
   }
 
-  declareFrame(): void {
-    const frame = {
-      file: this.string(),
-      line: this.fields.integer() || null,
-      function: this.string(),
-      language: this.fields.oneOf(LANGUAGES, 'language'),
-    };
-    this.frames.push([this.emitFrame(frame)]);
+  declareFrame({ id, ...frame }: { id: number } & Frame): void {
+    this.frames.declare(id, () => [this.emitFrame(frame)]);
   }
 
-  declareNativeFrame(): void {
-    const module = this.string();
-    const offset = this.fields.integer();
+  declareNativeFrame({ id, module, offset }: { id: number; module: string; offset: number }): void {
     const places = this.symbols.frames[module]?.[offset] ?? [[null, null, null]];
-    const frames = places.map(([name, file, line]) =>
-      this.emitFrame({ file: file ?? module, line, function: name ?? `0x${offset.toString(16)}`, language: 'native' }),
-    );
-    this.frames.push(frames.reverse());
+    const frames = places.map(([name, file, line]): Frame => ({
+      file: file ?? module,
+      line,
+      function: name ?? `0x${offset.toString(16)}`,
+      language: 'native',
+    }));
+    this.frames.declare(id, () => frames.map((frame) => this.emitFrame(frame)).reverse());
   }
 
-  declareStack(): void {
-    let parent = this.stack();
-    for (const frame of this.fields.oneOf(this.frames, 'frame')) {
-      const id = ++this.stackCount;
-      this.emit({ type: 'stack', id, frame, parent });
-      const pool = this.poolsOfFrames.get(frame) ?? this.poolsOfStacks.get(parent);
-      if (pool) this.poolsOfStacks.set(id, pool);
-      parent = id;
-    }
-    this.stacks.push(parent);
+  declareStack({ id, caller, frame }: { id: number; caller: StackId; frame: FrameId[] }): void {
+    this.stacks.declare(id, () => frame.reduce((parent, each) => this.emitStack(parent, each), caller));
   }
 
-  declareStream(): void {
-    this.emit({
-      type: 'stream',
-      id: ++this.streamCount,
-      device: this.fields.device(),
-      context: this.fields.integer(),
-      flavor: this.fields.oneOf(FLAVORS, 'stream flavor'),
-      handle: this.fields.address(),
-      thread: this.fields.integer() || null,
+  declareStream({ id, stack, ...stream }: Omit<StreamEvent, 'type'>): void {
+    this.streams.declare(id, () => {
+      this.emit({ type: 'stream', id: ++this.streamCount, ...stream, ...(stack ? { stack } : {}) });
+      return this.streamCount;
     });
   }
 
-  declarePool(): void {
-    this.emit({
-      type: 'pool',
-      id: ++this.poolCount,
-      allocator: this.fields.oneOf(ALLOCATORS, 'allocator'),
-      name: this.fields.text(),
-      graphPrivate: this.fields.flag(),
+  declarePool({ id, ...pool }: Omit<PoolEvent, 'type'>): void {
+    this.pools.declare(id, () => {
+      this.emit({ type: 'pool', id: ++this.poolCount, ...pool });
+      return this.poolCount;
     });
   }
 
@@ -126,6 +150,14 @@ export class Declarations {
     this.emit({ type: 'frame', id, ...frame });
     const pool = INLINED_POOLS.find(([pattern]) => pattern.test(frame.function));
     if (pool) this.poolsOfFrames.set(id, pool[1]);
+    return id;
+  }
+
+  private emitStack(parent: StackId, frame: FrameId): StackId {
+    const id = ++this.stackCount;
+    this.emit({ type: 'stack', id, frame, parent });
+    const pool = this.poolsOfFrames.get(frame) ?? this.poolsOfStacks.get(parent);
+    if (pool) this.poolsOfStacks.set(id, pool);
     return id;
   }
 }

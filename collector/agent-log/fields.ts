@@ -1,7 +1,14 @@
-import type { Address, Time } from '../../analysis/events.ts';
+import type { Access, Address, Time } from '../../analysis/events.ts';
 
 /** A fault within one record. Whoever catches it knows the file and the offset. */
 export class DamagedRecord extends Error {}
+
+export function unknownValue(what: string): never {
+  throw new DamagedRecord(`a record has an unknown ${what}`);
+}
+
+export const valueOr = <Value, Otherwise>(values: readonly Value[], index: number, otherwise: Otherwise) =>
+  index < values.length ? (values[index] as Value) : otherwise;
 
 const ADDRESS_SLOTS = 1 << 15;
 const MAX_DEVICES = 4096;
@@ -11,8 +18,19 @@ export class Fields {
   private bytes: Buffer = Buffer.alloc(0);
   private position = 0;
   private end = 0;
-  private time = 0;
   private readonly addresses = new Array<Address>(ADDRESS_SLOTS).fill(0n);
+  private slotsInUse = 0;
+  /** That of the latest record. */
+  time: Time = 0;
+  launches = 0;
+
+  /** Forgets what earlier records said, as a chunk begins. */
+  restart(time: Time, launches: number): void {
+    this.addresses.fill(0n, 0, this.slotsInUse);
+    this.slotsInUse = 0;
+    this.time = time;
+    this.launches = launches;
+  }
 
   begin(bytes: Buffer, start: number, end: number): void {
     this.bytes = bytes;
@@ -20,8 +38,8 @@ export class Fields {
     this.end = end;
   }
 
-  finish(): void {
-    if (this.position !== this.end) throw new DamagedRecord('a record is longer than its fields');
+  get atEnd(): boolean {
+    return this.position === this.end;
   }
 
   private take(count: number): number {
@@ -71,6 +89,11 @@ export class Fields {
     return stored === 0 ? null : stored - 1;
   }
 
+  /** The size of a request, which may be absurd. */
+  request(): number {
+    return Math.min(this.number(), Number.MAX_SAFE_INTEGER);
+  }
+
   device(): number {
     return this.upTo(MAX_DEVICES, 'device') - 1;
   }
@@ -79,11 +102,31 @@ export class Fields {
     return (this.time += this.upTo(Number.MAX_SAFE_INTEGER - this.time, 'time step'));
   }
 
+  earlier(): Time {
+    return this.upTo(this.time, 'earlier time');
+  }
+
   address(): Address {
     const start = this.take(2);
     const slot = this.bytes[start]! | (this.bytes[start + 1]! << 8);
     if (slot < ADDRESS_SLOTS) return this.addresses[slot]!;
+    this.slotsInUse = Math.max(this.slotsInUse, slot - ADDRESS_SLOTS + 1);
     return (this.addresses[slot - ADDRESS_SLOTS] = this.bytes.readBigUInt64LE(this.take(8)));
+  }
+
+  key(): string | null {
+    const key = this.bytes.readBigUInt64LE(this.take(8));
+    return key ? key.toString(16) : null;
+  }
+
+  rows(): Access['rows'] {
+    const [width, pitch] = [this.integer(), this.integer()];
+    if (width === 0 || width >= pitch) throw new DamagedRecord('rows are empty or wider than their pitch');
+    return { width, pitch };
+  }
+
+  peers(): number[] {
+    return [this.integer(), this.integer()].filter(Boolean);
   }
 
   text(): string {

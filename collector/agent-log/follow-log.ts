@@ -1,9 +1,10 @@
 import { open as openFile, type FileHandle } from 'node:fs/promises';
 import type { OpenProcess } from '../../analysis/events.ts';
+import { createDecoder } from './create-decoder.ts';
 import { HEADER_BYTES, parseHeader, type Header } from './header.ts';
-import { LogDecoder } from './log-decoder.ts';
+import type { LogDecoder } from './log-decoder.ts';
 
-const CHUNK_BYTES = 1 << 20;
+const PIECE_BYTES = 1 << 20;
 
 export interface LogFollower {
   /** Emits what has been written since the last call. Calls must not overlap. */
@@ -36,15 +37,16 @@ export function followLog(path: string, open: OpenProcess): LogFollower {
       const head = await readAt(file, 0, HEADER_BYTES);
       if (head.length < HEADER_BYTES) return;
       const header = parseHeader(path, head);
-      const decoder = reading?.decoder ?? new LogDecoder(path, header, open);
+      const decoder = reading?.decoder ?? createDecoder(path, header, open);
       reading = { decoder, header };
       while (decoder.wanted < header.committed) {
-        const chunk = await readAt(file, decoder.wanted, Math.min(CHUNK_BYTES, header.committed - decoder.wanted));
-        if (ended || chunk.length === 0) return;
-        decoder.push(chunk);
-        if (decoder.stalled) return;
+        const piece = await readAt(file, decoder.wanted, Math.min(PIECE_BYTES, header.committed - decoder.wanted));
+        if (ended) return;
+        decoder.push(piece);
+        if (piece.length === 0 || decoder.stalled) break;
       }
-      if (header.ending !== 'open') finish();
+      decoder.flush(header);
+      if (header.ending !== 'open' && decoder.offset >= header.committed) finish();
     } finally {
       await file.close();
     }

@@ -1,7 +1,7 @@
 import type { Format } from '../format.ts';
 import { NothingRecorded } from '../input-error.ts';
+import { createDecoder } from './create-decoder.ts';
 import { HEADER_BYTES, hasMagic, parseHeader } from './header.ts';
-import { LogDecoder } from './log-decoder.ts';
 
 export const agentLogFormat: Format = {
   id: 'agent',
@@ -11,13 +11,14 @@ export const agentLogFormat: Format = {
 
   async read(input, open) {
     const header = parseHeader(input.path, input.head);
-    const decoder = new LogDecoder(input.path, header, open);
+    const decoder = createDecoder(input.path, header, open);
     let position = 0;
     for await (const chunk of input.chunks()) {
       decoder.push(chunk.subarray(Math.max(0, HEADER_BYTES - position), header.committed - position));
       position += chunk.length;
       if (position >= header.committed || decoder.stalled) break;
     }
+    decoder.flush(header);
     if (!decoder.finish(header)) throw new NothingRecorded(input.path, 'the process never used a GPU');
   },
 };

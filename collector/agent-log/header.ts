@@ -1,18 +1,23 @@
 // The fixed start of a log, which the agent keeps up to date. docs/log-format.md describes it.
+import { crc32 } from 'node:zlib';
 import { InputError } from '../input-error.ts';
 
 export const HEADER_BYTES = 48;
 const MAGIC = Buffer.from('MEMLANE\0LOG\0', 'latin1');
-const VERSION = 1;
+const VERSION = 2;
+/** Format 1 keeps its flags here, and format 2 the header's checksum. */
+const CHECKSUM_OFFSET = 28;
 const STARTS_PAUSED = 1;
 
 const ENDINGS = ['open', 'exit', 'disk-full', 'size-limit', 'duration', 'no-callbacks', 'fault'] as const;
 export type Ending = (typeof ENDINGS)[number];
 
 export interface Header {
+  version: number;
   /** The length of the file up to the end of its last whole record. */
   committed: number;
   ending: Ending;
+  /** From format 2, the process record says this. */
   startsPaused: boolean;
   originUnixNs: bigint;
   pid: number;
@@ -21,6 +26,12 @@ export interface Header {
 
 export function hasMagic(head: Buffer): boolean {
   return head.subarray(0, MAGIC.length).equals(MAGIC);
+}
+
+/** The checksum is written together with the ending. */
+function matchesChecksum(head: Buffer, ending: Ending): boolean {
+  const covered = Buffer.from(head.subarray(0, HEADER_BYTES)).fill(0, CHECKSUM_OFFSET, CHECKSUM_OFFSET + 4);
+  return head.readUInt32LE(CHECKSUM_OFFSET) === (ending === 'open' ? 0 : crc32(covered));
 }
 
 export function parseHeader(path: string, head: Buffer): Header {
@@ -32,12 +43,15 @@ export function parseHeader(path: string, head: Buffer): Header {
   }
   const committed = Number(head.readBigUInt64LE(16));
   const ending = ENDINGS[head.readUInt32LE(24)];
-  if (version === 0 || committed < HEADER_BYTES || !ending) throw new InputError(path, 'damaged agent log header', 12);
+  if (version === 0 || committed < HEADER_BYTES || !ending || (version > 1 && !matchesChecksum(head, ending))) {
+    throw new InputError(path, 'damaged agent log header', 12);
+  }
   const rank = head.readInt32LE(44);
   return {
+    version,
     committed,
     ending,
-    startsPaused: (head.readUInt32LE(28) & STARTS_PAUSED) !== 0,
+    startsPaused: version === 1 && (head.readUInt32LE(CHECKSUM_OFFSET) & STARTS_PAUSED) !== 0,
     originUnixNs: head.readBigInt64LE(32),
     pid: head.readInt32LE(40),
     rank: rank < 0 ? null : rank,

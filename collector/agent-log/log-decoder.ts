@@ -4,11 +4,10 @@ import { InputError } from '../input-error.ts';
 import { Declarations } from './declarations.ts';
 import { DamagedRecord, Fields } from './fields.ts';
 import { HEADER_BYTES, type Ending, type Header } from './header.ts';
-import { describeProcess, PendingProcess } from './process.ts';
-import { PROCESS_TAG, READERS } from './records.ts';
+import { describeProcess, PendingProcess, type Identity } from './process.ts';
 import { readSymbols } from './sidecar.ts';
 
-const MAX_RECORD_BYTES = 32 << 20;
+export const MAX_RECORD_BYTES = 32 << 20;
 const MAX_LENGTH_BYTES = 4;
 
 const WHY_CUT_SHORT: Record<Ending, string | null> = {
@@ -26,17 +25,16 @@ interface Contents {
   ids: Declarations;
 }
 
-/** Turns the bytes after a log's header, in pieces of any size, into events. */
-export class LogDecoder {
+/** Turns the bytes after a log's header, in pieces of any size, into events. This much is common to the formats. */
+export abstract class LogDecoder {
   private readonly path: string;
-  private readonly header: Header;
   private readonly open: OpenProcess;
-  private readonly fields = new Fields();
-  private contents: Contents | null = null;
-  private undecoded: Buffer = Buffer.alloc(0);
-  /** Where in the file `undecoded` begins. */
+  protected readonly header: Header;
+  protected readonly fields = new Fields();
+  protected contents: Contents | null = null;
+  /** The file has been decoded up to here. */
   offset = HEADER_BYTES;
-  /** It has come to space that was reserved but never written, as a machine that went down leaves. */
+  /** It has come to bytes that it cannot use yet, such as the unwritten space that a machine leaves as it goes down. */
   stalled = false;
 
   constructor(path: string, header: Header, open: OpenProcess) {
@@ -46,34 +44,50 @@ export class LogDecoder {
   }
 
   /** The offset in the file of the next byte to push. */
-  get wanted(): number {
-    return this.offset + this.undecoded.length;
-  }
+  abstract get wanted(): number;
 
-  push(piece: Buffer): void {
-    const bytes = this.undecoded.length ? Buffer.concat([this.undecoded, piece]) : piece;
-    let start = 0;
-    try {
-      for (let next; (next = this.decodeAt(bytes, start)) > start;) start = next;
-    } catch (error) {
-      if (!(error instanceof DamagedRecord)) throw error;
-      throw new InputError(this.path, `damaged agent log: ${error.message}`, this.offset + start);
-    }
-    this.stalled = bytes[start] === 0;
-    this.offset += start;
-    this.undecoded = bytes.subarray(this.stalled ? bytes.length : start);
-  }
+  abstract push(piece: Buffer): void;
 
-  /** `latest` is the header as it stood before the last bytes were read. Returns whether a process was opened. */
+  /** The file has no more for now. `latest` is the header as it stood before the last bytes were read. */
+  abstract flush(latest: Header): void;
+
+  /** Reads the record that `fields` holds. */
+  protected abstract decode(tag: number): void;
+
+  /** After `flush`. Returns whether a process was opened. */
   finish(latest: Header): boolean {
     const whole = this.offset >= latest.committed;
     const why = whole ? WHY_CUT_SHORT[latest.ending] : 'the end of the file is missing';
-    const { process } = (this.contents ??= this.begin(basename(this.path), '', ''));
+    const unnamed = { logName: basename(this.path), host: '', command: '', startsPaused: this.header.startsPaused };
+    const { process } = this.contents ?? this.begin(unnamed);
     const sawWholeLife = whole && (latest.ending === 'exit' || latest.ending === 'open');
     if (sawWholeLife && !process.isOpen) return false;
     process.open();
     if (why) process.emit({ type: 'note', kind: 'cut-short', text: `The log is cut short: ${why}.` });
     return true;
+  }
+
+  protected damaged(cause: string, offset = this.offset): InputError {
+    return new InputError(this.path, `damaged agent log: ${cause}`, offset);
+  }
+
+  /** Decodes the whole records of `bytes`, which lie at `offset`, up to a tag of 0. Returns the rest. */
+  protected decodeRecords(bytes: Buffer): Buffer {
+    let start = 0;
+    try {
+      for (let next; (next = this.decodeAt(bytes, start)) > start;) start = next;
+    } catch (error) {
+      throw error instanceof DamagedRecord ? this.damaged(error.message, this.offset + start) : error;
+    }
+    this.offset += start;
+    return bytes.subarray(start);
+  }
+
+  protected begin(identity: Identity): Contents {
+    const symbols = readSymbols(this.path, identity.logName);
+    const process = new PendingProcess(this.open, describeProcess(this.path, this.header, identity));
+    for (const source of symbols.sources) process.emit({ type: 'source', ...source });
+    return (this.contents = { process, ids: new Declarations(this.fields, process.emit, symbols) });
   }
 
   /** Returns the record's end, or `start` if it is not all there. */
@@ -95,26 +109,5 @@ export class LogDecoder {
     this.fields.begin(bytes, position, position + length);
     this.decode(tag);
     return position + length;
-  }
-
-  private decode(tag: number): void {
-    const { fields, contents } = this;
-    if (!contents) {
-      if (tag !== PROCESS_TAG) throw new DamagedRecord('it does not begin with its process');
-      this.contents = this.begin(fields.text(), fields.text(), fields.text());
-      return;
-    }
-    const read = READERS[tag];
-    if (!read) throw new DamagedRecord(`unknown record type ${tag}`);
-    const event = read(fields, contents.ids);
-    fields.finish();
-    if (event) contents.process.emit(event);
-  }
-
-  private begin(originalName: string, host: string, command: string): Contents {
-    const symbols = readSymbols(this.path, originalName);
-    const process = new PendingProcess(this.open, describeProcess(this.path, this.header, host, command));
-    for (const source of symbols.sources) process.emit({ type: 'source', ...source });
-    return { process, ids: new Declarations(this.fields, process.emit, symbols) };
   }
 }

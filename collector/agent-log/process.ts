@@ -10,7 +10,17 @@ import type { Header } from './header.ts';
 
 const MAX_HELD_EVENTS = 10_000;
 
-export function describeProcess(path: string, header: Header, host: string, command: string): ProcessInfo {
+/** What a log's first record says. */
+export interface Identity {
+  logName: string;
+  host: string;
+  command: string;
+  machine?: string;
+  startsPaused: boolean;
+}
+
+export function describeProcess(path: string, header: Header, identity: Identity): ProcessInfo {
+  const { host, command, machine, startsPaused } = identity;
   return {
     format: 'agent',
     file: basename(path),
@@ -21,7 +31,8 @@ export function describeProcess(path: string, header: Header, host: string, comm
     originUnixNs: header.originUnixNs,
     sees: { ...SEES_EVERYTHING, accesses: header.ending !== 'no-callbacks' },
     levels: 'summed',
-    startsMidRun: header.startsPaused,
+    startsMidRun: startsPaused,
+    ...(machine && { machine }),
   };
 }
 

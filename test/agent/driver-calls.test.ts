@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import type { Work } from '../../analysis/events.ts';
+import type { TraceEvent, Work } from '../../analysis/events.ts';
 import { memlane } from '../support/cli.ts';
 import { framesOf, only } from '../support/events.ts';
 import { describeNeeding } from '../support/needs.ts';
@@ -10,6 +10,8 @@ import { buildAgentAndMock, MOCK, named, record, removeFolders, story } from './
 const eventsOf = async (scenario: string) => (await record(scenario)).events;
 const storyOf = async (scenario: string) => story(await eventsOf(scenario));
 const extents = ({ accesses }: Work) => accesses.map((each) => `${each.mode} ${named(each.address)} ${each.size}`);
+const remarks = (events: TraceEvent[]) =>
+  only(events, 'work').map(({ accesses }) => accesses.map(({ address, remark }) => `${named(address)} ${remark}`));
 const withPlugin = (ENTRY: string, env = {}) =>
   record('plugins', { env: { PLUGIN: path.join(MOCK, 'xla_cuda_plugin.so'), ENTRY, ...env } });
 
@@ -36,10 +38,31 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
   it("searches only the slots that a launch of PyTorch's tensor lists uses", async () => {
     const [work] = only(await eventsOf('tensorLists'), 'work');
     expect(work!.accesses.map(({ address }) => named(address))).toEqual(['A', 'B', 'C+8']);
+    expect(work!.unusedWords).toBe(2 * 63);
   });
 
-  it('keeps a dangling pointer, unless the driver has put something else there', async () => {
-    expect(only(await eventsOf('releasedAddresses'), 'work').map(extents)).toEqual([['unknown A null'], []]);
+  it('remarks on a dangling pointer where the driver has put something else', async () => {
+    expect(remarks(await eventsOf('releasedAddresses'))).toEqual([['A undefined'], ['B remapped']]);
+  });
+
+  it('lets no remarked access hide a plain one', async () => {
+    expect(remarks(await eventsOf('remarkedDuplicates'))).toEqual([['A undefined'], ['A undefined']]);
+  });
+
+  it('numbers launches, and tells those that may start early', async () => {
+    const work = only(await eventsOf('dependentLaunches'), 'work');
+    expect(work.map(({ launch, startsEarly }) => `${launch} ${startsEarly}`)).toEqual(['1 true', '2 undefined']);
+  });
+
+  it('notes a call that it cannot read once for each stack, up to a limit', async () => {
+    const events = await eventsOf('unreadCalls');
+    const notes = only(events, 'note').map(({ blindSpot, stack }) => [
+      blindSpot,
+      framesOf(events, stack!)[0]!.function,
+    ]);
+    const sites = ['void launchUnread<2>()', 'void launchUnread<1>()', 'unreadCalls()'];
+    expect(notes).toEqual(sites.map((site) => ['unread-call', expect.stringContaining(site.slice(5))]));
+    expect(only((await record('unreadCalls', { env: { MANY_SITES: '1' } })).events, 'note')).toHaveLength(64 + 1);
   });
 
   it('says what the host waited for, and leaves out pageable memory', async () => {
@@ -71,8 +94,16 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
     expect(sites).toEqual(Array(6).fill(['first', 'second']).flat());
   });
 
-  it('tells streams apart by context, thread and lifetime', async () => {
-    const events = await eventsOf('streamIdentity');
+  it('says where a stream was made', async () => {
+    const events = await eventsOf('events');
+    const callers = only(events, 'stream').map(({ stack }) =>
+      framesOf(events, stack ?? 0).map((each) => each.function),
+    );
+    expect(callers).toContainEqual(expect.arrayContaining(['newStream(unsigned int)', 'events()']));
+  });
+
+  it.each([{}, { MOCK_CUDA_12: '1' }])('tells streams apart by context, thread and lifetime under %o', async (env) => {
+    const { events } = await record('streamIdentity', { env: env as Record<string, string> });
     expect(only(events, 'work').map(({ stream }) => stream)).toEqual([1, 1, 2, 2, 3, 4, 5, 6, 7, 8]);
     expect(only(events, 'stream').map(({ flavor, device, context }) => `${flavor} ${device}/${context}`)).toEqual([
       'legacy 0/1',
@@ -135,7 +166,7 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
   });
 
   it('keeps IPC memory until its last close', async () => {
-    expect(await storyOf('ipcOpenedTwice')).toEqual(['acquire A', 'work kernel', 'release A']);
+    expect(await storyOf('ipcOpenedTwice')).toEqual(['acquire A', 'share A', 'share A', 'work kernel', 'release A']);
   });
 
   it("releases a destroyed context's memory, but not a pool's, and starts a new context", async () => {
@@ -174,6 +205,16 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
     ]);
     expect(updated!.steps.at(-1)!.node).toBeNull();
     expect(only(events, 'graph-step').map(({ step, node }) => `${step}:${node}`)).toEqual(['4:4', '4:null', '4:3']);
+  });
+
+  it('states what a graph hides, and makes up no wait for its host node', async () => {
+    const events = await eventsOf('graphWithBlindSpots');
+    const [exec] = only(events, 'graph-exec');
+    expect([exec!.runsOnHost, exec!.rebindsAtLaunch, only(events, 'host-sync')]).toEqual([true, undefined, []]);
+    expect(exec!.steps.filter(({ startsEarly }) => startsEarly)).toEqual([{ node: 2, after: [0], startsEarly: true }]);
+    expect(
+      only(events, 'note').map(({ blindSpot, stack }) => [blindSpot, framesOf(events, stack!)[0]!.function]),
+    ).toEqual(['graph-contents', 'outside-signal', 'graph-contents'].map((spot) => [spot, 'graphWithBlindSpots()']));
   });
 
   it('records NVTX ranges by domain, one begun before CUDA too', async () => {
@@ -225,6 +266,7 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
   it("takes XLA's graph nodes as current at each launch", async () => {
     const { events, folder } = await withPlugin('keepsNode');
     expect(only(events, 'graph-launch')).toHaveLength(2);
+    expect(only(events, 'graph-exec', 'graph-node')).toMatchObject([{ type: 'graph-node' }, { rebindsAtLaunch: true }]);
     expect(JSON.parse(memlane('check', folder, '--json').stdout).findings).toEqual([]);
   });
 

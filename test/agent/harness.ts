@@ -44,6 +44,17 @@ export async function readLog(file: string): Promise<Log> {
   return log;
 }
 
+/** Reads a log from memory, in pieces of the given size. */
+export async function decode(bytes: Buffer, pieceBytes = bytes.length): Promise<TraceEvent[]> {
+  const events: TraceEvent[] = [];
+  async function* chunks() {
+    for (let start = 0; start < bytes.length; start += pieceBytes) yield bytes.subarray(start, start + pieceBytes);
+  }
+  const input = { path: '/none/x.mlog', gzipped: false, scratch: '', head: bytes, chunks, replayed: async () => {} };
+  await agentLogFormat.read(input, () => (event) => events.push(event));
+  return events;
+}
+
 export const logsIn = (folder: string): string[] =>
   readdirSync(folder)
     .filter((name) => /\.mlog(\.gz)?$/.test(name))

@@ -111,9 +111,13 @@ describeNeeding(['cuda-headers', 'python'], 'the life of a log', () => {
     expect([findings, notChecked]).toEqual([[], [expect.stringContaining('paused')]]);
   });
 
-  it('stays stopped past --start-after if the program said so first', async () => {
-    const { events } = await record('beforeCudaStops', { flags: ['--start-after', '1ms'] });
+  it.each([
+    ['beforeCudaStops', '1ms'],
+    ['stopsAtOnce', '600ms'],
+  ])('stays stopped past --start-after if the program said so first (%s)', async (scenario, delay) => {
+    const { events } = await record(scenario, { flags: ['--start-after', delay] });
     expect(story(events)).toEqual(['note not-checked']);
+    expect(only(events, 'note')).toMatchObject([{ blindSpot: 'paused', stack: expect.any(Number) }]);
   });
 
   it('loses no block among thousands that come and go', async () => {

@@ -1,4 +1,5 @@
 // The fixtures are logs of format version 1, from an H200. They stay as they are: every release has to read them.
+import { createHash } from 'node:crypto';
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
@@ -6,10 +7,10 @@ import * as fc from 'fast-check';
 import { afterAll, expect, it } from 'vitest';
 import type { TraceEvent } from '../../analysis/events.ts';
 import { followLog } from '../../collector/agent-log/follow-log.ts';
-import { agentLogFormat } from '../../collector/agent-log/format.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
+import { withLength } from '../bench/long-log.ts';
 import { only } from '../support/events.ts';
-import { newFolder, readLog, removeFolders } from './harness.ts';
+import { decode, newFolder, readLog, removeFolders } from './harness.ts';
 
 const fixture = (name: string) => path.join(import.meta.dirname, 'fixtures', name);
 const TOUR = fixture('driver-tour-v1.mlog.gz');
@@ -21,16 +22,6 @@ function saved(bytes: Buffer): string {
   const file = path.join(newFolder(), 'saved.mlog');
   writeFileSync(file, bytes);
   return file;
-}
-
-async function decode(bytes: Buffer, pieceBytes = bytes.length): Promise<TraceEvent[]> {
-  const events: TraceEvent[] = [];
-  async function* chunks() {
-    for (let start = 0; start < bytes.length; start += pieceBytes) yield bytes.subarray(start, start + pieceBytes);
-  }
-  const input = { path: '/none/x.mlog', gzipped: false, head: bytes, chunks, replayed: async () => {} };
-  await agentLogFormat.read(input, () => (event) => events.push(event));
-  return events;
 }
 
 const edit = fc.tuple(fc.nat(BYTES.length - 1), fc.oneof(fc.nat(255), fc.nat(3)));
@@ -61,6 +52,44 @@ it("reads PyTorch's blocks and operators", async () => {
   const { events } = await readLog(fixture('train-plain-v1.mlog.gz'));
   expect(only(events, 'alloc')).toHaveLength(1040);
   expect(only(events, 'work').map(({ operator }) => operator)).toContain('aten::linear');
+});
+
+const digest = (content: string | Buffer) => createHash('sha256').update(content).digest('hex').slice(0, 16);
+const sortedJson = (value: unknown) =>
+  JSON.stringify(value, (_, part) => {
+    if (typeof part === 'bigint') return String(part);
+    return part?.constructor === Object
+      ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : part;
+  });
+
+// The second digest is of the events that the reader of the first release gave.
+it.each([
+  ['driver-tour-v1.mlog.gz', 'e0c026704ea0d7db', 'e671e8c9bd4f6149'],
+  ['train-plain-v1.mlog.gz', '439a15f091bb5d4e', 'f4e557c94b050563'],
+  ['training-v1/vm-11189-8b055b74.mlog.gz', '3a7d3271511594d2', 'a64c684e8343e1d0'],
+])('gives the events that it always has for %s', async (name, ofBytes, ofEvents) => {
+  expect(digest(readFileSync(fixture(name)))).toBe(ofBytes);
+  expect(digest(sortedJson((await readLog(fixture(name))).events))).toBe(ofEvents);
+});
+
+it.each([
+  ['Work queued while recording was paused was not checked.', 'paused'],
+  ["The work inside a graph's conditional nodes was not checked.", 'graph-contents'],
+  ['A graph has host nodes, whose signals are unseen; its launches were taken as awaited.', 'outside-signal'],
+  ['A programmatic event was taken to mean that its kernel had finished.', 'dependent-launch'],
+  ['The memory that cuLaunchGrid touches was not checked.', 'unread-call'],
+  ['Memory is shared with another process, whose accesses are not compared.', 'shared-with-process'],
+  ["Reuse inside XLA's pinned pool was not checked.", undefined],
+])('tells the blind spot of "%s"', async (text, blindSpot) => {
+  const records = [
+    [1, 3, 0, 0, 0],
+    [6, 3, 1, 0, 0],
+    [2, text.length + 1, text.length, ...Buffer.from(text)],
+    [10, 2, 2, 1],
+  ];
+  const log = withLength(Buffer.concat([BYTES.subarray(0, HEADER_BYTES), Buffer.from(records.flat())]));
+  expect(only(await decode(log), 'note')).toEqual([{ type: 'note', kind: 'not-checked', text, blindSpot }]);
 });
 
 it('gives the same events however the bytes arrive', async () => {
@@ -97,8 +126,8 @@ it('follows a log that is being copied', async () => {
 
 it('refuses a newer version and a broken header', async () => {
   const newer = Buffer.from(BYTES);
-  newer[12] = 2;
-  await expect(decode(newer)).rejects.toThrow(/x\.mlog: this log has format version 2; upgrade Memlane/);
+  newer[12] = 3;
+  await expect(decode(newer)).rejects.toThrow(/x\.mlog: this log has format version 3; upgrade Memlane/);
   await expect(decode(BYTES.subarray(0, 20))).rejects.toThrow('ends within its header');
 });
 

@@ -6,11 +6,11 @@ import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { withTrace } from '../../cli/with-trace.ts';
 import { scratchFolder } from '../../service/scratch.ts';
-import { longLog } from './long-log.ts';
+import { longLog, TRAINING } from './long-log.ts';
 import { buildCli, measureImport } from './measure-import.ts';
 
 const { values, positionals } = parseArgs({ options: { quick: { type: 'boolean' } }, allowPositionals: true });
-const recording = positionals[0] ?? path.resolve(import.meta.dirname, '../fixtures/recordings/train.plain');
+const recording = positionals[0] ?? TRAINING;
 
 buildCli();
 console.log(

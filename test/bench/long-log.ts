@@ -3,7 +3,10 @@ import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import type { TraceEvent } from '../../analysis/events.ts';
 import { HEADER_BYTES, parseHeader } from '../../collector/agent-log/header.ts';
-import { LogDecoder } from '../../collector/agent-log/log-decoder.ts';
+import { Format1Decoder } from '../../collector/agent-log/v1/decoder.ts';
+
+/** Steps of training in log format 1, whose records can be repeated as they are. */
+export const TRAINING = path.resolve(import.meta.dirname, '../agent/fixtures/training-v1');
 
 const COMMITTED_OFFSET = 16;
 const STEADY = new Set('alloc free reusable work event-record event-wait host-sync destroy range'.split(' '));
@@ -44,7 +47,7 @@ export function copySidecars(recording: string, folder: string): void {
 function steadyCycle(file: string, bytes: Buffer): Cut[] {
   const header = parseHeader(file, bytes);
   const emitted: TraceEvent[] = [];
-  const decoder = new LogDecoder(file, header, () => (event) => void emitted.push(event));
+  const decoder = new Format1Decoder(file, header, () => (event) => void emitted.push(event));
   const live = new Set<bigint>();
   const cutsByState = new Map<string, Cut[]>();
   let cut: Cut = { offset: HEADER_BYTES, events: 0, time: 0 };
@@ -75,7 +78,7 @@ function steadyCycle(file: string, bytes: Buffer): Cut[] {
   return cuts.slice(best.findLast(({ events }) => events <= end - span(best) / 2)!.events, end + 1);
 }
 
-/** Writes a real recording to `folder` with its steady steps repeated up to about so many events. Returns their seconds. */
+/** Writes a recording in format 1 to `folder` with its steady steps repeated up to about so many events. Returns their seconds. */
 export function longLog(recording: string, events: number, folder: string): number {
   const { file, bytes } = readLog(recording);
   const cuts = steadyCycle(file, bytes);

@@ -1,10 +1,13 @@
 // A mock of libtorch_cuda.so, which a CPU build lacks, in a capture that cannot begin.
+#include <functional>
 #include <stdexcept>
 #include <thread>
 #include <utility>
 
 extern "C" bool memlane_probe_is_beginning_capture();
+extern "C" const char* memlane_probe_launch(const char*, const void*, const void*, size_t, unsigned);
 
+static std::function<void()> whileBeginning;
 static bool beginningInside;
 
 enum cudaStreamCaptureMode {};
@@ -17,6 +20,7 @@ struct CUDAGraph {
 
 void CUDAGraph::capture_begin(std::pair<unsigned long long, unsigned long long>, cudaStreamCaptureMode) {
   beginningInside = memlane_probe_is_beginning_capture();
+  if (whileBeginning) std::exchange(whileBeginning, nullptr)();
   throw std::runtime_error("CUDA graphs must be captured on a non-default stream.");
 }
 
@@ -30,6 +34,13 @@ extern "C" int begin_capture() {
     return 1;
   }
   return 0;
+}
+
+extern "C" const char* launch_in_capture(const char* name, const void* bytes, const void* layout, size_t parameters) {
+  const char* seen = nullptr;
+  whileBeginning = [&] { seen = memlane_probe_launch(name, bytes, layout, parameters, 1); };
+  begin_capture();
+  return seen;
 }
 
 // Whether the hooks took the capture to be beginning, inside the call and after it.

@@ -129,16 +129,19 @@ MEMLANE_EXPORT const char* memlane_probe_launch(const char* name, const uint8_t*
     for (uint32_t at = offset; at + sizeof(Address) <= offset + size; at += sizeof(Address)) {
       const auto word = fieldAt<Address>(bytes, at);
       const Evidence evidence = size == sizeof word ? Evidence::Parameter : Evidence::StructWord;
-      if (word % 2 == 0 && word > 1 << 20) accesses.push_back({word, kUnknownSize, false, Mode::Unknown, evidence, at});
+      if (word % 2 || word <= 1 << 20) continue;
+      accesses.push_back({word, kUnknownSize, false, Mode::Unknown, evidence, Remark::None, at});
     }
   }
+  work.unusedWords = parts.unusedWords;
   frameworks::annotate(work);
   std::ostringstream text;
-  text << tables.strings[work.operatorName] << '\n' << describe(work.forwardStack);
+  text << tables.strings[work.operatorName] << '\n' << describe(work.forwardStack) << '\n' << work.unusedWords;
   for (const Access& access : accesses) {
     text << '\n'
          << access.address << ' ' << static_cast<int64_t>(access.size) << ' ' << access.dense << ' '
-         << static_cast<int>(access.mode) << ' ' << static_cast<int>(access.evidence);
+         << static_cast<int>(access.mode) << ' ' << static_cast<int>(access.evidence) << ' '
+         << static_cast<int>(access.remark);
   }
   return kept(text.str());
 }

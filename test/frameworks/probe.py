@@ -13,12 +13,15 @@ library.memlane_probe_initialise()
 
 MODES = ("unknown", "read", "write", "read-write")
 EVIDENCE = ("exact", "operator", "parameter", "struct-word")
+REMARKS = (None, "outside-operator", "unexplained", "generator-state")
 
 
 class Launch(NamedTuple):
     operator: str
     forward: list
     accesses: list
+    remarked: list
+    unused_words: int
 
 
 def frames(text):
@@ -44,16 +47,23 @@ def words(*values):
 
 
 def launch(name, *parameters, blocks=1):
-    """Each access is (address, size or None, dense, mode, evidence)."""
+    """A plain access is (address, size or None, dense, mode, evidence); a remarked one, (address, evidence, remark)."""
     data, layout = b"", []
     for parameter in parameters:
         layout += [len(data), len(parameter)]
         data += parameter + bytes(-len(parameter) % 8)
     packed = struct.pack(f"{len(layout)}I", *layout)
-    text = library.memlane_probe_launch(name.encode(), data, packed, ctypes.c_size_t(len(parameters)), blocks)
-    operator, forward, *lines = text.split(b"\n")
-    accesses = [
-        (address, None if size < 0 else size, bool(dense), MODES[mode], EVIDENCE[evidence])
-        for address, size, dense, mode, evidence in (map(int, line.split()) for line in lines)
-    ]
-    return Launch(operator.decode(), frames(forward), accesses)
+    return parse_launch(
+        library.memlane_probe_launch(name.encode(), data, packed, ctypes.c_size_t(len(parameters)), blocks)
+    )
+
+
+def parse_launch(text):
+    operator, forward, unused_words, *lines = text.split(b"\n")
+    accesses, remarked = [], []
+    for address, size, dense, mode, evidence, remark in (map(int, line.split()) for line in lines):
+        if remark:
+            remarked.append((address, EVIDENCE[evidence], REMARKS[remark]))
+        else:
+            accesses.append((address, None if size < 0 else size, bool(dense), MODES[mode], EVIDENCE[evidence]))
+    return Launch(operator.decode(), frames(forward), accesses, remarked, int(unused_words))

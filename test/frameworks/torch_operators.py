@@ -10,7 +10,7 @@ import warnings
 from pathlib import Path
 
 import torch
-from probe import allocate, events, free, launch, library, words
+from probe import allocate, events, free, launch, library, parse_launch, words
 
 warnings.simplefilter("ignore")
 
@@ -98,7 +98,7 @@ class Accesses(unittest.TestCase):
         seen = multiply(torch.ones(4), torch.ones(100), lambda a, b, *, out: elementwise(4, out.resize_(4), a))
         self.assertEqual(seen.accesses[0][1:4], (None, False, "write"))
 
-    def test_strided_lambda_drops_its_unused_strides(self):
+    def test_strided_lambda_counts_its_unused_strides(self):
         source, out = torch.ones(8), torch.ones(8)
         calculator = words(*[LEFTOVER] * 63)
         seen = launch(STRIDED, struct.pack("i", 8), calculator + at(out, source) + bytes(16))
@@ -109,6 +109,7 @@ class Accesses(unittest.TestCase):
                 (source.data_ptr(), None, False, "read", "parameter"),
             ],
         )
+        self.assertEqual((seen.remarked, seen.unused_words), ([], 63))
 
     def test_scatter_writes_somewhere_in_its_target(self):
         target, index, values = torch.ones(100), torch.tensor([3]), torch.ones(1)
@@ -122,11 +123,17 @@ class Accesses(unittest.TestCase):
                 (400, False, "read-write", "operator"),
                 (8, False, "read", "operator"),
                 (4, False, "read", "operator"),
-                (None, False, "unknown", "struct-word"),
+            ],
+        )
+        self.assertEqual(
+            launches[0].remarked,
+            [
+                (unrelated.data_ptr(), "struct-word", "outside-operator"),
+                (unrelated.data_ptr(), "parameter", "unexplained"),
             ],
         )
 
-    def test_end_iterator_stray_pointer_and_freed_temporary_are_dropped(self):
+    def test_end_iterator_stray_pointer_and_freed_temporary_are_outside_the_operator(self):
         x, temporary = torch.ones(16), torch.ones(4)
 
         def kernel(a):
@@ -137,6 +144,7 @@ class Accesses(unittest.TestCase):
         with replacing("nonzero", kernel) as launches:
             x.nonzero()
         self.assertEqual(launches[0].accesses, [(x.data_ptr(), 64, False, "read", "operator")])
+        self.assertEqual([remark for *_, remark in launches[0].remarked], ["outside-operator"] * 4)
 
     def test_result_of_an_inner_operator(self):
         x, weight, result = torch.ones(2, 3), torch.ones(4, 3), torch.ones(2, 4)
@@ -174,6 +182,7 @@ class Accesses(unittest.TestCase):
             )
         ]
         self.assertEqual(launches[0].accesses, expected)
+        self.assertEqual(launches[0].unused_words, 2 * (capacity - 2))
 
     def test_custom_operator_keeps_what_it_cannot_explain(self):
         launches = []
@@ -308,6 +317,24 @@ class Scopes(unittest.TestCase):
         inside_and_after = (ctypes.c_bool * 2)()
         mock_torch_cuda().begin_capture_without_python(inside_and_after)
         self.assertEqual(list(inside_and_after), [True, False])
+
+    def test_fill_as_a_capture_begins_is_of_generator_state(self):
+        mock = ctypes.CDLL(str(Path(library._name).with_name("libtorch_cuda.so")))
+        seed, larger = torch.zeros(1, dtype=torch.int64), torch.zeros(2, dtype=torch.int64)
+        launches = []
+        for tensor in (seed, larger):
+            # As in PyTorch, no Python runs between the capture and the launch.
+            def kernel(filled, _):
+                layout = struct.pack("6I", 0, 4, 8, 1, 16, 8)
+                data = words(filled.numel(), 0, filled.data_ptr())
+                mock.launch_in_capture.restype = ctypes.c_char_p
+                return mock.launch_in_capture(VECTORIZED.encode(), data, layout, ctypes.c_size_t(3))
+
+            with replacing("fill_.Scalar", kernel) as texts:
+                tensor.fill_(1)
+            launches.append(parse_launch(texts[0]))
+        self.assertEqual(launches[0][2:4], ([], [(seed.data_ptr(), "operator", "generator-state")]))
+        self.assertEqual(launches[1][2:4], ([(larger.data_ptr(), 16, True, "write", "operator")], []))
 
     def test_settings_accumulate_as_in_pytorch(self):
         if not hasattr(torch._C, "_accelerator_setAllocatorSettings"):

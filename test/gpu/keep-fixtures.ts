@@ -14,7 +14,7 @@ for (const name of readdirSync(unpacked)) {
   const kept = keptRecording(name);
   rmSync(kept, { recursive: true, force: true });
   mkdirSync(kept, { recursive: true });
-  for (const file of readdirSync(path.join(unpacked, name)).filter((file) => file !== 'errors.txt')) {
+  for (const file of readdirSync(path.join(unpacked, name)).filter((file) => !/^errors\.txt$|^\./.test(file))) {
     const content = readFileSync(path.join(unpacked, name, file));
     if (file === 'output.txt') writeFileSync(path.join(kept, file), content);
     else writeFileSync(path.join(kept, `${file}.gz`), gzipSync(content, { level: 9 }));

@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { followLogs } from '../../service/follow-logs.ts';
 import { openTrace, type OpenTrace } from '../../service/open-trace.ts';
 import { describeViews } from '../../db/queries/user-sql.ts';
-import { copySidecars, longLog, readLog, withLength } from '../bench/long-log.ts';
+import { copySidecars, longLog, readLog, TRAINING, withLength } from '../bench/long-log.ts';
 import { FIXTURES, temporaryFolder, traceFromFiles } from '../support/traces.ts';
 
 const recording = (name: string) => path.join(FIXTURES, 'recordings', name);
@@ -17,7 +17,7 @@ function replay(from: string, folder: string): (share: number) => void {
   copySidecars(from, folder);
   return (share) => {
     const part = withLength(bytes.subarray(0, Math.round(bytes.length * share)));
-    if (share < 1) part.writeUInt32LE(0, ENDING_OFFSET);
+    if (share < 1) part.writeBigUInt64LE(0n, ENDING_OFFSET);
     writeFileSync(path.join(folder, path.basename(file, '.gz')), share < 1 ? part : bytes);
   };
 }
@@ -49,7 +49,7 @@ async function contents({ source, driver }: Pick<OpenTrace, 'source' | 'driver'>
 
 it('grows with the log, here and for another reader, and ends as a plain import does', async () => {
   const long = path.join(temporaryFolder(), 'long');
-  longLog(recording('train.plain'), 25_000, long);
+  longLog(TRAINING, 25_000, long);
   const { folder, logs, database, followed } = newRun();
   expect(await followed.poll()).toBe(false);
   const other = await openTrace([database]);

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "mock.h"
 
@@ -48,6 +49,8 @@ CUresult answer(Target* target, Value value) {
   return CUDA_SUCCESS;
 }
 
+CUcontext outerContext;
+
 mock::Node& node(CUgraphNode handle) { return *reinterpret_cast<mock::Node*>(handle); }
 mock::Graph& graph(CUgraph handle) { return *reinterpret_cast<mock::Graph*>(handle); }
 
@@ -82,8 +85,9 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return answer(bytes, 1 << 3
 CUresult cuMemGetInfo(size_t* free, size_t*) { return answer(free, 12345); }
 CUresult cuMemGetAddressRange(CUdeviceptr*, size_t* size, CUdeviceptr) { return answer(size, 4096); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, mock::state().context); }
-CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, 0); }
-extern "C" CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext c) { return answer(device, c == mock::kUnseenContext); }
+CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, mock::state().context == mock::kUnseenContext); }
+CUresult cuCtxPushCurrent(CUcontext c) { return answer(&outerContext, std::exchange(mock::state().context, c)); }
+CUresult cuCtxPopCurrent(CUcontext* c) { return answer(c, std::exchange(mock::state().context, outerContext)); }
 CUresult cuStreamGetFlags(CUstream s, unsigned* flags) { return answer(flags, ((mock::Stream*)s)->flags); }
 CUresult cuFuncGetName(const char** name, CUfunction f) { return kernelName(f, false, name); }
 CUresult cuKernelGetName(const char** name, CUkernel k) { return kernelName(k, true, name); }
@@ -97,6 +101,10 @@ CUresult cuGraphMemAllocNodeGetParams(CUgraphNode n, CUDA_MEM_ALLOC_NODE_PARAMS*
 CUresult cuGraphMemFreeNodeGetParams(CUgraphNode n, CUdeviceptr* p) { return nodeParameters(n, p); }
 CUresult cuGraphEventRecordNodeGetEvent(CUgraphNode n, CUevent* p) { return nodeParameters(n, p); }
 // clang-format on
+
+extern "C" CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext context) {
+  return getenv("MOCK_CUDA_12") ? CUDA_ERROR_NOT_SUPPORTED : answer(device, context == mock::kUnseenContext);
+}
 
 CUresult cuStreamGetCtx(CUstream handle, CUcontext* context) {
   CUcontext owner = reinterpret_cast<mock::Stream*>(handle)->context;
@@ -131,11 +139,12 @@ CUresult cuGraphNodeFindInClone(CUgraphNode* twin, CUgraphNode original, CUgraph
   return CUDA_ERROR_INVALID_VALUE;
 }
 
-extern "C" CUresult cuGraphGetEdges_v2(CUgraph handle, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData*,
+extern "C" CUresult cuGraphGetEdges_v2(CUgraph handle, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData* data,
                                        size_t* count) {
   for (size_t i = 0; from && i < *count; i++) {
     answer(from + i, graph(handle).edges[i].first);
     answer(to + i, graph(handle).edges[i].second);
+    if (graph(handle).edges[i].second == graph(handle).startsEarly) data[i].type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
   }
   return answer(count, graph(handle).edges.size());
 }

@@ -62,3 +62,29 @@ SCENARIO(childGraphAndUpdates) {
   CALL(cuGraphExecUpdate_v2, exec, handle(graph), nullptr);
   CALL(cuGraphNodeSetEnabled, exec, handle(last), 1);
 }
+
+SCENARIO(graphWithBlindSpots) {
+  allocate(A);
+  mock::Graph graph;
+  mock::Node *first = addMemset(graph, A), *second = addMemset(graph, A + 8);
+  graph.edges.emplace_back(first, graph.startsEarly = second);
+  for (auto type : {CU_GRAPH_NODE_TYPE_HOST, CU_GRAPH_NODE_TYPE_CONDITIONAL, CU_GRAPH_NODE_TYPE_BATCH_MEM_OP}) {
+    graph.nodes.push_back(new mock::Node{{type}});
+  }
+  CALL(cuGraphInstantiateWithFlags, &exec, handle(graph), 0);
+  mock::Node stranger;
+  CALL(cuGraphNodeSetEnabled, exec, handle(&stranger), 0);
+  CALL(cuGraphLaunch, exec, nullptr);
+}
+
+// Its record is larger than the log's window.
+SCENARIO(hugeGraph) {
+  mock::Graph graph;
+  for (int i = 0; i < 120'000; i++) {
+    graph.nodes.push_back(new mock::Node{{CU_GRAPH_NODE_TYPE_EMPTY}});
+    if (i) graph.edges.emplace_back(graph.nodes[i - 1], graph.nodes[i]);
+  }
+  allocate(A);
+  CALL(cuGraphInstantiateWithFlags, &exec, handle(graph), 0);
+  launch(fill, nullptr, A);
+}

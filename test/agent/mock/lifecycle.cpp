@@ -41,6 +41,12 @@ SCENARIO(killed) {
   raise(SIGKILL);
 }
 
+SCENARIO(killedLate) {
+  allocate(A);
+  for (int i = 0; i < 100'000; i++) launch(fill, nullptr, A);
+  raise(SIGKILL);
+}
+
 SCENARIO(forks) {
   allocate(A);
   inChild([] { allocate(B), exit(0); });
@@ -127,6 +133,12 @@ SCENARIO(beforeCudaStops) {
   api("memlane_stop");
   mock::initialise();
   sleepMs(20);
+  launch(fill, nullptr, allocate(A));
+}
+
+SCENARIO(stopsAtOnce) {
+  api("memlane_stop");
+  sleepMs(700);
   launch(fill, nullptr, allocate(A));
 }
 

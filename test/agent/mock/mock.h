@@ -27,6 +27,8 @@ struct Node {
 struct Graph {
   std::vector<Node*> nodes;
   std::vector<std::pair<Node*, Node*>> edges;
+  // Edges that lead to it are programmatic.
+  Node* startsEarly = nullptr;
 };
 
 struct Stream {

@@ -90,7 +90,43 @@ SCENARIO(tensorLists) {
     int blockToChunk[320] = {};
     int firstTensor = 0;
   } lists;
-  static mock::Kernel kernel{
-      "void at::native::multi_tensor_apply_kernel<at::native::TensorListMetadata<2>, F>(M, F)", {sizeof lists, 8}};
+  static mock::Kernel kernel{"void at::native::multi_tensor_apply_kernel<at::native::TensorListMetadata<2>, F>(M, F)",
+                             {sizeof lists, 8}};
   launch(kernel, nullptr, lists, C + 8);
+}
+
+SCENARIO(dependentLaunches) {
+  CUdeviceptr address = allocate(A);
+  void* values[] = {&address};
+  CUlaunchAttribute attribute{CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+  CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, nullptr, &attribute, 1};
+  for (int allowed : {1, 0}) {
+    attribute.value.programmaticStreamSerializationAllowed = allowed;
+    CALL(cuLaunchKernelEx, &config, function(fill), values, nullptr);
+  }
+}
+
+// A word of a struct is never asked about, so of the two accesses at one address only one gets a remark.
+SCENARIO(remarkedDuplicates) {
+  CALL(cuMemFree_v2, allocate(A));
+  mock::state().moduleVariable = A;
+  struct Pair {
+    CUdeviceptr pointer, other;
+  };
+  mock::Kernel first{"first", {8, 16}}, last{"last", {16, 8}};
+  launch(first, nullptr, A, Pair{A, 0});
+  launch(last, nullptr, Pair{A, 0}, A);
+}
+
+template <int Depth>
+static void launchUnread() {
+  CALL(cuLaunch, function(fill));
+  if constexpr (Depth > 1) launchUnread<Depth - 1>();
+}
+
+SCENARIO(unreadCalls) {
+  allocate(A);
+  for (int i = 0; i < 3; i++) launchUnread<2>();
+  CALL(cuLaunchGrid, function(fill), 1, 1);
+  if (getenv("MANY_SITES")) launchUnread<80>();
 }

@@ -8,7 +8,7 @@
 extern "C" {
 MEMLANE_EXPORT int memlane_is_attached();
 MEMLANE_EXPORT int memlane_is_recording();
-// Both also work before CUDA is first used, and then decide how the log begins.
+// Both also work before the driver is first used, and then decide how the log begins.
 MEMLANE_EXPORT void memlane_start();
 MEMLANE_EXPORT void memlane_stop();
 MEMLANE_EXPORT void memlane_push_range(const char* name);

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "core/address_ranges.h"
+#include "core/backend.h"
 #include "core/flat_map.h"
-#include "core/log/record.h"
-#include "core/session.h"
+#include "core/log/records.generated.h"
 
 namespace memlane {
 namespace {
@@ -31,19 +31,14 @@ struct Pools {
 };
 
 void write(const Segment& segment) {
-  Record record(Tag::SegmentAdd);
-  record.now().address(segment.address).number(segment.size).device(segment.device).number(segment.pool);
-  record.number(segment.stream).number(segment.expandable).number(segment.stack).number(segment.preexisting).write();
+  auto registration = segment.expandable ? SegmentRegistration::Virtual : SegmentRegistration::None;
+  records::segmentAdd(segment.address, segment.size, segment.device, segment.pool, segment.stream, registration,
+                      segment.stack, segment.preexisting);
 }
 
 [[gnu::hot]] void write(const Block& block) {
-  Record record(Tag::Alloc);
-  record.now().address(block.address).size(block.requestedSize).size(block.size).device(block.device);
-  record.number(block.pool).number(block.stream).number(block.stack).number(block.preexisting).write();
-}
-
-void writeRemoval(Address address, uint64_t size, int device, StackId stack) {
-  Record(Tag::SegmentRemove).now().address(address).number(size).device(device).number(stack).write();
+  records::alloc(block.address, block.requestedSize, block.size, block.device, block.pool, block.stream, block.stack,
+                 block.preexisting);
 }
 
 void remember(const LiveSegment& segment) {
@@ -66,6 +61,8 @@ void remember(const LiveSegment& segment) {
 }
 
 }  // namespace
+
+bool isLoggingMemory() { return isRecording() || backend::isCapturing(); }
 
 void restatePools() {
   Pools& pools = processState<Pools>();
@@ -101,8 +98,9 @@ bool isBlockStart(Address address) {
 PoolId declarePool(Allocator allocator, std::string_view name, bool graphPrivate) {
   if (!isAttached()) return 0;
   Lock lock;
-  Record(Tag::Pool).number(allocator).text(name).number(graphPrivate).write();
-  return ++processState<Pools>().count;
+  PoolId pool = ++processState<Pools>().count;
+  records::pool(pool, allocator, name, graphPrivate);
+  return pool;
 }
 
 void addSegment(const Segment& segment) {
@@ -139,14 +137,14 @@ void removeSegment(Address address, uint64_t size, int device, StackId stack) {
   Lock lock;
   auto& segments = processState<Pools>().segments;
   bool allLogged = isLoggingMemory();
-  if (allLogged && overlapsSegment(address, size)) writeRemoval(address, size, device, stack);
+  if (allLogged && overlapsSegment(address, size)) records::segmentRemove(address, size, device, stack);
   Address end = address + size;
   for (auto next = firstEndingAfter(segments, address); next != segments.end() && next->first < end;) {
     LiveSegment whole = next->second;
     next = segments.erase(next);
     Address wholeEnd = whole.address + whole.size;
     Address from = std::max(address, whole.address), to = std::min(end, wholeEnd);
-    if (whole.logged && !allLogged) writeRemoval(from, to - from, device, stack);
+    if (whole.logged && !allLogged) records::segmentRemove(from, to - from, device, stack);
     for (auto [restStart, restEnd] : {std::pair{whole.address, from}, std::pair{to, wholeEnd}}) {
       if (restStart == restEnd) continue;
       LiveSegment& rest = segments[restStart] = whole;
@@ -173,7 +171,7 @@ void expectBlock(Address address) { processState<Pools>().blocks.prefetch(addres
   BlockState* state = blocks.find(address);
   if (!state) return;
   if (MEMLANE_RARELY(*state == BlockState::Unlogged)) return forgetUnlogged(address);
-  Record(Tag::Free).now().address(address).device(device).number(reusable).number(stack).write();
+  records::free(address, device, reusable, stack);
   *state = BlockState::AwaitingReuse;
   if (reusable) blocks.erase(address);
 }
@@ -181,22 +179,20 @@ void expectBlock(Address address) { processState<Pools>().blocks.prefetch(addres
 void blockReusable(Address address, int device) {
   if (!isAttached()) return;
   Lock lock;
-  if (processState<Pools>().blocks.erase(address)) Record(Tag::Reusable).now().address(address).device(device).write();
+  if (processState<Pools>().blocks.erase(address)) records::reusable(address, device);
 }
 
 void recordStream(Address address, int device, StreamId stream, StackId stack) {
   if (!isRecording() || !stream) return;
-  Record(Tag::RecordStream).now().address(address).device(device).number(stream).number(stack).write();
+  records::recordStream(address, device, stream, stack);
 }
 
 void outOfMemory(int device, uint64_t size, uint64_t deviceFreeBytes, PoolId pool, StreamId stream, StackId stack) {
-  if (!isRecording()) return;
-  Record record(Tag::Oom);
-  record.now().device(device).number(size).size(deviceFreeBytes).number(pool).number(stream).number(stack).write();
+  if (isRecording()) records::oom(device, size, deviceFreeBytes, pool, stream, stack);
 }
 
 void allocatorSettings(std::string_view conf) {
-  if (isAttached()) Record(Tag::Settings).text(conf).write();
+  if (isAttached()) records::settings(conf);
 }
 
 }  // namespace memlane

@@ -4,7 +4,7 @@
 
 #include "core/log/clock.h"
 #include "core/log/log.h"
-#include "core/log/record.h"
+#include "core/log/records.generated.h"
 
 namespace memlane {
 namespace {
@@ -36,7 +36,7 @@ OpenRange begin(std::string_view name) { return {monotonicNs(), std::string(name
 
 // Names are not interned, because many hold a step number.
 void write(const OpenRange& range, uint32_t thread) {
-  if (isRecording()) Record(Tag::Range).now().earlier(range.start).text(range.name).number(thread).write();
+  if (isRecording()) records::range(range.start, range.name, thread);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Named spans of time, from NVTX and the Python API.
+// Named spans of time, from the program's annotations.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 namespace memlane {
 
-// Each thread has one stack of ranges per domain. Both return the range's depth, as NVTX does.
+// Each thread has one stack of ranges per domain. Both return the range's depth.
 int pushDomainRange(const void* domain, std::string_view name);
 int popDomainRange(const void* domain);
 

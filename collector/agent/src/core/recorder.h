@@ -1,8 +1,8 @@
 // What a framework's hooks may tell the recorder, and what the recorder asks of them.
 //
 // Every function here is thread-safe, takes only the recorder's own lock and never the GIL, so it
-// may be called under an allocator's lock. Before the process first uses CUDA, and in a child forked
-// after that, they do nothing and return 0. An id stays valid for the life of the process.
+// may be called under an allocator's lock. Before the process first uses the driver, and in a child
+// forked after that, they do nothing and return 0. An id stays valid for the life of the process.
 #pragma once
 
 #include <cstddef>
@@ -11,39 +11,11 @@
 #include <string_view>
 #include <vector>
 
+#include "core/types.h"
+
 #define MEMLANE_EXPORT __attribute__((visibility("default")))
 
 namespace memlane {
-
-using Address = uint64_t;
-using StringId = uint32_t;
-using FrameId = uint32_t;
-using StackId = uint32_t;
-using StreamId = uint32_t;
-using PoolId = uint32_t;
-
-constexpr StackId kNoStack = 0;
-constexpr StreamId kNoStream = 0;
-constexpr int kHost = -1;
-constexpr uint64_t kUnknownSize = UINT64_MAX;
-
-// The numbers of these enumerators are written to logs: append, never reorder.
-enum class Language : uint8_t { Python, Native, Device, Operator };
-enum class Allocator : uint8_t { PyTorch, PyTorchPinned, CuPy, CuPyPinned, Nvtx, Bfc, Rmm, Other };
-enum class NoteKind : uint8_t { CutShort, OpaquePool, NotChecked, Notice };
-enum class Mode : uint8_t { Unknown, Read, Write, ReadWrite };
-enum class Evidence : uint8_t { Exact, Operator, Parameter, StructWord };
-enum class WorkKind : uint8_t { Kernel, Copy, Memset, Collective, HostFunction };
-enum class Registration : uint8_t {
-  Device,
-  StreamOrdered,
-  Virtual,
-  Managed,
-  HostAllocated,
-  HostRegistered,
-  Ipc,
-  GraphPrivate,
-};
 
 // True while there is a log, paused or not. Pools report every segment and block whenever this holds:
 // the recorder remembers the live ones during a pause and restates them when recording resumes.
@@ -61,7 +33,7 @@ StackId internStack(StackId caller, FrameId frame);
 // The calling thread's Python stack, else its native one. kNoStack during a pause.
 StackId currentStack();
 
-// `handle` is a CUstream or cudaStream_t; null is the device's legacy stream.
+// The backend defines these three. `handle` is the driver's for a stream; null is the device's legacy stream.
 StreamId streamId(void* handle, int device);
 
 struct DriverMemory {
@@ -121,12 +93,14 @@ void blockReusable(Address address, int device);
 void recordStream(Address address, int device, StreamId stream, StackId stack);
 // `deviceFreeBytes` may be kUnknownSize.
 void outOfMemory(int device, uint64_t size, uint64_t deviceFreeBytes, PoolId pool, StreamId stream, StackId stack);
-// PyTorch's allocator settings from now on, as in PYTORCH_CUDA_ALLOC_CONF.
+// A pool's settings from now on, in the syntax of its own environment variable.
 void allocatorSettings(std::string_view conf);
 // The same text is written only once.
 [[gnu::cold]] void note(NoteKind kind, std::string_view text);
+// Says what the current call hides, once for each of its first stacks. Not under the Lock.
+[[gnu::cold]] void noteBlindSpot(BlindSpot spot, std::string_view text, NoteKind kind = NoteKind::NotChecked);
 
-// Ranges nest per thread, and work before CUDA is first used too.
+// Ranges nest per thread, and work before the driver is first used too.
 void pushRange(std::string_view name);
 void popRange();
 
@@ -137,11 +111,11 @@ struct Access {
   bool dense;
   Mode mode;
   Evidence evidence;
+  Remark remark = Remark::None;
   // For a kernel, where the pointer lies in its parameter bytes.
-  uint32_t offset;
-  // For a pitched copy, the bytes of each row and from one to the next; `dense` then speaks of the rows. Else 0.
-  uint32_t rowBytes = 0;
-  uint32_t pitch = 0;
+  uint32_t offset = 0;
+  // With these, `dense` speaks of the rows.
+  Rows rows = {};
 };
 
 struct KernelParameter {
@@ -171,17 +145,21 @@ struct Work {
   StackId stack;
   StringId operatorName;
   StackId forwardStack;
+  // Slots that the kernel's convention marks as unused, and that `accesses` therefore lacks.
+  uint32_t unusedWords = 0;
 };
 
 // Whole words of a kernel's first parameter, in order. With none, any of it may be in use.
 struct UsedParts {
   size_t count = 0;
   KernelParameter ranges[6];
+  // The slots for pointers that lie outside them.
+  uint32_t unusedWords = 0;
 };
 
-// Defined in python/ and torch/. The recorder holds no lock when it calls these.
+// Defined in frameworks/. The recorder holds no lock when it calls these.
 namespace frameworks {
-// Once, from inside the process's first cuInit, after the log has opened. CUDA may not be called.
+// Once, from inside the driver's initialisation, after the log has opened. The driver may not be called.
 void initialise();
 // The calling thread's Python stack, or kNoStack.
 StackId pythonStack();

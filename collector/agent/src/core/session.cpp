@@ -6,11 +6,11 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "backends/cuda/graphs/capture.h"
-#include "backends/cuda/memory/driver_memory.h"
-#include "backends/cuda/ordering/ordering.h"
+#include "core/backend.h"
 #include "core/log/clock.h"
 #include "core/log/log.h"
+#include "core/log/process_identity.h"
+#include "core/log/records.generated.h"
 #include "core/pools.h"
 #include "core/shared_state.h"
 
@@ -21,8 +21,10 @@ constexpr uint64_t kNever = UINT64_MAX;
 
 enum class Wish { None, Start, Stop };
 
-std::atomic<Wish> wishBeforeCuda{Wish::None};
+// What the program asked for before it first used the driver.
+std::atomic<Wish> earlyWish{Wish::None};
 std::atomic<bool> recording{false};
+std::atomic<bool> notedSkippedWork{false};
 std::atomic<uint64_t> startAt{kNever};
 std::atomic<uint64_t> endAt{kNever};
 
@@ -36,6 +38,7 @@ uint64_t duration = 0;
 void resume() {
   startAt = kNever;
   if (duration && endAt == kNever) endAt = monotonicNs() + duration;
+  notedSkippedWork = false;
   recording = true;
 }
 
@@ -48,56 +51,60 @@ bool beginSession() {
   if (!folder) return false;
   uint64_t delay = setting("MEMLANE_START_AFTER_NS", 0);
   duration = setting("MEMLANE_DURATION_NS", 0);
-  bool paused = wishBeforeCuda == Wish::None ? delay || setting("MEMLANE_PAUSED", 0) : wishBeforeCuda == Wish::Stop;
-  if (!openLog(folder, setting("MEMLANE_MAX_BYTES", kNever), paused)) return false;
-  if (delay && wishBeforeCuda == Wish::None) startAt = monotonicNs() + delay;
+  bool paused = earlyWish == Wish::None ? delay || setting("MEMLANE_PAUSED", 0) : earlyWish == Wish::Stop;
+  Lock lock;
+  std::string name = openLog(folder, setting("MEMLANE_MAX_BYTES", kNever));
+  records::process(name, hostName(), commandLine(), machineId(), paused);
+  if (!isAttached()) return false;
+  if (delay && earlyWish == Wish::None) startAt = monotonicNs() + delay;
   if (!paused) resume();
   return true;
 }
 
 bool isRecording() { return recording.load(std::memory_order_relaxed) && isAttached(); }
 
-bool isLoggingMemory() { return isRecording() || anyCapture(); }
-
 void restateMemory() {
-  restateDriverMemory();
+  backend::restateMemory();
   restatePools();
 }
 
 void startRecording() {
-  wishBeforeCuda = Wish::Start;
+  earlyWish = Wish::Start;
   if (!isAttached()) return;
   Lock lock;
   if (recording) return;
   restateMemory();
-  assumeAllComplete();
+  backend::assumeAllComplete();
   resume();
 }
 
 void stopRecording() {
-  wishBeforeCuda = Wish::Stop;
+  earlyWish = Wish::Stop;
   if (!isAttached()) return;
   Lock lock;
   startAt = kNever;
-  if (recording.exchange(false)) assumeAllComplete();
+  if (recording.exchange(false)) backend::assumeAllComplete();
 }
 
 void checkDeadline() {
   if (startAt == kNever && endAt == kNever) return;
   uint64_t now = monotonicNs();
-  if (now >= startAt) startRecording();
+  if (now >= startAt) {
+    // Another thread may just have called stop().
+    if (Lock lock; now >= startAt) startRecording();
+  }
   if (now >= endAt) closeLog(Ending::Duration);
 }
 
 void noteSkippedWork() {
-  static std::atomic<bool> noted{false};
-  if (!noted.exchange(true)) note(NoteKind::NotChecked, "Work queued while recording was paused was not checked.");
+  if (!notedSkippedWork.exchange(true))
+    noteBlindSpot(BlindSpot::Paused, "Work queued while recording was paused was not checked.");
 }
 
 }  // namespace memlane
 
 // multiprocessing's forked workers leave this way, which skips destructors but loses nothing.
 extern "C" MEMLANE_EXPORT void _exit(int status) {
-  memlane::markExit();
+  memlane::closeLogAtOnce();
   for (;;) syscall(SYS_exit_group, status);
 }

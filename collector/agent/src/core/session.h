@@ -7,13 +7,10 @@ namespace memlane {
 bool beginSession();
 // Applies --start-after and --duration.
 void checkDeadline();
-// Says that work went unrecorded during a pause.
+// Says that work went unrecorded during a pause. Not under the Lock.
 [[gnu::cold]] void noteSkippedWork();
 
-// A graph outlives a pause, and its nodes point into whatever is live when they are made. So memory
-// is logged not only while recording but also during a capture. Both need the Lock.
-bool isLoggingMemory();
-// Writes the live memory that a pause kept out of the log.
+// Writes the live memory that a pause kept out of the log. Needs the Lock.
 void restateMemory();
 
 }  // namespace memlane

@@ -26,6 +26,16 @@ class Lock {
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
 
+  // For a signal handler, which may have interrupted the holder. Waits a little for any other.
+  [[gnu::cold]] static bool isObtainable() {
+    constexpr unsigned kMaxWaitMs = 200;
+    for (unsigned waited = 0; depth_ == 0 && waited < kMaxWaitMs; waited++) {
+      if (!held_.load(std::memory_order_relaxed)) return true;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return false;
+  }
+
  private:
   // A holder that outlasts the spins is growing the file, or has lost its processor.
   [[gnu::cold, gnu::noinline]] static void wait() {

@@ -45,7 +45,7 @@ void frameworks::findUsedParts(const Work& work, UsedParts& parts) { torch::find
   const bool builtIn = torch::joinsScopes() && torch::nameWork(work, position.instruction, calls);
   if (work.kernel && work.kernel->convention == kCupyArrays && !builtIn) python::refineCupyArrays(work);
   if (work.kernel) torch::refineAccesses(work, calls, builtIn);
-  torch::markTouched(work, calls);
+  torch::markAccessed(work, calls);
 }
 
 // c10::cuda::device_count_ensure_non_zero(), which PyTorch calls just before it initialises its allocator.

@@ -5,7 +5,7 @@
 
 #include "backends/cuda/driver.h"
 #include "core/log/log.h"
-#include "core/log/record.h"
+#include "core/log/records.generated.h"
 
 namespace memlane {
 namespace {
@@ -26,7 +26,19 @@ void describeDevice(int device) {
   driver().cuDeviceTotalMem(&totalBytes, device);
   Lock lock;
   markGpuUsed();
-  Record(Tag::Device).device(device).text(name).size(totalBytes).write();
+  records::device(device, name, totalBytes);
+}
+
+CUdevice deviceOf(CUcontext context) {
+  const Driver& cuda = driver();
+  CUdevice device = 0;
+  if (cuda.deviceOfContext(&device, context)) return device;
+  CUcontext current = nullptr;
+  cuda.cuCtxGetCurrent(&current);
+  const bool pushed = current != context && cuda.cuCtxPushCurrent(context);
+  cuda.cuCtxGetDevice(&device);
+  if (pushed) cuda.cuCtxPopCurrent(&current);
+  return device;
 }
 
 }  // namespace
@@ -54,9 +66,7 @@ ContextInfo contextOf(CUcontext context) {
     if (auto known = contexts.find(context); known != contexts.end()) return known->second;
   }
   // The runtime can retain a primary context unseen.
-  CUdevice device = 0;
-  if (!driver().deviceOfContext(&device, context)) driver().cuCtxGetDevice(&device);
-  onContextCreated(context, device, true);
+  onContextCreated(context, deviceOf(context), true);
   Lock lock;
   return contexts[context];
 }

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <vector>
 
-namespace memlane {
+#include "core/types.h"
 
-using ContextId = uint32_t;
+namespace memlane {
 
 struct ContextInfo {
   ContextId id = 0;

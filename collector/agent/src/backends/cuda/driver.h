@@ -30,6 +30,8 @@ struct Driver {
   MEMLANE_QUERY(cuDeviceGetName);
   MEMLANE_QUERY(cuDeviceTotalMem);
   MEMLANE_QUERY(cuCtxGetCurrent);
+  MEMLANE_QUERY(cuCtxPushCurrent);
+  MEMLANE_QUERY(cuCtxPopCurrent);
   MEMLANE_QUERY(cuCtxGetDevice);
   MEMLANE_QUERY(cuStreamGetCtx);
   MEMLANE_QUERY(cuStreamGetFlags);

@@ -5,10 +5,9 @@
 #include <map>
 #include <tuple>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "core/log/log.h"
-#include "core/log/record.h"
+#include "core/log/records.generated.h"
 
 namespace memlane {
 namespace {
@@ -20,7 +19,6 @@ struct Tables {
   std::unordered_map<std::string_view, StringId> strings;
   std::map<std::tuple<StringId, uint64_t, StringId, Language>, FrameId> frames;
   std::unordered_map<uint64_t, StackId> stacks;
-  std::unordered_set<StringId> notes;
 };
 
 }  // namespace
@@ -31,9 +29,10 @@ StringId internString(std::string_view text) {
   Lock lock;
   Tables& tables = processState<Tables>();
   if (auto known = tables.strings.find(text); known != tables.strings.end()) return known->second;
-  Record(Tag::String).text(text).write();
   const std::string& kept = tables.texts.emplace_back(text);
-  return tables.strings[kept] = static_cast<StringId>(tables.texts.size());
+  const auto id = static_cast<StringId>(tables.texts.size());
+  records::string(id, text);
+  return tables.strings[kept] = id;
 }
 
 FrameId internFrame(StringId file, uint32_t line, StringId function, Language language) {
@@ -42,7 +41,7 @@ FrameId internFrame(StringId file, uint32_t line, StringId function, Language la
   Tables& tables = processState<Tables>();
   auto [frame, isNew] = tables.frames.try_emplace({file, line, function, language}, tables.frames.size() + 1);
   if (isNew) {
-    Record(Tag::Frame).number(file).number(line).number(function).number(language).write();
+    records::frame(frame->second, file, line, function, language);
     if (language == Language::Python && file && line) requestLookup(language, tables.texts[file - 1], line);
   }
   return frame->second;
@@ -55,7 +54,7 @@ FrameId internNativeFrame(std::string_view module, uint64_t offset) {
   StringId file = internString(module);
   auto [frame, isNew] = tables.frames.try_emplace({file, offset, 0, Language::Native}, tables.frames.size() + 1);
   if (isNew) {
-    Record(Tag::NativeFrame).number(file).number(offset).write();
+    records::nativeFrame(frame->second, file, offset);
     requestLookup(Language::Native, module, offset);
   }
   return frame->second;
@@ -66,15 +65,8 @@ StackId internStack(StackId caller, FrameId frame) {
   Lock lock;
   auto& stacks = processState<Tables>().stacks;
   auto [node, isNew] = stacks.try_emplace(uint64_t{caller} << 32 | frame, stacks.size() + 1);
-  if (isNew) Record(Tag::Stack).number(caller).number(frame).write();
+  if (isNew) records::stack(node->second, caller, frame);
   return node->second;
-}
-
-void note(NoteKind kind, std::string_view text) {
-  if (!isAttached()) return;
-  Lock lock;
-  StringId id = internString(text);
-  if (processState<Tables>().notes.insert(id).second) Record(Tag::Note).number(kind).number(id).write();
 }
 
 }  // namespace memlane

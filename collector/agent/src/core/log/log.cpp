@@ -7,26 +7,32 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
+#include "core/log/checksum.h"
 #include "core/log/clock.h"
 #include "core/log/mapped_file.h"
 #include "core/log/process_identity.h"
-#include "core/log/record.h"
+#include "core/log/sequence.h"
 #include "core/shared_state.h"
 
 namespace memlane {
 namespace {
 
-constexpr uint32_t kVersion = 1;
-constexpr uint32_t kStartsPaused = 1;
+constexpr uint32_t kVersion = 2;
+
+// One word, so that no reader finds one without the other.
+struct alignas(8) End {
+  Ending ending;
+  uint32_t headerChecksum;
+};
 
 struct Header {
   char magic[12];
   uint32_t version;
   // The length of the file's whole records. It is stored after them, for those who follow a live log.
   uint64_t committed;
-  Ending ending;
-  uint32_t flags;
+  End end;
   uint64_t originUnixNs;
   int32_t pid;
   int32_t rank;
@@ -35,7 +41,9 @@ static_assert(sizeof(Header) == 48);
 
 struct Files {
   MappedFile log;
+  Chunks chunks;
   MappedFile lookups;
+  std::string folder;
 };
 
 std::atomic<bool> attached{false};
@@ -55,6 +63,18 @@ std::string createUniquely(MappedFile& file, const std::string& folder, const He
   }
 }
 
+[[gnu::cold]] void stopAtFullDisk() {
+  warn("recording stopped: the log cannot grow, probably because the disk is full");
+  closeLog(Ending::DiskFull);
+}
+
+void writeEnding(Ending ending) {
+  Header ended = *header;
+  ended.end = {ending, 0};
+  End end{ending, checksum(&ended, sizeof ended)};
+  __atomic_store(&header->end, &end, __ATOMIC_RELEASE);
+}
+
 }  // namespace
 
 bool isAttached() { return attached.load(std::memory_order_acquire); }
@@ -70,36 +90,37 @@ void warn(std::string_view text) {
   dprintf(STDERR_FILENO, "memlane: %.*s\n", static_cast<int>(text.size()), text.data());
 }
 
-bool openLog(const char* folder, uint64_t maxBytes, bool startsPaused) {
+std::string openLog(const char* folder, uint64_t maxBytes) {
   Lock lock;
   Files& files = processState<Files>();
   owner = getpid();
   origin = monotonicNs();
   sizeLimit = maxBytes;
-  Header start{"MEMLANE\0LOG", kVersion, sizeof(Header),       Ending::Open, startsPaused ? kStartsPaused : 0,
-               unixNs(),       owner,    rankFromEnvironment()};
+  files.folder = folder;
+  Header start{"MEMLANE\0LOG", kVersion, sizeof(Header), {Ending::Open, 0}, unixNs(), owner, rankFromEnvironment()};
   std::string name = createUniquely(files.log, folder, start);
   if (!name.empty()) header = static_cast<Header*>(files.log.mapStart(sizeof start));
   if (!header) {
     warn(std::string("not recording: cannot write a log in ") + folder + ": " + strerror(errno));
-    return false;
+    return name;
   }
-  // CUDA is unusable in a child forked from now on, so the child has nothing to record.
+  // The driver is unusable in a child forked from now on, so the child has nothing to record.
   pthread_atfork(nullptr, nullptr, [] { attached = false; });
   attached = true;
-  Record(Tag::Process).text(name).text(hostName()).text(commandLine()).write();
-  if (isAttached()) files.lookups.create(std::string(folder) + "/" + name + ".lookups", workingFolder() + '\0');
-  return isAttached();
+  beginChunk({0, 0});
+  if (isAttached()) files.lookups.create(files.folder + "/" + name + ".lookups", workingFolder() + '\0');
+  return name;
 }
 
 void closeLog(Ending ending) {
   if (!isAttached()) return;
   Lock lock;
   if (!attached.exchange(false)) return;
-  // Ray Train and torch.multiprocessing may name the rank after CUDA has started.
+  // Ray Train and torch.multiprocessing may name the rank after the log has opened.
   if (ending == Ending::Exit) header->rank = rankFromEnvironment();
-  __atomic_store(&header->ending, &ending, __ATOMIC_RELEASE);
   Files& files = processState<Files>();
+  files.chunks.seal(files.log, header->committed);
+  writeEnding(ending);
   if (ending == Ending::Exit && !usedGpu) {
     files.log.remove();
     files.lookups.remove();
@@ -108,21 +129,28 @@ void closeLog(Ending ending) {
   files.lookups.close(files.lookups.size());
 }
 
-void markGpuUsed() { usedGpu = true; }
-
-void markExit() {
-  if (isAttached() && getpid() == owner) header->ending = Ending::Exit;
+void markGpuUsed() {
+  if (!std::exchange(usedGpu, true)) joinSequence(processState<Files>().folder);
 }
 
-[[gnu::hot]] void appendRecord(const uint8_t* bytes, size_t count) {
-  if (!isAttached()) return;
-  MappedFile& log = processState<Files>().log;
-  if (log.size() + count > sizeLimit) return closeLog(Ending::SizeLimit);
-  if (!log.append(bytes, count)) {
-    warn("recording stopped: the log cannot grow, probably because the disk is full");
-    return closeLog(Ending::DiskFull);
-  }
-  __atomic_store_n(&header->committed, log.size(), __ATOMIC_RELEASE);
+// Where the log is in the middle of a record, it stays without an ending, as if the process had been killed.
+void closeLogAtOnce() {
+  if (isAttached() && getpid() == owner && Lock::isObtainable()) closeLog(Ending::Exit);
+}
+
+[[gnu::hot]] bool appendRecord(const uint8_t* bytes, size_t count) {
+  if (!isAttached()) return false;
+  Files& files = processState<Files>();
+  if (files.log.size() + count > sizeLimit) return closeLog(Ending::SizeLimit), false;
+  if (!files.log.append(bytes, count)) return stopAtFullDisk(), false;
+  __atomic_store_n(&header->committed, files.log.size(), __ATOMIC_RELEASE);
+  return files.chunks.isFull(files.log);
+}
+
+[[gnu::cold, gnu::noinline]] void beginChunk(Chunks::Start start) {
+  Files& files = processState<Files>();
+  files.chunks.seal(files.log, header->committed);
+  if (!files.chunks.begin(files.log, start)) stopAtFullDisk();
 }
 
 void requestLookup(Language language, std::string_view file, uint64_t position) {

@@ -4,20 +4,21 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/log/chunks.h"
 #include "core/recorder.h"
 
 namespace memlane {
 
 enum class Ending : uint32_t { Open, Exit, DiskFull, SizeLimit, Duration, NoCallbacks, Fault };
 
-// False, after a line on stderr, if the log cannot be made.
-bool openLog(const char* folder, uint64_t maxBytes, bool startsPaused);
+// Returns the file's name. If it cannot be made, a line on stderr says so and isAttached stays false.
+std::string openLog(const char* folder, uint64_t maxBytes);
 // Nothing is recorded afterwards.
 [[gnu::cold]] void closeLog(Ending ending);
 // A process that only asked whether there is a GPU leaves no log at exit. Needs the Lock.
 void markGpuUsed();
-// Safe in a signal handler and after vfork.
-void markExit();
+// For an exit that runs no destructors. Safe in a signal handler and after vfork.
+void closeLogAtOnce();
 
 // Nanoseconds from the opening of the log, or 0 if that came later.
 uint64_t logTime(uint64_t monotonic);
@@ -25,8 +26,10 @@ uint32_t threadId();
 // One line on stderr.
 [[gnu::cold]] void warn(std::string_view text);
 
-// These two need the Lock.
-void appendRecord(const uint8_t* bytes, size_t count);
+// These three need the Lock.
+// True if the record has filled its chunk, so that the next has to begin.
+bool appendRecord(const uint8_t* bytes, size_t count);
+void beginChunk(Chunks::Start start);
 // Asks memlane-run to look up a place after the run: a line of a source file or an offset in a module.
 void requestLookup(Language language, std::string_view file, uint64_t position);
 

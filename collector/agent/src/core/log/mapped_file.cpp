@@ -5,7 +5,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -14,7 +13,6 @@
 namespace memlane {
 namespace {
 
-constexpr uint64_t kWindowBytes = 512 << 10;
 // MADV_POPULATE_WRITE, which older headers lack.
 constexpr int kPopulateWrite = 23;
 
@@ -26,7 +24,7 @@ bool mayGrowTo(uint64_t length) {
   return false;
 }
 
-// Touching a mapped page that has no disk behind it raises SIGBUS, so the space is claimed first.
+// Writing to a mapped page that has no disk behind it raises SIGBUS, so the space is claimed first.
 bool reserve(int file, uint64_t offset, uint64_t count) {
   if (!mayGrowTo(offset + count)) return false;
   int error;
@@ -36,7 +34,21 @@ bool reserve(int file, uint64_t offset, uint64_t count) {
   return error == 0;
 }
 
+void* map(const std::string& path, int flags, uint64_t offset, size_t count) {
+  int file = open(path.c_str(), O_RDWR | O_CLOEXEC | flags, 0666);
+  if (file < 0) return nullptr;
+  void* view = reserve(file, offset, count)
+                   ? mmap(nullptr, count, PROT_READ | PROT_WRITE, MAP_SHARED, file, static_cast<off_t>(offset))
+                   : MAP_FAILED;
+  close(file);
+  if (view == MAP_FAILED) return nullptr;
+  madvise(view, count, MADV_DONTFORK);
+  return view;
+}
+
 }  // namespace
+
+void* mapSharedFile(const std::string& path, size_t count) { return map(path, O_CREAT | O_NOFOLLOW, 0, count); }
 
 bool MappedFile::create(std::string path, std::string_view start) {
   if (!mayGrowTo(start.size())) return false;
@@ -54,57 +66,39 @@ bool MappedFile::create(std::string path, std::string_view start) {
   return true;
 }
 
-void* MappedFile::map(uint64_t offset, size_t count) const {
-  int file = open(path_.c_str(), O_RDWR | O_CLOEXEC);
-  if (file < 0) return nullptr;
-  void* view = reserve(file, offset, count)
-                   ? mmap(nullptr, count, PROT_READ | PROT_WRITE, MAP_SHARED, file, static_cast<off_t>(offset))
-                   : MAP_FAILED;
-  ::close(file);
-  if (view == MAP_FAILED) return nullptr;
-  madvise(view, count, MADV_DONTFORK);
-  return view;
-}
+void* MappedFile::mapStart(size_t count) const { return map(path_, 0, 0, count); }
 
-void* MappedFile::mapStart(size_t count) const { return map(0, count); }
-
-bool MappedFile::moveWindow() {
-  if (window_) munmap(window_, kWindowBytes);
-  uint64_t start = size_ - size_ % kWindowBytes;
-  window_ = static_cast<char*>(map(start, kWindowBytes));
-  if (!window_) return false;
-  windowEnd_ = start + kWindowBytes;
+// The old window stays if there can be no new one.
+[[gnu::cold, gnu::noinline]] bool MappedFile::moveWindow(uint64_t from, size_t room) {
+  const uint64_t start = from - from % getpagesize();
+  const uint64_t length = (size_ + room - start) / kWindowBytes * kWindowBytes + kWindowBytes;
+  auto* moved = static_cast<char*>(map(path_, 0, start, length));
+  if (!moved) return false;
+  if (window_) munmap(window_, windowEnd_ - windowStart_);
+  window_ = moved;
+  windowStart_ = start;
+  windowEnd_ = start + length;
   // One call in place of a fault for each page. A file's first window may never fill; older kernels refuse.
-  if (start > 0) madvise(window_, kWindowBytes, kPopulateWrite);
+  if (start > 0) madvise(window_, length, kPopulateWrite);
   return true;
 }
 
+bool MappedFile::holdFromHere() { return holds_ = moveWindow(size_, 0); }
+
 [[gnu::hot]] bool MappedFile::append(const void* bytes, size_t count) {
   constexpr size_t kReadAhead = 256;
-  if (MEMLANE_RARELY(count >= windowEnd_ - size_)) return appendAcrossWindows(static_cast<const char*>(bytes), count);
-  char* next = window_ + size_ % kWindowBytes;
+  if (MEMLANE_RARELY(count > windowEnd_ - size_) && !moveWindow(holds_ ? windowStart_ : size_, count)) return false;
+  char* next = heldAt(size_);
   __builtin_prefetch(next + kReadAhead, /*rw=*/1);
   memcpy(next, bytes, count);
   size_ += count;
   return true;
 }
 
-[[gnu::cold, gnu::noinline]] bool MappedFile::appendAcrossWindows(const char* next, size_t count) {
-  while (count > 0) {
-    if (size_ == windowEnd_ && !moveWindow()) return false;
-    size_t part = std::min<uint64_t>(count, windowEnd_ - size_);
-    memcpy(window_ + size_ % kWindowBytes, next, part);
-    size_ += part;
-    next += part;
-    count -= part;
-  }
-  return true;
-}
-
 void MappedFile::remove() { unlink(path_.c_str()); }
 
 void MappedFile::close(uint64_t length) {
-  if (window_) munmap(window_, kWindowBytes);
+  if (window_) munmap(window_, windowEnd_ - windowStart_);
   window_ = nullptr;
   // On failure the file keeps a tail of zeros, which readers ignore.
   [[maybe_unused]] int ignored = truncate(path_.c_str(), static_cast<off_t>(length));

@@ -11,10 +11,15 @@ namespace memlane {
 // descriptors that they do not know.
 class MappedFile {
  public:
+  static constexpr uint64_t kWindowBytes = 512 << 10;
+
   // Fails if the file exists; errno then says why.
   bool create(std::string path, std::string_view start);
   // False once the disk is full.
   bool append(const void* bytes, size_t count);
+  // Keeps what is appended from now on in the window, for heldAt, until the next call. False once the disk is full.
+  bool holdFromHere();
+  char* heldAt(uint64_t offset) const { return window_ + (offset - windowStart_); }
   // A lasting view of the bytes given to create(), or null.
   void* mapStart(size_t count) const;
   // Gives back the space reserved beyond `length`.
@@ -23,14 +28,17 @@ class MappedFile {
   uint64_t size() const { return size_; }
 
  private:
-  bool appendAcrossWindows(const char* next, size_t count);
-  bool moveWindow();
-  void* map(uint64_t offset, size_t count) const;
+  bool moveWindow(uint64_t from, size_t room);
 
   std::string path_;
   char* window_ = nullptr;
+  bool holds_ = false;
+  uint64_t windowStart_ = 0;
   uint64_t windowEnd_ = 0;
   uint64_t size_ = 0;
 };
+
+// A lasting view of the start of a file that any process may create. Null on failure.
+void* mapSharedFile(const std::string& path, size_t count);
 
 }  // namespace memlane

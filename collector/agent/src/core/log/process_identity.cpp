@@ -9,6 +9,18 @@
 #include <cstdlib>
 
 namespace memlane {
+namespace {
+
+std::string startOfFile(const char* path) {
+  std::string text(4096, '\0');
+  FILE* file = fopen(path, "re");
+  if (!file) return "";
+  text.resize(fread(text.data(), 1, text.size(), file));
+  fclose(file);
+  return text;
+}
+
+}  // namespace
 
 std::string hostName() {
   char name[HOST_NAME_MAX + 1] = {};
@@ -16,12 +28,13 @@ std::string hostName() {
   return name;
 }
 
+std::string machineId() {
+  std::string text = startOfFile("/proc/sys/kernel/random/boot_id");
+  return text.substr(0, text.find('\n'));
+}
+
 std::string commandLine() {
-  std::string text(4096, '\0');
-  FILE* file = fopen("/proc/self/cmdline", "re");
-  if (!file) return "";
-  text.resize(fread(text.data(), 1, text.size(), file));
-  fclose(file);
+  std::string text = startOfFile("/proc/self/cmdline");
   if (!text.empty() && text.back() == '\0') text.pop_back();
   std::replace(text.begin(), text.end(), '\0', ' ');
   return text;

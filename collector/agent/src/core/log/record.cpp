@@ -67,6 +67,13 @@ size_t varintBytes(uint64_t value) { return (63 - __builtin_clzll(value | 1)) / 
 
 Record& Record::earlier(uint64_t monotonic) { return number(std::min(logTime(monotonic), lastTime)); }
 
+Record& Record::word(uint64_t value) {
+  makeRoom(0);
+  memcpy(next_, &value, sizeof value);
+  next_ += sizeof value;
+  return *this;
+}
+
 Record& Record::text(std::string_view value) {
   number(value.size());
   makeRoom(value.size());
@@ -74,14 +81,16 @@ Record& Record::text(std::string_view value) {
   return *this;
 }
 
-[[gnu::hot]] void Record::finish(Tag tag, uint8_t* end) {
+[[gnu::hot]] void Record::finish(uint8_t tag, uint8_t* end) {
   size_t length = end - buffer_.payload;
   uint8_t* start = buffer_.payload - varintBytes(length) - 1;
   uint8_t* out = start;
-  *out++ = static_cast<uint8_t>(tag);
+  *out++ = tag;
   for (; MEMLANE_RARELY(length >= 0x80); length >>= 7) *out++ = static_cast<uint8_t>(length | 0x80);
   *out = static_cast<uint8_t>(length);
-  appendRecord(start, end - start);
+  if (MEMLANE_LIKELY(!appendRecord(start, end - start))) return;
+  memset(addresses, 0, sizeof addresses);
+  beginChunk({lastTime, launches_});
 }
 
 }  // namespace memlane

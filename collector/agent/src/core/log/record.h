@@ -1,53 +1,23 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
-#include "core/recorder.h"
 #include "core/shared_state.h"
+#include "core/types.h"
 
 namespace memlane {
 
-// These numbers are written to logs: append, never reorder.
-enum class Tag : uint8_t {
-  Process = 1,
-  String,
-  Frame,
-  NativeFrame,
-  Stack,
-  Device,
-  Stream,
-  Pool,
-  Settings,
-  Note,
-  Acquire,
-  Release,
-  SegmentAdd,
-  SegmentRemove,
-  Alloc,
-  Free,
-  Reusable,
-  RecordStream,
-  Oom,
-  Range,
-  Work,
-  EventRecord,
-  EventWait,
-  HostSync,
-  Destroy,
-  GraphNode,
-  GraphExec,
-  GraphStep,
-  GraphLaunch,
-};
+template <class Value>
+constexpr uint32_t bitsOf(Value value) {
+  return static_cast<uint32_t>(value);
+}
 
-enum class Destroyed : uint8_t { Stream, Event, Context, GraphNode, GraphExec };
-
-// Encodes one record, holding the Lock meanwhile. All records share one buffer, so whatever may write
-// a record of its own, such as internString, has to be called before this is constructed.
+// Encodes one record for records.generated.h, holding the Lock meanwhile. All records share one buffer.
 class Record {
  public:
-  explicit Record(Tag tag) : tag_(tag) {}
+  explicit Record(uint8_t tag) : tag_(tag) {}
 
   template <class Number>
   [[gnu::always_inline]] Record& number(Number value) {
@@ -65,6 +35,7 @@ class Record {
   [[gnu::always_inline]] Record& size(uint64_t bytes) { return number(bytes + 1); }
   [[gnu::always_inline]] Record& device(int index) { return number(index + 1); }
   [[gnu::always_inline]] Record& now() { return number(advanceTime()); }
+  [[gnu::always_inline]] Record& untimed() { return number(0); }
   // A reading of monotonicNs, which is kept from lying after the last now().
   Record& earlier(uint64_t monotonic);
   [[gnu::always_inline]] Record& address(Address value) {
@@ -72,6 +43,12 @@ class Record {
     next_ = putAddress(next_, value);
     return *this;
   }
+  [[gnu::always_inline]] Record& scope(Scope value) { return number(value.kind).number(value.id); }
+  [[gnu::always_inline]] Record& rows(Rows value) { return number(value.width).number(value.pitch); }
+  [[gnu::always_inline]] Record& peers(Peers value) { return number(value.to).number(value.from); }
+  // A launch's id is its place among the launches, so it takes no bytes.
+  void countLaunch() { ++launches_; }
+  Record& word(uint64_t value);
   Record& text(std::string_view value);
   void write() { finish(tag_, next_); }
 
@@ -90,15 +67,14 @@ class Record {
   static uint8_t* putVarint(uint8_t* out, uint64_t value);
   static uint8_t* putAddress(uint8_t* out, Address value);
   static uint64_t advanceTime();
-  static void finish(Tag tag, uint8_t* end);
+  static void finish(uint8_t tag, uint8_t* end);
 
   static inline Buffer buffer_{};
+  static inline uint64_t launches_ = 0;
 
   Lock lock_;
-  Tag tag_;
+  uint8_t tag_;
   uint8_t* next_ = buffer_.payload;
 };
-
-inline void writeDestroy(Destroyed what, uint32_t id) { Record(Tag::Destroy).now().number(what).number(id).write(); }
 
 }  // namespace memlane

@@ -5,6 +5,8 @@
 
 #include <climits>
 
+#include "core/backend.h"
+
 namespace memlane {
 namespace {
 
@@ -47,8 +49,7 @@ std::vector<std::string> loadedModulePaths() {
 }
 
 bool isBeneathProgram(const Module& module) {
-  return contains(module.path, "/libmemlane.") || contains(module.path, "/libcupti") ||
-         contains(module.path, "/libcuda.");
+  return contains(module.path, "/libmemlane.") || backend::isDriverModule(module.path);
 }
 
 }  // namespace memlane

@@ -19,7 +19,7 @@ std::vector<std::string> loadedModulePaths();
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
-// The agent, CUPTI and the driver, which lie between every hook and the program.
+// The agent and the driver's libraries, which lie between every hook and the program.
 bool isBeneathProgram(const Module& module);
 
 }  // namespace memlane

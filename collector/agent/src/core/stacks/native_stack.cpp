@@ -121,10 +121,11 @@ std::vector<uintptr_t> nativeCallers() {
   return addresses;
 }
 
-StackId currentStack() {
-  if (!isRecording()) return kNoStack;
+StackId callerStack() {
   StackId python = frameworks::pythonStack();
   return python ? python : nativeStack();
 }
+
+StackId currentStack() { return isRecording() ? callerStack() : kNoStack; }
 
 }  // namespace memlane

@@ -7,7 +7,9 @@
 
 namespace memlane {
 
-// Neither may be called under the Lock.
+// None of these may be called under the Lock.
+// As currentStack, but during a pause too.
+StackId callerStack();
 StackId nativeStack();
 // The return addresses of the innermost calls. Slow.
 std::vector<uintptr_t> nativeCallers();

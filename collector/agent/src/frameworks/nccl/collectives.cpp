@@ -4,7 +4,10 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/graphs/capture.h"
-#include "backends/cuda/graphs/graph_nodes.h"
+#include "backends/cuda/graphs/node_versions.h"
+#include "backends/cuda/work/collectives.h"
+#include "backends/cuda/work/work.h"
+#include "core/shared_state.h"
 #include "core/stacks/modules.h"
 #include "frameworks/nccl/non_blocking.h"
 
@@ -63,9 +66,9 @@ void NcclCall::endGroup() { groupDepth = std::max(0, groupDepth - 1); }
 
 void NcclCall::fail() { threadState<ThreadCollectives>().clear(); }
 
-bool isInsideNccl() { return callDepth > 0; }
+bool frameworks::isInsideCollective() { return callDepth > 0; }
 
-void replaceWithCollectives(const Call& call, CUstream stream, WorkKind kind) {
+void frameworks::replaceWithCollectives(const Call& call, CUstream stream, WorkKind kind) {
   ThreadCollectives& pending = threadState<ThreadCollectives>();
   auto first = std::find_if(pending.begin(), pending.end(), [&](const Pending& collective) {
     return (collective.stream ? collective.stream : CU_STREAM_LEGACY) == call.explicitStream(stream);
@@ -74,14 +77,15 @@ void replaceWithCollectives(const Call& call, CUstream stream, WorkKind kind) {
   if (CUgraphNode node = captureOf(call, stream).lastNode) setNode(node, nullptr);
 }
 
-bool isNcclKernel(std::string_view name) {
+bool frameworks::isCollectiveKernel(std::string_view name) {
   std::string_view function = name.substr(0, name.find_first_of("(<"));
   return function.substr(0, 4) == "nccl" && contains(function, "Kernel");
 }
 
-void noteIfNcclIsUnseen() {
-  if (isInsideNccl() || launchesDeferredCalls()) return;
-  note(NoteKind::NotChecked, "NCCL is linked statically or called through dlsym, so its buffers were not checked.");
+void frameworks::noteIfCollectiveIsUnseen() {
+  if (isInsideCollective() || launchesDeferredCalls()) return;
+  noteBlindSpot(BlindSpot::UnreadCall,
+                "NCCL is linked statically or called through dlsym, so its buffers were not checked.");
 }
 
 }  // namespace memlane

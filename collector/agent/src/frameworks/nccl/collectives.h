@@ -28,10 +28,4 @@ class NcclCall {
   void fail();
 };
 
-bool isInsideNccl();
-void replaceWithCollectives(const Call& call, CUstream stream, WorkKind kind);
-
-bool isNcclKernel(std::string_view name);
-void noteIfNcclIsUnseen();
-
 }  // namespace memlane

@@ -7,7 +7,9 @@
 #include "backends/cuda/calling_framework.h"
 #include "backends/cuda/driver.h"
 #include "backends/cuda/graphs/capture.h"
-#include "backends/cuda/ordering/ordering.h"
+#include "backends/cuda/ordering/events.h"
+#include "core/backend.h"
+#include "core/log/records.generated.h"
 #include "core/session.h"
 
 namespace memlane {
@@ -16,6 +18,7 @@ namespace {
 struct Step {
   Node node;
   std::vector<uint32_t> after;
+  bool startsEarly = false;
   bool enabled = true;
 
   uint32_t nodeId() const { return node && enabled ? node->id : 0; }
@@ -31,7 +34,7 @@ struct Exec : Plan {
   uint32_t id = 0;
   bool managesMemory = false;
   bool runsOnHost = false;
-  bool revalidated = false;
+  bool rebindsAtLaunch = false;
 };
 
 struct Execs {
@@ -43,6 +46,7 @@ struct Vertex {
   std::vector<CUgraphNode> dependents;
   size_t unplacedDependencies = 0;
   std::vector<uint32_t> after;
+  bool startsEarly = false;
 };
 
 std::unordered_map<CUgraphNode, Vertex> verticesOf(CUgraph graph) {
@@ -55,6 +59,7 @@ std::unordered_map<CUgraphNode, Vertex> verticesOf(CUgraph graph) {
   for (size_t i = 0; i < count; i++) {
     vertices[from[i]].dependents.push_back(to[i]);
     vertices[to[i]].unplacedDependencies++;
+    vertices[to[i]].startsEarly |= data[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
   }
   return vertices;
 }
@@ -77,6 +82,7 @@ std::vector<uint32_t> flatten(CUgraph graph, const std::vector<uint32_t>& start,
     CUgraphNode handle = ready[i];
     Vertex& vertex = vertices[handle];
     uint32_t step = plan.stepOfNode[handle] = append(nodeOf(handle), std::move(vertex.after));
+    plan.steps[step].startsEarly = vertex.startsEarly;
     if (CUgraph child = childGraphOf(handle)) step = append(nullptr, flatten(child, {step}, plan));
     if (vertex.dependents.empty()) ends.push_back(step);
     for (CUgraphNode dependent : vertex.dependents) {
@@ -94,19 +100,14 @@ Plan planOf(CUgraph graph) {
 }
 
 void write(const Exec& exec) {
-  Record record(Tag::GraphExec);
-  record.now().number(exec.id).number(exec.steps.size());
-  for (size_t i = 0; i < exec.steps.size(); i++) {
-    record.number(exec.steps[i].nodeId()).number(exec.steps[i].after.size());
-    for (uint32_t earlier : exec.steps[i].after) record.number(i - earlier);
-  }
-  record.write();
-}
-
-void renew(Exec& exec) {
-  std::vector<Node> replaced;
-  for (Step& step : exec.steps) replaced.push_back(std::exchange(step.node, renewed(step.node)));
-  write(exec);
+  struct Written {
+    uint32_t node;
+    const std::vector<uint32_t>& after;
+    bool startsEarly;
+  };
+  std::vector<Written> steps;
+  for (const Step& step : exec.steps) steps.push_back({step.nodeId(), step.after, step.startsEarly});
+  records::graphExec(exec.id, exec.rebindsAtLaunch, exec.runsOnHost, steps);
 }
 
 Exec* execOf(CUgraphExec handle) {
@@ -117,30 +118,51 @@ Exec* execOf(CUgraphExec handle) {
 
 // `change` swaps old versions out rather than dropping them, so that they outlive the record that replaces them.
 template <class Change>
-void changeStep(CUgraphExec handle, CUgraphNode original, uint32_t offset, Change change) {
+bool tryToChangeStep(CUgraphExec handle, CUgraphNode original, uint32_t offset, Change change) {
   Lock lock;
   Exec* exec = execOf(handle);
-  if (!exec) return;
+  if (!exec) return true;
   auto known = exec->stepOfNode.find(original);
-  if (known == exec->stepOfNode.end() || known->second + offset >= exec->steps.size()) {
-    return note(NoteKind::NotChecked, "A change to an executable graph could not be matched to its node.");
-  }
+  if (known == exec->stepOfNode.end() || known->second + offset >= exec->steps.size()) return false;
   uint32_t index = known->second + offset;
   change(exec->steps[index]);
-  Record(Tag::GraphStep).now().number(exec->id).number(index).number(exec->steps[index].nodeId()).write();
+  records::graphStep(exec->id, index, exec->steps[index].nodeId());
+  return true;
+}
+
+template <class Change>
+void changeStep(CUgraphExec handle, CUgraphNode original, uint32_t offset, Change change) {
+  if (tryToChangeStep(handle, original, offset, change)) return;
+  noteBlindSpot(BlindSpot::GraphContents, "A change to an executable graph could not be matched to its node.");
+}
+
+// False if a pause keeps it out of the log.
+bool writeLaunch(const Call& call, CUgraphExec handle, const StreamInfo& stream, StackId stack) {
+  Lock lock;
+  Exec* exec = execOf(handle);
+  if (!exec || !stream.id) return true;
+  bool paused = !isRecording();
+  // What a graph allocates during a pause may be used after it.
+  if (paused && !exec->managesMemory) return false;
+  if (paused) backend::assumeAllComplete();
+  if (paused && exec->rebindsAtLaunch) restateMemory();
+  beforeQueueing();
+  records::graphLaunch(exec->id, stream.id, stack);
+  if (paused) writeHostSync(scopeOf(stream), call.name, stack);
+  return true;
 }
 
 }  // namespace
 
 void onInstantiated(CUgraphExec handle, CUgraph graph, uint64_t flags) {
   if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
-    note(NoteKind::NotChecked, "Launches of a graph from the GPU were not seen.");
+    noteBlindSpot(BlindSpot::GraphContents, "Launches of a graph from the GPU were not seen.");
   }
   Exec exec{planOf(graph)};
-  exec.revalidated = callerRevalidatesGraphs();
+  exec.rebindsAtLaunch = callerRevalidatesGraphs();
   for (const Step& step : exec.steps) {
     exec.managesMemory |= step.node && step.node->managesMemory;
-    exec.runsOnHost |= step.node && step.node->work && step.node->work->kind == WorkKind::HostFunction;
+    exec.runsOnHost |= step.node && step.node->runsOnHost;
   }
   Lock lock;
   Execs& execs = processState<Execs>();
@@ -177,9 +199,9 @@ void onExecNodeSet(CUgraphExec handle, CUgraphNode original, const CUgraphNodePa
                            memsetNode({set.dst, set.pitch, set.value, set.elementSize, set.width, set.height}));
     }
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
-      return onExecNodeSet(handle, original, eventNode(p.type, p.eventRecord.event));
+      return onExecNodeSet(handle, original, eventNode(EventAction::Record, eventIdOf(p.eventRecord.event)));
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
-      return onExecNodeSet(handle, original, eventNode(p.type, p.eventWait.event));
+      return onExecNodeSet(handle, original, eventNode(EventAction::Wait, eventIdOf(p.eventWait.event)));
     case CU_GRAPH_NODE_TYPE_GRAPH:
       return onExecChildSet(handle, original, p.graph.graph);
     default:
@@ -200,27 +222,14 @@ void onExecNodeEnabled(CUgraphExec handle, CUgraphNode original, bool enabled) {
 
 void onExecDestroyed(CUgraphExec handle) {
   Lock lock;
-  if (auto exec = processState<Execs>().byHandle.extract(handle)) writeDestroy(Destroyed::GraphExec, exec.mapped().id);
+  if (auto exec = processState<Execs>().byHandle.extract(handle))
+    records::destroy(Destroyed::GraphExec, exec.mapped().id);
 }
 
 void onGraphLaunch(const Call& call, CUgraphExec handle, CUstream streamHandle) {
   if (captureOf(call, streamHandle).active) return;
   StreamInfo stream = streamOf(call, streamHandle);
-  StackId stack = currentStack();
-  Lock lock;
-  Exec* exec = execOf(handle);
-  if (!exec || !stream.id) return;
-  bool paused = !isRecording();
-  // What a graph allocates during a pause may be used after it.
-  if (paused && !exec->managesMemory) return noteSkippedWork();
-  if (paused) assumeAllComplete();
-  if (exec->revalidated) renew(*exec);
-  beforeQueueing();
-  Record(Tag::GraphLaunch).now().number(exec->id).number(stream.id).number(stack).write();
-  if (exec->runsOnHost) {
-    note(NoteKind::NotChecked, "A graph has host nodes, whose signals are unseen; its launches were taken as awaited.");
-  }
-  if (paused || exec->runsOnHost) writeHostSync(scopeOf(stream), call.name, stack);
+  if (!writeLaunch(call, handle, stream, currentStack())) noteSkippedWork();
 }
 
 }  // namespace memlane

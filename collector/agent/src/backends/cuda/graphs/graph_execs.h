@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/cuda/graphs/graph_nodes.h"
+#include "backends/cuda/subscriber/call.h"
 
 namespace memlane {
 

@@ -1,63 +1,17 @@
 #include "backends/cuda/graphs/graph_nodes.h"
 
-#include <atomic>
-#include <unordered_map>
-
 #include "backends/cuda/driver.h"
 #include "backends/cuda/memory/allocations.h"
 #include "backends/cuda/ordering/events.h"
 #include "backends/cuda/work/copies.h"
 #include "backends/cuda/work/kernels.h"
-#include "core/session.h"
 
 namespace memlane {
 namespace {
 
-enum class Action : uint8_t { Work, Alloc, Free, Record, Wait };
-
-struct Nodes : std::unordered_map<CUgraphNode, Node> {};
-
-std::atomic<uint32_t> versionCount{0};
-
-template <class Encode>
-std::shared_ptr<NodeVersion> writeNode(Action action, Encode encode) {
-  auto node = std::make_shared<NodeVersion>();
-  node->id = ++versionCount;
-  node->managesMemory = action == Action::Alloc || action == Action::Free;
-  Lock lock;
-  restateMemory();
-  Record record(Tag::GraphNode);
-  encode(record.now().number(node->id).number(action));
-  record.write();
-  return node;
-}
-
-Node writeWorkNode(const WorkDraft& work) {
-  auto node = writeNode(Action::Work, [&](Record& record) { work.encode(record); });
-  node->accesses = work.accesses;
-  node->work.emplace(work, node->accesses);
-  return node;
-}
-
-Node allocNode(const CUDA_MEM_ALLOC_NODE_PARAMS& memory) {
-  StackId stack = currentStack();
-  Lock lock;
-  addGraphMemory(memory.dptr, memory.bytesize);
-  return writeNode(Action::Alloc, [&](Record& record) {
-    record.address(memory.dptr).number(memory.bytesize).device(deviceAt(memory.poolProps.location)).number(stack);
-  });
-}
-
-Node freeNode(Address address) {
-  StackId stack = currentStack();
-  return writeNode(Action::Free, [&](Record& record) { record.address(address).number(stack); });
-}
-
 Node readNode(CUgraphNode handle) {
   const Driver& cuda = driver();
-  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
-  cuda.cuGraphNodeGetType(handle, &type);
-  switch (type) {
+  switch (typeOf(handle)) {
     case CU_GRAPH_NODE_TYPE_EMPTY:
     case CU_GRAPH_NODE_TYPE_GRAPH:
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:
@@ -76,41 +30,29 @@ Node readNode(CUgraphNode handle) {
       return workNode(work);
     }
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
-      if (CUevent event; cuda.cuGraphEventRecordNodeGetEvent(handle, &event)) return eventNode(type, event);
-      break;
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
-      if (CUevent event; cuda.cuGraphEventWaitNodeGetEvent(handle, &event)) return eventNode(type, event);
+      if (Node node = readEventNode(handle)) return node;
       break;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
-      if (CUDA_MEM_ALLOC_NODE_PARAMS p{}; cuda.cuGraphMemAllocNodeGetParams(handle, &p)) return allocNode(p);
-      break;
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
-      if (CUdeviceptr address; cuda.cuGraphMemFreeNodeGetParams(handle, &address)) return freeNode(address);
+      if (Node node = readMemoryNode(handle)) return node;
       break;
     case CU_GRAPH_NODE_TYPE_CONDITIONAL:
-      note(NoteKind::NotChecked, "The work inside a graph's conditional nodes was not checked.");
+      noteBlindSpot(BlindSpot::GraphContents, "The work inside a graph's conditional nodes was not checked.");
       return nullptr;
     case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP:
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT:
-      note(NoteKind::NotChecked, "A graph signals or waits through memory or a semaphore; that ordering is unknown.");
+      noteBlindSpot(BlindSpot::OutsideSignal,
+                    "A graph signals or waits through memory or a semaphore; that ordering is unknown.");
       return nullptr;
     default:
       break;
   }
-  note(NoteKind::NotChecked, "A graph has a node that could not be read.");
+  noteBlindSpot(BlindSpot::GraphContents, "A graph has a node that could not be read.");
   return nullptr;
 }
 
 }  // namespace
-
-NodeVersion::~NodeVersion() { writeDestroy(Destroyed::GraphNode, id); }
-
-Node workNode(WorkDraft& work) {
-  work.complete();
-  return writeWorkNode(work);
-}
-
-Node renewed(const Node& node) { return node && node->work ? writeWorkNode(*node->work) : node; }
 
 Node kernelNode(const CUDA_KERNEL_NODE_PARAMS_v1& p, CUkernel fallback) {
   CUfunction function = p.func ? p.func : reinterpret_cast<CUfunction>(fallback);
@@ -129,26 +71,10 @@ Node memsetNode(const CUDA_MEMSET_NODE_PARAMS& p) {
   return workNode(work);
 }
 
-Node eventNode(CUgraphNodeType type, CUevent event) {
-  StackId stack = currentStack();
-  EventId id = eventIdOf(event);
-  return writeNode(type == CU_GRAPH_NODE_TYPE_EVENT_RECORD ? Action::Record : Action::Wait,
-                   [&](Record& record) { record.number(id).number(stack); });
-}
-
-void setNode(CUgraphNode handle, Node node) {
-  Lock lock;
-  processState<Nodes>()[handle] = std::move(node);
-}
-
 void describeNode(CUgraphNode handle) { setNode(handle, readNode(handle)); }
 
 Node nodeOf(CUgraphNode handle) {
-  {
-    Lock lock;
-    Nodes& nodes = processState<Nodes>();
-    if (auto known = nodes.find(handle); known != nodes.end()) return known->second;
-  }
+  if (std::optional<Node> known = knownNode(handle)) return *known;
   Node node = readNode(handle);
   setNode(handle, node);
   return node;
@@ -163,10 +89,8 @@ std::vector<CUgraphNode> nodesOf(CUgraph graph) {
 }
 
 CUgraph childGraphOf(CUgraphNode handle) {
-  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
   CUgraph child = nullptr;
-  driver().cuGraphNodeGetType(handle, &type);
-  if (type == CU_GRAPH_NODE_TYPE_GRAPH) driver().cuGraphChildGraphNodeGetGraph(handle, &child);
+  if (typeOf(handle) == CU_GRAPH_NODE_TYPE_GRAPH) driver().cuGraphChildGraphNodeGetGraph(handle, &child);
   return child;
 }
 
@@ -195,8 +119,7 @@ void onNodeSet(CUgraphNode handle, const CUgraphNodeParams& parameters) {
 void onNodeDestroyed(CUgraphNode handle) {
   if (!handle) return;
   onGraphDestroyed(childGraphOf(handle));
-  Lock lock;
-  processState<Nodes>().erase(handle);
+  forgetNode(handle);
 }
 
 void onGraphDestroyed(CUgraph graph) {

@@ -1,35 +1,16 @@
-// Describes graph nodes as they are made or changed, while their pointers still name the right blocks.
+// Describes the nodes that the program adds to graphs or changes, from their parameters.
 #pragma once
 
-#include <memory>
-#include <optional>
 #include <vector>
 
-#include "backends/cuda/work/work.h"
+#include "backends/cuda/graphs/node_versions.h"
 
 namespace memlane {
 
-// One version of a node, shared by the graphs and executables that hold it.
-struct NodeVersion {
-  uint32_t id;
-  bool managesMemory = false;
-  // Set for a node that does work. Its accesses are those below.
-  std::optional<WorkDraft> work;
-  std::vector<Access> accesses;
-  ~NodeVersion();
-};
-// Null for a node that does nothing of interest.
-using Node = std::shared_ptr<const NodeVersion>;
-
-// The same node, with its pointers bound to the blocks that are live now. Needs the Lock.
-Node renewed(const Node& node);
-
 // None of these may be called under the Lock.
-Node workNode(WorkDraft& work);
 Node kernelNode(const CUDA_KERNEL_NODE_PARAMS_v1& parameters, CUkernel fallback = nullptr);
 Node copyNode(const CUDA_MEMCPY3D& parameters);
 Node memsetNode(const CUDA_MEMSET_NODE_PARAMS& parameters);
-Node eventNode(CUgraphNodeType type, CUevent event);
 
 // Later versions of the driver's parameter structs begin as the first did.
 template <class Parameters>
@@ -44,7 +25,6 @@ Node kernelNodeOf(const Parameters& parameters) {
   return kernelNode(first, parameters.kern);
 }
 
-void setNode(CUgraphNode handle, Node node);
 // Reads the node's parameters back from the driver.
 void describeNode(CUgraphNode handle);
 // Describes it now if it was made unseen.

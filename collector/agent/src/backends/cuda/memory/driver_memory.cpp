@@ -6,9 +6,8 @@
 
 #include "backends/cuda/ordering/ordering.h"
 #include "core/log/log.h"
-#include "core/log/record.h"
+#include "core/log/records.generated.h"
 #include "core/pools.h"
-#include "core/session.h"
 
 namespace memlane {
 namespace {
@@ -17,6 +16,8 @@ struct LiveMemory : Acquisition {
   bool logged;
   // Opening one IPC handle again gives the same address, and needs another close.
   unsigned opens;
+  // The latest, while the memory is not in the log.
+  std::optional<Share> unloggedShare = {};
 };
 
 struct PendingRelease : Release {
@@ -41,17 +42,19 @@ void write(const Acquisition& memory, bool preexisting) {
   // Without the ordering around it, a stream would only suggest use before allocation.
   StreamId stream = isRecording() && !preexisting ? memory.stream : kNoStream;
   if (stream) beforeQueueing();
-  Record record(Tag::Acquire);
-  record.now().address(memory.address).number(memory.size).device(memory.device).number(memory.registration);
-  record.number(call).number(stream).number(memory.stack).number(owner).number(preexisting).write();
+  records::acquire(memory.address, memory.size, memory.device, memory.registration, call, stream, memory.stack, owner,
+                   preexisting);
+}
+
+void write(const Acquisition& memory, const Share& share) {
+  records::share(share.direction, memory.address, memory.size, memory.device, share.key, share.offset, share.stack);
 }
 
 void write(const Release& release, std::string_view error) {
   StringId call = internString(release.call), errorName = error.empty() ? 0 : internString(error);
   if (release.stream) beforeQueueing();
-  Record record(Tag::Release);
-  record.now().address(release.address).size(release.size).number(release.method).number(call).number(errorName);
-  record.number(release.context).number(release.stream).number(release.stack).write();
+  records::release(release.address, release.size, release.method, call, errorName, release.context, release.stream,
+                   release.stack);
 }
 
 void complete(Release release) {
@@ -146,6 +149,15 @@ void acquire(const Acquisition& acquisition) {
   memory.anyUnlogged = true;
 }
 
+void shareMemoryAt(Address address, const Share& share) {
+  sharesWithOtherProcess = true;
+  const Acquisition* holder = liveMemoryAt(address);
+  if (!holder) return;
+  LiveMemory& live = processState<Memory>().live[holder->address];
+  if (live.logged) return write(live, share);
+  live.unloggedShare = share;
+}
+
 void beginRelease(const Release& release) { processState<Memory>().pending.push_back({release, threadId()}); }
 
 void finishRelease(std::string_view error) {
@@ -178,7 +190,9 @@ void restateDriverMemory() {
   Memory& memory = processState<Memory>();
   if (!std::exchange(memory.anyUnlogged, false)) return;
   for (auto& [address, live] : memory.live) {
-    if (!std::exchange(live.logged, true)) write(live, true);
+    if (std::exchange(live.logged, true)) continue;
+    write(live, true);
+    if (live.unloggedShare) write(live, *live.unloggedShare);
   }
 }
 

@@ -1,18 +1,28 @@
 // The memory that the driver has handed out. All of this needs the Lock, but for a set's isNear.
 #pragma once
 
+#include <optional>
+
 #include "backends/cuda/ordering/streams.h"
 #include "core/address_ranges.h"
 
 namespace memlane {
-
-enum class ReleaseMethod : uint8_t { Free, FreeAsync, FreeHost, Unregister, Unmap, IpcClose };
 
 struct Acquisition : DriverMemory {
   std::string_view call;
   ContextId context = 0;
   StreamId stream = kNoStream;
   std::string_view opaqueOwner = {};
+  // For a mapping, what is mapped.
+  CUmemGenericAllocationHandle physical = 0;
+};
+
+struct Share {
+  ShareDirection direction;
+  // 0 is unknown.
+  uint64_t key;
+  uint64_t offset;
+  StackId stack;
 };
 
 struct Release {
@@ -29,6 +39,8 @@ struct Release {
 const Acquisition* liveMemoryAt(Address address);
 
 void acquire(const Acquisition& acquisition);
+// The whole of the allocation or mapping that holds `address`.
+void shareMemoryAt(Address address, const Share& share);
 // A release is announced before the driver sees it and written once its result is known, or sooner if
 // another thread is handed the same addresses meanwhile. `error` is empty on success.
 void beginRelease(const Release& release);

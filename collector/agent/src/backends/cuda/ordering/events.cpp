@@ -3,8 +3,9 @@
 #include <memory_resource>
 #include <unordered_map>
 
+#include "backends/cuda/driver.h"
 #include "backends/cuda/graphs/capture.h"
-#include "backends/cuda/graphs/graph_nodes.h"
+#include "core/log/sequence.h"
 #include "core/shared_state.h"
 
 namespace memlane {
@@ -32,7 +33,9 @@ Event lookUp(CUevent handle) {
 // Within a capture only an external record or wait becomes a node; the others become edges.
 bool isCaptured(const Call& call, CUstream stream, bool external) {
   Capture capture = captureOf(call, stream);
-  if (external && capture.lastNode) describeNode(capture.lastNode);
+  if (Node node = external && capture.lastNode ? readEventNode(capture.lastNode) : nullptr) {
+    setNode(capture.lastNode, node);
+  }
   return capture.active;
 }
 
@@ -56,9 +59,22 @@ EventId eventIdOf(CUevent handle) {
 Scope scopeOf(CUevent handle) {
   Event event = lookUp(handle);
   if (event.shared && !event.id) {
-    note(NoteKind::NotChecked, "The host waited for another process's event; what that ordered is unknown.");
+    noteBlindSpot(BlindSpot::OutsideSignal,
+                  "The host waited for another process's event; what that ordered is unknown.");
   }
   return {Scope::Event, event.id};
+}
+
+Node readEventNode(CUgraphNode handle) {
+  const CUgraphNodeType type = typeOf(handle);
+  CUevent event;
+  if (type == CU_GRAPH_NODE_TYPE_EVENT_RECORD && driver().cuGraphEventRecordNodeGetEvent(handle, &event)) {
+    return eventNode(EventAction::Record, eventIdOf(event));
+  }
+  if (type == CU_GRAPH_NODE_TYPE_WAIT_EVENT && driver().cuGraphEventWaitNodeGetEvent(handle, &event)) {
+    return eventNode(EventAction::Wait, eventIdOf(event));
+  }
+  return nullptr;
 }
 
 void onEventRecord(const Call& call, CUevent handle, CUstream stream, bool external) {
@@ -80,6 +96,7 @@ void onContextWait(CUcontext context, CUevent handle) {
 void onEventShared(CUevent handle) {
   Lock lock;
   processState<Events>().byHandle[handle].shared = true;
+  sharesWithOtherProcess = true;
 }
 
 void onEventDestroyed(CUevent handle) {

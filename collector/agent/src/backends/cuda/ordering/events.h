@@ -1,6 +1,7 @@
 // CUDA events, and the other ways in which one stream signals another or the host.
 #pragma once
 
+#include "backends/cuda/graphs/node_versions.h"
 #include "backends/cuda/ordering/ordering.h"
 
 namespace memlane {
@@ -9,6 +10,8 @@ namespace memlane {
 EventId eventIdOf(CUevent handle);
 // What the host learns by waiting for the event.
 Scope scopeOf(CUevent handle);
+// Null unless the driver says that the node records or waits for an event.
+Node readEventNode(CUgraphNode handle);
 
 void onEventRecord(const Call& call, CUevent handle, CUstream stream, bool external);
 void onEventWait(const Call& call, CUevent handle, CUstream stream, bool external);

@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "core/log/log.h"
-#include "core/log/record.h"
+#include "core/log/records.generated.h"
 
 namespace memlane {
 namespace {
@@ -25,15 +25,11 @@ struct Waits {
   std::vector<Scope> seenComplete;
 };
 
-void writeOrdering(Tag tag, EventId event, Scope scope, StackId stack) {
-  Record(tag).now().number(event).number(scope.kind).number(scope.id).number(stack).write();
-}
-
 [[gnu::noinline]] void takeSnapshots(std::vector<BlockedThread>& blocked) {
   for (BlockedThread& waiter : blocked) {
     if (waiter.snapshot || waiter.scope.kind == Scope::Event) continue;
     waiter.snapshot = newEventId();
-    writeOrdering(Tag::EventRecord, waiter.snapshot, waiter.scope, kNoStack);
+    records::eventRecord(waiter.snapshot, waiter.scope, kNoStack);
   }
 }
 
@@ -62,26 +58,25 @@ void writeEventRecord(EventId event, Scope scope, StackId stack) {
   Lock lock;
   beforeQueueing();
   settleWaitsFor(event);
-  writeOrdering(Tag::EventRecord, event, scope, stack);
+  records::eventRecord(event, scope, stack);
 }
 
 void writeEventWait(EventId event, Scope scope, StackId stack) {
   if (!scope.id) return;
   Lock lock;
   beforeQueueing();
-  writeOrdering(Tag::EventWait, event, scope, stack);
+  records::eventWait(event, scope, stack);
 }
 
 void writeEventDestroy(EventId event) {
   Lock lock;
   settleWaitsFor(event);
-  writeDestroy(Destroyed::Event, event);
+  records::destroy(Destroyed::Event, event);
 }
 
 void writeHostSync(Scope scope, std::string_view call, StackId stack) {
   if (!scope.id) return;
-  StringId name = internString(call);
-  Record(Tag::HostSync).now().number(scope.kind).number(scope.id).number(name).number(stack).write();
+  records::hostSync(scope, internString(call), stack);
 }
 
 void beginWait(const Call& call, Scope scope) {
@@ -110,11 +105,6 @@ void onCompletionSeen(const Call& call, Scope scope) {
   if (std::find(seen.begin(), seen.end(), scope) != seen.end()) return;
   if (seen.size() < kRememberedQueries) seen.push_back(scope);
   writeHostSync(scope, call.name, stack);
-}
-
-void assumeAllComplete() {
-  Lock lock;
-  for (ContextId context : liveContexts()) writeHostSync({Scope::Context, context}, "recording paused", kNoStack);
 }
 
 }  // namespace memlane

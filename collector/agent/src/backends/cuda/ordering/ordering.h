@@ -11,15 +11,6 @@ using EventId = uint32_t;
 // What a wait is for when that is out of sight.
 constexpr EventId kUnseenEvent = 0;
 
-struct Scope {
-  enum Kind : uint8_t { Stream, Context, Event };
-  Kind kind;
-  // 0 for something unknown, about which nothing is written.
-  uint32_t id;
-
-  bool operator==(const Scope& other) const { return kind == other.kind && id == other.id; }
-};
-
 inline Scope scopeOf(const StreamInfo& stream) { return {Scope::Stream, stream.id}; }
 inline Scope scopeOf(const ContextInfo& context) { return {Scope::Context, context.id}; }
 
@@ -38,8 +29,5 @@ void beginWait(const Call& call, Scope scope);
 void finishWait(const Call& call);
 // A successful query. Repeats that can tell nothing new are left out.
 void onCompletionSeen(const Call& call, Scope scope);
-
-// Ordering is not logged during a pause. Taking all work as done at both ends avoids false alarms.
-void assumeAllComplete();
 
 }  // namespace memlane

@@ -6,15 +6,15 @@
 
 #include "backends/cuda/driver.h"
 #include "core/log/log.h"
-#include "core/log/record.h"
+#include "core/log/records.generated.h"
+#include "core/stacks/native_stack.h"
 
 namespace memlane {
 namespace {
 
-enum class Flavor : uint8_t { Legacy, PerThread, Blocking, NonBlocking, Unknown };
-
 struct Stream : StreamInfo {
   Flavor flavor;
+  StackId creation = kNoStack;
 };
 
 struct Registry {
@@ -27,7 +27,7 @@ struct ThreadStreams {
   std::map<ContextId, StreamId> byContext;
   ~ThreadStreams() {
     if (!isAttached()) return;
-    for (auto [context, stream] : byContext) writeDestroy(Destroyed::Stream, stream);
+    for (auto [context, stream] : byContext) records::destroy(Destroyed::Stream, stream);
   }
 };
 
@@ -42,13 +42,12 @@ struct LastStream {
 thread_local LastStream lastStream{};
 std::atomic<uint64_t> generation{1};
 
-// A stream enters the log when first used: PyTorch makes over a hundred that most programs never touch.
-StreamInfo declared(StreamId& id, ContextInfo context, Flavor flavor, CUstream handle) {
+// A stream enters the log when first used: PyTorch makes over a hundred that most programs never use.
+StreamInfo declared(StreamId& id, ContextInfo context, Flavor flavor, CUstream handle, StackId creation = kNoStack) {
   if (id) return {id, context};
   id = ++processState<Registry>().streamCount;
-  Record record(Tag::Stream);
-  record.device(context.device).number(context.id).number(flavor).address(addressOf(handle));
-  record.number(flavor == Flavor::PerThread ? threadId() : 0).write();
+  const uint32_t thread = flavor == Flavor::PerThread ? threadId() : 0;
+  records::stream(id, context.device, context.id, flavor, addressOf(handle), thread, creation);
   return {id, context};
 }
 
@@ -64,7 +63,9 @@ Flavor flavorOf(unsigned flags) { return flags & CU_STREAM_NON_BLOCKING ? Flavor
 
 [[gnu::noinline]] StreamInfo createdStream(CUstream handle) {
   auto& streams = processState<Registry>().streams;
-  auto use = [&](Stream& stream) { return declared(stream.id, stream.context, stream.flavor, handle); };
+  auto use = [&](Stream& stream) {
+    return declared(stream.id, stream.context, stream.flavor, handle, stream.creation);
+  };
   {
     Lock lock;
     if (auto known = streams.find(handle); known != streams.end()) return use(known->second);
@@ -119,16 +120,17 @@ void forgetStreamsOf(ContextId context) {
 
 void onStreamCreated(CUcontext context, CUstream handle, unsigned flags) {
   ContextInfo owner = contextOf(context);
+  StackId creation = callerStack();
   Lock lock;
   generation++;
-  processState<Registry>().streams[handle] = {{kNoStream, owner}, flavorOf(flags)};
+  processState<Registry>().streams[handle] = {{kNoStream, owner}, flavorOf(flags), creation};
 }
 
 void onStreamDestroyed(CUstream handle) {
   Lock lock;
   generation++;
   auto stream = processState<Registry>().streams.extract(handle);
-  if (stream && stream.mapped().id) writeDestroy(Destroyed::Stream, stream.mapped().id);
+  if (stream && stream.mapped().id) records::destroy(Destroyed::Stream, stream.mapped().id);
 }
 
 }  // namespace memlane

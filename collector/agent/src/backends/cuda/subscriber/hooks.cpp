@@ -3,6 +3,7 @@
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/graphs/graph_execs.h"
 #include "backends/cuda/memory/allocations.h"
+#include "backends/cuda/memory/sharing.h"
 #include "backends/cuda/ordering/events.h"
 #include "backends/cuda/subscriber/parameters.h"
 #include "backends/cuda/work/copies.h"
@@ -15,6 +16,7 @@ namespace {
 
 using R = Registration;
 using M = ReleaseMethod;
+using S = ShareDirection;
 
 // An output argument means something, and may be read, only after success.
 Address output(const Call& call, const CUdeviceptr* address) { return call.succeeded() ? *address : 0; }
@@ -23,12 +25,8 @@ Address output(const Call& call, void* const* address) { return call.succeeded()
 // It changes no data, but on the legacy stream it still orders the blocking streams.
 void migrate(const Call& call, CUstream stream) { submitWork(call, stream, WorkDraft(WorkKind::Copy, call.name)); }
 
-void noteSharing() {
-  note(NoteKind::Notice, "Memory is shared with another process, whose accesses are not compared.");
-}
-
 void unmodelled(const Call& call) {
-  note(NoteKind::NotChecked, "The memory that " + std::string(call.name) + " touches was not checked.");
+  noteBlindSpot(BlindSpot::UnreadCall, "The memory that " + std::string(call.name) + " touches was not checked.");
 }
 
 struct Entry {

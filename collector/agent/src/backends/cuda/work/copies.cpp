@@ -2,6 +2,7 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/memory/driver_memory.h"
+#include "core/shared_state.h"
 
 namespace memlane {
 namespace {
@@ -35,8 +36,7 @@ void addRows(WorkDraft& work, Address address, uint64_t rowBytes, uint64_t rows,
   const bool gapless = rows == 1 || pitch <= rowBytes, pitched = !gapless && pitch <= UINT32_MAX;
   work.add(address, (rows - 1) * pitch + rowBytes, gapless || pitched, mode);
   if (!pitched) return;
-  work.accesses.back().rowBytes = static_cast<uint32_t>(rowBytes);
-  work.accesses.back().pitch = static_cast<uint32_t>(pitch);
+  work.accesses.back().rows = {static_cast<uint32_t>(rowBytes), static_cast<uint32_t>(pitch)};
 }
 
 void addExtent(WorkDraft& work, const Side& side, Shape shape, Mode mode) {
@@ -115,8 +115,8 @@ void onCopy(const Call& call, const Copy& copy, AsyncOn stream) {
   // With unified addresses, any plain copy can be a peer copy.
   if (!stream) {
     int device = contextOf(call.context).device;
-    work.peerContexts[0] = peerOf(copy.to, device);
-    work.peerContexts[1] = peerOf(copy.from, device);
+    work.peerContexts.to = peerOf(copy.to, device);
+    work.peerContexts.from = peerOf(copy.from, device);
   }
   submitWork(call, stream.value_or(nullptr), work);
 }
@@ -124,8 +124,8 @@ void onCopy(const Call& call, const Copy& copy, AsyncOn stream) {
 void onPlainPeerCopy(const Call& call, const Copy& copy, CUcontext to, CUcontext from) {
   if (!wantsWork()) return;
   WorkDraft work = describeCopy(call.name, copy, false);
-  if (to != call.context) work.peerContexts[0] = contextOf(to).id;
-  if (from != call.context && from != to) work.peerContexts[1] = contextOf(from).id;
+  if (to != call.context) work.peerContexts.to = contextOf(to).id;
+  if (from != call.context && from != to) work.peerContexts.from = contextOf(from).id;
   submitWork(call, nullptr, work);
 }
 

@@ -3,8 +3,8 @@
 #include "backends/cuda/driver.h"
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/ordering/events.h"
+#include "backends/cuda/work/collectives.h"
 #include "backends/cuda/work/work.h"
-#include "frameworks/nccl/collectives.h"
 
 namespace memlane {
 namespace {
@@ -20,8 +20,8 @@ void CUDA_CB onReached(void* data) {
 
 void onHostFunction(const Call& call, CUstream stream) {
   if (call.succeeded()) submitWork(call, stream, WorkDraft(WorkKind::HostFunction, call.name));
-  // NCCL's own host functions signal only NCCL.
-  if (!call.entering || !isRecording() || isInsideNccl() || captureOf(call, stream).active) return;
+  // A collective's own host functions signal only its library.
+  if (!call.entering || !isRecording() || frameworks::isInsideCollective() || captureOf(call, stream).active) return;
   EventId event = newEventId();
   writeEventRecord(event, scopeOf(streamOf(call, stream)), currentStack());
   if (!driver().cuLaunchHostFunc(call.explicitStream(stream), onReached, reinterpret_cast<void*>(uintptr_t{event}))) {

@@ -3,10 +3,10 @@
 #include <map>
 
 #include "backends/cuda/driver.h"
+#include "backends/cuda/work/collectives.h"
 #include "backends/cuda/work/signature.h"
 #include "core/flat_map.h"
 #include "core/shared_state.h"
-#include "frameworks/nccl/collectives.h"
 
 namespace memlane {
 namespace {
@@ -54,7 +54,7 @@ std::vector<WordRun> wordRunsOf(const Kernel& kernel) {
 
 KnownKernel inspect(CUfunction function, const char* name) {
   if (!driver().cuFuncGetParamInfo.symbol) {
-    note(NoteKind::NotChecked, "Kernels' operands are unknown, because the driver is older than CUDA 12.4.");
+    noteBlindSpot(BlindSpot::UnreadCall, "Kernels' accesses are unknown, because the driver is older than CUDA 12.4.");
   }
   auto asKernel = reinterpret_cast<CUkernel>(function);
   KnownKernel kernel;
@@ -67,9 +67,9 @@ KnownKernel inspect(CUfunction function, const char* name) {
   kernel.mangledName = name ? name : "unnamed kernel";
   kernel.name = demangle(kernel.mangledName.c_str());
   kernel.nameId = internString(kernel.name);
-  kernel.isNccl = isNcclKernel(kernel.name);
-  // NCCL's parameters hold its own queues and stale work, not the buffers.
-  if (!kernel.isNccl) kernel.wordRuns = wordRunsOf(kernel);
+  kernel.isCollective = frameworks::isCollectiveKernel(kernel.name);
+  // A collective's parameters hold its library's queues and stale work, not the buffers.
+  if (!kernel.isCollective) kernel.wordRuns = wordRunsOf(kernel);
   for (auto [offset, size] : kernel.parameters)
     kernel.parameterBytes = std::max<uint16_t>(kernel.parameterBytes, offset + size);
   kernel.convention = frameworks::classify(kernel);

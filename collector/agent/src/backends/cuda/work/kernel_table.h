@@ -21,7 +21,7 @@ struct WordRun {
 struct alignas(64) KnownKernel : Kernel {
   StringId nameId = 0;
   uint16_t parameterBytes = 0;
-  bool isNccl = false;
+  bool isCollective = false;
   std::vector<WordRun> wordRuns;
 };
 

@@ -5,7 +5,8 @@
 
 #include "backends/cuda/memory/driver_memory.h"
 #include "backends/cuda/ordering/events.h"
-#include "frameworks/nccl/collectives.h"
+#include "backends/cuda/work/collectives.h"
+#include "core/shared_state.h"
 
 namespace memlane {
 namespace {
@@ -58,7 +59,7 @@ const void* const* unpack(const KnownKernel& kernel, void** extra) {
     if (MEMLANE_LIKELY(!known.mayContain(word))) continue;
     if ((!keepsRepeats && isRepeat(accesses, word, run)) || !known.contains(word)) continue;
     const auto offset = static_cast<uint32_t>(run.start + (at - first));
-    accesses.emplace_back() = {word, kUnknownSize, false, run.mode, run.evidence, offset};
+    accesses.emplace_back() = {word, kUnknownSize, false, run.mode, run.evidence, Remark::None, offset};
   }
 }
 
@@ -74,6 +75,7 @@ const void* const* unpack(const KnownKernel& kernel, void** extra) {
 void scan(const KnownKernel& kernel, WorkDraft& work) {
   UsedParts parts;
   if (kernel.convention) frameworks::findUsedParts(work, parts);
+  work.unusedWords = parts.unusedWords;
   Lock lock;
   const AddressSet::Finder known(knownAddresses());
   for (const WordRun& run : kernel.wordRuns) {
@@ -90,9 +92,10 @@ void scan(const KnownKernel& kernel, WorkDraft& work) {
 [[gnu::hot]] WorkDraft describeLaunch(const Launch& launch, const KnownKernel& kernel) {
   WorkDraft work(WorkKind::Kernel, kernel.nameId);
   work.kernel = &kernel;
+  work.startsEarly = launch.startsEarly;
   std::copy_n(launch.grid, 3, work.grid);
   work.arguments = launch.parameters ? launch.parameters : unpack(kernel, launch.extra);
-  if (kernel.isNccl) noteIfNcclIsUnseen();
+  if (kernel.isCollective) frameworks::noteIfCollectiveIsUnseen();
   scan(kernel, work);
   return work;
 }
@@ -106,18 +109,20 @@ void scan(const KnownKernel& kernel, WorkDraft& work) {
   submitWork(call, stream, describeLaunch(launch, kernel));
 }
 
-// A kernel with programmatic stream serialisation may overlap its predecessor, but waits for it before
-// touching its data. So it is taken as ordered, and likewise a wait for a programmatic event.
 [[gnu::hot]] void onConfiguredLaunch(const Call& call, const CUlaunchConfig* config, CUfunction function,
                                      void** parameters, void** extra) {
   if (!call.succeeded()) return;
   CUevent programmatic = nullptr;
+  bool startsEarly = false;
   for (unsigned i = 0; i < config->numAttrs; i++) {
     const CUlaunchAttribute& attribute = config->attrs[i];
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {
+      startsEarly = attribute.value.programmaticStreamSerializationAllowed;
+    }
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) programmatic = attribute.value.programmaticEvent.event;
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE &&
         attribute.value.deviceUpdatableKernelNode.deviceUpdatable) {
-      note(NoteKind::NotChecked, "Changes that the GPU made to a graph's kernel nodes were not seen.");
+      noteBlindSpot(BlindSpot::GraphContents, "Changes that the GPU made to a graph's kernel nodes were not seen.");
     }
     // This event shows only that the kernel has begun, so it is recorded ahead of it.
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
@@ -125,10 +130,10 @@ void scan(const KnownKernel& kernel, WorkDraft& work) {
     }
   }
   onLaunch(call, config->hStream,
-           {function, {config->gridDimX, config->gridDimY, config->gridDimZ}, parameters, extra});
+           {function, {config->gridDimX, config->gridDimY, config->gridDimZ}, parameters, extra, startsEarly});
   if (!programmatic) return;
   onEventRecord(call, programmatic, config->hStream, false);
-  note(NoteKind::NotChecked, "A programmatic event was taken to mean that its kernel had finished.");
+  noteBlindSpot(BlindSpot::DependentLaunch, "A programmatic event was taken to mean that its kernel had finished.");
 }
 
 }  // namespace memlane

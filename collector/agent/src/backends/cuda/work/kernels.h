@@ -12,6 +12,7 @@ struct Launch {
   uint32_t grid[3];
   void** parameters;
   void** extra;
+  bool startsEarly = false;
 };
 
 WorkDraft describeLaunch(const Launch& launch, const KnownKernel& kernel);

@@ -23,14 +23,6 @@ bool holds(Address start, uint64_t size, Address address) {
   return size == kUnknownSize ? address == start : address - start < size;
 }
 
-// For a pointer that no tensor of a built-in operator is known to explain. It may be a library's workspace, or
-// an address that was computed and never used, as cuSOLVER passes beyond the end of its own.
-bool keepAsDoubtful(Access& access) {
-  access.evidence = Evidence::StructWord;
-  // PyTorch reaches host memory by copies. A leftover that points there would raise an alarm even on one stream.
-  return !isHostMemory(access.address);
-}
-
 FreshBlock* freshBlockAt(Calls& calls, size_t first, Address address) {
   for (size_t i = calls.fresh.size(); i-- > first;) {
     if (holds(calls.fresh[i].address, calls.fresh[i].size, address)) return &calls.fresh[i];
@@ -38,7 +30,7 @@ FreshBlock* freshBlockAt(Calls& calls, size_t first, Address address) {
   return nullptr;
 }
 
-// Judges one launch by the innermost operator alone: what outer ones contribute reaches it as arguments.
+// Refines one launch by the innermost operator alone: what outer ones contribute reaches it as arguments.
 class Refiner {
  public:
   explicit Refiner(Calls& calls)
@@ -51,17 +43,17 @@ class Refiner {
     if (!std::is_sorted(begin_, end_, byAddress)) std::sort(begin_, end_, byAddress);
   }
 
-  // False for a leftover.
-  bool refine(Access& access, const Slot& slot) {
-    if (refineAsArgument(access, slot) || refineAsResult(access, slot)) return true;
-    if (!op_.builtIn || slot.role != Slot::Role::Unknown) return true;
+  // Returns the remark for a pointer that is none of a built-in operator's tensors.
+  Remark refine(Access& access, const Slot& slot) {
+    if (refineAsArgument(access, slot) || refineAsResult(access, slot)) return Remark::None;
+    if (!op_.builtIn || slot.role != Slot::Role::Unknown) return Remark::None;
     const auto holdsIt = [&](const TensorView& view) { return holds(view.address, view.size, access.address); };
-    if (std::any_of(begin_, end_, holdsIt)) return true;
-    if (!call_.knowsAllTensors || !seesFreshBlocks()) return keepAsDoubtful(access);
-    // What remains is a leftover, unless it is a parameter of its own that could be a library's workspace.
+    if (std::any_of(begin_, end_, holdsIt)) return Remark::None;
+    if (!call_.knowsAllTensors || !seesFreshBlocks()) return Remark::Unexplained;
+    // A parameter of its own could be a library's workspace, which is no tensor.
     const bool mayBeWorkspace =
         access.evidence != Evidence::StructWord && !isPastAnEnd(access.address) && isBlockStart(access.address);
-    return mayBeWorkspace && keepAsDoubtful(access);
+    return mayBeWorkspace ? Remark::Unexplained : Remark::OutsideOperator;
   }
 
  private:
@@ -123,7 +115,7 @@ class Refiner {
     access.evidence = Evidence::Operator;
     if (!op_.builtIn) return true;
     access.size = block->size;
-    if (access.mode == Mode::Unknown && !block->touched) access.mode = Mode::Write;
+    if (access.mode == Mode::Unknown && !block->accessed) access.mode = Mode::Write;
     if (access.mode != Mode::Write || !block->exact || block->size >= kSplitBytes) return true;
     const bool filled = slot.count && block->size % slot.count == 0 && block->size / slot.count <= kLargestElement;
     access.dense = slot.role == Slot::Role::Elementwise ? filled && !op_.masks : op_.coversResults;
@@ -137,27 +129,32 @@ class Refiner {
   TensorView* end_;
 };
 
-// capture_begin gives each generator's seed and offset a placeholder, on the capture stream, and orders no replay
-// after that. The race is PyTorch's own and is in every program that captures: the stream is idle, and the
-// capture and instantiation lie between.
-bool isGeneratorPlaceholder(const Work& work) {
-  return isBeginningCapture() && work.accesses.size() == 1 && work.accesses[0].size == sizeof(int64_t);
+// capture_begin fills each generator's seed and offset with a placeholder, on the capture stream.
+void remarkOnGeneratorState(Work& work) {
+  if (MEMLANE_LIKELY(!isBeginningCapture())) return;
+  const auto isPlain = [](const Access& access) { return access.remark == Remark::None; };
+  if (std::count_if(work.accesses.begin(), work.accesses.end(), isPlain) != 1) return;
+  Access& filled = *std::find_if(work.accesses.begin(), work.accesses.end(), isPlain);
+  if (filled.size == sizeof(int64_t)) filled.remark = Remark::GeneratorState;
 }
 
-template <typename Keep>
-void keepAccesses(Work& work, const Slots& slots, Keep keep) {
+template <typename Refine>
+void refineUsedSlots(Work& work, const Slots& slots, Refine refine) {
   size_t kept = 0;
   for (size_t i = 0; i < slots.size(); ++i) {
+    if (slots[i].role == Slot::Role::Stale) continue;
     Access& access = work.accesses[i];
-    if (slots[i].role != Slot::Role::Stale && keep(access, slots[i])) work.accesses[kept++] = access;
+    access.remark = refine(access, slots[i]);
+    work.accesses[kept++] = access;
   }
+  work.unusedWords += static_cast<uint32_t>(slots.size() - kept);
   work.accesses.resize(kept);
 }
 
 [[gnu::noinline]] void refineByOperator(Work& work, const Slots& slots, Calls& calls) {
   Refiner refiner(calls);
-  keepAccesses(work, slots, [&](Access& access, const Slot& slot) { return refiner.refine(access, slot); });
-  if (isGeneratorPlaceholder(work)) work.accesses.clear();
+  refineUsedSlots(work, slots, [&](Access& access, const Slot& slot) { return refiner.refine(access, slot); });
+  remarkOnGeneratorState(work);
 }
 
 }  // namespace
@@ -168,16 +165,17 @@ void keepAccesses(Work& work, const Slots& slots, Keep keep) {
   if (isObserving() && calls.inOperator()) {
     refineByOperator(work, slots, calls);
   } else {
-    keepAccesses(work, slots, [&](Access& access, const Slot& slot) {
-      return !builtIn || slot.role != Slot::Role::Unknown || keepAsDoubtful(access);
+    refineUsedSlots(work, slots, [&](Access&, const Slot& slot) {
+      return builtIn && slot.role == Slot::Role::Unknown ? Remark::Unexplained : Remark::None;
     });
   }
 }
 
-void markTouched(const Work& work, Calls& calls) {
+void markAccessed(const Work& work, Calls& calls) {
   if (calls.fresh.empty()) return;
   for (const Access& access : work.accesses) {
-    if (FreshBlock* block = freshBlockAt(calls, 0, access.address)) block->touched = true;
+    if (access.remark == Remark::OutsideOperator) continue;
+    if (FreshBlock* block = freshBlockAt(calls, 0, access.address)) block->accessed = true;
   }
 }
 

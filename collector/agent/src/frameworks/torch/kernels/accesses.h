@@ -7,10 +7,10 @@
 namespace memlane::torch {
 
 // `builtIn` tells that the kernel belongs to one of PyTorch's own operators, observed or not.
-// Pointers are only ever refined or dropped, never added.
+// Pointers are refined or given a remark. Only those in unused slots are left out, and they are counted.
 void refineAccesses(Work& work, Calls& calls, bool builtIn);
 
-// Later kernels are not the first writers of the fresh blocks that this work touches.
-void markTouched(const Work& work, Calls& calls);
+// Later kernels are not the first writers of the fresh blocks that this work accesses.
+void markAccessed(const Work& work, Calls& calls);
 
 }  // namespace memlane::torch

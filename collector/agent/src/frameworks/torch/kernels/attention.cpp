@@ -12,11 +12,11 @@
 namespace memlane::torch {
 namespace {
 
-// Nested ones included: two or three steps of a small model.
-constexpr int kPatienceOperators = 10000;
+// Observation ends after so many bring nothing new. Nested ones included: two or three steps of a small model.
+constexpr int kOperatorsToObserve = 10000;
 
 std::atomic<bool> always{false};
-std::atomic<int> patience{kPatienceOperators};
+std::atomic<int> operatorsLeft{kOperatorsToObserve};
 std::atomic<bool> started{false};
 std::atomic<bool> observing{false};
 
@@ -37,13 +37,13 @@ bool isObserving() { return observing.load(std::memory_order_relaxed); }
 bool observesAlways() { return always.load(std::memory_order_relaxed); }
 
 [[gnu::hot]] bool countOperator() {
-  if (operatorsMatter() && (observesAlways() || --patience > 0)) return true;
+  if (operatorsMatter() && (observesAlways() || --operatorsLeft > 0)) return true;
   observing = false;
   return false;
 }
 
 void renewAttention() {
-  patience.store(kPatienceOperators, std::memory_order_relaxed);
+  operatorsLeft.store(kOperatorsToObserve, std::memory_order_relaxed);
   if (!isObserving() && started && operatorsMatter()) observing = true;
 }
 

@@ -132,6 +132,7 @@ struct ListLaunch {
   for (uint32_t list = 0; list < layout.lists; ++list)
     parts.ranges[parts.count++] = {list * layout.capacity * kPointer, used};
   if (layout.steps) parts.ranges[parts.count++] = {layout.steps, used};
+  parts.unusedWords = static_cast<uint32_t>(parts.count) * (layout.capacity - launch.lastTensor - 1);
 }
 
 [[gnu::noinline]] void applyLists(Work& work, std::vector<Slot>& slots) {

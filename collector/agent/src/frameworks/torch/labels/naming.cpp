@@ -34,8 +34,8 @@ class Sites {
     naming.builtIn &= seen.builtIn;
   }
 
-  // A site that comes round less often than patience runs out is never observed. Were it left unknown, it would bring
-  // the observer back each time. Who has launched its kernel elsewhere stands in for its operator.
+  // A site that comes round only after observation has ended is never observed. Were it left unknown, it would bring
+  // the observer back each time. So it takes the operator that has launched its kernel elsewhere.
   Naming guess(uint64_t key, uint64_t site, uint64_t kernel, const Naming& partlySeen) {
     const Naming* sameSite = recall(site);
     const Naming* sameKernel = namings_.find(kernel);

@@ -31,6 +31,14 @@ std::atomic<bool> reached{false};
 
 bool joinsScopes() { return reached.load(std::memory_order_relaxed); }
 
+void noteIfOperatorsAreUnseen() {
+  if (joinsScopes()) return;
+  note(NoteKind::Notice,
+       "Operators are followed in the usual builds of PyTorch 2.6 to 2.14 only. In this one, work has no operator "
+       "name or forward stack, and a kernel's reads, writes and extents are known only from its own name and "
+       "parameters.");
+}
+
 // at::getStepCallbacksUnlessEmpty(RecordScope), which the dispatcher asks before each operator.
 #define MEMLANE_CALLBACKS_UNLESS_EMPTY _ZN2at27getStepCallbacksUnlessEmptyENS_11RecordScopeE
 extern "C" [[gnu::hot]] MEMLANE_EXPORT abi::OptionalCallbacks MEMLANE_CALLBACKS_UNLESS_EMPTY(abi::Scope scope) {

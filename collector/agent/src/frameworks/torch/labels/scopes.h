@@ -6,5 +6,7 @@ namespace memlane::torch {
 
 // Whether the dispatcher has come by. It never does in a build that binds its own symbols, as with -Bsymbolic.
 bool joinsScopes();
+// At the first launch of each of PyTorch's own kernels.
+void noteIfOperatorsAreUnseen();
 
 }  // namespace memlane::torch

@@ -31,7 +31,7 @@ struct FreshBlock {
   bool exact;
   // False where the allocator has no hook but the driver's.
   bool freeIsSeen;
-  bool touched = false;
+  bool accessed = false;
 };
 
 struct Calls {

@@ -7,7 +7,6 @@
 #include "frameworks/python/foreign.h"
 #include "frameworks/python/stack.h"
 #include "frameworks/torch/kernels/attention.h"
-#include "frameworks/torch/labels/scopes.h"
 #include "frameworks/torch/library.h"
 #include "frameworks/torch/operators/autograd.h"
 #include "frameworks/torch/operators/nodes.h"
@@ -89,14 +88,6 @@ void hookOperators() {
   followForwardCalls();
   followNodes();
   startObserving();
-}
-
-void noteIfOperatorsAreUnseen() {
-  if (joinsScopes()) return;
-  note(NoteKind::Notice,
-       "Operators are followed in the usual builds of PyTorch 2.6 to 2.14 only. In this one, work has no operator "
-       "name or forward stack, and a kernel's reads, writes and extents are known only from its own name and "
-       "parameters.");
 }
 
 [[gnu::hot]] void noteFreshBlock(const FreshBlock& block) {

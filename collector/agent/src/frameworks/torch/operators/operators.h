@@ -8,8 +8,6 @@ namespace memlane::torch {
 
 // Acts once, when PyTorch is loaded.
 void hookOperators();
-// At the first launch of each of PyTorch's own kernels.
-void noteIfOperatorsAreUnseen();
 
 // For operators and named scopes.
 extern const abi::Observer kOperatorObserver;

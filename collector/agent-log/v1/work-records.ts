@@ -1,24 +1,17 @@
 // Records about work, its ordering, and graphs.
-import type * as Events from '../../analysis/events.ts';
-import type { Declarations } from './declarations.ts';
-import { DamagedRecord, type Fields } from './fields.ts';
+import type * as Events from '../../../analysis/events.ts';
+import type { Declarations } from '../declarations.ts';
+import { DamagedRecord, type Fields } from '../fields.ts';
 
 const KINDS = ['kernel', 'copy', 'memset', 'collective', 'host-function'] as const;
 const HOST_WAITS = ['nothing', 'earlier-work', 'completion'] as const;
 const MODES = ['unknown', 'read', 'write', 'read-write'] as const;
 const EVIDENCE = ['exact', 'operator', 'parameter', 'struct-word'] as const;
-const SCOPES = ['stream', 'context', 'event'] as const;
 const DESTROYED = ['stream', 'event', 'context', 'graph-node', 'graph-exec'] as const;
 const ACTIONS = ['work', 'alloc', 'free', 'record', 'wait'] as const;
 const DENSE = 1 << 4;
 const SIZED = 1 << 5;
 const PITCHED = 1 << 6;
-
-function readRows(fields: Fields): Events.Access['rows'] {
-  const [width, pitch] = [fields.integer(), fields.integer()];
-  if (width === 0 || width >= pitch) throw new DamagedRecord('rows are empty or wider than their pitch');
-  return { width, pitch };
-}
 
 function readAccesses(fields: Fields): Events.Access[] {
   const accesses: Events.Access[] = [];
@@ -32,7 +25,7 @@ function readAccesses(fields: Fields): Events.Access[] {
       mode: MODES[bits & 3]!,
       evidence: EVIDENCE[(bits >> 2) & 3]!,
     };
-    if (bits & PITCHED) access.rows = readRows(fields);
+    if (bits & PITCHED) access.rows = fields.rows();
     accesses.push(access);
   }
   return accesses;
@@ -73,33 +66,21 @@ export function readWork(fields: Fields, ids: Declarations): Events.WorkEvent {
   return event;
 }
 
-function readScope(fields: Fields, ids: Declarations): Events.HostSyncEvent['scope'] {
-  const kind = fields.oneOf(SCOPES, 'scope');
-  if (kind === 'stream') return { stream: ids.stream() };
-  return kind === 'context' ? { context: fields.integer() } : { event: fields.integer() };
-}
-
-function readQueueScope(fields: Fields, ids: Declarations): Events.SyncScope {
-  const scope = readScope(fields, ids);
-  if ('event' in scope) throw new DamagedRecord('an event stands where a stream or context belongs');
-  return scope;
-}
-
 export function readEventRecord(fields: Fields, ids: Declarations): Events.EventRecordEvent {
   const time = fields.now();
   const event = fields.integer();
-  return { type: 'event-record', time, event, scope: readQueueScope(fields, ids), stack: ids.stack() };
+  return { type: 'event-record', time, event, scope: ids.queue(), stack: ids.stack() };
 }
 
 export function readEventWait(fields: Fields, ids: Declarations): Events.EventWaitEvent {
   const time = fields.now();
   const event = fields.integer() || null;
-  return { type: 'event-wait', time, event, scope: readQueueScope(fields, ids), stack: ids.stack() };
+  return { type: 'event-wait', time, event, scope: ids.queue(), stack: ids.stack() };
 }
 
 export function readHostSync(fields: Fields, ids: Declarations): Events.HostSyncEvent {
   const time = fields.now();
-  return { type: 'host-sync', time, scope: readScope(fields, ids), call: ids.string(), stack: ids.stack() };
+  return { type: 'host-sync', time, scope: ids.scope(), call: ids.string(), stack: ids.stack() };
 }
 
 export function readDestroy(fields: Fields): Events.DestroyEvent {

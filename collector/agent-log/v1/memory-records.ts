@@ -1,8 +1,8 @@
 // Records about memory. Here and in the other readers, properties are listed in the order of their bytes.
-import { REGISTRATIONS } from '../../analysis/events.ts';
-import type * as Events from '../../analysis/events.ts';
-import type { Declarations } from './declarations.ts';
-import { DamagedRecord, type Fields } from './fields.ts';
+import { REGISTRATIONS } from '../../../analysis/events.ts';
+import type * as Events from '../../../analysis/events.ts';
+import type { Declarations } from '../declarations.ts';
+import { DamagedRecord, type Fields } from '../fields.ts';
 
 const RELEASE_METHODS = ['free', 'free-async', 'free-host', 'unregister', 'unmap', 'ipc-close'] as const;
 
@@ -114,7 +114,7 @@ export function readOom(fields: Fields, ids: Declarations): Events.OomEvent {
     type: 'oom',
     time: fields.now(),
     device: fields.device(),
-    size: Math.min(fields.number(), Number.MAX_SAFE_INTEGER),
+    size: fields.request(),
     deviceFreeBytes: fields.size(),
     pool: ids.optionalPool(),
     stream: ids.optionalStream(),
