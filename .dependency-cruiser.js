@@ -17,7 +17,12 @@ export default {
     only('analysis-stands-alone', { path: '^analysis/' }, ['^analysis/']),
     only('collector-knows-events', { path: '^collector/' }, ['^collector/', VOCABULARY, '^analysis/memory/range-map']),
     only('db-knows-analysis', { path: '^db/' }, ['^db/', '^analysis/']),
-    only('views-know-types', { path: '^renderer/' }, ['^renderer/', '^analysis/', '^db/queries/', '^db/copy/stripper']),
+    only('views-know-types', { path: '^renderer/' }, [
+      '^renderer/',
+      '^analysis/',
+      '^db/queries/',
+      '^service/sessions/messages',
+    ]),
     only(
       'views-run-no-queries',
       { path: '^renderer/', pathNot: '^renderer/report/' },
@@ -38,7 +43,7 @@ export default {
       name: 'no-cycles',
       severity: 'error',
       from: {},
-      to: { circular: true, viaOnly: VALUES },
+      to: { circular: true },
     },
   ],
   options: { tsPreCompilationDeps: true, doNotFollow: { path: 'node_modules' } },

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
-import type { ImportOptions } from '../service/import/import-traces.ts';
 import { openTrace, type OpenTrace } from '../service/open-trace.ts';
+import type { WorkOptions } from '../service/progress.ts';
 import { progressBar } from './progress.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -10,7 +10,7 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
  * status, which removes its scratch folders. `restoreSignals` lets Ctrl-C kill code that never yields.
  */
 export async function withProgress<T>(
-  work: (options: ImportOptions, controls: { stopBar(): void; restoreSignals(): void }) => Promise<T>,
+  work: (options: WorkOptions, controls: { stopBar(): void; restoreSignals(): void }) => Promise<T>,
 ): Promise<T> {
   const bar = progressBar('Importing');
   const exit = (signal: (typeof SIGNALS)[number]) => {

@@ -6,7 +6,7 @@ import type { RequestHandlers } from './ipc.ts';
 import { PAGE_URL, pageSession } from './page-session.ts';
 import { requestHandlers } from './requests.ts';
 import { changeSettings, settings, settingsEvents } from './settings.ts';
-import { TraceSession } from './trace-session.ts';
+import { sessions } from './sessions.ts';
 import { WindowContent } from './window-content.ts';
 
 /** A native window, with the page and the trace in it. */
@@ -46,7 +46,7 @@ export class AppWindow {
     settingsEvents.on('change', publish);
     window.webContents.on('did-stop-loading', () => {
       publish();
-      if (this.content.isEmpty) TraceSession.prepare();
+      if (this.content.isEmpty) sessions.prepare();
     });
     window.on('page-title-updated', (event) => event.preventDefault());
     window.on('close', (event) => this.#onClose(event));

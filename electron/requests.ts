@@ -6,7 +6,7 @@ import { locateSource, openInEditor } from './editor.ts';
 import { examplePath } from './examples.ts';
 import type { RequestHandlers } from './ipc.ts';
 import { changeSettings, rememberRecent, settings } from './settings.ts';
-import { Closed } from './trace-session.ts';
+import { Closed } from '../service/sessions/trace-session.ts';
 import type { WindowContent } from './window-content.ts';
 
 /** What a window does for its page and for the menus. */

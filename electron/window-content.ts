@@ -3,9 +3,10 @@ import type { BrowserWindow } from 'electron';
 import type { Recording, RecordRequest, WindowState } from '../renderer/shell/requests.ts';
 import { confirmDiscardRecording } from './dialogs.ts';
 import { EXAMPLES } from './examples.ts';
-import { LiveRecording } from './live-recording.ts';
+import { LiveRecording } from '../service/sessions/live-recording.ts';
+import { sessions } from './sessions.ts';
 import { changeSettings, settings } from './settings.ts';
-import { Closed, TraceSession } from './trace-session.ts';
+import { Closed, type TraceSession } from '../service/sessions/trace-session.ts';
 
 type OwnState = Pick<WindowState, 'trace' | 'opening' | 'recording' | 'dialog' | 'notice'>;
 
@@ -90,7 +91,7 @@ export class WindowContent {
   /** Imports with a progress bar. Null if the user cancels; the caller closes the session. */
   async import(paths: string[], title?: string): Promise<TraceSession | null> {
     this.cancelOpening();
-    const session = (this.#opening = TraceSession.forOpening());
+    const session = (this.#opening = sessions.forOpening());
     const shown = title ? [title] : paths;
     this.update({ opening: { paths: shown, done: 0, total: 0 }, dialog: null, notice: null });
     try {
@@ -127,11 +128,11 @@ export class WindowContent {
   /** Throws at once if the command cannot be started. */
   record(request: RecordRequest): void {
     changeSettings({ lastRecordRequest: request });
-    void this.#watch(LiveRecording.ofCommand(request), request.folder);
+    void this.#watch(LiveRecording.ofCommand(sessions.create(), request), request.folder);
   }
 
   async follow(folder: string): Promise<void> {
-    if (await this.mayReplace()) void this.#watch(LiveRecording.ofFolder(folder), folder);
+    if (await this.mayReplace()) void this.#watch(LiveRecording.ofFolder(sessions.create(), folder), folder);
   }
 
   stopRecording(): void {

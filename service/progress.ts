@@ -9,3 +9,6 @@ export interface WorkOptions {
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
 }
+
+/** Runs work while a front end shows its progress. */
+export type WithProgress = <T>(work: (options: WorkOptions) => Promise<T>) => Promise<T>;

@@ -5,7 +5,7 @@ import { verdictJson } from '../check/json.ts';
 import { printVerdict } from '../check/print-verdict.ts';
 import { verdictSarif } from '../check/sarif.ts';
 import { printJson } from '../output.ts';
-import { withProgress } from '../with-trace.ts';
+import { withTrace } from '../with-trace.ts';
 
 export function register(program: Command): void {
   program
@@ -20,7 +20,7 @@ export function register(program: Command): void {
     .option('--max-allocated <size>', "fail if a GPU's allocated peak is above this, such as 20GiB", parseBytes)
     .option('--max-reserved <size>', "fail if a GPU's reserved peak is above this", parseBytes)
     .action(async (traces: string[], options: CheckOptions & { json?: boolean; sarif?: boolean }) => {
-      const verdict = await withProgress((importing) => check(traces, options, importing));
+      const verdict = await check(traces, options, withTrace);
       if (options.json) printJson(verdictJson(verdict));
       else if (options.sarif) printJson(verdictSarif(verdict, options.baseline !== undefined));
       else printVerdict(verdict);

@@ -1,36 +1,13 @@
 import type { Command } from 'commander';
 import { siteName } from '../../analysis/explain/call-sites.ts';
-import { diffProfiles } from '../../analysis/explain/diff.ts';
-import { parseMoment } from '../../analysis/explain/moment.ts';
 import { formatBytes, formatChange, plural } from '../../analysis/units.ts';
-import { createInsights } from '../../db/queries/insights/create-insights.ts';
-import type { Diff, Moment, Profile, ProfiledFinding, SiteChange } from '../../db/queries/insights/insights.ts';
+import type { Diff, ProfiledFinding, SiteChange } from '../../db/queries/insights/insights.ts';
+import { diff, type DiffOptions } from '../../service/diff.ts';
 import { bytesOrDash, describeSite, joinSections, paragraph } from '../insights/print.ts';
 import { withTrace } from '../with-trace.ts';
 import { formatTable, printJson } from '../output.ts';
 
 const SITES_SHOWN = 20;
-
-export interface DiffOptions {
-  from?: string;
-  to?: string;
-}
-
-function profiles(path: string, moments: Moment[]): Promise<Profile[]> {
-  return withTrace(path, ({ driver }) => Promise.all(moments.map((at) => createInsights(driver).profile({ at }))));
-}
-
-/** Two runs are compared at their peaks, and one run from its start to its end, unless moments are given. */
-export async function diff(first: string, second: string | undefined, options: DiffOptions = {}): Promise<Diff> {
-  const from = parseMoment(options.from ?? (second ? 'peak' : 'start'));
-  const to = parseMoment(options.to ?? (second ? 'peak' : 'end'));
-  const [before, after] = second
-    ? [...(await profiles(first, [from])), ...(await profiles(second, [to]))]
-    : await profiles(first, [from, to]);
-  // Two runs often have files of one name in different folders.
-  if (second && before!.title === after!.title) [before!.title, after!.title] = [first, second];
-  return diffProfiles(before!, after!);
-}
 
 function remark({ status, before, after }: SiteChange): string {
   if (status !== 'changed') return status;
@@ -88,7 +65,7 @@ export function register(program: Command): void {
     .option('--to <moment>', 'the same, for the second side (default: peak; end for one run)')
     .option('--json', 'print JSON')
     .action(async (first: string, second: string | undefined, options: DiffOptions & { json?: boolean }) => {
-      const result = await diff(first, second, options);
+      const result = await diff(first, second, options, withTrace);
       if (options.json) printJson(result);
       else console.log(formatDiff(result));
     });

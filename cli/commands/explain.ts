@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { formatBytes, formatShare, plural } from '../../analysis/units.ts';
-import { createInsights } from '../../db/queries/insights/create-insights.ts';
 import type {
   Conclusion,
   DeviceExplanation,
@@ -11,15 +10,12 @@ import type {
   Owner,
   PeakExplanation,
 } from '../../db/queries/insights/insights.ts';
+import { explain } from '../../service/explain.ts';
 import { bytesOrDash, describeSite, deviceTitle, joinSections, paragraph, TRACES_HELP } from '../insights/print.ts';
 import { withTrace } from '../with-trace.ts';
 import { formatTable, printJson } from '../output.ts';
 
 const SEGMENTS_SHOWN = 5;
-
-export function explain(paths: string[]): Promise<Explanation> {
-  return withTrace(paths, ({ driver }) => createInsights(driver).explain());
-}
 
 function section(title: string, { verdict, advice }: Conclusion, ...details: (string | false)[]): string {
   const steps = advice.map((line) => paragraph(line, '  - ', '    '));
@@ -137,7 +133,7 @@ export function register(program: Command): void {
     .option('--all', 'explain every GPU, not only one of each kind')
     .option('--json', 'print JSON')
     .action(async (paths: string[], { json, all }: { json?: boolean; all?: boolean }) => {
-      const result = await explain(paths);
+      const result = await explain(paths, withTrace);
       if (json) printJson(result);
       else console.log(formatExplanation(result, all));
     });

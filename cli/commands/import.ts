@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import { plural } from '../../analysis/units.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
-import { withProgress } from '../with-trace.ts';
-import { withTrace } from '../with-trace.ts';
 import { printable } from '../output.ts';
+import { withProgress, withTrace } from '../with-trace.ts';
 
-export async function importCommand(paths: string[], output: string): Promise<void> {
+async function importCommand(paths: string[], output: string): Promise<void> {
   await withProgress((options) => importTraces(paths, output, options));
   const { processes, lanes } = await withTrace(output, ({ source }) => source.overview());
   const total = (what: 'blocks' | 'operations') => lanes.reduce((sum, lane) => sum + lane[what], 0);

@@ -1,23 +1,12 @@
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import { isatty } from 'node:tty';
 import type { Command } from 'commander';
-import { asInputError } from '../../collector/input-file.ts';
+import { record, type RecordOptions } from '../../service/record/record.ts';
+import type { Recording } from '../../service/record/start-recording.ts';
 import { printCheck } from '../check/print-verdict.ts';
-import { checkOutput, importTraces } from '../../service/import/import-traces.ts';
-import { withProgress } from '../with-trace.ts';
-import { withTrace } from '../with-trace.ts';
 import { printable } from '../output.ts';
-import { startRecording, type Limits, type Recording } from '../../service/record-command.ts';
-
-export interface RecordOptions extends Limits {
-  output?: string;
-  racecheck?: boolean;
-}
+import { withProgress, withTrace } from '../with-trace.ts';
 
 const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
-const NOTHING_RECORDED = 2;
 
 async function waitForwardingSignals(recording: Recording): Promise<number> {
   const forward = (signal: NodeJS.Signals) => {
@@ -27,42 +16,6 @@ async function waitForwardingSignals(recording: Recording): Promise<number> {
   };
   SIGNALS.forEach((signal) => process.on(signal, forward));
   return recording.exited.finally(() => SIGNALS.forEach((signal) => process.off(signal, forward)));
-}
-
-/** Beside the output, whose disk the user chose; that also shows at once whether it can be written. */
-function makeLogFolder(output: string | undefined): string {
-  const parent = output ? path.dirname(output) : tmpdir();
-  try {
-    return mkdtempSync(path.join(parent, 'memlane-logs-'));
-  } catch (error) {
-    throw asInputError(parent, error);
-  }
-}
-
-async function report(logDir: string, command: string[], output: string | undefined): Promise<void> {
-  if (output) await withProgress((options) => importTraces([logDir], output, { ...options, title: command.join(' ') }));
-  await withTrace(output ?? logDir, ({ source }) => printCheck(source));
-  if (output) console.log(printable(`Wrote ${output}`));
-}
-
-/** Returns the command's exit status, or 2 if it succeeded but nothing was recorded. */
-export async function record(command: string[], { output, ...options }: RecordOptions): Promise<number> {
-  if (output) await checkOutput(output);
-  const logDir = makeLogFolder(output);
-  const isEmpty = () => readdirSync(logDir).length === 0;
-  let status: number;
-  try {
-    status = await waitForwardingSignals(startRecording({ ...options, command, logDir }));
-    // The runner has said why.
-    if (isEmpty()) status ||= NOTHING_RECORDED;
-    else await report(logDir, command, output);
-  } catch (error) {
-    if (!isEmpty()) throw new Error(`${(error as Error).message}; the logs are kept in ${logDir}`, { cause: error });
-    rmSync(logDir, { recursive: true });
-    throw error;
-  }
-  rmSync(logDir, { recursive: true, force: true });
-  return status;
 }
 
 export function register(program: Command): void {
@@ -79,6 +32,10 @@ export function register(program: Command): void {
     .option('--paused', 'begin only when the program calls memlane.start()')
     .passThroughOptions()
     .action(async (command: string[], options: RecordOptions) => {
-      process.exitCode = await record(command, options);
+      async function use(trace: string): Promise<void> {
+        await withTrace(trace, ({ source }) => printCheck(source));
+        if (options.output) console.log(printable(`Wrote ${options.output}`));
+      }
+      process.exitCode = await record(command, options, { waitFor: waitForwardingSignals, withProgress, use });
     });
 }

@@ -1,19 +1,9 @@
 import type { Command } from 'commander';
 import { formatBytes } from '../../analysis/units.ts';
-import { withTrace } from '../with-trace.ts';
+import { report } from '../../service/report/report.ts';
+import type { ReportOptions } from '../../service/report/write-report.ts';
 import { printable } from '../output.ts';
-import {
-  checkReportOutput,
-  writeReport,
-  type ReportOptions,
-  type WrittenReport,
-} from '../../service/report/write-report.ts';
-
-export async function report(paths: string[], output: string, options: ReportOptions = {}): Promise<WrittenReport> {
-  // Before the import, which may take a while.
-  await checkReportOutput(output);
-  return withTrace(paths, (trace) => writeReport(trace, output, options), { keepFile: true });
-}
+import { withTrace } from '../with-trace.ts';
 
 export function register(program: Command): void {
   program
@@ -24,7 +14,7 @@ export function register(program: Command): void {
     .option('--strip-paths', 'remove folders, host names and command lines')
     .option('--strip-source', 'remove source text')
     .action(async (paths: string[], { output, ...options }: ReportOptions & { output: string }) => {
-      const { bytes, omitted } = await report(paths, output, options);
+      const { bytes, omitted } = await report(paths, output, options, withTrace);
       console.log(printable(`Wrote ${output} (${formatBytes(bytes)})`));
       for (const sentence of omitted) console.log(`  ${printable(sentence)}`);
     });

@@ -3,16 +3,14 @@ import { pipeline } from 'node:stream/promises';
 import { Option, type Command } from 'commander';
 import { stringify } from 'csv-stringify/sync';
 import { formatCount } from '../../analysis/units.ts';
-import { describeViews, runUserQuery, type Cell } from '../../db/queries/user-sql.ts';
+import type { Cell } from '../../db/queries/user-sql.ts';
+import { sql, type SqlRows } from '../../service/sql.ts';
 import { withTrace } from '../with-trace.ts';
 import { formatTable, printable, toJson } from '../output.ts';
 
-export type SqlFormat = 'table' | 'csv' | 'json';
-type Result = { columns: string[]; rows: Iterable<Cell[]> };
-
 const MAX_TABLE_ROWS = 10_000;
 
-function* asTable({ columns, rows }: Result): Generator<string> {
+function* asTable({ columns, rows }: SqlRows): Generator<string> {
   const shown: Cell[][] = [];
   let truncated = false;
   for (const row of rows) {
@@ -30,7 +28,7 @@ function csvText(text: string): string {
   return /^\s*[=+\-@＝＋－＠]|^\t/.test(safe) ? `'${safe}` : safe;
 }
 
-function* asCsv({ columns, rows }: Result): Generator<string> {
+function* asCsv({ columns, rows }: SqlRows): Generator<string> {
   // Where the list separator is a semicolon, an unquoted one would start a new cell.
   const line = (row: Cell[]) => stringify([row], { cast: { string: csvText }, quoted_match: /[;\t]/ });
   yield line(columns);
@@ -38,7 +36,7 @@ function* asCsv({ columns, rows }: Result): Generator<string> {
 }
 
 /** An array of objects, one a line. A repeated column name gets a suffix, as in `id:2`. */
-function* asJson({ columns, rows }: Result): Generator<string> {
+function* asJson({ columns, rows }: SqlRows): Generator<string> {
   const keys = columns.map((name, index) => {
     const earlier = columns.slice(0, index).filter((other) => other === name).length;
     return earlier === 0 ? name : `${name}:${earlier + 1}`;
@@ -51,28 +49,15 @@ function* asJson({ columns, rows }: Result): Generator<string> {
   yield opening === '[' ? '[]\n' : '\n]\n';
 }
 
-const FORMATS = { table: asTable, csv: asCsv, json: asJson };
-
-/** Without a query, lists the views and their columns. */
-export function sqlCommand(path: string, query: string | undefined, format: SqlFormat): Promise<void> {
-  return withTrace(path, async ({ driver }) => {
-    const result =
-      query === undefined
-        ? {
-            columns: ['view', 'columns'],
-            rows: describeViews(driver).map(({ name, columns }) => [name, columns.join(', ')]),
-          }
-        : runUserQuery(driver, query);
-    const text = FORMATS[format](result);
-    try {
-      await pipeline(Readable.from(text), process.stdout, { end: false });
-    } catch (error) {
-      // The reader, such as `head`, has had enough.
-      if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
-    } finally {
-      text.return(undefined);
-    }
-  });
+async function print(text: Generator<string>): Promise<void> {
+  try {
+    await pipeline(Readable.from(text), process.stdout, { end: false });
+  } catch (error) {
+    // The reader, such as `head`, has had enough.
+    if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
+  } finally {
+    text.return(undefined);
+  }
 }
 
 export function register(program: Command): void {
@@ -83,7 +68,8 @@ export function register(program: Command): void {
     .argument('[query]', 'one SQLite SELECT; leave it out to list the views')
     .addOption(new Option('--csv', 'print CSV').conflicts('json'))
     .option('--json', 'print an array of objects')
-    .action((path: string, query: string | undefined, { csv, json }: { csv?: boolean; json?: boolean }) =>
-      sqlCommand(path, query, csv ? 'csv' : json ? 'json' : 'table'),
-    );
+    .action((path: string, query: string | undefined, { csv, json }: { csv?: boolean; json?: boolean }) => {
+      const format = csv ? asCsv : json ? asJson : asTable;
+      return sql(path, query, (result) => print(format(result)), withTrace);
+    });
 }

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { HOST, type Coverage } from '../../analysis/events.ts';
 import { formatBytes, formatCount, plural } from '../../analysis/units.ts';
-import { readTrace } from '../../db/queries/stored-trace.ts';
-import { summary, type DeviceSummary, type Outlier, type PeakOwner, type Summary } from '../../db/queries/summary.ts';
+import type { DeviceSummary, Outlier, PeakOwner, Summary } from '../../db/queries/summary.ts';
 import type { ProcessView } from '../../db/queries/trace-source.ts';
+import { summarise } from '../../service/summary.ts';
 import { bytesOrDash, joinSections } from '../insights/print.ts';
 import { withTrace } from '../with-trace.ts';
 import { formatTable, printable, printJson } from '../output.ts';
@@ -27,10 +27,6 @@ const MEASURE_NAMES: Record<Outlier['measure'], string> = {
   peakRequestedBytes: 'requested',
   peakReservedBytes: 'reserved',
 };
-
-export function summarise(paths: string[]): Promise<Summary> {
-  return withTrace(paths, ({ driver }) => readTrace(driver, summary));
-}
 
 const deviceName = ({ device }: { device: number }) => (device === HOST ? 'host' : `GPU ${device}`);
 const peakOf = (device: DeviceSummary) => device.peakAllocatedBytes ?? device.peakRequestedBytes ?? 0;
@@ -120,7 +116,7 @@ export function register(program: Command): void {
     .argument('<trace...>', 'trace files, folders of them, or a Memlane database')
     .option('--json', 'print JSON')
     .action(async (paths: string[], { json }: { json?: boolean }) => {
-      const result = await summarise(paths);
+      const result = await summarise(paths, withTrace);
       if (json) printJson(result);
       else console.log(formatSummary(result));
     });

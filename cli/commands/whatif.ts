@@ -1,21 +1,10 @@
 import type { Command } from 'commander';
 import { formatBytes } from '../../analysis/units.ts';
-import { createInsights, parseQuestion } from '../../db/queries/insights/create-insights.ts';
 import type { DeviceWhatIf, WhatIf, WhatIfRequest } from '../../db/queries/insights/insights.ts';
+import { whatIf } from '../../service/whatif.ts';
 import { deviceTitle, joinSections, paragraph, TRACES_HELP } from '../insights/print.ts';
 import { withTrace } from '../with-trace.ts';
 import { formatTable, printJson } from '../output.ts';
-
-/** Throws if the model applies to none of the trace's GPUs. */
-export async function whatIf(paths: string[], request: WhatIfRequest): Promise<WhatIf> {
-  // A typing mistake should not wait for a long import.
-  parseQuestion(request);
-  const result = await withTrace(paths, ({ driver }) => createInsights(driver).whatIf(request));
-  if (result.devices.some((device) => device.replay)) return result;
-  throw new Error(
-    `${paths.join(', ')}: cannot be replayed: ${result.devices[0]?.notReplayed ?? 'it shows no GPU memory'}`,
-  );
-}
 
 function deviceSection(device: DeviceWhatIf): string {
   const title = `== ${deviceTitle(device)} ==`;
@@ -60,7 +49,7 @@ export function register(program: Command): void {
     .option('--limit <size>', 'a per-process limit such as 24GiB, or "none" to lift the recorded one')
     .option('--json', 'print JSON')
     .action(async (paths: string[], { json, ...request }: WhatIfRequest & { json?: boolean }) => {
-      const result = await whatIf(paths, request);
+      const result = await whatIf(paths, request, withTrace);
       if (json) printJson(withoutCharts(result));
       else console.log(formatWhatIf(result));
     });

@@ -1,9 +1,11 @@
 // All that the app's page asks of whatever hosts it.
 import type { Profile } from '../../db/queries/insights/insights.ts';
 import type { Query } from '../../db/queries/remote/answer.ts';
-import type { StripOptions } from '../../db/copy/stripper.ts';
+import type { Recording, RecordRequest, StripOptions } from '../../service/sessions/messages.ts';
 import type { Command } from '../host.ts';
 import type { Theme } from '../state/theme.ts';
+
+export type { Recording, RecordRequest };
 
 export interface Example {
   id: string;
@@ -18,23 +20,6 @@ export interface Opening {
   /** In bytes of input; both 0 until reading starts. */
   done: number;
   total: number;
-}
-
-export interface RecordRequest {
-  command: string;
-  folder: string;
-  racecheck: boolean;
-}
-
-export interface Recording {
-  kind: 'command' | 'log-folder';
-  /** The command line, or the folder. */
-  subject: string;
-  phase: 'running' | 'stopping' | 'ended';
-  exitStatus: number | null;
-  /** The end of what the command has printed. */
-  output: string;
-  savedAs: string | null;
 }
 
 export interface WindowState {

@@ -17,7 +17,7 @@ export const TARGETS: Record<string, () => Promise<void>> = {
   },
 
   async electron() {
-    const entryPoints = { 'electron-main': 'electron/main.ts', 'trace-service': 'electron/trace-service.ts' };
+    const entryPoints = { 'electron-main': 'electron/main.ts', 'trace-service': 'electron/utility-process.ts' };
     const inputs = await bundle({ ...FOR_NODE, entryPoints: { ...entryPoints, ...workers() } });
     // A sandboxed preload script cannot be a module.
     await bundle({

@@ -1,5 +1,4 @@
-import type { ImportOptions } from '../import/import-traces.ts';
-import { openTrace } from '../open-trace.ts';
+import { withQuietTrace } from '../open-trace.ts';
 import { readBaseline } from './baseline.ts';
 import { readSuppressions } from './suppressions.ts';
 import { judge, type Verdict } from './verdict.ts';
@@ -14,7 +13,7 @@ export interface CheckOptions {
   maxReserved?: number;
 }
 
-export async function check(traces: string[], options: CheckOptions = {}, importing?: ImportOptions): Promise<Verdict> {
+export async function check(traces: string[], options: CheckOptions = {}, withTrace = withQuietTrace): Promise<Verdict> {
   // A mistake in these files shows before a long import.
   const policy = {
     allowPartial: options.allowPartial,
@@ -22,10 +21,5 @@ export async function check(traces: string[], options: CheckOptions = {}, import
     baseline: options.baseline === undefined ? undefined : await readBaseline(options.baseline),
     budget: { allocated: options.maxAllocated, reserved: options.maxReserved },
   };
-  const trace = await openTrace(traces, importing);
-  try {
-    return await judge(trace.source, policy);
-  } finally {
-    trace.close();
-  }
+  return withTrace(traces, ({ source }) => judge(source, policy));
 }

@@ -4,7 +4,7 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSy
 import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { builtFile } from '../../service/paths.ts';
-import { startRecording } from '../../service/record-command.ts';
+import { startRecording } from '../../service/record/start-recording.ts';
 import { buildsRelease } from '../../collector/agent/build.ts';
 import { CLI, memlane } from '../support/cli.ts';
 import { only } from '../support/events.ts';

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { parseCommandLine, shownOutput } from '../../electron/recorded-program.ts';
+import { parseCommandLine, shownOutput } from '../../service/sessions/recorded-program.ts';
 import { describeNeeding, ROOT } from '../support/needs.ts';
 import { temporaryFolder, traceFromFiles } from '../support/traces.ts';
 import { launchApp, type RunningApp } from './launch.ts';

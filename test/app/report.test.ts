@@ -3,7 +3,7 @@ import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import Database from 'better-sqlite3';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { report } from '../../cli/commands/report.ts';
+import { report } from '../../service/report/report.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
 import type { OpenTrace } from '../../service/open-trace.ts';
 import type { ReportOptions } from '../../service/report/write-report.ts';

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import type { Page } from '@playwright/test';
 import { expect, it } from 'vitest';
-import { report } from '../../cli/commands/report.ts';
+import { report } from '../../service/report/report.ts';
 import { BASE, MAIN, pointer, read, Scenario, SIDE, write } from '../analysis/scenario.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { temporaryFolder, traceFromEvents } from '../support/traces.ts';

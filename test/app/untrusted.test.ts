@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import type { Page } from '@playwright/test';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { report } from '../../cli/commands/report.ts';
+import { report } from '../../service/report/report.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { temporaryFolder, traceFromEvents } from '../support/traces.ts';

@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import path from 'node:path';
 import type { Page } from '@playwright/test';
 import { median, quantile } from 'd3';
-import { report } from '../../cli/commands/report.ts';
+import { report } from '../../service/report/report.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { scratchFolder } from '../../service/scratch.ts';
 import { launchApp, type RunningApp } from '../app/launch.ts';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { summarise } from '../../cli/commands/summary.ts';
+import { summarise } from '../../service/summary.ts';
 import expected from '../fixtures/traces/expected.json' with { type: 'json' };
 import { describeNeeding, SHARED } from '../support/needs.ts';
 import { traceFromFiles } from '../support/traces.ts';

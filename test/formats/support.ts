@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { ProcessInfo, TraceEvent } from '../../analysis/events.ts';
-import { summarise } from '../../cli/commands/summary.ts';
+import { summarise } from '../../service/summary.ts';
 import { readTraceFile } from '../../collector/read-trace.ts';
 import { framesOf, notesOf, only } from '../support/events.ts';
 import { FIXTURES, temporaryFolder } from '../support/traces.ts';

@@ -3,7 +3,8 @@ import { describe, expect, it } from 'vitest';
 import { diffProfiles } from '../../analysis/explain/diff.ts';
 import { findingIdentity } from '../../analysis/explain/identity.ts';
 import type { Profile } from '../../analysis/explain/profile.ts';
-import { diff, formatDiff } from '../../cli/commands/diff.ts';
+import { formatDiff } from '../../cli/commands/diff.ts';
+import { diff } from '../../service/diff.ts';
 import { FIXTURES } from '../support/traces.ts';
 import { insightsOf, MiB, Program } from './program.ts';
 

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { formatWhatIf, whatIf } from '../../cli/commands/whatif.ts';
+import { formatWhatIf } from '../../cli/commands/whatif.ts';
+import { whatIf } from '../../service/whatif.ts';
 import expected from '../fixtures/traces/expected.json' with { type: 'json' };
 import bySetting from '../fixtures/traces/reserved_by_setting.json' with { type: 'json' };
 import { describeNeeding, ROOT, SHARED } from '../support/needs.ts';

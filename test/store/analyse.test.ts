@@ -10,7 +10,7 @@ import { Stripper } from '../../db/copy/stripper.ts';
 import { PIECE_BYTES } from '../../db/kept-logs.ts';
 import type { FindingView, StackFrame } from '../../db/queries/trace-source.ts';
 import { analyse } from '../../service/analyse/analyse.ts';
-import { followLogs } from '../../service/follow-logs.ts';
+import { followLogs } from '../../service/record/follow-logs.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { openTrace, type OpenTrace } from '../../service/open-trace.ts';
 import { readLog } from '../bench/long-log.ts';

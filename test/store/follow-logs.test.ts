@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import { followLogs } from '../../service/follow-logs.ts';
+import { followLogs } from '../../service/record/follow-logs.ts';
 import { openTrace, type OpenTrace } from '../../service/open-trace.ts';
 import { describeViews } from '../../db/queries/user-sql.ts';
 import { copySidecars, longLog, readLog, TRAINING, withLength } from '../bench/long-log.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { builtFile, PACKAGE_ROOT } from './paths.ts';
+import { builtFile, PACKAGE_ROOT } from '../paths.ts';
 
 /** The built agent: its library, `memlane-run` and their Python. */
 export function agentFolder(): string {

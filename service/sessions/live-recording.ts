@@ -2,17 +2,17 @@ import { EventEmitter } from 'node:events';
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { scratchFolder, type Scratch } from '../service/scratch.ts';
-import type { Recording, RecordRequest } from '../renderer/shell/requests.ts';
+import { scratchFolder, type Scratch } from '../scratch.ts';
+import type { Recording, RecordRequest } from './messages.ts';
 import { appendOutput, shownOutput, startProgram, type Program } from './recorded-program.ts';
-import { Closed, TraceSession } from './trace-session.ts';
+import { Closed, type TraceSession } from './trace-session.ts';
 
 const POLL_INTERVAL_MS = 500;
 const OUTPUT_INTERVAL_MS = 100;
 
 /** A folder of logs that are being written, by a program that the app started or on another machine. */
 export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; grew: []; failed: [unknown] }> {
-  readonly session = new TraceSession();
+  readonly session: TraceSession;
   readonly logFolder: string;
   readonly initialState: Recording;
   #program: Program | undefined;
@@ -22,21 +22,28 @@ export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; 
   #output = '';
   #outputIsDue = false;
 
-  private constructor(kind: Recording['kind'], subject: string, logFolder: string, title: string) {
+  private constructor(
+    session: TraceSession,
+    kind: Recording['kind'],
+    subject: string,
+    logFolder: string,
+    title: string,
+  ) {
     super();
+    this.session = session;
     this.logFolder = logFolder;
     this.initialState = { kind, subject, phase: 'running', exitStatus: null, output: '', savedAs: null };
     this.session.title = title;
   }
 
-  static ofFolder(folder: string): LiveRecording {
-    return new LiveRecording('log-folder', folder, folder, path.basename(folder));
+  static ofFolder(session: TraceSession, folder: string): LiveRecording {
+    return new LiveRecording(session, 'log-folder', folder, folder, path.basename(folder));
   }
 
-  static ofCommand(request: RecordRequest): LiveRecording {
+  static ofCommand(session: TraceSession, request: RecordRequest): LiveRecording {
     // The logs outlast the session, which the finished trace replaces.
     const logs = scratchFolder();
-    const live = new LiveRecording('command', request.command, logs.path, 'recording');
+    const live = new LiveRecording(session, 'command', request.command, logs.path, 'recording');
     live.#logs = logs;
     try {
       live.#program = startProgram(request, logs.path, (text) => live.#print(text));

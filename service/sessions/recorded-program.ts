@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { split } from 'shlex';
-import { startRecording, type Recording as Program } from '../service/record-command.ts';
-import type { RecordRequest } from '../renderer/shell/requests.ts';
+import { startRecording, type Recording as Program } from '../record/start-recording.ts';
+import type { RecordRequest } from './messages.ts';
 
 export type { Program };
 

@@ -2,19 +2,19 @@
 import { writeFileSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
-import { followLog } from '../collector/agent-log/follow-log.ts';
-import { agentLogFormat } from '../collector/agent-log/format.ts';
-import { LOG_SUFFIX } from '../collector/agent-log/sidecar.ts';
-import { asInputError } from '../collector/input-file.ts';
-import { naturalOrder } from '../collector/list-traces.ts';
-import { createDatabase, openDatabase, shareWithReaders, stopSharing } from '../db/database.ts';
-import { ingest, setTitle } from '../db/ingest.ts';
-import { createNodeDriver } from '../db/node-driver.ts';
-import { createTraceSource } from '../db/queries/create-trace-source.ts';
-import type { Driver } from '../db/queries/driver.ts';
-import type { TraceSource } from '../db/queries/trace-source.ts';
-import { titleOf } from './import/import-traces.ts';
-import { keepLog, type ReadLog } from './import/keep-log.ts';
+import { followLog } from '../../collector/agent-log/follow-log.ts';
+import { agentLogFormat } from '../../collector/agent-log/format.ts';
+import { LOG_SUFFIX } from '../../collector/agent-log/sidecar.ts';
+import { asInputError } from '../../collector/input-file.ts';
+import { naturalOrder } from '../../collector/list-traces.ts';
+import { createDatabase, openDatabase, shareWithReaders, stopSharing } from '../../db/database.ts';
+import { ingest, setTitle } from '../../db/ingest.ts';
+import { createNodeDriver } from '../../db/node-driver.ts';
+import { createTraceSource } from '../../db/queries/create-trace-source.ts';
+import type { Driver } from '../../db/queries/driver.ts';
+import type { TraceSource } from '../../db/queries/trace-source.ts';
+import { titleOf } from '../import/import-traces.ts';
+import { keepLog, type ReadLog } from '../import/keep-log.ts';
 
 export interface FollowedLogs {
   /** Shows the logs as of the last poll. Its overview says `growing` until `finish`. */

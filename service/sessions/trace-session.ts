@@ -1,6 +1,6 @@
-import { scratchFolder } from '../service/scratch.ts';
-import { routeQueries, type QueryWorker } from '../db/queries/remote/router.ts';
-import { startService, type ServiceProcess } from './service-process.ts';
+import { scratchFolder } from '../scratch.ts';
+import { routeQueries, type QueryWorker } from '../../db/queries/remote/router.ts';
+import { startService, type Fork, type ServiceProcess } from './service-process.ts';
 import type { ServiceEvents } from './trace-service.ts';
 
 /** Ends the calls of a session that was closed on purpose. */
@@ -10,32 +10,27 @@ export class Closed extends Error {
 
 /** One trace and the processes that work on it. */
 export class TraceSession {
-  static #count = 0;
-  static #spare: TraceSession | undefined;
-  readonly id = ++TraceSession.#count;
+  readonly id: number;
   readonly scratch = scratchFolder();
   database = '';
   title = '';
+  readonly #fork: Fork;
   readonly #processes = new Set<ServiceProcess>();
   /** The process that opened the trace goes on to answer the views, which spares starting another. */
   #opener: ServiceProcess | undefined;
   #onProgress: ServiceEvents['progress'] | undefined;
   #closed = false;
 
-  /** Starting a process is most of the time that reopening takes, so one starts while the user is still choosing. */
-  static prepare(): TraceSession {
-    if (!TraceSession.#spare || TraceSession.#spare.#opener?.call.$closed) {
-      const spare = (TraceSession.#spare = new TraceSession());
-      spare.#opener = spare.start({ progress: (progress) => spare.#onProgress?.(progress) });
-    }
-    return TraceSession.#spare;
+  constructor(id: number, fork: Fork) {
+    this.id = id;
+    this.#fork = fork;
   }
 
-  /** A session that is ready for `open`. */
-  static forOpening(): TraceSession {
-    const session = TraceSession.prepare();
-    TraceSession.#spare = undefined;
-    return session;
+  /** Starts the process that will open the trace, unless it is running. */
+  prepare(): ServiceProcess {
+    if (!this.#opener || this.#opener.call.$closed)
+      this.#opener = this.start({ progress: (progress) => this.#onProgress?.(progress) });
+    return this.#opener;
   }
 
   readonly ask = routeQueries((job): QueryWorker => {
@@ -52,7 +47,7 @@ export class TraceSession {
   /** A process that ends with the session at the latest. */
   start(events?: Partial<ServiceEvents>): ServiceProcess {
     if (this.#closed) throw new Closed();
-    const service = startService(this.scratch.path, events);
+    const service = startService(this.#fork, this.scratch.path, events);
     this.#processes.add(service);
     void service.exited.then(() => this.#processes.delete(service));
     return service;
@@ -60,7 +55,7 @@ export class TraceSession {
 
   async open(paths: string[], title: string | undefined, progress: ServiceEvents['progress']): Promise<void> {
     this.#onProgress = progress;
-    ({ database: this.database, title: this.title } = await this.#opener!.call.open(paths, title));
+    ({ database: this.database, title: this.title } = await this.prepare().call.open(paths, title));
   }
 
   /** Runs a long job in a process of its own, which then gives its memory back. */

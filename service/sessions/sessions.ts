@@ -1,0 +1,31 @@
+import type { Fork } from './service-process.ts';
+import { TraceSession } from './trace-session.ts';
+
+/** Makes the sessions of one host, which says how to start a process. */
+export class Sessions {
+  readonly #fork: Fork;
+  #count = 0;
+  #spare: TraceSession | undefined;
+
+  constructor(fork: Fork) {
+    this.#fork = fork;
+  }
+
+  create(): TraceSession {
+    return new TraceSession(++this.#count, this.#fork);
+  }
+
+  /** Starting a process is most of the time that reopening takes, so one starts while the user is still choosing. */
+  prepare(): TraceSession {
+    this.#spare ??= this.create();
+    this.#spare.prepare();
+    return this.#spare;
+  }
+
+  /** A session whose first process is under way. */
+  forOpening(): TraceSession {
+    const session = this.prepare();
+    this.#spare = undefined;
+    return session;
+  }
+}

@@ -1,0 +1,67 @@
+// All that reads or writes a session's trace. It runs in a process of its own, which can be killed within a query.
+import { createBirpc } from 'birpc';
+import { followLogs, type FollowedLogs } from '../record/follow-logs.ts';
+import { importTraces } from '../import/import-traces.ts';
+import { openTrace, type OpenTrace } from '../open-trace.ts';
+import type { Progress } from '../progress.ts';
+import { writeReport, type ReportOptions } from '../report/write-report.ts';
+import { createInsights } from '../../db/queries/insights/create-insights.ts';
+import { answer, type Query } from '../../db/queries/remote/answer.ts';
+
+export interface ServiceEvents {
+  progress(progress: Progress): void;
+}
+
+const PROGRESS_INTERVAL_MS = 80;
+
+/** One end of a pipe between two processes. */
+export interface Channel {
+  post(message: unknown): void;
+  on(listener: (message: unknown) => void): void;
+}
+
+function createTraceService(events: ServiceEvents) {
+  /** A process serves one trace: the one that it imported, or the database that its first call names. */
+  let trace: Promise<OpenTrace> | undefined;
+  const traceAt = (database: string) => (trace ??= openTrace([database]));
+
+  let followed: FollowedLogs;
+  let lastProgress = 0;
+
+  function onProgress(progress: Progress): void {
+    if (performance.now() - lastProgress < PROGRESS_INTERVAL_MS && progress.done < progress.total) return;
+    lastProgress = performance.now();
+    events.progress(progress);
+  }
+
+  return {
+    async open(paths: string[], title?: string): Promise<{ database: string; title: string }> {
+      const { databasePath, source } = await (trace = openTrace(paths, { title, onProgress }));
+      return { database: databasePath, title: (await source.overview()).title };
+    },
+
+    async ask(database: string, query: Query): Promise<string> {
+      const { source, driver } = await traceAt(database);
+      return answer({ source, insights: createInsights(driver) }, query);
+    },
+
+    follow(folder: string, database: string, title: string): void {
+      followed = followLogs(folder, database, { title });
+    },
+
+    /** Gives whether the followed logs have grown. */
+    poll: (): Promise<boolean> => followed.poll(),
+
+    save: (trace: string, output: string, title: string) => importTraces([trace], output, { title }),
+
+    report: async (database: string, output: string, options: ReportOptions) =>
+      writeReport(await traceAt(database), output, options),
+  };
+}
+
+export type TraceService = ReturnType<typeof createTraceService>;
+
+export function serveTrace(channel: Channel): void {
+  const service = createTraceService({ progress: (progress): void => void session.progress.asEvent(progress) });
+  const session = createBirpc<ServiceEvents, TraceService>(service, channel);
+}
