@@ -30,26 +30,26 @@ export function unpackAccesses(packed: string | null): BlockAccess[] {
 }
 
 /** The number of a block's accesses, then the ids of the first and last few operations that made them. */
-export type Touches = [count: number, ...operations: number[]];
+export type AccessList = [count: number, ...operations: number[]];
 
-const TOUCHES_AT_EACH_END = 12;
+const OPERATIONS_AT_EACH_END = 12;
 
-export function addTouch(touches: Touches, operation: number): void {
-  touches[0]++;
-  if (touches.length > 1 && touches[touches.length - 1] === operation) return;
+export function addAccess(list: AccessList, operation: number): void {
+  list[0]++;
+  if (list.length > 1 && list[list.length - 1] === operation) return;
   // Trimming in batches keeps the cost per access low.
-  if (touches.push(operation) > 4 * TOUCHES_AT_EACH_END) trim(touches);
+  if (list.push(operation) > 4 * OPERATIONS_AT_EACH_END) trim(list);
 }
 
-function trim(touches: Touches): void {
-  const surplus = touches.length - 1 - 2 * TOUCHES_AT_EACH_END;
-  if (surplus > 0) touches.splice(1 + TOUCHES_AT_EACH_END, surplus);
+function trim(list: AccessList): void {
+  const surplus = list.length - 1 - 2 * OPERATIONS_AT_EACH_END;
+  if (surplus > 0) list.splice(1 + OPERATIONS_AT_EACH_END, surplus);
 }
 
-export function packTouches(touches: Touches | undefined): string | null {
-  if (!touches) return null;
-  trim(touches);
-  return JSON.stringify(touches);
+export function packAccessList(list: AccessList | undefined): string | null {
+  if (!list) return null;
+  trim(list);
+  return JSON.stringify(list);
 }
 
-export const unpackTouches = (packed: string | null): Touches => JSON.parse(packed ?? '[0]') as Touches;
+export const unpackAccessList = (packed: string | null): AccessList => JSON.parse(packed ?? '[0]') as AccessList;

@@ -18,14 +18,14 @@ export interface WaitEdit {
   waitsFor: StreamNumber;
 }
 
-/** The pool's blocks from a line are not reused until a stream is done with them, as with `record_stream`. */
+/** A line's blocks are not reused until a stream is done with them, as with `record_stream`. */
 export interface HoldEdit {
   type: 'hold';
   allocatedAt: Line;
   stream: StreamNumber;
 }
 
-/** The pool's blocks from one line are freed before another runs. */
+/** The blocks that one line takes from a pool are freed before another line runs. */
 export interface FreeEdit {
   type: 'free';
   allocatedAt: Line;

@@ -1,19 +1,54 @@
-import type { Address } from '../events.ts';
+import type { AcquireEvent, Address, FreeEvent, ReleaseEvent, StreamId, TraceEvent } from '../events.ts';
 import type { HoldEdit, Transformer } from './edit.ts';
 import type { Program } from './program.ts';
+import { streamWait } from './wait.ts';
 
 /** The blocks keep their recorded addresses and lifetimes, so the memory that holding them would take does not show. */
 export function addHold({ allocatedAt, stream: number }: HoldEdit, program: Program): Transformer {
-  const live = new Set<Address>();
-  return (event) => {
-    if (event.type === 'alloc' && event.address !== null) {
-      if (program.blames(event.stack, allocatedAt)) live.add(event.address);
-      else live.delete(event.address);
+  const pooled = new Set<Address>();
+  const streamOrdered = new Map<Address, AcquireEvent>();
+  let releasing: StreamId | undefined;
+
+  function holdInPool(free: FreeEvent, stream: StreamId): TraceEvent[] {
+    const { time, address, device, stack } = free;
+    return [{ type: 'record-stream', time, address, device, stream, stack, assumed: true }, free];
+  }
+
+  /** As PyTorch does, on a stream of its own that waits for both, so that neither waits for the other. */
+  function releaseAfter(release: ReleaseEvent, { device }: AcquireEvent, streams: StreamId[]): TraceEvent[] {
+    const events: TraceEvent[] = [];
+    if (releasing === undefined) {
+      const { context } = release;
+      releasing = program.unusedStreamId();
+      events.push({
+        type: 'stream',
+        id: releasing,
+        device,
+        context,
+        flavor: 'non-blocking',
+        handle: null,
+        thread: null,
+      });
     }
-    if (event.type !== 'free' || !live.delete(event.address)) return [event];
-    const stream = program.stream(number);
-    if (stream === undefined) return [event];
-    const { time, address, device, stack } = event;
-    return [{ type: 'record-stream', time, address, device, stream, stack, assumed: true }, event];
+    for (const stream of streams) events.push(...streamWait(releasing, stream, release));
+    return [...events, { ...release, stream: releasing }];
+  }
+
+  return (event) => {
+    const held = program.stream(number);
+    if (event.type === 'alloc' && event.address !== null) {
+      if (program.blames(event.stack, allocatedAt)) pooled.add(event.address);
+      else pooled.delete(event.address);
+    } else if (event.type === 'free') {
+      if (pooled.delete(event.address) && held !== undefined) return holdInPool(event, held);
+    } else if (event.type === 'acquire') {
+      if (event.stream !== null && program.blames(event.stack, allocatedAt)) streamOrdered.set(event.address, event);
+    } else if (event.type === 'release' && event.error === null) {
+      const acquired = streamOrdered.get(event.address);
+      streamOrdered.delete(event.address);
+      if (acquired && held !== undefined && event.stream !== null)
+        return releaseAfter(event, acquired, [event.stream, held]);
+    }
+    return [event];
   };
 }

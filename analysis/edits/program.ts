@@ -15,6 +15,7 @@ export class Program {
   readonly #catalog = new Catalog();
   readonly #streams: StreamId[] = [];
   readonly #destroyed = new Set<StreamId>();
+  #lastUnused = 0;
 
   see(event: TraceEvent): void {
     if (event.type === 'frame') this.#catalog.declare(event);
@@ -27,6 +28,11 @@ export class Program {
   stream(number: StreamNumber): StreamId | undefined {
     const id = this.#streams[number - 1];
     return id === undefined || this.#destroyed.has(id) ? undefined : id;
+  }
+
+  /** A recording's ids are positive. */
+  unusedStreamId(): StreamId {
+    return --this.#lastUnused;
   }
 
   blames(stack: StackId, line: Line): boolean {

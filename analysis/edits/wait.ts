@@ -1,9 +1,14 @@
-import type { TraceEvent } from '../events.ts';
+import type { StreamId, TraceEvent } from '../events.ts';
 import type { Transformer, WaitEdit } from './edit.ts';
 import type { Call, Program } from './program.ts';
 
 /** No recording has it, since their ids are positive. */
 const OWN_EVENT = -1;
+
+export const streamWait = (waiter: StreamId, other: StreamId, { time, stack }: Call): TraceEvent[] => [
+  { type: 'event-record', time, event: OWN_EVENT, scope: { stream: other }, stack },
+  { type: 'event-wait', time, event: OWN_EVENT, scope: { stream: waiter }, stack },
+];
 
 export function addWait({ before, stream, waitsFor }: WaitEdit, program: Program): Transformer {
   const beginning = program.beginnings(before);
@@ -20,11 +25,7 @@ export function addWait({ before, stream, waitsFor }: WaitEdit, program: Program
     if (other === undefined) return [];
     if (stream === null) return [{ type: 'host-sync', time, scope: { stream: other }, call: 'added wait', stack }];
     const waiter = program.stream(stream);
-    if (waiter === undefined) return [];
-    return [
-      { type: 'event-record', time, event: OWN_EVENT, scope: { stream: other }, stack },
-      { type: 'event-wait', time, event: OWN_EVENT, scope: { stream: waiter }, stack },
-    ];
+    return waiter === undefined ? [] : streamWait(waiter, other, { time, stack });
   }
 
   return (event) => {

@@ -20,10 +20,11 @@ export interface Identity {
 }
 
 export function describeProcess(path: string, header: Header, identity: Identity): ProcessInfo {
-  const { host, command, machine, startsPaused } = identity;
+  const { logName, host, command, machine, startsPaused } = identity;
   return {
     format: 'agent',
     file: basename(path),
+    firstName: logName,
     pid: header.pid,
     rank: header.rank,
     host: host || null,

@@ -1,5 +1,5 @@
 import { referenced } from '../ids.ts';
-import { unpackTouches } from '../packed-accesses.ts';
+import { unpackAccessList } from '../packed-accesses.ts';
 import { blockRow, blockViews, toBlockView } from './blocks.ts';
 import { findingsOfBlock } from './findings.ts';
 import { neighbours } from './neighbours.ts';
@@ -9,14 +9,14 @@ import type { BlockDetail } from './trace-source.ts';
 
 function accessesOf(trace: StoredTrace, id: number): Pick<BlockDetail, 'accesses' | 'accessCount'> {
   const lists = trace.driver
-    .all<{ touches: string | null }>(
-      'SELECT touches FROM _block WHERE id = ? UNION ALL SELECT touches FROM _late_touches WHERE id = ?',
+    .all<{ packed: string | null }>(
+      'SELECT touches AS packed FROM _block WHERE id = ? UNION ALL SELECT touches FROM _late_touches WHERE id = ?',
       id,
       id,
     )
-    .map(({ touches }) => unpackTouches(touches));
+    .map(({ packed }) => unpackAccessList(packed));
   const operations = lists
-    .flatMap((touches) => touches.slice(1))
+    .flatMap((list) => list.slice(1))
     .flatMap((operation) => storedOperation(trace, referenced(id, operation)) ?? []);
   return {
     accessCount: lists.reduce((sum, [count]) => sum + count, 0),

@@ -1,7 +1,7 @@
 import type { Block } from '../../analysis/records.ts';
 import { formatAddress } from '../../analysis/units.ts';
 import { globalId } from '../ids.ts';
-import { addTouch, packTouches, type Touches } from '../packed-accesses.ts';
+import { addAccess, packAccessList, type AccessList } from '../packed-accesses.ts';
 import { Interner } from './interner.ts';
 import type { Lanes, LaneState } from './lanes.ts';
 import { Positions } from './positions.ts';
@@ -32,8 +32,8 @@ export class BlockWriter {
   private readonly plainRows: TableWriter;
   private readonly classes = new Interner<Block>(sameClass, (id, block) => this.addClass(id, block));
   private readonly laneOfClass: (LaneState | null)[] = [null];
-  /** Of the blocks not yet written, and of those touched since. */
-  private readonly touches = new Map<number, Touches>();
+  /** Of the blocks not yet written, and of those accessed since. */
+  private readonly accessLists = new Map<number, AccessList>();
 
   constructor(scope: ProcessScope, lanes: Lanes) {
     this.scope = scope;
@@ -42,16 +42,16 @@ export class BlockWriter {
     this.plainRows = scope.tables.get('_block', PLAIN_COLUMNS);
   }
 
-  touch(block: number, operation: number): void {
-    const touches = this.touches.get(block);
-    if (touches) addTouch(touches, operation);
-    else this.touches.set(block, [1, operation]);
+  accessed(block: number, operation: number): void {
+    const list = this.accessLists.get(block);
+    if (list) addAccess(list, operation);
+    else this.accessLists.set(block, [1, operation]);
   }
 
   add(block: Block): void {
-    const touches = this.touches.size === 0 ? undefined : this.touches.get(block.id);
-    if (touches) this.touches.delete(block.id);
-    this.write(block, packTouches(touches));
+    const list = this.accessLists.size === 0 ? undefined : this.accessLists.get(block.id);
+    if (list) this.accessLists.delete(block.id);
+    this.write(block, packAccessList(list));
   }
 
   /** Shows a block of a running recording as it stands. */
@@ -60,13 +60,13 @@ export class BlockWriter {
   }
 
   /** Stores the accesses that no block's row holds: those after its end, and those of live blocks so far. */
-  saveLateTouches(): void {
+  saveLateAccesses(): void {
     const { tables, process } = this.scope;
-    for (const [id, touches] of this.touches)
-      tables.get('_late_touches').add(globalId(process, id), packTouches(touches));
+    for (const [id, list] of this.accessLists)
+      tables.get('_late_touches').add(globalId(process, id), packAccessList(list));
   }
 
-  private write(block: Block, touches: string | null): void {
+  private write(block: Block, list: string | null): void {
     const { positions, process } = this.scope;
     const { id, address, size, requestedSize, allocTime, freeTime, reusableTime } = block;
     const key = block.label ?? (Math.imul(block.allocStack, 40503) + block.freeStack + (block.stream ?? 0) * 977) >> 1;
@@ -74,7 +74,7 @@ export class BlockWriter {
     const position = address === null ? positions.withoutAddress(size) : positions.of(address);
     const rowId = globalId(process, id);
     const highAddress = Positions.isHigh(position) ? formatAddress(address!) : null;
-    if (highAddress === null && touches === null) {
+    if (highAddress === null && list === null) {
       this.plainRows.add(rowId, blockClass, position, size, requestedSize, allocTime, freeTime, reusableTime);
     } else {
       this.rows.add(
@@ -87,7 +87,7 @@ export class BlockWriter {
         freeTime,
         reusableTime,
         highAddress,
-        touches,
+        list,
       );
     }
     const lane = this.laneOfClass[blockClass]!;

@@ -58,7 +58,7 @@ export class ProcessWriter implements AnalysisSink {
 
   operation(operation: Operation): void {
     this.operations.add(operation);
-    for (const access of operation.accesses) this.blocks.touch(access.block, operation.id);
+    for (const access of operation.accesses) this.blocks.accessed(access.block, operation.id);
   }
 
   segment(segment: Segment): void {
@@ -148,7 +148,7 @@ export class ProcessWriter implements AnalysisSink {
     this.saveDevices(result);
     result.findings.forEach((finding, index) => this.saveFinding(index + 1, finding));
     saveLedger(this.scope, result);
-    this.blocks.saveLateTouches();
+    this.blocks.saveLateAccesses();
     this.lanes.save();
     tracks.save();
   }

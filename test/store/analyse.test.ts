@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import Database from 'better-sqlite3';
@@ -60,9 +60,10 @@ describe('without an edit', () => {
     expect(await everything(await analysed(await analysed(trace)))).toEqual(await everything(trace));
   });
 
-  it('needs none of the files, even of a database that was imported again', async () => {
+  it('needs none of the files, even after a log was renamed and its database imported again', async () => {
     const logs = temporaryFolder();
     cpSync(SIDE_READER, logs, { recursive: true });
+    renameSync(readLog(logs).file, path.join(logs, 'renamed.mlog.gz'));
     const trace = await traceFromFiles(await saved([SNAPSHOT, await saved([logs])]));
     rmSync(logs, { recursive: true });
     const again = await analysed(trace);
@@ -115,14 +116,16 @@ describe('with an edit', () => {
     },
   );
 
-  it('a hold clears an unsafe reuse, only in the process whose stream it names', async () => {
-    const trace = await traceFromFiles(SIDE_READER, await saved([SIDE_READER]));
+  it.each(['torch_side_reader', 'torch_async_backend'])('a hold clears %s, in one process only', async (twin) => {
+    const logs = recording(`${twin}.bad`);
+    const trace = await traceFromFiles(logs, await saved([logs]));
     const [{ earlier, later, processes }] = await errors(trace);
     expect(processes).toEqual([0, 1]);
     const allocation = (await trace.source.stack(earlier.block!.stack)).find(({ library }) => !library);
     const hold = (stream: number): Edit => ({ type: 'hold', allocatedAt: lineOf(allocation), stream });
     expect(await errors(await analysed(trace, hold(earlier.streamId!)))).toMatchObject([{ processes: [1] }]);
-    expect(await errors(await analysed(trace, hold(later.streamId!)))).toMatchObject([{ processes: [0, 1] }]);
+    const wrong = await errors(await analysed(trace, hold(later.streamId!)));
+    expect(wrong.flatMap((finding) => finding.processes)).toEqual([0, 1]);
     await expect(analyse(trace, [hold(9999)])).rejects.toThrow('a stream with the id 9999');
   });
 
