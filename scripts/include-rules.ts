@@ -4,6 +4,10 @@ import path from 'node:path';
 /** For each module, the modules that it includes. */
 type Graph = Map<string, Set<string>>;
 
+/** A layer may include itself and those before it. */
+const LAYERS = ['core', 'backends', 'frameworks'];
+
+const layerOf = (module: string): number => LAYERS.findIndex((layer) => module.startsWith(`${layer}/`));
 const moduleOf = (file: string): string => file.replace(/\.\w+$/, '');
 
 function graphOf(sources: Map<string, string>): Graph {
@@ -33,8 +37,8 @@ export function includeFaults(sources: Map<string, string>): string[] {
   const graph = graphOf(sources);
   const faults = new Map<string, string>();
   for (const [module, included] of graph) {
-    for (const other of module.startsWith('core/') ? included : []) {
-      if (!other.startsWith('core/')) faults.set(`${module}>${other}`, `${module} includes ${other}, outside core/`);
+    for (const other of included) {
+      if (layerOf(other) > layerOf(module)) faults.set(`${module}>${other}`, `${module} may not include ${other}`);
     }
     const circle = shortestCircle(graph, module);
     if (circle) faults.set(circle.toSorted().join(), `a circle: ${[...circle, module].join(' → ')}`);

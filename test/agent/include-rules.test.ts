@@ -27,8 +27,11 @@ it('finds a circle that only the source files close, once', () => {
   expect(faults).toEqual(['a circle: core/log → core/pools → core/session → core/log']);
 });
 
-it.each(['backends/driver.h', '../backends/driver.h'])('keeps core from including %s', (name) => {
-  expect(faultsOf({ 'core/log.cpp': [name], 'backends/driver.h': [] })).toEqual([
-    'core/log includes backends/driver, outside core/',
-  ]);
+it.each([
+  ['core/log', 'backends/driver', 'backends/driver.h'],
+  ['core/log', 'backends/driver', '../backends/driver.h'],
+  ['core/log', 'frameworks/nccl', 'frameworks/nccl.h'],
+  ['backends/work', 'frameworks/nccl', 'frameworks/nccl.h'],
+])('keeps %s from including %s as %s', (from, to, name) => {
+  expect(faultsOf({ [`${from}.cpp`]: [name], [`${to}.h`]: [] })).toEqual([`${from} may not include ${to}`]);
 });
