@@ -257,6 +257,13 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
     expect(only(events, 'note')).toEqual([]);
   });
 
+  it('says that a non-blocking call in a capture was not checked', async () => {
+    const { events } = await withPlugin('nonBlockingInCapture');
+    expect(only(events, 'note')).toMatchObject([
+      { kind: 'not-checked', text: expect.stringContaining('non-blocking') },
+    ]);
+  });
+
   const seenThenUnseen = ['collectivesBothWays', 'nonBlockingThenByName', 'nonBlockingThenStatic'];
   it.each(seenThenUnseen)('says so even when other calls of NCCL were seen: %s', async (entry) => {
     const { events } = await withPlugin(entry);

@@ -42,6 +42,13 @@ extern "C" int nonBlocking() {
   return state;
 }
 
+extern "C" int nonBlockingInCapture() {
+  CUstream stream = newStream();
+  mocked(stream).capture = new mock::Graph();
+  CALL(cuStreamBeginCapture_v2, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  return ncclRecv(pointer(B), 3, kFloat32, 2, communicator, stream);
+}
+
 extern "C" int nonBlockingThenByName() { return nonBlocking(), collectivesByName(); }
 
 // As a second NCCL, linked into this extension, launches for a non-blocking communicator.

@@ -1,6 +1,5 @@
 // Wrappers of NCCL's functions, declared here so that building needs no nccl.h.
 #include "frameworks/nccl/collectives.h"
-#include "frameworks/nccl/non_blocking.h"
 #include "frameworks/nccl/real_nccl.h"
 
 namespace memlane {
@@ -32,7 +31,7 @@ class Forwarder : public NcclCall {
   Result operator()(Arguments... arguments) {
     void* real = realNcclFunction(name_, caller_);
     Result result = real ? reinterpret_cast<Result (*)(Arguments...)>(real)(arguments...) : kSystemError;
-    if (result == kInProgress && isAttached()) onCallDeferred(real);
+    if (result == kInProgress) defer(real);
     if (result != kSuccess && result != kInProgress) fail();
     return result;
   }

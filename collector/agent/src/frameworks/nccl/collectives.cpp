@@ -49,7 +49,12 @@ NcclCall::~NcclCall() {
   while (!pending.empty()) {
     Call call{pending.front().name, nullptr, CUDA_SUCCESS, false, false, nullptr};
     driver().cuCtxGetCurrent(&call.context);
-    if (captureOf(call, pending.front().stream).active) break;
+    if (captureOf(call, pending.front().stream).active) {
+      if (deferred_) {
+        noteBlindSpot(BlindSpot::UnreadCall, "The buffers of a non-blocking NCCL call in a graph were not checked.");
+      }
+      break;
+    }
     launch(call, pending.front());
   }
   pending.clear();
@@ -63,6 +68,11 @@ void NcclCall::add(const Collective& collective) {
 void NcclCall::beginGroup() { groupDepth++; }
 
 void NcclCall::endGroup() { groupDepth = std::max(0, groupDepth - 1); }
+
+void NcclCall::defer(const void* function) {
+  deferred_ = true;
+  if (isAttached()) onCallDeferred(function);
+}
 
 void NcclCall::fail() { threadState<ThreadCollectives>().clear(); }
 

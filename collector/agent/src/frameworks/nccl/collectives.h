@@ -25,7 +25,12 @@ class NcclCall {
   void add(const Collective& collective);
   void beginGroup();
   void endGroup();
+  // NCCL's `function` said that its work is still in progress.
+  void defer(const void* function);
   void fail();
+
+ private:
+  bool deferred_ = false;
 };
 
 }  // namespace memlane
