@@ -13,7 +13,11 @@ export interface CheckOptions {
   maxReserved?: number;
 }
 
-export async function check(traces: string[], options: CheckOptions = {}, withTrace = withQuietTrace): Promise<Verdict> {
+export async function check(
+  traces: string[],
+  options: CheckOptions = {},
+  withTrace = withQuietTrace,
+): Promise<Verdict> {
   // A mistake in these files shows before a long import.
   const policy = {
     allowPartial: options.allowPartial,

@@ -23,7 +23,9 @@ const [DATABASE, LOGS] = [released('run.memlane.gz'), released('logs')];
 
 it('the frozen files are as the release left them', () => {
   const files = globSync(['*.*', 'logs/*'], { cwd: released('') }).sort();
-  expect(sha256(Buffer.concat(files.map((file) => readFileSync(released(file)))))).toBe('fa74a4fd82086c9eb547dbd8b9169a178b89d9af401d547c320b616f67ce9d56');
+  expect(sha256(Buffer.concat(files.map((file) => readFileSync(released(file)))))).toBe(
+    'fa74a4fd82086c9eb547dbd8b9169a178b89d9af401d547c320b616f67ce9d56',
+  );
 });
 
 describe('database 1', () => {
@@ -58,7 +60,9 @@ describe('database 1', () => {
       const { driver } = await traceFromFiles(await file());
       for (const [view, expected] of Object.entries<{ columns: string }>(frozen('views.json'))) {
         const { columns } = expected;
-        const rows = driver.all<object>(`SELECT ${columns} FROM ${view}`).map((row) => JSON.stringify(Object.values(row)));
+        const rows = driver
+          .all<object>(`SELECT ${columns} FROM ${view}`)
+          .map((row) => JSON.stringify(Object.values(row)));
         expect({ columns, rows: rows.length, sha256: sha256(rows.sort().join('\n')) }, view).toEqual(expected);
       }
     });
@@ -84,7 +88,11 @@ describe.each([
 
   it('a suppression file accepts what it accepted', async () => {
     const accepted = ({ suppressed }) =>
-      suppressed.map(({ fingerprint, suppressedBy: { origin, reason } }) => [fingerprint, path.basename(origin), reason]);
+      suppressed.map(({ fingerprint, suppressedBy: { origin, reason } }) => [
+        fingerprint,
+        path.basename(origin),
+        reason,
+      ]);
     const verdict = await checked(trace, { suppressions: released('suppressions.txt') });
     expect(accepted(verdict)).toEqual(accepted(frozen('suppressed.check.json')));
   });
