@@ -39,7 +39,7 @@ const enumerator = (value: string | null): string =>
     .replace('Cupy', 'CuPy');
 
 function hasValue({ type }: PlacedField, value: string): string {
-  return type === 'size?' ? `(${value} != kUnknownSize)` : `static_cast<bool>(${value})`;
+  return type === 'size?' ? `${value} != kUnknownSize` : `static_cast<bool>(${value})`;
 }
 
 function putOne(type: PlacedField['type'], value: string): string {
@@ -58,7 +58,10 @@ function statements(fields: PlacedField[], owner: string): string[] {
     if (field.list) {
       return [
         `record.number(static_cast<uint32_t>(${value}.size()));`,
-        `for (const auto& item : ${value}) ${putOne(field.type, 'item')}`,
+        `for (const auto& item : ${value}) {`,
+        '  record.makeRoom(0);',
+        `  ${putOne(field.type, 'item')}`,
+        '}',
       ];
     }
     const mayBeLeftOut = field.flagged ?? (field.trailing && field === fields.at(-1));
@@ -81,13 +84,16 @@ function recordWriter(name: string, layout: RecordLayout): string {
     .filter(({ type, list }) => isGroup(type) || list)
     .map((field) => `template <class ${pascalCase(field.name)}>\n`);
   const sequences = fields.filter(({ type }) => type === 'sequence');
-  return block(`${template.join('')}inline void ${camelCase(name)}(${given.map(parameter).join(', ')})`, [
-    `Record record(${layout.tag});`,
-    layout.untimed ? 'record.untimed();' : 'record.now();',
-    ...sequences.map((field) => `const uint64_t ${field.name} = sequenceIfSharing();`),
-    ...statements(fields, ''),
-    'record.write();',
-  ]);
+  return block(
+    `${template.join('')}[[gnu::always_inline]] inline void ${camelCase(name)}(${given.map(parameter).join(', ')})`,
+    [
+      `Record record(${layout.tag});`,
+      layout.untimed ? 'record.untimed();' : 'record.now();',
+      ...sequences.map((field) => `const uint64_t ${field.name} = sequenceIfSharing();`),
+      ...statements(fields, ''),
+      'record.write();',
+    ],
+  );
 }
 
 function header(includes: string[], namespace: string, parts: string[]): string {

@@ -82,7 +82,6 @@ void pushRange(std::string_view name) { event("push " + std::string(name)); }
 void popRange() { event("pop"); }
 void allocatorSettings(std::string_view conf) { event("settings " + std::string(conf)); }
 bool findDriverMemory(Address, DriverMemory&) { return false; }
-bool isHostMemory(Address) { return false; }
 bool isBlockStart(Address address) { return address % 64 == 0; }
 PoolId declarePool(Allocator, std::string_view, bool) { return 1; }
 std::vector<uintptr_t> nativeCallers() {

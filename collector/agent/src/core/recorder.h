@@ -33,7 +33,7 @@ StackId internStack(StackId caller, FrameId frame);
 // The calling thread's Python stack, else its native one. kNoStack during a pause.
 StackId currentStack();
 
-// The backend defines these three. `handle` is the driver's for a stream; null is the device's legacy stream.
+// The backend defines these two. `handle` is the driver's for a stream; null is the device's legacy stream.
 StreamId streamId(void* handle, int device);
 
 struct DriverMemory {
@@ -45,8 +45,6 @@ struct DriverMemory {
 };
 // The live driver allocation or mapping that holds `address`.
 bool findDriverMemory(Address address, DriverMemory& found);
-// Whether the address is, or last was, in pinned host memory. Much cheaper than findDriverMemory.
-bool isHostMemory(Address address);
 
 // Whether a pool's live block, or a stream-ordered allocation, begins exactly there.
 bool isBlockStart(Address address);

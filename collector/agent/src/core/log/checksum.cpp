@@ -27,16 +27,25 @@ uint32_t addBytes(uint32_t remainder, const void* bytes, size_t count) {
 }
 
 #ifdef __x86_64__
-// Folds each 16 bytes onto the next by carry-less multiplication, which leaves the remainder as it is.
-[[gnu::target("pclmul")]] uint32_t addBlocks(uint32_t remainder, const __m128i* blocks, size_t count) {
-  // The remainders of x^96 and x^160, reflected.
-  const __m128i factors = _mm_set_epi64x(0x0CCAA009E, 0x1751997D0);
-  __m128i folded = _mm_loadu_si128(blocks) ^ _mm_cvtsi32_si128(static_cast<int>(remainder));
-  for (size_t i = 1; i < count; i++) {
-    folded = _mm_clmulepi64_si128(folded, factors, 0x00) ^ _mm_clmulepi64_si128(folded, factors, 0x11) ^
-             _mm_loadu_si128(blocks + i);
+// A multiplication is slow to finish, so several run side by side.
+constexpr size_t kLanes = 4;
+constexpr size_t kStrideBytes = kLanes * sizeof(__m128i);
+
+// Folds each stride onto the next by carry-less multiplication, which leaves the remainder as it is.
+[[gnu::target("pclmul")]] uint32_t addStrides(uint32_t remainder, const __m128i* next, size_t strides) {
+  // The remainders of x^480 and x^544, reflected.
+  const __m128i factors = _mm_set_epi64x(0x1C6E41596, 0x154442BD4);
+  __m128i lanes[kLanes];
+  for (__m128i& lane : lanes) lane = _mm_loadu_si128(next++);
+  lanes[0] ^= _mm_cvtsi32_si128(static_cast<int>(remainder));
+  while (--strides > 0) {
+#pragma GCC unroll 4
+    for (__m128i& lane : lanes) {
+      lane = _mm_clmulepi64_si128(lane, factors, 0x00) ^ _mm_clmulepi64_si128(lane, factors, 0x11) ^
+             _mm_loadu_si128(next++);
+    }
   }
-  return addBytes(0, &folded, sizeof folded);
+  return addBytes(0, lanes, sizeof lanes);
 }
 #endif
 
@@ -46,9 +55,9 @@ uint32_t checksum(const void* bytes, size_t count) {
   uint32_t remainder = ~0u;
   size_t done = 0;
 #ifdef __x86_64__
-  if (count >= sizeof(__m128i) && __builtin_cpu_supports("pclmul")) {
-    done = count - count % sizeof(__m128i);
-    remainder = addBlocks(remainder, static_cast<const __m128i*>(bytes), count / sizeof(__m128i));
+  if (count >= kStrideBytes && __builtin_cpu_supports("pclmul")) {
+    done = count - count % kStrideBytes;
+    remainder = addStrides(remainder, static_cast<const __m128i*>(bytes), count / kStrideBytes);
   }
 #endif
   return ~addBytes(remainder, static_cast<const char*>(bytes) + done, count - done);

@@ -40,7 +40,7 @@ struct Reading {
 
 }  // namespace
 
-// Between two readings of the clock, the processor's counter stands in for it.
+// Between two readings of the clock, the processor's counter tells the time.
 [[gnu::hot]] uint64_t quickMonotonicNs() {
   const uint64_t ticks = __builtin_ia32_rdtsc() - last.ticks;
   if (MEMLANE_RARELY(ticks >= kTrustedTicks)) return readAgain();

@@ -32,8 +32,8 @@ size_t varintBytes(uint64_t value) { return (63 - __builtin_clzll(value | 1)) / 
 [[gnu::cold, gnu::noinline]] uint8_t* Record::grow(uint8_t* next, size_t count) {
   const size_t used = next - buffer_.payload;
   Bytes& bytes = processState<Bytes>();
-  bytes.resize(kPayloadStart + std::max<size_t>(2 * (used + count), 1024) + kMaxFieldBytes);
-  buffer_ = {bytes.data() + kPayloadStart, bytes.data() + bytes.size() - kMaxFieldBytes};
+  bytes.resize(kPayloadStart + std::max<size_t>(2 * (used + count), 1024) + kRoomBytes);
+  buffer_ = {bytes.data() + kPayloadStart, bytes.data() + bytes.size() - kRoomBytes};
   return buffer_.payload + used;
 }
 
@@ -68,7 +68,6 @@ size_t varintBytes(uint64_t value) { return (63 - __builtin_clzll(value | 1)) / 
 Record& Record::earlier(uint64_t monotonic) { return number(std::min(logTime(monotonic), lastTime)); }
 
 Record& Record::word(uint64_t value) {
-  makeRoom(0);
   memcpy(next_, &value, sizeof value);
   next_ += sizeof value;
   return *this;

@@ -17,11 +17,18 @@ constexpr uint32_t bitsOf(Value value) {
 // Encodes one record for records.generated.h, holding the Lock meanwhile. All records share one buffer.
 class Record {
  public:
-  explicit Record(uint8_t tag) : tag_(tag) {}
+  // What may be written between two calls of makeRoom, apart from texts: dozens of fields.
+  static constexpr size_t kRoomBytes = 1024;
+
+  explicit Record(uint8_t tag) : tag_(tag) { makeRoom(0); }
+
+  // For `count` bytes, and kRoomBytes more.
+  [[gnu::always_inline]] void makeRoom(size_t count) {
+    if (MEMLANE_RARELY(buffer_.limit - next_ <= static_cast<ptrdiff_t>(count))) next_ = grow(next_, count);
+  }
 
   template <class Number>
   [[gnu::always_inline]] Record& number(Number value) {
-    makeRoom(0);
     const auto bits = static_cast<uint64_t>(value);
     // Times and sizes are seldom short.
     if (sizeof(Number) < sizeof bits && MEMLANE_LIKELY(bits < 0x80)) {
@@ -39,7 +46,6 @@ class Record {
   // A reading of monotonicNs, which is kept from lying after the last now().
   Record& earlier(uint64_t monotonic);
   [[gnu::always_inline]] Record& address(Address value) {
-    makeRoom(0);
     next_ = putAddress(next_, value);
     return *this;
   }
@@ -53,15 +59,11 @@ class Record {
   void write() { finish(tag_, next_); }
 
  private:
-  // Past `limit`, there is still room for one number or address.
+  // Past `limit`, there are still kRoomBytes.
   struct Buffer {
     uint8_t* payload;
     uint8_t* limit;
   };
-
-  [[gnu::always_inline]] void makeRoom(size_t count) {
-    if (MEMLANE_RARELY(buffer_.limit - next_ <= static_cast<ptrdiff_t>(count))) next_ = grow(next_, count);
-  }
 
   static uint8_t* grow(uint8_t* next, size_t count);
   static uint8_t* putVarint(uint8_t* out, uint64_t value);

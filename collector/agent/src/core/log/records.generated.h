@@ -11,12 +11,12 @@ template <class Group>
 [[gnu::always_inline]] inline void putAccess(Record& record, const Group& access) {
   record.number(bitsOf(access.mode) << 0 |
                 bitsOf(access.dense) << 2 |
-                bitsOf((access.size != kUnknownSize)) << 3 |
+                bitsOf(access.size != kUnknownSize) << 3 |
                 bitsOf(access.evidence) << 4 |
                 bitsOf(static_cast<bool>(access.rows)) << 7 |
                 bitsOf(access.remark) << 8);
   record.address(access.address);
-  if ((access.size != kUnknownSize)) record.size(access.size);
+  if (access.size != kUnknownSize) record.size(access.size);
   if (static_cast<bool>(access.rows)) record.rows(access.rows);
 }
 
@@ -25,7 +25,10 @@ template <class Group>
   record.number(bitsOf(step.startsEarly) << 0);
   record.number(step.node);
   record.number(static_cast<uint32_t>(step.after.size()));
-  for (const auto& item : step.after) record.number(item);
+  for (const auto& item : step.after) {
+    record.makeRoom(0);
+    record.number(item);
+  }
 }
 
 template <class Group>
@@ -39,10 +42,13 @@ template <class Group>
   record.number(body.forwardStack);
   if (static_cast<bool>(body.unusedWords)) record.number(body.unusedWords);
   record.number(static_cast<uint32_t>(body.accesses.size()));
-  for (const auto& item : body.accesses) putAccess(record, item);
+  for (const auto& item : body.accesses) {
+    record.makeRoom(0);
+    putAccess(record, item);
+  }
 }
 
-inline void process(std::string_view logName, std::string_view host, std::string_view command, std::string_view machine, bool startsPaused) {
+[[gnu::always_inline]] inline void process(std::string_view logName, std::string_view host, std::string_view command, std::string_view machine, bool startsPaused) {
   Record record(1);
   record.untimed();
   record.number(bitsOf(startsPaused) << 0);
@@ -53,7 +59,7 @@ inline void process(std::string_view logName, std::string_view host, std::string
   record.write();
 }
 
-inline void string(uint32_t id, std::string_view text) {
+[[gnu::always_inline]] inline void string(uint32_t id, std::string_view text) {
   Record record(2);
   record.untimed();
   record.number(id);
@@ -61,7 +67,7 @@ inline void string(uint32_t id, std::string_view text) {
   record.write();
 }
 
-inline void frame(uint32_t id, StringId file, uint32_t line, StringId function, Language language) {
+[[gnu::always_inline]] inline void frame(uint32_t id, StringId file, uint32_t line, StringId function, Language language) {
   Record record(3);
   record.untimed();
   record.number(id);
@@ -72,7 +78,7 @@ inline void frame(uint32_t id, StringId file, uint32_t line, StringId function, 
   record.write();
 }
 
-inline void nativeFrame(uint32_t id, StringId module, uint64_t offset) {
+[[gnu::always_inline]] inline void nativeFrame(uint32_t id, StringId module, uint64_t offset) {
   Record record(4);
   record.untimed();
   record.number(id);
@@ -81,7 +87,7 @@ inline void nativeFrame(uint32_t id, StringId module, uint64_t offset) {
   record.write();
 }
 
-inline void stack(uint32_t id, StackId caller, FrameId frame) {
+[[gnu::always_inline]] inline void stack(uint32_t id, StackId caller, FrameId frame) {
   Record record(5);
   record.untimed();
   record.number(id);
@@ -90,7 +96,7 @@ inline void stack(uint32_t id, StackId caller, FrameId frame) {
   record.write();
 }
 
-inline void device(int device, std::string_view name, uint64_t totalBytes) {
+[[gnu::always_inline]] inline void device(int device, std::string_view name, uint64_t totalBytes) {
   Record record(6);
   record.untimed();
   record.device(device);
@@ -99,7 +105,7 @@ inline void device(int device, std::string_view name, uint64_t totalBytes) {
   record.write();
 }
 
-inline void stream(uint32_t id, int device, uint32_t context, Flavor flavor, Address handle, uint32_t thread, StackId stack) {
+[[gnu::always_inline]] inline void stream(uint32_t id, int device, uint32_t context, Flavor flavor, Address handle, uint32_t thread, StackId stack) {
   Record record(7);
   record.untimed();
   record.number(id);
@@ -112,7 +118,7 @@ inline void stream(uint32_t id, int device, uint32_t context, Flavor flavor, Add
   record.write();
 }
 
-inline void pool(uint32_t id, Allocator allocator, std::string_view name, bool graphPrivate) {
+[[gnu::always_inline]] inline void pool(uint32_t id, Allocator allocator, std::string_view name, bool graphPrivate) {
   Record record(8);
   record.untimed();
   record.number(bitsOf(graphPrivate) << 0);
@@ -122,14 +128,14 @@ inline void pool(uint32_t id, Allocator allocator, std::string_view name, bool g
   record.write();
 }
 
-inline void settings(std::string_view conf) {
+[[gnu::always_inline]] inline void settings(std::string_view conf) {
   Record record(9);
   record.untimed();
   record.text(conf);
   record.write();
 }
 
-inline void note(NoteKind kind, StringId text, BlindSpot blindSpot, StackId stack) {
+[[gnu::always_inline]] inline void note(NoteKind kind, StringId text, BlindSpot blindSpot, StackId stack) {
   Record record(10);
   record.untimed();
   record.number(kind);
@@ -139,7 +145,7 @@ inline void note(NoteKind kind, StringId text, BlindSpot blindSpot, StackId stac
   record.write();
 }
 
-inline void acquire(Address address, uint64_t size, int device, Registration registration, StringId call, StreamId stream, StackId stack, StringId opaqueOwner, bool preexisting) {
+[[gnu::always_inline]] inline void acquire(Address address, uint64_t size, int device, Registration registration, StringId call, StreamId stream, StackId stack, StringId opaqueOwner, bool preexisting) {
   Record record(11);
   record.now();
   record.number(bitsOf(preexisting) << 0);
@@ -154,7 +160,7 @@ inline void acquire(Address address, uint64_t size, int device, Registration reg
   record.write();
 }
 
-inline void release(Address address, uint64_t size, ReleaseMethod method, StringId call, StringId error, uint32_t context, StreamId stream, StackId stack) {
+[[gnu::always_inline]] inline void release(Address address, uint64_t size, ReleaseMethod method, StringId call, StringId error, uint32_t context, StreamId stream, StackId stack) {
   Record record(12);
   record.now();
   record.address(address);
@@ -168,7 +174,7 @@ inline void release(Address address, uint64_t size, ReleaseMethod method, String
   record.write();
 }
 
-inline void segmentAdd(Address address, uint64_t size, int device, PoolId pool, StreamId stream, SegmentRegistration registration, StackId stack, bool preexisting) {
+[[gnu::always_inline]] inline void segmentAdd(Address address, uint64_t size, int device, PoolId pool, StreamId stream, SegmentRegistration registration, StackId stack, bool preexisting) {
   Record record(13);
   record.now();
   record.number(bitsOf(preexisting) << 0);
@@ -182,7 +188,7 @@ inline void segmentAdd(Address address, uint64_t size, int device, PoolId pool, 
   record.write();
 }
 
-inline void segmentRemove(Address address, uint64_t size, int device, StackId stack) {
+[[gnu::always_inline]] inline void segmentRemove(Address address, uint64_t size, int device, StackId stack) {
   Record record(14);
   record.now();
   record.address(address);
@@ -192,7 +198,7 @@ inline void segmentRemove(Address address, uint64_t size, int device, StackId st
   record.write();
 }
 
-inline void alloc(Address address, uint64_t requestedSize, uint64_t size, int device, PoolId pool, StreamId stream, StackId stack, bool preexisting) {
+[[gnu::always_inline]] inline void alloc(Address address, uint64_t requestedSize, uint64_t size, int device, PoolId pool, StreamId stream, StackId stack, bool preexisting) {
   Record record(15);
   record.now();
   record.number(bitsOf(preexisting) << 0);
@@ -206,7 +212,7 @@ inline void alloc(Address address, uint64_t requestedSize, uint64_t size, int de
   record.write();
 }
 
-inline void free(Address address, int device, bool reusable, StackId stack) {
+[[gnu::always_inline]] inline void free(Address address, int device, bool reusable, StackId stack) {
   Record record(16);
   record.now();
   record.number(bitsOf(reusable) << 0);
@@ -216,7 +222,7 @@ inline void free(Address address, int device, bool reusable, StackId stack) {
   record.write();
 }
 
-inline void reusable(Address address, int device) {
+[[gnu::always_inline]] inline void reusable(Address address, int device) {
   Record record(17);
   record.now();
   record.address(address);
@@ -224,7 +230,7 @@ inline void reusable(Address address, int device) {
   record.write();
 }
 
-inline void recordStream(Address address, int device, StreamId stream, StackId stack) {
+[[gnu::always_inline]] inline void recordStream(Address address, int device, StreamId stream, StackId stack) {
   Record record(18);
   record.now();
   record.address(address);
@@ -234,7 +240,7 @@ inline void recordStream(Address address, int device, StreamId stream, StackId s
   record.write();
 }
 
-inline void oom(int device, uint64_t size, uint64_t deviceFreeBytes, PoolId pool, StreamId stream, StackId stack) {
+[[gnu::always_inline]] inline void oom(int device, uint64_t size, uint64_t deviceFreeBytes, PoolId pool, StreamId stream, StackId stack) {
   Record record(19);
   record.now();
   record.device(device);
@@ -246,7 +252,7 @@ inline void oom(int device, uint64_t size, uint64_t deviceFreeBytes, PoolId pool
   record.write();
 }
 
-inline void range(uint64_t start, std::string_view name, uint32_t thread) {
+[[gnu::always_inline]] inline void range(uint64_t start, std::string_view name, uint32_t thread) {
   Record record(20);
   record.now();
   record.earlier(start);
@@ -256,7 +262,7 @@ inline void range(uint64_t start, std::string_view name, uint32_t thread) {
 }
 
 template <class Body>
-inline void work(StreamId stream, HostWaits hostWaits, Peers peerContexts, const Body& body) {
+[[gnu::always_inline]] inline void work(StreamId stream, HostWaits hostWaits, Peers peerContexts, const Body& body) {
   Record record(21);
   record.now();
   const uint64_t sequence = sequenceIfSharing();
@@ -271,7 +277,7 @@ inline void work(StreamId stream, HostWaits hostWaits, Peers peerContexts, const
   record.write();
 }
 
-inline void eventRecord(uint32_t event, Scope scope, StackId stack) {
+[[gnu::always_inline]] inline void eventRecord(uint32_t event, Scope scope, StackId stack) {
   Record record(22);
   record.now();
   const uint64_t sequence = sequenceIfSharing();
@@ -282,7 +288,7 @@ inline void eventRecord(uint32_t event, Scope scope, StackId stack) {
   record.write();
 }
 
-inline void eventWait(uint32_t event, Scope scope, StackId stack) {
+[[gnu::always_inline]] inline void eventWait(uint32_t event, Scope scope, StackId stack) {
   Record record(23);
   record.now();
   const uint64_t sequence = sequenceIfSharing();
@@ -293,7 +299,7 @@ inline void eventWait(uint32_t event, Scope scope, StackId stack) {
   record.write();
 }
 
-inline void hostSync(Scope scope, StringId call, StackId stack) {
+[[gnu::always_inline]] inline void hostSync(Scope scope, StringId call, StackId stack) {
   Record record(24);
   record.now();
   const uint64_t sequence = sequenceIfSharing();
@@ -304,7 +310,7 @@ inline void hostSync(Scope scope, StringId call, StackId stack) {
   record.write();
 }
 
-inline void destroy(Destroyed what, uint32_t id) {
+[[gnu::always_inline]] inline void destroy(Destroyed what, uint32_t id) {
   Record record(25);
   record.now();
   record.number(what);
@@ -313,7 +319,7 @@ inline void destroy(Destroyed what, uint32_t id) {
 }
 
 template <class Body>
-inline void workNode(uint32_t node, const Body& body) {
+[[gnu::always_inline]] inline void workNode(uint32_t node, const Body& body) {
   Record record(26);
   record.now();
   record.number(node);
@@ -322,18 +328,21 @@ inline void workNode(uint32_t node, const Body& body) {
 }
 
 template <class Steps>
-inline void graphExec(uint32_t exec, bool rebindsAtLaunch, bool runsOnHost, const Steps& steps) {
+[[gnu::always_inline]] inline void graphExec(uint32_t exec, bool rebindsAtLaunch, bool runsOnHost, const Steps& steps) {
   Record record(27);
   record.now();
   record.number(bitsOf(rebindsAtLaunch) << 0 |
                 bitsOf(runsOnHost) << 1);
   record.number(exec);
   record.number(static_cast<uint32_t>(steps.size()));
-  for (const auto& item : steps) putStep(record, item);
+  for (const auto& item : steps) {
+    record.makeRoom(0);
+    putStep(record, item);
+  }
   record.write();
 }
 
-inline void graphStep(uint32_t exec, uint32_t step, uint32_t node) {
+[[gnu::always_inline]] inline void graphStep(uint32_t exec, uint32_t step, uint32_t node) {
   Record record(28);
   record.now();
   record.number(exec);
@@ -342,7 +351,7 @@ inline void graphStep(uint32_t exec, uint32_t step, uint32_t node) {
   record.write();
 }
 
-inline void graphLaunch(uint32_t exec, StreamId stream, StackId stack) {
+[[gnu::always_inline]] inline void graphLaunch(uint32_t exec, StreamId stream, StackId stack) {
   Record record(29);
   record.now();
   const uint64_t sequence = sequenceIfSharing();
@@ -354,7 +363,7 @@ inline void graphLaunch(uint32_t exec, StreamId stream, StackId stack) {
   record.write();
 }
 
-inline void allocNode(uint32_t node, Address address, uint64_t size, int device, StackId stack) {
+[[gnu::always_inline]] inline void allocNode(uint32_t node, Address address, uint64_t size, int device, StackId stack) {
   Record record(30);
   record.now();
   record.number(node);
@@ -365,7 +374,7 @@ inline void allocNode(uint32_t node, Address address, uint64_t size, int device,
   record.write();
 }
 
-inline void freeNode(uint32_t node, Address address, StackId stack) {
+[[gnu::always_inline]] inline void freeNode(uint32_t node, Address address, StackId stack) {
   Record record(31);
   record.now();
   record.number(node);
@@ -374,7 +383,7 @@ inline void freeNode(uint32_t node, Address address, StackId stack) {
   record.write();
 }
 
-inline void eventNode(uint32_t node, EventAction does, uint32_t event, StackId stack) {
+[[gnu::always_inline]] inline void eventNode(uint32_t node, EventAction does, uint32_t event, StackId stack) {
   Record record(32);
   record.now();
   record.number(node);
@@ -384,7 +393,7 @@ inline void eventNode(uint32_t node, EventAction does, uint32_t event, StackId s
   record.write();
 }
 
-inline void share(ShareDirection direction, Address address, uint64_t size, int device, uint64_t key, uint64_t offset, StackId stack) {
+[[gnu::always_inline]] inline void share(ShareDirection direction, Address address, uint64_t size, int device, uint64_t key, uint64_t offset, StackId stack) {
   Record record(33);
   record.now();
   const uint64_t sequence = sequenceIfSharing();

@@ -10,10 +10,10 @@
 namespace memlane {
 namespace {
 
-template <class Visit>
-void forEachModule(Visit visit) {
-  dl_iterate_phdr([](dl_phdr_info* info, size_t, void* data) { return int{(*static_cast<Visit*>(data))(*info)}; },
-                  &visit);
+template <class Callback>
+void forEachModule(Callback callback) {
+  dl_iterate_phdr([](dl_phdr_info* info, size_t, void* data) { return int{(*static_cast<Callback*>(data))(*info)}; },
+                  &callback);
 }
 
 std::string pathOf(const dl_phdr_info& info) {

@@ -58,8 +58,8 @@ FrameId internPlace(const Layout& layout, const Place& place) {
 }
 
 // Code objects are rarely in the processor's cache, so this reads only a version number from each.
-template <class Visit>
-[[gnu::always_inline]] inline void forEachPlace(const Layout& layout, const char* frame, Visit visit) {
+template <class Callback>
+[[gnu::always_inline]] inline void forEachPlace(const Layout& layout, const char* frame, Callback callback) {
   constexpr uintptr_t kReferenceTags = 7;
   for (size_t depth = 0; frame && depth < kMaxDepth; frame = fieldAt(frame, layout.frameCaller)) {
     if (layout.frameOwner != kAbsent && frame[layout.frameOwner] >= kFirstShimOwner) continue;
@@ -72,7 +72,7 @@ template <class Visit>
     }
     const int64_t instruction = layout.codeFirstTraceable != kAbsent ? fieldAt<int64_t>(frame, layout.frameInstruction)
                                                                      : fieldAt<int>(frame, layout.frameInstruction);
-    visit(Place{code, instruction, (identity ^ address) * kGoldenRatio + instruction});
+    callback(Place{code, instruction, (identity ^ address) * kGoldenRatio + instruction});
     ++depth;
   }
 }

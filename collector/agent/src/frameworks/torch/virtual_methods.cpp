@@ -27,8 +27,8 @@ std::vector<Item> readItems(std::FILE* file, uint64_t offset, uint64_t bytes) {
   return read ? items : std::vector<Item>();
 }
 
-template <typename Visit>
-void forEachSymbol(std::FILE* file, Visit visit) {
+template <typename Callback>
+void forEachSymbol(std::FILE* file, Callback callback) {
   const auto header = readItems<Elf64_Ehdr>(file, 0, sizeof(Elf64_Ehdr));
   if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0) return;
   const auto sections = readItems<Elf64_Shdr>(file, header[0].e_shoff, header[0].e_shnum * sizeof(Elf64_Shdr));
@@ -37,7 +37,7 @@ void forEachSymbol(std::FILE* file, Visit visit) {
     auto names = readItems<char>(file, sections[section.sh_link].sh_offset, sections[section.sh_link].sh_size);
     names.push_back('\0');
     for (const Elf64_Sym& symbol : readItems<Elf64_Sym>(file, section.sh_offset, section.sh_size)) {
-      if (symbol.st_name < names.size()) visit(std::string_view(&names[symbol.st_name]), symbol.st_value);
+      if (symbol.st_name < names.size()) callback(std::string_view(&names[symbol.st_name]), symbol.st_value);
     }
   }
 }

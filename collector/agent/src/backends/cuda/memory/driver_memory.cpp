@@ -32,7 +32,6 @@ struct Memory {
   AddressSet ofGraphs;
   AddressSet streamOrdered;
   AddressSet returned;
-  AddressSet onHost;
   bool anyUnlogged = false;
 };
 
@@ -103,13 +102,6 @@ void addGraphMemory(Address address, uint64_t size) {
   memory.known.add(address, size);
   memory.ofGraphs.add(address, size);
   memory.returned.remove(address, size);
-  memory.onHost.remove(address, size);
-}
-
-[[gnu::hot]] bool isHostMemory(Address address) {
-  if (!isAttached() || !processState<Memory>().onHost.isNear(address)) return false;
-  Lock lock;
-  return processState<Memory>().onHost.contains(address);
 }
 
 bool isPooledByDriver(Address address) {
@@ -142,7 +134,6 @@ void acquire(const Acquisition& acquisition) {
   live = {acquisition, isLoggingMemory(), 1};
   memory.known.add(live.address, live.size);
   memory.returned.remove(live.address, live.size);
-  memory.onHost.assign(live.address, live.size, live.device == kHost);
   memory.ofGraphs.remove(live.address, live.size);
   memory.streamOrdered.assign(live.address, live.size, live.registration == Registration::StreamOrdered);
   if (live.logged) return write(live, false);

@@ -26,7 +26,7 @@ Address output(const Call& call, void* const* address) { return call.succeeded()
 void migrate(const Call& call, CUstream stream) { submitWork(call, stream, WorkDraft(WorkKind::Copy, call.name)); }
 
 void unmodelled(const Call& call) {
-  noteBlindSpot(BlindSpot::UnreadCall, "The memory that " + std::string(call.name) + " touches was not checked.");
+  noteBlindSpot(BlindSpot::UnreadCall, "The memory that " + std::string(call.name) + " accesses was not checked.");
 }
 
 struct Entry {

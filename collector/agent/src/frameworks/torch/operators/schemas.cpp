@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view kBuiltInPrefix = "aten::";
 
-// Elementwise operators are not listed: their launches show how much they touch.
+// Elementwise operators are not listed: their launches show how much they access.
 constexpr std::string_view kCoverArguments =
     " mm bmm addmm addmm_ baddbmm baddbmm_ _addmm_activation mv addmv dot sum nansum mean prod amax amin aminmax max "
     "min"

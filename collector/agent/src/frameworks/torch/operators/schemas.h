@@ -1,4 +1,4 @@
-// What an operator's schema and name say about the memory that it touches.
+// What an operator's schema and name say about the memory that it accesses.
 #pragma once
 
 #include <string>
@@ -10,11 +10,11 @@ namespace memlane::torch {
 
 struct Operator {
   StringId nameId;
-  // PyTorch's own. Only these are trusted to touch nothing but their tensors, as their schemas say.
+  // PyTorch's own. Only these are trusted to access nothing but their tensors, as their schemas say.
   bool builtIn;
   // It gives its first argument another shape or storage.
   bool reshapes;
-  // Every element of every argument is touched, whichever kernels do it.
+  // Every element of every argument is accessed, whichever kernels do it.
   bool coversArguments;
   // Every element of what it allocates is written.
   bool coversResults;
