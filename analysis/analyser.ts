@@ -9,6 +9,7 @@ import { Lifetimes } from './memory/lifetimes.ts';
 import { Ordering } from './ordering/ordering.ts';
 import type { AnalysisPreview, AnalysisResult, AnalysisSink, Declaration } from './records.ts';
 import { DriverMemory } from './replay/driver-memory.ts';
+import { FootprintJoin } from './replay/footprint-join.ts';
 import { Graphs } from './replay/graphs.ts';
 import { Streams } from './replay/streams.ts';
 
@@ -18,7 +19,8 @@ export class Analyser {
   readonly #catalog = new Catalog();
   readonly #ordering = new Ordering();
   readonly #book = new FindingBook(this.#catalog);
-  readonly #ledger = new Ledger(this.#catalog);
+  readonly #ledger: Ledger;
+  readonly #join = new FootprintJoin((event) => this.#apply(event));
   readonly #lifetimes: Lifetimes;
   readonly #checker: Checker;
   readonly #memory: DriverMemory;
@@ -30,7 +32,7 @@ export class Analyser {
 
   constructor(process: ProcessInfo, sink: AnalysisSink) {
     const [catalog, ordering] = [this.#catalog, this.#ordering];
-    const ledger = this.#ledger;
+    const ledger = (this.#ledger = new Ledger(catalog, process.deep ?? false));
     const notes = new Notes(ledger, sink);
     if (!process.sees.accesses) ledger.incomplete('no-accesses');
     const lifetimes = new Lifetimes(process.sees, catalog, sink, {
@@ -40,9 +42,8 @@ export class Analyser {
     const { startsMidRun } = process;
     const report = this.#book.add.bind(this.#book);
     const checker = new Checker(
-      { catalog, lifetimes, ledger, host: ordering.host, startsMidRun },
+      { catalog, lifetimes, ledger, host: ordering.host, startsMidRun, seesAccesses: process.sees.accesses },
       report,
-      process.sees.accesses,
     );
     this.#sink = sink;
     this.#lifetimes = lifetimes;
@@ -54,6 +55,10 @@ export class Analyser {
   }
 
   push(event: TraceEvent): void {
+    this.#join.push(event);
+  }
+
+  #apply(event: TraceEvent): void {
     switch (event.type) {
       case 'alloc':
         return this.#lifetimes.alloc(event, this.#timeOf(event));
@@ -74,6 +79,8 @@ export class Analyser {
         return this.#lifetimes.meter(event.device).report(this.#tick(event.time), event);
       case 'acquire':
         return this.#memory.acquire(event, this.#timeOf(event));
+      case 'footprint':
+        return;
       case 'share':
         return this.#checker.shared(event);
       case 'release':
@@ -116,6 +123,7 @@ export class Analyser {
 
   /** The end of a process releases nothing: what is live then stays live. */
   finish(): AnalysisResult {
+    this.#join.flush();
     this.#lifetimes.settle();
     this.#checker.finish();
     const { liveBlocks, liveSegments, ...result } = this.preview();

@@ -71,6 +71,8 @@ export interface ProcessInfo {
   startsMidRun: boolean;
   /** Names one boot of a machine. Its logs in one folder share their sequence numbers. */
   machine?: string;
+  /** It was recorded with `--deep`. */
+  deep?: boolean;
 }
 
 /** How the driver knows a piece of memory. */
@@ -118,9 +120,43 @@ export interface Access {
    * `outside-operator`: it is none of the running built-in operator's tensors, which are all known.
    * `unexplained`: no known tensor of a built-in operator holds it, but a library's workspace may.
    * `generator-state`: PyTorch fills it as a capture begins. `remapped`: the address was released,
-   * and the driver has since mapped something there that the agent did not see.
+   * and the driver has since mapped something there that the agent did not see. `descriptor`: a tensor
+   * map among the parameters describes it. `table`: it is in a table that the host uploaded and the kernel was handed.
    */
-  remark?: 'outside-operator' | 'unexplained' | 'generator-state' | 'remapped';
+  remark?: 'outside-operator' | 'unexplained' | 'generator-state' | 'remapped' | 'descriptor' | 'table';
+}
+
+export interface FootprintRun {
+  address: Address;
+  size: number;
+  mode: 'read' | 'write' | 'atomic';
+  /** Only its first and last byte are certainly accessed. */
+  sparse: boolean;
+}
+
+/** What one kernel was seen to access as it ran, but for what went through a tensor map. */
+export interface Footprint {
+  /** In a graph, the kernel's index among the executable's steps. Otherwise 0. */
+  step: number;
+  /** False if it accessed more than the agent had room for. */
+  complete: boolean;
+  runs: FootprintRun[];
+}
+
+/** Follows a watched launch, once that has run. */
+export interface FootprintEvent {
+  type: 'footprint';
+  launch: number;
+  kernels: Footprint[];
+}
+
+interface Watchable {
+  /** Numbers the process's work and graph launches together. */
+  launch?: number;
+  /** A `footprint` follows, unless the run ends first. */
+  watched?: boolean;
+  /** The analysis puts that footprint's kernels here. */
+  footprints?: Footprint[];
 }
 
 /** Something that a stream executes. */
@@ -386,7 +422,7 @@ export interface RangeEvent {
   thread: number | null;
 }
 
-export interface WorkEvent extends Work {
+export interface WorkEvent extends Work, Watchable {
   type: 'work';
   time: Time;
   stream: StreamId;
@@ -485,7 +521,7 @@ export interface GraphStepEvent {
   node: number | null;
 }
 
-export interface GraphLaunchEvent {
+export interface GraphLaunchEvent extends Watchable {
   type: 'graph-launch';
   time: Time;
   exec: number;
@@ -529,6 +565,7 @@ export type TraceEvent =
   | OomEvent
   | RangeEvent
   | WorkEvent
+  | FootprintEvent
   | EventRecordEvent
   | EventWaitEvent
   | HostSyncEvent

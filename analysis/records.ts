@@ -21,6 +21,7 @@ import type {
   Time,
   Work,
 } from './events.ts';
+import type { Grade } from './evidence/grade.ts';
 
 export interface Block {
   /** Rises with `allocTime`, from 1. */
@@ -129,6 +130,10 @@ export const FINDING_KINDS = [
   'stale-graph-pointer',
   'release-mismatch',
   'stream-race',
+  'host-race',
+  'out-of-bounds',
+  'uninitialised-read',
+  'graph-overwrite',
   'shared-memory-race',
   'wasted-allocation',
   'pinned-rounding',
@@ -152,6 +157,8 @@ export interface FindingSide {
   stack: StackId;
   forwardStack: StackId;
   block: number | null;
+  /** How its access is known. Null for a side that is no access, such as a free. */
+  known: Grade | null;
 }
 
 /** The first occurrence of one cause. */

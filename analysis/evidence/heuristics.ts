@@ -14,6 +14,10 @@ export const HEURISTICS = {
   'unpinned-host': "Host memory that is no longer pinned may be anyone's, and may be copied like any other.",
   'library-spare': 'Libraries pass pointers beyond their workspace, which their kernels never follow.',
   'end-of-freed': 'The pointer may mark the end of another argument, where a freed block happens to start.',
+  'not-followed': 'The kernel was watched, and was not seen to follow this pointer.',
+  'inside-sparse-run':
+    'A footprint too scattered to list is known by its bounds, and may skip the blocks between them.',
+  'library-over-read': "NVIDIA's kernels read ahead of their arrays, and discard what they find there.",
   'gap-in-span': "A copy or memset that spans several blocks also covers the pool's free bytes between them.",
 } as const;
 

@@ -14,6 +14,12 @@ export const isTorchKernel = ({ name }: Kernel): boolean => /^(?:void )?at::/.te
 
 export const isBuiltInOperator = ({ operator }: Kernel): boolean => operator?.startsWith('aten::') === true;
 
+export const isVendors = ({ name }: Kernel): boolean => VENDOR.test(name);
+
+/** Whether `--deep` watches it: PyTorch's operators declare their accesses, but for those that follow an index. */
+export const isWatchable = (work: Kernel & { kind: string }): boolean =>
+  work.kind === 'kernel' && (isTorchKernel(work) ? /index|scatter|gather/i.test(work.name) : !isBuiltInOperator(work));
+
 /** Not a framework's, a compiler's or NVIDIA's, as far as its name and operator tell. */
 export const isHandWritten = (kernel: Kernel): boolean =>
-  !isBuiltInOperator(kernel) && !isGenerated(kernel) && !VENDOR.test(kernel.name);
+  !isBuiltInOperator(kernel) && !isGenerated(kernel) && !isVendors(kernel);

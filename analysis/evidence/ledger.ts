@@ -7,20 +7,25 @@ import type { Grade } from './grade.ts';
 import { type Heuristic, HEURISTICS } from './heuristics.ts';
 import { isHandWritten } from './kernel-origin.ts';
 import { SiteRanking } from './site-ranking.ts';
-import { UNSEEN_WORDS } from './unseen-words.ts';
+import { RECORD_DEEP, UNSEEN_WORDS } from './unseen-words.ts';
 
 /** Of each kind. Further questions are counted in one entry that names no lines. */
 const MOST_QUESTIONS = 500;
 
 export type Place = StackId | Pick<Call, 'stack' | 'forwardStack' | 'captured'>;
 
-interface Question {
+/** Whoever enters something says here whether a deep recording would see it. */
+interface Settlement {
+  deepSettles?: boolean;
+}
+
+interface Question extends Settlement {
   count: number;
   sites: StackId[];
   message?: string;
 }
 
-interface Limit {
+interface Limit extends Settlement {
   count: number;
   sites: SiteRanking;
   /** What the source said, where that is more exact than the kind's own words. */
@@ -29,12 +34,14 @@ interface Limit {
 
 export class Ledger {
   readonly #catalog: Catalog;
+  readonly #isDeep: boolean;
   readonly #grades: Record<Grade, number> = { observed: 0, declared: 0, guessed: 0 };
   readonly #setAside = new Map<Heuristic, number>();
   readonly #questions = new Map<UnseenKind, Map<string, Question>>();
   readonly #limits = new Map<UnseenKind, Limit>();
 
-  constructor(catalog: Catalog) {
+  constructor(catalog: Catalog, isDeep: boolean) {
+    this.#isDeep = isDeep;
     this.#catalog = catalog;
   }
 
@@ -53,12 +60,18 @@ export class Ledger {
   }
 
   /** These lines may conflict, and the recording cannot tell. */
-  ask(kind: UnseenKind, ...places: Place[]): void {
-    const byLine = new Map<string, StackId>();
-    for (const stack of places.map((place) => this.#stackOf(place))) {
-      if (stack !== NO_STACK) byLine.set(this.#catalog.lineKey(stack), stack);
-    }
-    this.#question(kind, [...byLine.keys()].sort().join('\n'), { count: 0, sites: [...byLine.values()] });
+  ask(kind: UnseenKind, ...places: Place[]): Settlement {
+    const { key, sites } = this.#linesOf(places);
+    return this.#question(kind, key, {
+      count: 0,
+      sites,
+      deepSettles: kind === 'freed-in-struct' || kind === 'end-pointer',
+    });
+  }
+
+  /** Takes back a question that has become a finding. */
+  withdraw(kind: UnseenKind, ...places: Place[]): void {
+    this.#questions.get(kind)?.delete(this.#linesOf(places).key);
   }
 
   /** The check is incomplete for a reason that no line of the program holds. */
@@ -67,10 +80,11 @@ export class Ledger {
   }
 
   /** A limit of recording came up here. Places with a higher `rank` are named first. */
-  limit(kind: UnseenKind, place: Place, rank = 0, message?: string): void {
+  limit(kind: UnseenKind, place: Place, rank = 0, message?: string): Settlement {
     const limit = this.#limit(kind, 1);
     limit.sites.add(this.#stackOf(place), rank);
     if (message !== undefined) limit.messages.add(message);
+    return limit;
   }
 
   tally(): EvidenceTally {
@@ -86,15 +100,42 @@ export class Ledger {
     const open = UNSEEN_KINDS.flatMap((kind) =>
       [...(this.#questions.get(kind)?.values() ?? [])]
         .sort((a, b) => b.count - a.count)
-        .map((question): Unseen => ({ kind, open: true, ...UNSEEN_WORDS[kind], ...question })),
+        .map(({ deepSettles, ...question }): Unseen => ({
+          kind,
+          open: true,
+          ...this.#words(kind, deepSettles),
+          ...question,
+        })),
     );
     const limits = UNSEEN_KINDS.flatMap((kind): Unseen[] => {
       const limit = this.#limits.get(kind);
       if (limit === undefined) return [];
       const message = [...limit.messages].join(' ') || UNSEEN_WORDS[kind].message;
-      return [{ kind, open: false, ...UNSEEN_WORDS[kind], message, count: limit.count, sites: limit.sites.best() }];
+      return [
+        {
+          kind,
+          open: false,
+          ...this.#words(kind, limit.deepSettles),
+          message,
+          count: limit.count,
+          sites: limit.sites.best(),
+        },
+      ];
     });
     return [...open, ...limits];
+  }
+
+  #words(kind: UnseenKind, deepSettles = false) {
+    const words = UNSEEN_WORDS[kind];
+    return deepSettles && !this.#isDeep ? { ...words, remedy: `${RECORD_DEEP} ${words.remedy}` } : words;
+  }
+
+  #linesOf(places: Place[]): { key: string; sites: StackId[] } {
+    const byLine = new Map<string, StackId>();
+    for (const stack of places.map((place) => this.#stackOf(place))) {
+      if (stack !== NO_STACK) byLine.set(this.#catalog.lineKey(stack), stack);
+    }
+    return { key: [...byLine.keys()].sort().join('\n'), sites: [...byLine.values()] };
   }
 
   #stackOf(place: Place): StackId {
@@ -102,12 +143,14 @@ export class Ledger {
     return this.#catalog.workStack(place.captured?.stack || place.stack, place.forwardStack);
   }
 
-  #question(kind: UnseenKind, key: string, fresh: Question): void {
+  #question(kind: UnseenKind, key: string, fresh: Question): Question {
     let questions = this.#questions.get(kind);
     if (questions === undefined) this.#questions.set(kind, (questions = new Map()));
     if (questions.size >= MOST_QUESTIONS && !questions.has(key)) [key, fresh] = ['', { count: 0, sites: [] }];
     if (!questions.has(key)) questions.set(key, fresh);
-    questions.get(key)!.count++;
+    const question = questions.get(key)!;
+    question.count++;
+    return question;
   }
 
   #limit(kind: UnseenKind, count: number): Limit {

@@ -62,7 +62,7 @@ export class Pointers {
   /** Whether a pointer into a freed block may be one that its kernel never follows. If so, it is set aside. */
   isSpare(access: AdmittedAccess, former: Tenant, call: Call, siblings: readonly Access[]): boolean {
     const { catalog, ledger } = this.#parts;
-    if (access.evidence !== 'parameter') return false;
+    if (access.evidence !== 'parameter' || access.remark === 'descriptor') return false;
     if (!isBuiltInOperator(call)) {
       if (access.address === former.start && !this.#ends.endsOneOf(access, siblings)) return false;
       const underLibrary = catalog
@@ -75,6 +75,7 @@ export class Pointers {
   }
 
   #rulesOut({ address }: Access, remark: NonNullable<Access['remark']>): Heuristic | null {
+    if (remark === 'descriptor' || remark === 'table') return null;
     if (remark !== 'unexplained') return remark;
     const { lifetimes, shadow } = this.#parts;
     const tenant = lifetimes.tenantAt(address) ?? shadow.lastTenantAt(address);
@@ -88,11 +89,11 @@ export class Pointers {
       // A descriptor names the very start of its block, which a stale word of the user's own struct seldom does.
       const mayBeFollowed =
         access.address === former.start && isHandWritten(call) && block.registration !== 'graph-private';
-      if (mayBeFollowed) ledger.ask('freed-in-struct', block.freeStack, call);
+      if (mayBeFollowed && !call.watched) ledger.ask('freed-in-struct', block.freeStack, call);
       return 'stale-word';
     }
     if (access.maybeAnEnd) {
-      ledger.ask('end-pointer', block.freeStack, call);
+      if (!call.watched) ledger.ask('end-pointer', block.freeStack, call);
       return 'end-of-freed';
     }
     const isUnpinned = block.device === HOST && !lifetimes.space().reservations.containing(access.address);

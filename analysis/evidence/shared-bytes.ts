@@ -6,12 +6,13 @@ import {
   intersection,
   overlaps,
   type PlacedAccess,
+  reads,
   rowAfter,
   type Span,
   mayConflict,
   writes,
 } from '../hazards/placed-access.ts';
-import { isBuiltInOperator, isGenerated, isHandWritten, isTorchKernel } from './kernel-origin.ts';
+import { isBuiltInOperator, isGenerated, isHandWritten, isTorchKernel, isWatchable } from './kernel-origin.ts';
 import type { Ledger } from './ledger.ts';
 import { DOUBTFUL, FIRM, MAYBE_AN_END } from './weight.ts';
 
@@ -58,19 +59,36 @@ const isInsideOneOperator = (a: Call, b: Call): boolean =>
 export function leaveOpen(ledger: Ledger, earlier: PlacedAccess, later: PlacedAccess): void {
   const mayBeEnd = earlier.weight === MAYBE_AN_END || later.weight === MAYBE_AN_END;
   const word = [later, earlier].find(isLibraryWord);
-  if (word) ledger.setAside('library-word', word.call);
+  const unfollowed = [later, earlier].find(({ watch }) => watch === 'unfollowed');
+  if (unfollowed) ledger.setAside('not-followed', unfollowed.call);
+  else if (word) ledger.setAside('library-word', word.call);
   else if (isInsideOneOperator(earlier.call, later.call)) ledger.setAside('operator-streams', later.call);
-  else ledger.ask(mayBeEnd ? 'end-pointer' : 'unknown-extents', earlier.call, later.call);
+  else {
+    const question = ledger.ask(mayBeEnd ? 'end-pointer' : 'unknown-extents', earlier.call, later.call);
+    question.deepSettles ||= [earlier, later].every(({ proven, call }) => proven || isWatchable(call));
+  }
 }
 
 export class SharedBytes {
   /** By timeline, the last kernel that could write memory which the host polls, and so tell it how far the stream is. */
   readonly #lastSignal = new Map<number, number>();
 
+  #lastPoller: Call | undefined;
+
   /** Told of every access, before it is compared. */
-  notice({ block, proven, mode, timeline, tick }: PlacedAccess): void {
+  notice({ block, call, proven, mode, timeline, tick }: PlacedAccess): void {
     const isPollable = block.device === HOST || block.registration === 'managed';
-    if (isPollable && !proven && mode !== 'read') this.#lastSignal.set(timeline, tick);
+    if (isPollable && (!proven || call.watched) && mode !== 'read') this.#lastSignal.set(timeline, tick);
+  }
+
+  /** A kernel that reads a word which unordered work writes may be waiting for it, and so for that work's data. */
+  #mayPoll(earlier: PlacedAccess, later: PlacedAccess, { from, to }: Span): boolean {
+    const polls = (access: PlacedAccess) => access.watch !== undefined && access.proven && reads(access);
+    const isFlag = (access: PlacedAccess) => access.to - access.from <= WORD_BYTES;
+    if (to - from <= WORD_BYTES && isFlag(earlier) && isFlag(later) && (polls(earlier) || polls(later))) {
+      this.#lastPoller = later.call;
+    }
+    return this.#lastPoller === later.call;
   }
 
   /** The bytes on which they certainly race, or whether they may. */
@@ -78,7 +96,8 @@ export class SharedBytes {
     const shared = mayConflict(earlier, later) ? sharedBytes(earlier, later) : 'none';
     if (typeof shared === 'string') return shared;
     const mayHaveSignalled = (this.#lastSignal.get(earlier.timeline) ?? -1) >= earlier.tick;
-    const unordered = (earlier.proven && later.proven) || !mayHaveSignalled;
+    const isDeclared = earlier.proven && later.proven && !earlier.watch && !later.watch;
+    const unordered = isDeclared || !(mayHaveSignalled || this.#mayPoll(earlier, later, shared));
     const firm = earlier.weight === FIRM && later.weight === FIRM;
     return firm && unordered && (writes(earlier) || writes(later)) ? shared : 'unknown';
   }

@@ -3,6 +3,8 @@ import type { Unseen, UnseenKind } from '../records.ts';
 
 type Words = Pick<Unseen, 'subject' | 'message' | 'remedy'>;
 
+export const RECORD_DEEP = 'Record with `--deep` to see it.';
+
 export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
   'no-accesses': {
     subject: 'races, since the trace shows no accesses',
@@ -107,8 +109,8 @@ export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
   'kernel-footprints': {
     subject: 'what kernels access beyond their arguments',
     message:
-      "Kernels' accesses were taken from their arguments, so an overrun or a pointer held in device memory is not seen.",
-    remedy: 'Check the indexing of hand-written kernels, which are listed first.',
+      'These kernels were not watched. Their accesses come from their arguments, so an overrun or a pointer held in device memory is not seen.',
+    remedy: 'Hand-written kernels are the likeliest to stray, and are listed first.',
   },
   'set-aside': {
     subject: 'pointers set aside as unused',

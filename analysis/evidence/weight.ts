@@ -1,5 +1,6 @@
 // What a conflict can give, from the weakest of its accesses.
 import type { Access } from '../events.ts';
+import type { Tenant } from '../memory/address-space.ts';
 
 /** The pointer may only mark the end of the block before it. */
 export const MAYBE_AN_END = 0;
@@ -12,6 +13,16 @@ export type Weight = typeof MAYBE_AN_END | typeof DOUBTFUL | typeof FIRM;
 /** An access that no heuristic set aside. */
 export interface AdmittedAccess extends Access {
   maybeAnEnd?: boolean;
+  /** For a watched kernel: that it was seen to make this access, atomically or not, or was not seen to. */
+  watch?: 'seen' | 'atomic' | 'unfollowed';
+  /** No argument of the kernel led to it. */
+  indirect?: boolean;
+}
+
+/** An access, and the block that it means. */
+export interface Target {
+  pointer: AdmittedAccess;
+  tenant: Tenant;
 }
 
 export function weightOf({ evidence, maybeAnEnd }: AdmittedAccess): Weight {

@@ -1,5 +1,6 @@
 // What a rule hands in. The findings book merges reports of one cause and words their fix.
-import { NO_STACK, type StackId } from '../events.ts';
+import { gradeOf } from '../evidence/grade.ts';
+import { type Access, NO_STACK, type StackId } from '../events.ts';
 import { type Call, type PlacedAccess, verb } from '../hazards/placed-access.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
 
@@ -28,6 +29,8 @@ export interface Report extends Omit<Finding, 'count' | 'fix' | 'edit'> {
 export const MESSAGES = {
   'free-in-flight': 'Memory went back to the driver while work on it could still be running.',
   'use-before-alloc': 'A stream-ordered allocation was used by a stream that had not waited for it.',
+  'out-of-bounds': 'A kernel ran outside a block that it was given.',
+  'uninitialised-read': 'A kernel read bytes of a block that nothing had written.',
   'use-after-free': 'Work was queued on a block after its owner had freed it.',
 };
 
@@ -42,7 +45,18 @@ export function callSide(call: Call, role: string, block: Block | null): ReportS
     stack: call.stack,
     forwardStack: call.forwardStack,
     block: block?.id ?? null,
+    known: null,
   };
+}
+
+/** "reads", or whatever it does, and then `object`. */
+export function accessSide(access: PlacedAccess, object: string): ReportSide {
+  return { ...callSide(access.call, `${verb(access)} ${object}`, access.block), known: access.known };
+}
+
+/** An access that leads into no live block. */
+export function strayingSide(call: Call, pointer: Access, role: string, block: Block): ReportSide {
+  return { ...callSide(call, role, block), known: gradeOf(pointer, call.kind === 'collective') };
 }
 
 /** A block's allocation or free, made on the host unless a stream is given. */
@@ -58,6 +72,7 @@ export function lifetimeSide(
     stack: moment === 'alloc' ? block.allocStack : block.freeStack,
     forwardStack: NO_STACK,
     block: block.id,
+    known: null,
     ...side,
   };
 }
@@ -75,12 +90,8 @@ export function raceSides(first: PlacedAccess, second: PlacedAccess, what: strin
   const inOneGraph = first.call.time === second.call.time;
   const swapped = inOneGraph && (first.call.captured?.time ?? 0) > (second.call.captured?.time ?? 0);
   const [earlier, later] = swapped ? [second, first] : [first, second];
-  const side = ({ call, mode, block }: PlacedAccess, object: string) =>
-    callSide(
-      inOneGraph ? { ...call, stack: call.captured?.stack ?? call.stack } : call,
-      `${verb({ mode })} ${object}`,
-      block,
-    );
+  const side = ({ call, ...access }: PlacedAccess, object: string) =>
+    accessSide({ ...access, call: inOneGraph ? { ...call, stack: call.captured?.stack ?? call.stack } : call }, object);
   return { earlier: side(earlier, what), later: side(later, 'the same bytes') };
 }
 

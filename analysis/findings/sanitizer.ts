@@ -42,6 +42,7 @@ export function sanitizerReport({ kind, severity, count, address, size, earlier,
     stack,
     forwardStack: NO_STACK,
     block: null,
+    known: null,
   });
   const sides = { earlier: side(earlier, roles[0]), later: side(later, roles[1]) };
   return { kind, severity, count, message, device: null, address, size, ...sides, remedy: { type: 'words', fix } };

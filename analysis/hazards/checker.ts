@@ -1,8 +1,9 @@
 import { BLIND_SPOT_RULES } from '../evidence/blind-spots/index.ts';
+import { Footprints } from '../evidence/footprints.ts';
 import { gradeOf } from '../evidence/grade.ts';
 import { Pointers } from '../evidence/pointers.ts';
-import { type AdmittedAccess, weightOf } from '../evidence/weight.ts';
-import type { ShareEvent, StackId, Work } from '../events.ts';
+import { type AdmittedAccess, type Target, weightOf } from '../evidence/weight.ts';
+import type { Footprint, ShareEvent, StackId, Work } from '../events.ts';
 import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { TenantObserver } from '../memory/lifetimes.ts';
@@ -10,7 +11,7 @@ import { distance, type Range } from '../memory/range-map.ts';
 import type { Clock, Stamp } from '../ordering/clock.ts';
 import type { BlockAccess } from '../records.ts';
 import { type Call, type PlacedAccess, rowAfter } from './placed-access.ts';
-import type { Conflict, ReleaseAttempt, Rule, RuleContext, StrayAccess } from './rule.ts';
+import type { Conflict, ReleaseAttempt, Rule, RuleContext } from './rule.ts';
 import { RULES } from './rules/index.ts';
 import { Shadow } from './shadow.ts';
 
@@ -28,25 +29,21 @@ type Listeners = { [Moment in keyof Rule]-?: NonNullable<Rule[Moment]>[] };
 export class Checker implements TenantObserver {
   readonly pointers: Pointers;
   readonly #context: RuleContext;
+  readonly #footprints: Footprints;
   readonly #shadow: Shadow;
-  readonly #seesAccesses: boolean;
   readonly #on: Listeners;
   readonly #allocationStamps = new WeakMap<Acquisition, Stamp>();
 
-  constructor(
-    parts: Omit<RuleContext, 'shadow' | 'report'>,
-    addFinding: (report: Report) => void,
-    seesAccesses: boolean,
-  ) {
+  constructor(parts: Omit<RuleContext, 'shadow' | 'report'>, addFinding: (report: Report) => void) {
     const report = ({ severity, ...conflict }: Conflict): void => {
       if (severity === 'question') parts.ledger.ask('end-pointer', conflict.earlier, conflict.later);
       else addFinding({ ...conflict, severity });
     };
     this.#shadow = new Shadow(parts.host);
     this.#context = { ...parts, shadow: this.#shadow, report };
-    this.#seesAccesses = seesAccesses;
     this.pointers = new Pointers(this.#context);
-    const rules = [...RULES, ...(seesAccesses ? BLIND_SPOT_RULES : [])].map((create) => create(this.#context));
+    this.#footprints = new Footprints(this.#context);
+    const rules = [...RULES, ...BLIND_SPOT_RULES].map((create) => create(this.#context));
     const listeners = <Moment extends keyof Rule>(moment: Moment) =>
       rules.map((rule) => rule[moment]).filter((listener) => listener !== undefined);
     this.#on = {
@@ -56,6 +53,7 @@ export class Checker implements TenantObserver {
       accessed: listeners('accessed'),
       accessedFreed: listeners('accessedFreed'),
       replayedFreed: listeners('replayedFreed'),
+      overran: listeners('overran'),
       queued: listeners('queued'),
       hostWaiting: listeners('hostWaiting'),
       releasing: listeners('releasing'),
@@ -66,7 +64,7 @@ export class Checker implements TenantObserver {
   }
 
   movedIn(tenant: Tenant): void {
-    if (this.#seesAccesses) {
+    if (this.#context.seesAccesses) {
       const occupancy = this.#shadow.occupancy(tenant);
       if (tenant.block.pool === null) this.#shadow.forget(tenant);
       else if (tenant.block.registration === 'stream-ordered') occupancy.ready = this.#readiness(tenant);
@@ -76,7 +74,7 @@ export class Checker implements TenantObserver {
 
   movedOut(tenant: Tenant): void {
     for (const listener of this.#on.retired) listener(tenant.block);
-    if (!this.#seesAccesses) return;
+    if (!this.#context.seesAccesses) return;
     // A graph's temporary keeps its history for the replays. The driver orders its own reuse after the release.
     if (this.#inGraphPool(tenant)) this.#shadow.markFreed(tenant, []);
     else this.#shadow.vacate(tenant, tenant.block.pool === null ? [] : this.#shadow.running(tenant));
@@ -84,7 +82,7 @@ export class Checker implements TenantObserver {
 
   /** `stamp` is the place of a stream-ordered allocation. */
   acquired(acquisition: Acquisition, stamp: Stamp | null): void {
-    for (const listener of this.#on.acquired) listener(acquisition);
+    if (this.#context.seesAccesses) for (const listener of this.#on.acquired) listener(acquisition);
     if (stamp === null || acquisition.tenant === null) return;
     this.#allocationStamps.set(acquisition, stamp);
     this.#shadow.occupancy(acquisition.tenant).ready = this.#readiness(acquisition);
@@ -99,45 +97,46 @@ export class Checker implements TenantObserver {
   }
 
   releasing(attempt: ReleaseAttempt): void {
-    if (this.#seesAccesses) for (const listener of this.#on.releasing) listener(attempt);
+    if (this.#context.seesAccesses) for (const listener of this.#on.releasing) listener(attempt);
   }
 
   /** A block that is live, or freed in a graph's pool that still holds its memory. */
-  isUsable(tenant: Tenant): boolean {
+  #isUsable(tenant: Tenant): boolean {
     if (tenant.block.freeTime === null) return true;
     return this.#inGraphPool(tenant) && !!this.#context.lifetimes.space().reservations.containing(tenant.start);
   }
 
   /** Checks a call's accesses as it is queued. */
-  checkWork(execution: Execution, work: Work): void {
+  checkWork(execution: Execution, work: Work, footprint?: Footprint): void {
     const { call } = execution;
     const admitted = this.pointers.admit(work, call);
+    const targets: Target[] = [];
     for (const pointer of admitted) {
       const tenant = this.pointers.blockOf(pointer, call);
-      if (tenant !== undefined && this.isUsable(tenant)) {
-        this.checkAccess(execution, tenant, pointer);
-        continue;
-      }
-      if (tenant !== undefined && !this.pointers.isSpare(pointer, tenant, call, admitted)) {
-        for (const listener of this.#on.accessedFreed) listener({ former: tenant, pointer, call });
-      }
-      this.#checkBlocksAfter(execution, pointer, 0);
+      const isJudged = tenant && (this.#isUsable(tenant) || !this.pointers.isSpare(pointer, tenant, call, admitted));
+      if (isJudged) targets.push({ pointer, tenant });
+      else this.#checkBlocksAfter(execution, pointer, 0);
     }
-    this.queued(work, call);
+    this.checkTargets(execution, work, targets, footprint);
   }
 
-  checkAccess(execution: Execution, tenant: Tenant, pointer: AdmittedAccess): void {
-    this.#context.ledger.judged(gradeOf(pointer, execution.call.kind === 'collective'));
-    const inside = this.#checkInBlock(execution, tenant, pointer);
-    this.#checkBlocksAfter(execution, pointer, inside);
-  }
-
-  queued(work: Work, call: Call): void {
+  /** The same, for pointers whose blocks are known, as a graph's are. */
+  checkTargets(execution: Execution, work: Work, targets: Target[], footprint?: Footprint): void {
+    const { call } = execution;
+    const watched = footprint && this.#footprints.apply(footprint, targets, call);
+    for (const overrun of watched?.overruns ?? []) for (const listener of this.#on.overran) listener(overrun, call);
+    for (const { pointer, tenant } of watched?.targets ?? targets) {
+      let done = 0;
+      if (this.#isUsable(tenant)) {
+        this.#context.ledger.judged(gradeOf(pointer, call.kind === 'collective'));
+        done = this.#checkInBlock(execution, tenant, pointer);
+      } else {
+        const listeners = call.captured && !pointer.indirect ? this.#on.replayedFreed : this.#on.accessedFreed;
+        for (const listener of listeners) listener({ former: tenant, pointer, call });
+      }
+      if (!pointer.watch) this.#checkBlocksAfter(execution, pointer, done);
+    }
     for (const listener of this.#on.queued) listener(work, call);
-  }
-
-  replayedFreed(stray: StrayAccess): void {
-    for (const listener of this.#on.replayedFreed) listener(stray);
   }
 
   finish(): void {
@@ -174,6 +173,8 @@ export class Checker implements TenantObserver {
       block,
       mode,
       weight: weightOf(pointer),
+      known: gradeOf(pointer, call.kind === 'collective'),
+      watch: pointer.watch,
       proven: size !== null && pointer.dense,
       rows: rows && { ...rows, origin },
     };
@@ -181,6 +182,7 @@ export class Checker implements TenantObserver {
     const occupancy = this.#shadow.occupancy(tenant);
     const live = { tenant, occupancy, pointer, access, clock };
     for (const listener of this.#on.accessed) listener(live);
+    occupancy.wasRead ||= mode !== 'write';
     occupancy.history.add(access, this.#context.host);
     const extent = size === null ? { offset: null, size } : { offset: from, size: to - from };
     accessed.push({ block: block.id, offset: extent.offset, size: extent.size, mode, evidence });

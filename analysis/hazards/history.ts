@@ -11,6 +11,7 @@ function repeats(later: PlacedAccess, earlier: PlacedAccess): boolean {
     later.mode === earlier.mode &&
     later.block === earlier.block &&
     later.weight === earlier.weight &&
+    later.watch === earlier.watch &&
     later.proven === earlier.proven &&
     later.rows === undefined
   );
@@ -59,8 +60,8 @@ export class History {
   #compact(complete: Readonly<Clock>): void {
     const latestOfEachKind = (chain: PlacedAccess[]): PlacedAccess[] => {
       const running = chain.filter((access) => !precedes(access, complete));
-      const kind = ({ from, to, block, mode, weight, proven, rows }: PlacedAccess): string =>
-        `${from} ${to} ${block.id} ${mode} ${weight} ${proven} ${rows?.origin} ${rows?.width} ${rows?.pitch}`;
+      const kind = ({ from, to, block, mode, weight, watch, proven, rows }: PlacedAccess): string =>
+        `${from} ${to} ${block.id} ${mode} ${weight} ${watch} ${proven} ${rows?.origin} ${rows?.width} ${rows?.pitch}`;
       return [...new Map(running.map((access) => [kind(access), access])).values()].sort((a, b) => a.tick - b.tick);
     };
     this.#chains = this.#chains.map(latestOfEachKind).filter((chain) => chain.length > 0);

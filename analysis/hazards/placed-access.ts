@@ -1,4 +1,5 @@
-import type { Weight } from '../evidence/weight.ts';
+import type { Grade } from '../evidence/grade.ts';
+import type { AdmittedAccess, Weight } from '../evidence/weight.ts';
 import type { Access, StackId, Time, Work } from '../events.ts';
 import type { Stamp } from '../ordering/clock.ts';
 import type { Block, Operation } from '../records.ts';
@@ -6,6 +7,8 @@ import type { Block, Operation } from '../records.ts';
 /** The call behind an access. */
 export interface Call extends Pick<Operation, 'name' | 'operator' | 'stream' | 'time' | 'stack' | 'forwardStack'> {
   kind: Work['kind'] | 'release';
+  /** All that it accessed was seen. */
+  watched?: boolean;
   /** For a node of a running graph, where and when it was captured; `stack` and `time` are then the launch's. */
   captured?: { stack: StackId; time: Time };
 }
@@ -22,6 +25,8 @@ export interface PlacedAccess extends Stamp, Span {
   block: Block;
   mode: Access['mode'];
   weight: Weight;
+  known: Grade;
+  watch: AdmittedAccess['watch'];
   /** Every byte of the span, or of its rows, is certainly accessed. */
   proven: boolean;
   /** `origin` is where the first row starts, which is before the block if the copy began in another. */
@@ -47,7 +52,8 @@ export const writes = ({ mode }: Pick<PlacedAccess, 'mode'>): boolean => mode ==
 export const reads = ({ mode }: Pick<PlacedAccess, 'mode'>): boolean => mode === 'read' || mode === 'read-write';
 
 /** Whether two accesses could interfere, were they unordered. */
-export const mayConflict = (a: PlacedAccess, b: PlacedAccess): boolean => a.mode !== 'read' || b.mode !== 'read';
+export const mayConflict = (a: PlacedAccess, b: PlacedAccess): boolean =>
+  (a.mode !== 'read' || b.mode !== 'read') && (a.watch !== 'atomic' || b.watch !== 'atomic' || a.block !== b.block);
 
 /** Of two candidates for a finding, the one with the better evidence, else the later. */
 export function better<T>(best: T | undefined, candidate: T, accessOf: (item: T) => PlacedAccess): T {

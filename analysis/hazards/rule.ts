@@ -1,4 +1,5 @@
 import type { Catalog } from '../catalog.ts';
+import type { Overrun } from '../evidence/footprints.ts';
 import type { Ledger } from '../evidence/ledger.ts';
 import type { AdmittedAccess, Outcome } from '../evidence/weight.ts';
 import type { ReleaseEvent, ShareEvent, StackId, Work } from '../events.ts';
@@ -22,6 +23,7 @@ export interface RuleContext {
   ledger: Ledger;
   host: Readonly<Clock>;
   startsMidRun: boolean;
+  seesAccesses: boolean;
   report(conflict: Conflict): void;
 }
 
@@ -61,6 +63,7 @@ export interface Rule {
   accessedFreed?(stray: StrayAccess): void;
   /** A graph's node runs with a pointer whose block was freed after the capture. */
   replayedFreed?(stray: StrayAccess): void;
+  overran?(overrun: Overrun, call: Call): void;
   /** After the last of a piece of work's accesses. */
   queued?(work: Work, call: Call): void;
   /** The host is about to learn that some work is complete. */

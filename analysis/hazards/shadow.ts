@@ -20,11 +20,16 @@ export interface Occupancy {
   ready: { stamp: Stamp; block: Block; call: string } | null;
   /** The bytes that nothing is known to have written, where that can be told. */
   unwritten: readonly Span[];
+  wasRead: boolean;
 }
 
 /** Bytes without a tenant, and the last one that they had. */
 interface FreedRange extends Range {
   tenant: Tenant;
+  /** The block that a kept address into these bytes most likely meant: the last one, or one that it hid. */
+  likelyMeant: Block;
+  /** That block's contents were never read, so they may have been meant for someone. */
+  unread: boolean;
   /** Counted from the start of `tenant`. */
   leftovers: Leftover[];
 }
@@ -66,6 +71,7 @@ export class Shadow {
       inherited: tenant.block.pool === null ? [] : this.leftoversIn(tenant),
       ready: null,
       unwritten: [],
+      wasRead: false,
     } satisfies Occupancy) as Occupancy;
   }
 
@@ -99,7 +105,12 @@ export class Shadow {
   }
 
   markFreed(tenant: Tenant, leftovers: Leftover[]): void {
-    this.#freed.overwrite({ start: tenant.start, end: tenant.end, tenant, leftovers });
+    const { start, end, block } = tenant;
+    // A temporary that dies on its own line has seldom lent its address.
+    const hidden = block.allocStack === block.freeStack ? this.#freed.startingAt(start) : undefined;
+    const unread = !this.occupancy(tenant).wasRead;
+    const likelyMeant = unread && hidden?.unread ? hidden.likelyMeant : block;
+    this.#freed.overwrite({ start, end, tenant, leftovers, likelyMeant, unread });
   }
 
   /** As `markFreed`, for a block that nothing may use again. */
@@ -110,6 +121,14 @@ export class Shadow {
 
   forget(range: Range): void {
     this.#freed.carve(range.start, range.end);
+  }
+
+  freedAt(address: Address): FreedRange | undefined {
+    return this.#freed.containing(address);
+  }
+
+  nextFreed(address: Address): Address | undefined {
+    return this.#freed.above(address)?.start;
   }
 
   lastTenantAt(address: Address): Tenant | undefined {

@@ -86,6 +86,12 @@ export class Lifetimes {
     return this.acquisitions.containing(address)?.tenant ?? undefined;
   }
 
+  /** Where the first block above an address starts. */
+  nextStart(address: Address): Address | undefined {
+    const [pooled, direct] = [this.space().tenants.above(address)?.start, this.acquisitions.above(address)?.start];
+    return pooled === undefined || (direct !== undefined && direct < pooled) ? direct : pooled;
+  }
+
   /** Every block with bytes in a range. */
   tenantsIn(start: Address, end: Address): Tenant[] {
     const direct = this.acquisitions

@@ -1,4 +1,5 @@
 import type {
+  Footprint,
   GraphExecEvent,
   GraphLaunchEvent,
   GraphNodeAction,
@@ -8,8 +9,8 @@ import type {
   Work,
 } from '../events.ts';
 import type { Notes } from '../evidence/notes.ts';
-import type { AdmittedAccess } from '../evidence/weight.ts';
-import type { Checker, Execution } from '../hazards/checker.ts';
+import type { AdmittedAccess, Target } from '../evidence/weight.ts';
+import type { Checker } from '../hazards/checker.ts';
 import type { Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
 import { type Range, RangeMap } from '../memory/range-map.ts';
@@ -17,6 +18,7 @@ import { type Clock, join } from '../ordering/clock.ts';
 import type { Cursor, Ordering } from '../ordering/ordering.ts';
 import type { BlockAccess } from '../records.ts';
 import type { DriverMemory } from './driver-memory.ts';
+import { oncePerBlock } from './once-per-block.ts';
 
 const UNKNOWN_GRAPH = 'A graph was launched that was built before the recording began, so its work was not checked.';
 const HOST_NODES = 'A graph has host nodes, whose signals are unseen; its launches were taken as awaited.';
@@ -106,12 +108,13 @@ export class Graphs {
     }
     join(stream.clock, executable.lastLaunch);
     const launch: Launch = { event, time, accessed: [] };
+    const footprints = new Map(event.footprints?.map((footprint) => [footprint.step, footprint]));
     const cursors: Cursor[] = [];
     for (const { node, after } of executable.steps) {
       const cursor = { clock: [...stream.clock], timeline: stream.timeline };
       for (const index of after) join(cursor.clock, cursors[index]?.clock ?? []);
       if (node !== undefined && executable.rebindsAtLaunch) node.bindings = this.#bind(node);
-      if (node !== undefined) this.#run(node, cursor, launch);
+      if (node !== undefined) this.#run(node, cursor, launch, footprints.get(cursors.length));
       cursors.push(cursor);
     }
     for (const { clock } of cursors) join(stream.clock, clock);
@@ -140,14 +143,14 @@ export class Graphs {
     });
   }
 
-  #run(node: Node, cursor: Cursor, launch: Launch): void {
+  #run(node: Node, cursor: Cursor, launch: Launch, footprint?: Footprint): void {
     const { ordering, memory } = this.#parts;
     const { action } = node;
     const { time } = launch;
     const { stream } = launch.event;
     switch (action.does) {
       case 'work':
-        return this.#runWork(node, action, cursor, launch);
+        return this.#runWork(node, action, cursor, launch, footprint);
       case 'alloc': {
         const device = { registration: 'graph-private', call: 'graph allocation node' } as const;
         return memory.acquire({ ...action, ...device, type: 'acquire', time, stream }, time, cursor);
@@ -163,41 +166,20 @@ export class Graphs {
     }
   }
 
-  #runWork(node: Node, work: Work, cursor: Cursor, { event, time, accessed }: Launch): void {
+  #runWork(node: Node, work: Work, cursor: Cursor, { event, time, accessed }: Launch, footprint?: Footprint): void {
     const { ordering, checker } = this.#parts;
     const { kind, name, operator, forwardStack } = work;
     const captured = { stack: work.stack, time: node.time };
-    const call = { kind, name, operator, forwardStack, captured, stream: event.stream, time, stack: event.stack };
-    const execution: Execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock, accessed };
+    const { stream, stack } = event;
+    const call = { kind, name, operator, forwardStack, captured, stream, time, stack, watched: footprint?.complete };
+    const targets: Target[] = [];
     for (const { pointer, tenant: bound } of node.bindings) {
       // Virtual memory may be unmapped and mapped again under a graph, on purpose.
       const movable = bound === null || (bound.block.pool === null && bound.block.registration === 'virtual');
       const tenant = movable ? checker.pointers.blockOf(pointer, call) : bound;
-      if (tenant === undefined) continue;
-      if (checker.isUsable(tenant)) checker.checkAccess(execution, tenant, pointer);
-      else checker.replayedFreed({ former: tenant, pointer, call });
+      if (tenant !== undefined) targets.push({ pointer, tenant });
     }
-    checker.queued(work, call);
+    const execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock, accessed };
+    checker.checkTargets(execution, work, targets, footprint);
   }
-}
-
-function oncePerBlock(accesses: BlockAccess[]): BlockAccess[] {
-  const byBlock = new Map<number, BlockAccess>();
-  for (const access of accesses) {
-    const before = byBlock.get(access.block);
-    byBlock.set(access.block, before ? merge(before, access) : access);
-  }
-  return [...byBlock.values()];
-}
-
-function merge(first: BlockAccess, second: BlockAccess): BlockAccess {
-  const sameBytes = first.offset === second.offset && first.size === second.size;
-  const unknown = first.mode === 'unknown' || second.mode === 'unknown';
-  return {
-    block: first.block,
-    offset: sameBytes ? first.offset : null,
-    size: sameBytes ? first.size : null,
-    mode: first.mode === second.mode ? first.mode : unknown ? 'unknown' : 'read-write',
-    evidence: first.evidence === 'struct-word' ? second.evidence : first.evidence,
-  };
 }

@@ -12,6 +12,9 @@ import type { Notes } from '../evidence/notes.ts';
 import type { Checker } from '../hazards/checker.ts';
 import type { Ordering, Snapshot } from '../ordering/ordering.ts';
 import type { AnalysisSink, BlockAccess, Operation } from '../records.ts';
+import { oncePerBlock } from './once-per-block.ts';
+
+const MOST_LISTED_RUNS = 16;
 
 const UNSEEN_SIGNAL =
   'A stream waited for a signal from outside the trace, such as another process. It was taken to follow all earlier work, so races across that wait were not checked.';
@@ -48,9 +51,11 @@ export class Streams {
     const cursor = ordering.enqueue(stream);
     peerContexts?.forEach((context) => ordering.serialise(cursor, context));
     if (event.hostWaits === 'earlier-work') ordering.hostWait(cursor.clock);
-    const call = { kind, name, operator, stream, time, stack, forwardStack };
-    const accesses: BlockAccess[] = [];
-    this.#checker.checkWork({ call, stamp: ordering.advance(cursor), clock: cursor.clock, accessed: accesses }, event);
+    const footprint = event.footprints?.[0];
+    const call = { kind, name, operator, stream, time, stack, forwardStack, watched: footprint?.complete };
+    const accessed: BlockAccess[] = [];
+    this.#checker.checkWork({ call, stamp: ordering.advance(cursor), clock: cursor.clock, accessed }, event, footprint);
+    const accesses = accessed.length > MOST_LISTED_RUNS && footprint ? oncePerBlock(accessed) : accessed;
     peerContexts?.forEach((context) => ordering.serialise(cursor, context));
     if (event.hostWaits === 'completion') ordering.hostWait(cursor.clock);
     const id = this.#nextOperation++;

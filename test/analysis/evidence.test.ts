@@ -1,7 +1,19 @@
 import { describe, expect, it } from 'vitest';
 import { HEURISTICS } from '../../analysis/evidence/heuristics.ts';
 import { HOST } from '../../analysis/events.ts';
-import { BASE, ELSEWHERE, GRAPH_BASE, MAIN, PINNED_BASE, pointer, read, Scenario, SIDE, write } from './scenario.ts';
+import {
+  BASE,
+  ELSEWHERE,
+  GRAPH_BASE,
+  MAIN,
+  PINNED_BASE,
+  pointer,
+  read,
+  run,
+  Scenario,
+  SIDE,
+  write,
+} from './scenario.ts';
 
 const NEXT = BASE + 1024n;
 const MATMUL = { operator: 'aten::mm', name: 'nvjet_tst' };
@@ -45,6 +57,19 @@ const SETS_ASIDE = {
     s.acquire(ELSEWHERE, { registration: 'host-registered', device: HOST });
     s.release(ELSEWHERE, { method: 'unregister' });
     s.work(SIDE, [read(ELSEWHERE)]);
+  },
+  'not-followed': (s) => {
+    s.alloc(BASE);
+    s.watched(MAIN, [word(BASE)], []);
+  },
+  'inside-sparse-run': (s) => {
+    for (const block of [BASE, NEXT, NEXT + 1024n]) s.alloc(block);
+    s.watched(MAIN, [], [run('write', BASE, 3072, true)]);
+  },
+  'library-over-read': (s) => {
+    s.alloc(BASE);
+    s.work(MAIN, [write(BASE)]);
+    s.watched(MAIN, [pointer(BASE)], [run('read', BASE, 1100)], { name: 'cutlass::gemm' });
   },
   'gap-in-span': (s) => {
     s.alloc(BASE);
@@ -138,7 +163,7 @@ describe('open questions', () => {
   ])("ask about an output that another graph's replay overwrote: replays %j, %s", (replays, asks) => {
     const s = new Scenario();
     s.alloc(GRAPH_BASE);
-    s.node(1, [write(GRAPH_BASE)]);
+    s.node(1, [pointer(GRAPH_BASE)]);
     s.free(GRAPH_BASE);
     s.alloc(GRAPH_BASE);
     s.node(2, [write(GRAPH_BASE)]);

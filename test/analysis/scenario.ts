@@ -21,9 +21,12 @@ export const pointer = (address: bigint, evidence = 'parameter') => ({
   evidence,
 });
 
+export const run = (mode, address: bigint, size = 1024, sparse = false) => ({ mode, address, size, sparse });
+
 /** Every call stands on a line of its own, which it returns, unless `at` pins one. */
 export class Scenario {
   events: TraceEvent[] = [];
+  #footprints = [];
   #line = 0;
   #pinned: number | null = null;
   #declared = new Set<number>();
@@ -105,6 +108,13 @@ export class Scenario {
     return this.call({ type: 'work', stream, accesses, ...usual, ...more });
   }
 
+  /** A kernel whose footprint is logged later, when the scenario is analysed. */
+  watched(stream, accesses, runs, more = {}) {
+    const launch = this.#nextEvent++;
+    this.#footprints.push({ type: 'footprint', launch, kernels: [{ step: 0, complete: true, runs }] });
+    return this.work(stream, accesses, { launch, watched: true, ...more });
+  }
+
   waitFor(waiter, other) {
     const event = this.#nextEvent++;
     this.call({ type: 'event-record', event, scope: { stream: other } });
@@ -143,7 +153,7 @@ export class Scenario {
       operation: (operation) => operations.push(operation),
       levels() {},
     });
-    for (const event of this.events) analyser.push(event);
+    for (const event of [...this.events, ...this.#footprints.toReversed()]) analyser.push(event);
     return { ...analyser.finish(), blocks, segments, operations, notes };
   }
 

@@ -13,7 +13,7 @@ async function replay(name: string) {
 /** The error, or else the unseen entry, that names a marked line; and the exit status. */
 const SAYS = {
   'dependent_launch_skips_wait.cu': ['kernel-footprints', 0],
-  'empty_tail_never_written.py': ['unwritten-bytes', 3],
+  'empty_tail_never_written.py': ['uninitialised-read', 1],
   'graph_uploads_dead_vector.cu': ['pageable-graph-copy', 3],
   'graphs_share_cublas_workspace.py': ['kernel-footprints', 0],
   'host_reads_pinned_early.py': ['pinned-in-flight', 0],
@@ -22,7 +22,7 @@ const SAYS = {
   'kv_page_control_other_page.py': ['unknown-extents', 3],
   'kv_page_reused_during_offload.py': ['unknown-extents', 3],
   'pointer_table_of_temporaries.py': ['pointer-table', 0],
-  'shared_graph_pool_output_overwritten.py': ['shared-graph-pool', 3],
+  'shared_graph_pool_output_overwritten.py': ['graph-overwrite', 1],
   'shared_graph_pool_replayed_at_once.py': ['stream-race', 1],
   'step_runs_while_asleep.py': ['use-after-free', 1],
   'tma_descriptor_outlives_clone.py': ['freed-in-struct', 3],

@@ -5,10 +5,8 @@ import { opaquePools } from './opaque-pools.ts';
 import { pageableGraphCopy } from './pageable-graph-copy.ts';
 import { pinnedInFlight } from './pinned-in-flight.ts';
 import { pointerTable } from './pointer-table.ts';
-import { sharedGraphPool } from './shared-graph-pool.ts';
 import { sharedWithProcess } from './shared-with-process.ts';
 import { unannotatedPool } from './unannotated-pool.ts';
-import { unwrittenBytes } from './unwritten-bytes.ts';
 
 export const BLIND_SPOT_RULES: ((context: RuleContext) => Rule)[] = [
   kernelFootprints,
@@ -16,8 +14,6 @@ export const BLIND_SPOT_RULES: ((context: RuleContext) => Rule)[] = [
   pageableGraphCopy,
   pinnedInFlight,
   pointerTable,
-  sharedGraphPool,
   sharedWithProcess,
   unannotatedPool,
-  unwrittenBytes,
 ];

@@ -21,10 +21,10 @@ export function pointerTable({ lifetimes, ledger }: RuleContext): Rule {
         const fromHost = accesses.every(({ mode, address }) => mode !== 'read' || blockAt(address)?.device === HOST);
         const block = blockAt(target.address);
         if (fromHost && block && block.size <= LARGEST_TABLE) uploaded.add(block);
-      } else if (kind === 'kernel' && isHandWritten(work)) {
+      } else if (kind === 'kernel' && !call.watched && isHandWritten(work)) {
         const takesPointers = /\*(?: const)?\*/.test(name);
         const hasUpload = accesses.some(({ address }) => uploaded.has(blockAt(address)!));
-        if (takesPointers || hasUpload) ledger.limit('pointer-table', call, Number(takesPointers));
+        if (takesPointers || hasUpload) ledger.limit('pointer-table', call, Number(takesPointers)).deepSettles = true;
       }
     },
   };

@@ -13,11 +13,11 @@ export function unannotatedPool({ ledger }: RuleContext): Rule {
   return {
     accessed({ pointer, access: { block, call } }) {
       if (block.pool !== null || pointer.size !== null || pointer.address === block.address) return;
-      if (!isHandWritten(call)) return;
+      if (call.watched || !isHandWritten(call)) return;
       const seen = offsets.get(block) ?? new Set();
       offsets.set(block, seen);
       if (seen.size < MOST_PLAIN_OFFSETS) seen.add(pointer.address);
-      else ledger.limit('unannotated-pool', call);
+      else ledger.limit('unannotated-pool', call).deepSettles = true;
     },
   };
 }

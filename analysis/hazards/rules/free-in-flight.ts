@@ -1,9 +1,9 @@
 import { outcomeOf } from '../../evidence/weight.ts';
-import { bytesOf, callSide, MESSAGES } from '../../findings/report.ts';
+import { accessSide, bytesOf, callSide, MESSAGES } from '../../findings/report.ts';
 import { precedes } from '../../ordering/clock.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 import type { Leftover } from '../shadow.ts';
-import { better, verb } from '../placed-access.ts';
+import { better } from '../placed-access.ts';
 
 /** Memory went back to the driver while work on it was not ordered before the release. */
 export function freeInFlight({ lifetimes, shadow, report }: RuleContext): Rule {
@@ -24,7 +24,7 @@ export function freeInFlight({ lifetimes, shadow, report }: RuleContext): Rule {
         severity: outcomeOf(access.weight),
         message: MESSAGES['free-in-flight'],
         ...bytesOf(owner, access.from, access.to),
-        earlier: callSide(access.call, `${verb(access)} the block`, owner),
+        earlier: accessSide(access, 'the block'),
         later: callSide(call, 'releases it', owner),
         remedy: { type: 'order', hold: call.stream !== null && call.stream === owner.stream ? owner : undefined },
       });

@@ -1,6 +1,6 @@
 import { outcomeOf, weightOf } from '../../evidence/weight.ts';
 import { NO_STACK } from '../../events.ts';
-import { bytesOf, callSide } from '../../findings/report.ts';
+import { bytesOf, callSide, strayingSide } from '../../findings/report.ts';
 import { lineOf } from '../../findings/source-names.ts';
 import type { Rule, RuleContext, StrayAccess } from '../rule.ts';
 import { verb } from '../placed-access.ts';
@@ -30,7 +30,7 @@ export function staleGraphPointer({ catalog, report }: RuleContext): Rule {
         message: 'A graph was replayed after a block whose address it captured had been freed.',
         ...bytesOf(block),
         earlier: callSide({ ...node, ...captured, stream: null }, 'is captured with the address of the block', block),
-        later: callSide(launch, `${verb(pointer)} that address after the free`, block),
+        later: strayingSide(launch, pointer, `${verb(pointer)} that address after the free`, block),
         remedy: { type: 'words', fix: fix(stray) },
       });
     },

@@ -1,7 +1,7 @@
 import { outcomeOf } from '../../evidence/weight.ts';
-import { bytesOf, callSide } from '../../findings/report.ts';
+import { accessSide, bytesOf, callSide } from '../../findings/report.ts';
 import { type Range, RangeMap } from '../../memory/range-map.ts';
-import { type Call, verb } from '../placed-access.ts';
+import type { Call } from '../placed-access.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 
 interface Unmapped extends Range {
@@ -39,7 +39,7 @@ export function unmappedAccess({ lifetimes, report }: RuleContext): Rule {
         message: 'Work was queued on a block whose memory had been unmapped.',
         ...bytesOf(block, access.from, access.to),
         earlier: callSide(gone.call, 'unmaps the block', block),
-        later: callSide(access.call, `${verb(access)} it`, block),
+        later: accessSide(access, 'it'),
         remedy: { type: 'words', fix: 'Map the memory again (wake the pool) before this call, or skip the call.' },
       });
     },

@@ -1,11 +1,11 @@
 import { FIRM, outcomeOf, type Weight } from '../../evidence/weight.ts';
 import { HOST } from '../../events.ts';
-import { bytesOf, callSide, lifetimeSide } from '../../findings/report.ts';
+import { accessSide, bytesOf, lifetimeSide } from '../../findings/report.ts';
 import { type Clock, precedes } from '../../ordering/clock.ts';
 import type { Block, FindingSide } from '../../records.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 import type { Leftover, Occupancy } from '../shadow.ts';
-import { better, mayConflict, overlaps, type Span, type PlacedAccess, verb } from '../placed-access.ts';
+import { better, mayConflict, overlaps, type Span, type PlacedAccess } from '../placed-access.ts';
 
 const NONE: readonly Leftover[] = [];
 
@@ -47,7 +47,7 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
           ? 'Host memory was handed out again while a stream could still be using it for its old tenant.'
           : 'A block was reused while work on its old tenant could still be running.',
       ...bytesOf(block, Math.max(old.from, span.from), Math.min(old.to, span.to)),
-      earlier: callSide(access.call, `${verb(access)} the old tenant`, owner),
+      earlier: accessSide(access, 'the old tenant'),
       later,
       remedy: { type: 'order', hold: usedElsewhere ? owner : undefined },
     });
@@ -75,14 +75,7 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
         occupancy.inherited = occupancy.inherited.filter((leftover) => !precedes(leftover.access, host));
       }
       for (const old of conflicts(occupancy, clock, access)) {
-        flag(
-          occupancy,
-          old,
-          block,
-          access,
-          callSide(access.call, `${verb(access)} the new tenant`, block),
-          access.weight,
-        );
+        flag(occupancy, old, block, access, accessSide(access, 'the new tenant'), access.weight);
       }
     },
   };

@@ -1,8 +1,7 @@
 import { FIRM, outcomeOf } from '../../evidence/weight.ts';
-import { bytesOf, callSide, lifetimeSide, MESSAGES } from '../../findings/report.ts';
+import { accessSide, bytesOf, lifetimeSide, MESSAGES } from '../../findings/report.ts';
 import { precedes } from '../../ordering/clock.ts';
 import type { Rule, RuleContext } from '../rule.ts';
-import { verb } from '../placed-access.ts';
 
 /** An access is not ordered after its stream-ordered allocation. */
 export function useBeforeAlloc({ report }: RuleContext): Rule {
@@ -22,7 +21,7 @@ export function useBeforeAlloc({ report }: RuleContext): Rule {
           stream: block.stream,
           block: tenant.block.id,
         }),
-        later: callSide(access.call, `${verb(access)} it`, tenant.block),
+        later: accessSide(access, 'it'),
         remedy: { type: 'order' },
       });
       if (access.weight === FIRM) occupancy.ready = null;

@@ -1,0 +1,48 @@
+import { accessSide, bytesOf, lifetimeSide, MESSAGES, strayingSide } from '../../findings/report.ts';
+import { formatBytes } from '../../units.ts';
+import { verb, writes } from '../placed-access.ts';
+import type { Rule, RuleContext } from '../rule.ts';
+
+/** A vector store may round an array's end up to this. */
+const VECTOR_BYTES = 16;
+
+const FIX = "Size the block for the launch's grid, or mask the accesses past its end.";
+
+/** A watched kernel ran past a block that it was given. Inside a pool that crashes nothing. */
+export function outOfBounds({ report }: RuleContext): Rule {
+  return {
+    overran({ from: { block }, into, pointer }, call) {
+      const size = formatBytes(block.requestedSize ?? block.size);
+      const role = into ? 'allocates the neighbour' : 'allocates the block';
+      const where = pointer.address < block.address! ? 'before the start' : 'past the end';
+      report({
+        kind: 'out-of-bounds',
+        severity: 'error',
+        message: `${MESSAGES['out-of-bounds'].slice(0, -1)}, into ${into ? 'another' : 'memory that no block holds'}.`,
+        device: block.device,
+        address: pointer.address,
+        size: pointer.size,
+        earlier: lifetimeSide((into ?? { block }).block, 'alloc', { operation: 'allocation', role }),
+        later: strayingSide(call, pointer, `${verb(pointer)} ${where} of its block of ${size}`, block),
+        remedy: { type: 'words', fix: FIX },
+      });
+    },
+
+    // Reading a block's rounding is common and harmless. Writing it is luck.
+    accessed({ access }) {
+      const { block, watch, to } = access;
+      if (watch === undefined || watch === 'unfollowed' || !writes(access)) return;
+      const end = Math.ceil((block.requestedSize ?? block.size) / VECTOR_BYTES) * VECTOR_BYTES;
+      if (to <= end) return;
+      report({
+        kind: 'out-of-bounds',
+        severity: 'warning',
+        message: `${MESSAGES['out-of-bounds'].slice(0, -1)}, into the bytes by which its pool rounded it up.`,
+        ...bytesOf(block, Math.max(end, access.from), to),
+        earlier: lifetimeSide(block, 'alloc', { operation: 'allocation', role: 'allocates the block' }),
+        later: accessSide(access, 'past its end'),
+        remedy: { type: 'words', fix: FIX },
+      });
+    },
+  };
+}
