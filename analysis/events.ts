@@ -146,13 +146,13 @@ export interface Footprint {
 /** Follows a watched launch, once that has run. */
 export interface FootprintEvent {
   type: 'footprint';
-  launch: number;
+  time: Time;
+  launch: LaunchId;
   kernels: Footprint[];
 }
 
 interface Watchable {
-  /** Numbers the process's work and graph launches together. */
-  launch?: number;
+  launch?: LaunchId;
   /** A `footprint` follows, unless the run ends first. */
   watched?: boolean;
   /** The analysis puts that footprint's kernels here. */
@@ -430,7 +430,6 @@ export interface WorkEvent extends Work, Watchable {
   hostWaits: 'nothing' | 'earlier-work' | 'completion';
   /** Further contexts whose legacy streams it serialises with, as a plain peer copy does. */
   peerContexts?: number[];
-  launch?: LaunchId;
   sequence?: Sequence;
 }
 
@@ -527,7 +526,6 @@ export interface GraphLaunchEvent extends Watchable {
   exec: number;
   stream: StreamId;
   stack: StackId;
-  launch?: LaunchId;
   sequence?: Sequence;
 }
 

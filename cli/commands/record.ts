@@ -25,6 +25,7 @@ export function register(program: Command): void {
     .usage('[options] -- <command...>')
     .argument('<command...>', 'the program and its arguments')
     .option('-o, --output <file>', 'keep the recording in this database, such as run.memlane')
+    .option('--deep', 'also watch what kernels and the host really access; slower')
     .option('--racecheck', "run compute-sanitizer's racecheck in place of the agent")
     .option('--start-after <time>', 'begin this long after a process first uses CUDA, such as 90s or 10m')
     .option('--duration <time>', 'end this long after recording begins')

@@ -17,10 +17,11 @@ export interface Identity {
   command: string;
   machine?: string;
   startsPaused: boolean;
+  deep?: boolean;
 }
 
 export function describeProcess(path: string, header: Header, identity: Identity): ProcessInfo {
-  const { logName, host, command, machine, startsPaused } = identity;
+  const { logName, host, command, machine, startsPaused, deep } = identity;
   return {
     format: 'agent',
     file: basename(path),
@@ -33,6 +34,7 @@ export function describeProcess(path: string, header: Header, identity: Identity
     sees: { ...SEES_EVERYTHING, accesses: header.ending !== 'no-callbacks' },
     levels: 'summed',
     startsMidRun: startsPaused,
+    ...(deep && { deep }),
     ...(machine && { machine }),
   };
 }

@@ -8,6 +8,7 @@ import { startRecording, type Limits, type Recording } from './start-recording.t
 
 export interface RecordOptions extends Limits {
   output?: string;
+  deep?: boolean;
   racecheck?: boolean;
 }
 

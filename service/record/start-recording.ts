@@ -18,6 +18,7 @@ export interface RecordingOptions extends Limits {
   cwd?: string;
   /** Set on top of this process's environment. */
   env?: Record<string, string>;
+  deep?: boolean;
   racecheck?: boolean;
   /** Takes stdout and stderr. Without it the command has this process's terminal. */
   onOutput?(text: string): void;
@@ -37,9 +38,11 @@ const KILL_AFTER_MS = 20_000;
 /** A daemon that the command left behind may keep its output open for ever. */
 const LAST_OUTPUT_MS = 200;
 
-function runnerArguments({ logDir, racecheck, paused, startAfter, duration, maxSize }: RecordingOptions): string[] {
+function runnerArguments(options: RecordingOptions): string[] {
+  const { logDir, deep, racecheck, paused, startAfter, duration, maxSize } = options;
   return [
     `--output=${path.resolve(logDir)}`,
+    deep && '--deep',
     racecheck && '--racecheck',
     paused && '--paused',
     startAfter && `--start-after=${startAfter}`,

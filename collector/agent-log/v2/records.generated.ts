@@ -37,6 +37,7 @@ export const TAGS = {
   'free-node': 31,
   'event-node': 32,
   share: 33,
+  footprint: 34,
 };
 
 const LANGUAGE_VALUES = ['python', 'native', 'device', 'operator'] as const;
@@ -69,7 +70,16 @@ const HOST_WAITS_VALUES = ['nothing', 'earlier-work', 'completion'] as const;
 const WORK_KIND_VALUES = ['kernel', 'copy', 'memset', 'collective', 'host-function'] as const;
 const MODE_VALUES = ['unknown', 'read', 'write', 'read-write'] as const;
 const EVIDENCE_VALUES = ['exact', 'operator', 'parameter', 'struct-word'] as const;
-const REMARK_VALUES = [null, 'outside-operator', 'unexplained', 'generator-state', 'remapped'] as const;
+const REMARK_VALUES = [
+  null,
+  'outside-operator',
+  'unexplained',
+  'generator-state',
+  'remapped',
+  'descriptor',
+  'table',
+] as const;
+const RUN_MODE_VALUES = ['read', 'write', 'atomic'] as const;
 const DESTROYED_VALUES = ['stream', 'event', 'context', 'graph-node', 'graph-exec'] as const;
 const EVENT_ACTION_VALUES = ['record', 'wait'] as const;
 
@@ -99,6 +109,24 @@ function readStep(fields: Fields): Events.GraphExecEvent['steps'][number] {
   return result;
 }
 
+function readRun(fields: Fields): Events.FootprintRun {
+  const flags = fields.integer();
+  const address = fields.address();
+  const size = fields.integer();
+  const mode = RUN_MODE_VALUES[flags & 3] ?? unknownValue('run mode');
+  const sparse = (flags & 4) !== 0;
+  return { address, size, mode, sparse };
+}
+
+function readKernel(fields: Fields): Events.Footprint {
+  const flags = fields.integer();
+  const step = fields.integer();
+  const complete = (flags & 1) !== 0;
+  const runs = [];
+  for (let left = fields.count(); left > 0; left--) runs.push(readRun(fields));
+  return { step, complete, runs };
+}
+
 export function readProcess(fields: Fields) {
   const flags = fields.integer();
   const logName = fields.text();
@@ -106,7 +134,8 @@ export function readProcess(fields: Fields) {
   const command = fields.text();
   const machine = fields.text();
   const startsPaused = (flags & 1) !== 0;
-  return { logName, host, command, machine, startsPaused } as const;
+  const deep = (flags & 2) !== 0;
+  return { logName, host, command, machine, startsPaused, deep } as const;
 }
 
 export function readString(fields: Fields) {
@@ -325,6 +354,7 @@ export function readWork(fields: Fields, ids: Declarations): Events.WorkEvent {
   const hostWaits = HOST_WAITS_VALUES[flags & 3] ?? unknownValue('host waits');
   const peerContexts = flags & 4 ? fields.peers() : null;
   const sequence = flags & 8 ? fields.integer() : null;
+  const watched = (flags & 16) !== 0;
   const bodyFlags = fields.integer();
   const kind = valueOr(WORK_KIND_VALUES, bodyFlags & 15, 'kernel');
   const name = ids.string();
@@ -350,6 +380,7 @@ export function readWork(fields: Fields, ids: Declarations): Events.WorkEvent {
   };
   if (peerContexts) result.peerContexts = peerContexts;
   if (sequence) result.sequence = sequence;
+  if (watched) result.watched = watched;
   if (startsEarly) result.startsEarly = startsEarly;
   if (unusedWords) result.unusedWords = unusedWords;
   return result;
@@ -439,12 +470,15 @@ export function readGraphStep(fields: Fields): Events.GraphStepEvent {
 }
 
 export function readGraphLaunch(fields: Fields, ids: Declarations): Events.GraphLaunchEvent {
+  const flags = fields.integer();
   const launch = ++fields.launches;
   const exec = fields.integer();
   const stream = ids.stream();
   const stack = ids.stack();
+  const watched = (flags & 1) !== 0;
   const sequence = fields.atEnd ? null : fields.integer();
   const result: Events.GraphLaunchEvent = { type: 'graph-launch', time: fields.time, launch, exec, stream, stack };
+  if (watched) result.watched = watched;
   if (sequence) result.sequence = sequence;
   return result;
 }
@@ -497,6 +531,13 @@ export function readShare(fields: Fields, ids: Declarations): Events.ShareEvent 
   return result;
 }
 
+export function readFootprint(fields: Fields): Events.FootprintEvent {
+  const launch = fields.integer();
+  const kernels = [];
+  for (let left = fields.count(); left > 0; left--) kernels.push(readKernel(fields));
+  return { type: 'footprint', time: fields.time, launch, kernels };
+}
+
 /** The records that are events as they stand. */
 export const EVENT_READERS = {
   device: readDevice,
@@ -521,4 +562,5 @@ export const EVENT_READERS = {
   'graph-step': readGraphStep,
   'graph-launch': readGraphLaunch,
   share: readShare,
+  footprint: readFootprint,
 };

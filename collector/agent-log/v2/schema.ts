@@ -49,9 +49,10 @@ export const ENUMERATIONS = {
   Mode: { values: ['unknown', 'read', 'write', 'read-write'] },
   Evidence: { values: ['exact', 'operator', 'parameter', 'struct-word'], otherwise: 'struct-word' },
   Remark: {
-    values: [null, 'outside-operator', 'unexplained', 'generator-state', 'remapped'],
+    values: [null, 'outside-operator', 'unexplained', 'generator-state', 'remapped', 'descriptor', 'table'],
     otherwise: 'unexplained',
   },
+  RunMode: { values: ['read', 'write', 'atomic'] },
   Destroyed: { values: ['stream', 'event', 'context', 'graph-node', 'graph-exec'] },
   EventAction: { values: ['record', 'wait'] },
 } satisfies Record<string, Enumeration>;
@@ -74,7 +75,7 @@ export type Primitive =
   | 'launch'
   | 'sequence';
 
-export type GroupName = 'access' | 'step' | 'body';
+export type GroupName = 'access' | 'step' | 'run' | 'kernel' | 'body';
 export type FieldType = Primitive | keyof typeof ENUMERATIONS | GroupName;
 
 export interface Field {
@@ -128,6 +129,14 @@ export const GROUPS: Record<GroupName, Layout> = {
     reads: "Events.GraphExecEvent['steps'][number]",
     fields: { node: 'id?', after: { type: 'id', list: true }, startsEarly: OPTIONAL_FLAG },
   },
+  run: {
+    reads: 'Events.FootprintRun',
+    fields: { address: 'address', size: 'size', mode: { type: 'RunMode', bits: 2 }, sparse: 'flag' },
+  },
+  kernel: {
+    reads: 'Events.Footprint',
+    fields: { step: 'id', complete: 'flag', runs: { type: 'run', list: true } },
+  },
   body: {
     fields: {
       kind: { type: 'WorkKind', bits: 4 },
@@ -154,7 +163,7 @@ export const RECORDS: Record<string, RecordLayout> = {
     tag: 1,
     untimed: true,
     raw: true,
-    fields: { logName: 'text', host: 'text', command: 'text', machine: 'text', startsPaused: 'flag' },
+    fields: { logName: 'text', host: 'text', command: 'text', machine: 'text', startsPaused: 'flag', deep: 'flag' },
   },
   string: declaration(2, { text: 'text' }),
   frame: declaration(3, { file: 'string', line: 'id?', function: 'string', language: 'Language' }),
@@ -258,6 +267,7 @@ export const RECORDS: Record<string, RecordLayout> = {
       hostWaits: { type: 'HostWaits', bits: 2 },
       peerContexts: { type: 'peers', flagged: true, optional: true },
       sequence: { type: 'sequence', flagged: true, optional: true },
+      watched: OPTIONAL_FLAG,
       body: 'body',
     },
   },
@@ -283,7 +293,14 @@ export const RECORDS: Record<string, RecordLayout> = {
   'graph-step': { tag: 28, fields: { exec: 'id', step: 'id', node: 'id?' } },
   'graph-launch': {
     tag: 29,
-    fields: { launch: 'launch', exec: 'id', stream: 'stream', stack: 'stack', sequence: SEQUENCE },
+    fields: {
+      launch: 'launch',
+      exec: 'id',
+      stream: 'stream',
+      stack: 'stack',
+      watched: OPTIONAL_FLAG,
+      sequence: SEQUENCE,
+    },
   },
   'alloc-node': {
     tag: 30,
@@ -305,4 +322,5 @@ export const RECORDS: Record<string, RecordLayout> = {
       sequence: SEQUENCE,
     },
   },
+  footprint: { tag: 34, fields: { launch: 'size', kernels: { type: 'kernel', list: true } } },
 };

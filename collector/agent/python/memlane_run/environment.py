@@ -44,11 +44,12 @@ def agent_environment(options: Options, run: str) -> dict[str, str]:
     if " " in str(library):  # LD_PRELOAD is split at spaces too; the search path is not.
         variables["LD_PRELOAD"] = joined(inherited("LD_PRELOAD"), LIBRARY)
         variables["LD_LIBRARY_PATH"] = joined(inherited("LD_LIBRARY_PATH"), str(library.parent))
-    limits = {
+    settings = {
+        "MEMLANE_DEEP": int(options.deep),
         "MEMLANE_PAUSED": int(options.paused),
         "MEMLANE_START_AFTER_NS": options.start_after,
         "MEMLANE_DURATION_NS": options.duration,
         "MEMLANE_MAX_BYTES": options.max_size,
     }
-    variables.update({name: str(value) for name, value in limits.items() if value})
+    variables.update({name: str(value) for name, value in settings.items() if value})
     return variables

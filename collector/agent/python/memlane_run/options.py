@@ -21,6 +21,7 @@ BYTES = {"": 1, "b": 1} | {
 class Options:
     output: Path
     command: list[str]
+    deep: bool
     racecheck: bool
     resolve: bool
     paused: bool
@@ -57,6 +58,7 @@ def parse_options(arguments: list[str] | None) -> Options:
     )
     add = parser.add_argument
     add("-o", "--output", metavar="LOGDIR", type=Path, required=True, help="the folder for the logs")
+    add("--deep", action="store_true", help="also watch what kernels and the host really access; slower")
     add("--racecheck", action="store_true", help="run compute-sanitizer's racecheck in place of the agent")
     add("--start-after", metavar="TIME", type=nanoseconds, help="begin this long after a process first uses CUDA")
     add("--duration", metavar="TIME", type=nanoseconds, help="end this long after recording begins")
@@ -71,6 +73,8 @@ def parse_options(arguments: list[str] | None) -> Options:
         parser.error("--resolve takes no command" if options.resolve else "no command to run; put it after --")
     if options.duration == 0 or options.max_size == 0:
         parser.error("--duration and --max-size have to be more than 0")
+    if options.racecheck and options.deep:
+        parser.error("--racecheck runs in place of the agent, so it cannot be --deep")
     if options.racecheck and (options.paused or options.start_after or options.duration or options.max_size):
         parser.error("--racecheck cannot be paused or limited")
     return options

@@ -22,6 +22,8 @@ namespace memlane {
 bool isAttached();
 // False during a pause. Costly details, such as stacks and operators, may then be skipped.
 bool isRecording();
+// Whether the user asked for --deep, and so accepts the cost of watching accesses.
+bool isDeep();
 void startRecording();
 void stopRecording();
 

@@ -54,11 +54,16 @@ bool beginSession() {
   bool paused = earlyWish == Wish::None ? delay || setting("MEMLANE_PAUSED", 0) : earlyWish == Wish::Stop;
   Lock lock;
   std::string name = openLog(folder, setting("MEMLANE_MAX_BYTES", kNever));
-  records::process(name, hostName(), commandLine(), machineId(), paused);
+  records::process(name, hostName(), commandLine(), machineId(), paused, isDeep());
   if (!isAttached()) return false;
   if (delay && earlyWish == Wish::None) startAt = monotonicNs() + delay;
   if (!paused) resume();
   return true;
+}
+
+bool isDeep() {
+  static const bool deep = setting("MEMLANE_DEEP", 0);
+  return deep;
 }
 
 bool isRecording() { return recording.load(std::memory_order_relaxed) && isAttached(); }

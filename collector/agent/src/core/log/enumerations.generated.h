@@ -19,7 +19,8 @@ enum class HostWaits : uint8_t { Nothing, EarlierWork, Completion };
 enum class WorkKind : uint8_t { Kernel, Copy, Memset, Collective, HostFunction };
 enum class Mode : uint8_t { Unknown, Read, Write, ReadWrite };
 enum class Evidence : uint8_t { Exact, Operator, Parameter, StructWord };
-enum class Remark : uint8_t { None, OutsideOperator, Unexplained, GeneratorState, Remapped };
+enum class Remark : uint8_t { None, OutsideOperator, Unexplained, GeneratorState, Remapped, Descriptor, Table };
+enum class RunMode : uint8_t { Read, Write, Atomic };
 enum class Destroyed : uint8_t { Stream, Event, Context, GraphNode, GraphExec };
 enum class EventAction : uint8_t { Record, Wait };
 

@@ -32,6 +32,25 @@ template <class Group>
 }
 
 template <class Group>
+[[gnu::always_inline]] inline void putRun(Record& record, const Group& run) {
+  record.number(bitsOf(run.mode) << 0 |
+                bitsOf(run.sparse) << 2);
+  record.address(run.address);
+  record.number(run.size);
+}
+
+template <class Group>
+[[gnu::always_inline]] inline void putKernel(Record& record, const Group& kernel) {
+  record.number(bitsOf(kernel.complete) << 0);
+  record.number(kernel.step);
+  record.number(static_cast<uint32_t>(kernel.runs.size()));
+  for (const auto& item : kernel.runs) {
+    record.makeRoom(0);
+    putRun(record, item);
+  }
+}
+
+template <class Group>
 [[gnu::always_inline]] inline void putBody(Record& record, const Group& body) {
   record.number(bitsOf(body.kind) << 0 |
                 bitsOf(body.startsEarly) << 4 |
@@ -48,10 +67,11 @@ template <class Group>
   }
 }
 
-[[gnu::always_inline]] inline void process(std::string_view logName, std::string_view host, std::string_view command, std::string_view machine, bool startsPaused) {
+[[gnu::always_inline]] inline void process(std::string_view logName, std::string_view host, std::string_view command, std::string_view machine, bool startsPaused, bool deep) {
   Record record(1);
   record.untimed();
-  record.number(bitsOf(startsPaused) << 0);
+  record.number(bitsOf(startsPaused) << 0 |
+                bitsOf(deep) << 1);
   record.text(logName);
   record.text(host);
   record.text(command);
@@ -262,13 +282,14 @@ template <class Group>
 }
 
 template <class Body>
-[[gnu::always_inline]] inline void work(StreamId stream, HostWaits hostWaits, Peers peerContexts, const Body& body) {
+[[gnu::always_inline]] inline void work(StreamId stream, HostWaits hostWaits, Peers peerContexts, bool watched, const Body& body) {
   Record record(21);
   record.now();
   const uint64_t sequence = sequenceIfSharing();
   record.number(bitsOf(hostWaits) << 0 |
                 bitsOf(static_cast<bool>(peerContexts)) << 2 |
-                bitsOf(static_cast<bool>(sequence)) << 3);
+                bitsOf(static_cast<bool>(sequence)) << 3 |
+                bitsOf(watched) << 4);
   record.countLaunch();
   record.number(stream);
   if (static_cast<bool>(peerContexts)) record.peers(peerContexts);
@@ -351,10 +372,11 @@ template <class Steps>
   record.write();
 }
 
-[[gnu::always_inline]] inline void graphLaunch(uint32_t exec, StreamId stream, StackId stack) {
+[[gnu::always_inline]] inline void graphLaunch(uint32_t exec, StreamId stream, StackId stack, bool watched) {
   Record record(29);
   record.now();
   const uint64_t sequence = sequenceIfSharing();
+  record.number(bitsOf(watched) << 0);
   record.countLaunch();
   record.number(exec);
   record.number(stream);
@@ -405,6 +427,19 @@ template <class Steps>
   record.number(offset);
   record.number(stack);
   if (static_cast<bool>(sequence)) record.number(sequence);
+  record.write();
+}
+
+template <class Kernels>
+[[gnu::always_inline]] inline void footprint(uint64_t launch, const Kernels& kernels) {
+  Record record(34);
+  record.now();
+  record.number(launch);
+  record.number(static_cast<uint32_t>(kernels.size()));
+  for (const auto& item : kernels) {
+    record.makeRoom(0);
+    putKernel(record, item);
+  }
   record.write();
 }
 

@@ -147,7 +147,7 @@ bool writeLaunch(const Call& call, CUgraphExec handle, const StreamInfo& stream,
   if (paused) backend::assumeAllComplete();
   if (paused && exec->rebindsAtLaunch) restateMemory();
   beforeQueueing();
-  records::graphLaunch(exec->id, stream.id, stack);
+  records::graphLaunch(exec->id, stream.id, stack, false);
   if (paused) writeHostSync(scopeOf(stream), call.name, stack);
   return true;
 }

@@ -20,6 +20,7 @@ struct WorkDraft : Work {
   StringId name;
   HostWaits hostWaits = HostWaits::Nothing;
   bool startsEarly = false;
+  bool watched = false;
   Peers peerContexts;
 };
 

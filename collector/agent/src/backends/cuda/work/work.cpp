@@ -32,7 +32,7 @@ namespace memlane {
   work.complete();
   Lock lock;
   beforeQueueing();
-  records::work(stream, work.hostWaits, work.peerContexts, work);
+  records::work(stream, work.hostWaits, work.peerContexts, work.watched, work);
 }
 
 }  // namespace memlane

@@ -24,7 +24,7 @@ std::atomic<bool> observing{false};
 
 void startObserving() {
   const char* choice = std::getenv("MEMLANE_OPERATORS");
-  if (choice && std::string_view(choice) == "always") always = true;
+  if (isDeep() || (choice && std::string_view(choice) == "always")) always = true;
   started = observing = true;
 }
 

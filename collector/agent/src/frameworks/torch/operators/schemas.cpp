@@ -14,7 +14,7 @@ constexpr std::string_view kBuiltInPrefix = "aten::";
 constexpr std::string_view kCoverArguments =
     " mm bmm addmm addmm_ baddbmm baddbmm_ _addmm_activation mv addmv dot sum nansum mean prod amax amin aminmax max "
     "min"
-    " argmax argmin norm linalg_vector_norm var std var_mean std_mean cumsum cumprod _softmax _log_softmax"
+    " all any argmax argmin norm linalg_vector_norm var std var_mean std_mean cumsum cumprod _softmax _log_softmax"
     " _softmax_backward_data _log_softmax_backward_data native_layer_norm native_dropout cat flip roll"
     " normal_ uniform_ bernoulli_ random_ exponential_ arange linspace ";
 constexpr std::string_view kCoverResultsOnly =
