@@ -22,6 +22,8 @@ export const LIMITS = {
   protobufBytes: 2048 * MiB,
   /** Live buffers in a JAX profile, where one number can stand for any amount of them. */
   pprofBuffers: 2_000_000,
+  /** Processes in one log or table. */
+  processes: 4096,
   /** The highest device number. */
   device: 4095,
 } as const;
