@@ -91,6 +91,10 @@ export class Analyser {
         return this.#streams.wait(event, this.#tick(event.time));
       case 'host-sync':
         return this.#streams.hostSync(event, this.#tick(event.time));
+      case 'host-access':
+        return this.#checker.hostAccessed(event, this.#tick(event.time));
+      case 'host-unwatched':
+        return this.#checker.hostUnwatched(event);
       case 'graph-node':
         return this.#graphs.describeNode(event, this.#tick(event.time));
       case 'graph-exec':

@@ -468,6 +468,29 @@ export interface HostSyncEvent {
   sequence?: Sequence;
 }
 
+/** The host read or wrote pinned memory that the source took to be in flight. */
+export interface HostAccessEvent extends Pick<Access, 'address' | 'dense' | 'mode'> {
+  type: 'host-access';
+  time: Time;
+  /** A page fault shows only the first byte. */
+  size: number;
+  /** It is known from an operator's schema, and was not seen to happen. */
+  declared: boolean;
+  /** The operator or system call; null for a plain load or store. */
+  name: string | null;
+  stack: StackId;
+}
+
+/** In a deep recording: the host may access these pinned bytes unseen, until the work queued on them so far is done. */
+export interface HostUnwatchedEvent {
+  type: 'host-unwatched';
+  time: Time;
+  address: Address;
+  size: number;
+  /** Whether that memory cannot be watched, or none in the process, or its watch was lifted. */
+  gap: 'memory' | 'process' | 'lapse';
+}
+
 export interface DestroyEvent {
   type: 'destroy';
   time: Time;
@@ -567,6 +590,8 @@ export type TraceEvent =
   | EventRecordEvent
   | EventWaitEvent
   | HostSyncEvent
+  | HostAccessEvent
+  | HostUnwatchedEvent
   | DestroyEvent
   | GraphNodeEvent
   | GraphExecEvent

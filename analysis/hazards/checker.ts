@@ -3,7 +3,7 @@ import { Footprints } from '../evidence/footprints.ts';
 import { gradeOf } from '../evidence/grade.ts';
 import { Pointers } from '../evidence/pointers.ts';
 import { type AdmittedAccess, type Target, weightOf } from '../evidence/weight.ts';
-import type { Footprint, ShareEvent, StackId, Work } from '../events.ts';
+import type { Footprint, HostAccessEvent, HostUnwatchedEvent, ShareEvent, StackId, Time, Work } from '../events.ts';
 import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { TenantObserver } from '../memory/lifetimes.ts';
@@ -56,6 +56,8 @@ export class Checker implements TenantObserver {
       overran: listeners('overran'),
       queued: listeners('queued'),
       hostWaiting: listeners('hostWaiting'),
+      hostAccessed: listeners('hostAccessed'),
+      hostUnwatched: listeners('hostUnwatched'),
       releasing: listeners('releasing'),
       retired: listeners('retired'),
       finished: listeners('finished'),
@@ -94,6 +96,14 @@ export class Checker implements TenantObserver {
 
   hostWaiting(stack: StackId): void {
     for (const listener of this.#on.hostWaiting) listener(stack);
+  }
+
+  hostAccessed(event: HostAccessEvent, time: Time): void {
+    for (const listener of this.#on.hostAccessed) listener(event, time);
+  }
+
+  hostUnwatched(event: HostUnwatchedEvent): void {
+    for (const listener of this.#on.hostUnwatched) listener(event);
   }
 
   releasing(attempt: ReleaseAttempt): void {

@@ -38,6 +38,8 @@ export const TAGS = {
   'event-node': 32,
   share: 33,
   footprint: 34,
+  'host-access': 35,
+  'host-unwatched': 36,
 };
 
 const LANGUAGE_VALUES = ['python', 'native', 'device', 'operator'] as const;
@@ -79,6 +81,7 @@ const REMARK_VALUES = [
   'descriptor',
   'table',
 ] as const;
+const WATCH_GAP_VALUES = ['memory', 'process', 'lapse'] as const;
 const RUN_MODE_VALUES = ['read', 'write', 'atomic'] as const;
 const DESTROYED_VALUES = ['stream', 'event', 'context', 'graph-node', 'graph-exec'] as const;
 const EVENT_ACTION_VALUES = ['record', 'wait'] as const;
@@ -538,6 +541,25 @@ export function readFootprint(fields: Fields): Events.FootprintEvent {
   return { type: 'footprint', time: fields.time, launch, kernels };
 }
 
+export function readHostAccess(fields: Fields, ids: Declarations): Events.HostAccessEvent {
+  const flags = fields.integer();
+  const address = fields.address();
+  const size = fields.integer();
+  const mode = MODE_VALUES[flags & 3] ?? unknownValue('mode');
+  const dense = (flags & 4) !== 0;
+  const declared = (flags & 8) !== 0;
+  const name = ids.string() || null;
+  const stack = ids.stack();
+  return { type: 'host-access', time: fields.time, address, size, mode, dense, declared, name, stack };
+}
+
+export function readHostUnwatched(fields: Fields): Events.HostUnwatchedEvent {
+  const address = fields.address();
+  const size = fields.integer();
+  const gap = valueOr(WATCH_GAP_VALUES, fields.number(), 'lapse');
+  return { type: 'host-unwatched', time: fields.time, address, size, gap };
+}
+
 /** The records that are events as they stand. */
 export const EVENT_READERS = {
   device: readDevice,
@@ -563,4 +585,6 @@ export const EVENT_READERS = {
   'graph-launch': readGraphLaunch,
   share: readShare,
   footprint: readFootprint,
+  'host-access': readHostAccess,
+  'host-unwatched': readHostUnwatched,
 };

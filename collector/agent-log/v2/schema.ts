@@ -52,6 +52,7 @@ export const ENUMERATIONS = {
     values: [null, 'outside-operator', 'unexplained', 'generator-state', 'remapped', 'descriptor', 'table'],
     otherwise: 'unexplained',
   },
+  WatchGap: { values: ['memory', 'process', 'lapse'], otherwise: 'lapse' },
   RunMode: { values: ['read', 'write', 'atomic'] },
   Destroyed: { values: ['stream', 'event', 'context', 'graph-node', 'graph-exec'] },
   EventAction: { values: ['record', 'wait'] },
@@ -323,4 +324,17 @@ export const RECORDS: Record<string, RecordLayout> = {
     },
   },
   footprint: { tag: 34, fields: { launch: 'size', kernels: { type: 'kernel', list: true } } },
+  'host-access': {
+    tag: 35,
+    fields: {
+      address: 'address',
+      size: 'size',
+      mode: { type: 'Mode', bits: 2 },
+      dense: 'flag',
+      declared: 'flag',
+      name: 'string?',
+      stack: 'stack',
+    },
+  },
+  'host-unwatched': { tag: 36, fields: { address: 'address', size: 'size', gap: 'WatchGap' } },
 };

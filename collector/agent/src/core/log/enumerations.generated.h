@@ -20,6 +20,7 @@ enum class WorkKind : uint8_t { Kernel, Copy, Memset, Collective, HostFunction }
 enum class Mode : uint8_t { Unknown, Read, Write, ReadWrite };
 enum class Evidence : uint8_t { Exact, Operator, Parameter, StructWord };
 enum class Remark : uint8_t { None, OutsideOperator, Unexplained, GeneratorState, Remapped, Descriptor, Table };
+enum class WatchGap : uint8_t { Memory, Process, Lapse };
 enum class RunMode : uint8_t { Read, Write, Atomic };
 enum class Destroyed : uint8_t { Stream, Event, Context, GraphNode, GraphExec };
 enum class EventAction : uint8_t { Record, Wait };

@@ -443,4 +443,26 @@ template <class Kernels>
   record.write();
 }
 
+[[gnu::always_inline]] inline void hostAccess(Address address, uint64_t size, Mode mode, bool dense, bool declared, StringId name, StackId stack) {
+  Record record(35);
+  record.now();
+  record.number(bitsOf(mode) << 0 |
+                bitsOf(dense) << 2 |
+                bitsOf(declared) << 3);
+  record.address(address);
+  record.number(size);
+  record.number(name);
+  record.number(stack);
+  record.write();
+}
+
+[[gnu::always_inline]] inline void hostUnwatched(Address address, uint64_t size, WatchGap gap) {
+  Record record(36);
+  record.now();
+  record.address(address);
+  record.number(size);
+  record.number(gap);
+  record.write();
+}
+
 }  // namespace memlane::records
