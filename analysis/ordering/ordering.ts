@@ -1,6 +1,6 @@
 // CUDA's happens-before relation, kept as vector clocks.
 import type { StreamEvent, StreamId, SyncScope, Time } from '../events.ts';
-import { type Clock, join, type Stamp } from './clock.ts';
+import { Clock, join, joinStamp, type Stamp } from './clock.ts';
 
 /** A place where work is queued: the end of a stream, or a node of a running graph. */
 export interface Cursor {
@@ -12,14 +12,15 @@ export interface Cursor {
 interface Stream extends Cursor {
   flavor: StreamEvent['flavor'];
   context: Context;
+  isBusy: boolean;
 }
 
 interface Context {
   id: number;
   device: number;
-  streams: Set<Stream>;
-  /** The work of its destroyed streams. */
-  orphaned: Clock;
+  /** The work of its streams, destroyed or not, but for what the `busy` ones have added since. */
+  queued: Clock;
+  busy: Set<Stream>;
   /** What all of its streams were told to wait for. */
   floor: Clock;
   legacy: Clock;
@@ -40,8 +41,12 @@ export interface Snapshot {
  */
 export class Ordering {
   /** What the host knows to be complete. There is one for the process, since its locks are invisible. */
-  readonly host: Clock = [];
-  readonly #ends: Clock = [];
+  readonly host = new Clock();
+  /** The last tick of each timeline. */
+  readonly #ends: number[] = [];
+  /** The same as a clock, but for the timeline of the latest operation. */
+  readonly #settledEnds = new Clock();
+  #latest: Stamp = { timeline: 0, tick: 0 };
   readonly #streams = new Map<StreamId, Stream>();
   readonly #contexts = new Map<number, Context>();
   readonly #events = new Map<number, Snapshot>();
@@ -49,9 +54,8 @@ export class Ordering {
   addStream(event: Pick<StreamEvent, 'id' | 'device' | 'context' | 'flavor'>): void {
     const context = this.#context(event.context);
     context.device = event.device;
-    const clock = event.flavor === 'legacy' ? context.legacy : [];
-    const stream = { clock, timeline: 0, flavor: event.flavor, context };
-    context.streams.add(stream);
+    const clock = event.flavor === 'legacy' ? context.legacy : new Clock();
+    const stream = { clock, timeline: 0, flavor: event.flavor, context, isBusy: false };
     this.#streams.set(event.id, stream);
   }
 
@@ -59,6 +63,8 @@ export class Ordering {
   enqueue(id: StreamId): Cursor {
     const stream = this.#stream(id);
     const { context, clock, flavor } = stream;
+    if (!stream.isBusy) context.busy.add(stream);
+    stream.isBusy = true;
     join(clock, this.host);
     join(clock, context.floor);
     if (flavor === 'legacy') {
@@ -75,15 +81,15 @@ export class Ordering {
     const ends = this.#ends;
     const { clock } = cursor;
     let { timeline } = cursor;
-    if ((clock[timeline] ?? 0) !== ends[timeline]) {
-      timeline = ends.findIndex((end, candidate) => clock[candidate] === end);
+    if (clock.at(timeline) !== ends[timeline]) {
+      timeline = clock.firstLevelWith(this.everything);
       if (timeline < 0) timeline = ends.length;
     }
-    while (clock.length < timeline) clock.push(0);
-    const tick = (ends[timeline] ?? 0) + 1;
-    clock[timeline] = ends[timeline] = tick;
+    if (timeline !== this.#latest.timeline) joinStamp(this.#settledEnds, this.#latest);
+    const stamp = (this.#latest = { timeline, tick: (ends[timeline] = (ends[timeline] ?? 0) + 1) });
+    joinStamp(clock, stamp);
     cursor.timeline = timeline;
-    return { timeline, tick };
+    return stamp;
   }
 
   /** Orders an operation with another context's legacy stream in both directions, as a peer copy is. */
@@ -96,19 +102,23 @@ export class Ordering {
 
   /** All the work queued so far in a stream or a context. */
   snapshot(scope: SyncScope): Clock {
-    if ('stream' in scope) return [...this.enqueue(scope.stream).clock];
+    if ('stream' in scope) return this.enqueue(scope.stream).clock.copy();
     const context = this.#context(scope.context);
-    const clock = [...this.host];
-    for (const part of [context.orphaned, context.floor, context.legacy]) join(clock, part);
-    for (const stream of context.streams) join(clock, stream.clock);
-    return clock;
+    const { queued, busy, floor, legacy } = context;
+    for (const part of [this.host, floor, legacy]) join(queued, part);
+    for (const stream of busy) {
+      join(queued, stream.clock);
+      stream.isBusy = false;
+    }
+    busy.clear();
+    return queued.copy();
   }
 
   /** What the host knows after synchronising. That queues nothing, so a blocking stream does not wait for the legacy one. */
   drained(scope: SyncScope): Clock {
     const stream = 'stream' in scope ? this.#stream(scope.stream) : undefined;
     if (stream === undefined || stream.flavor === 'legacy') return this.snapshot(scope);
-    const clock = [...stream.clock];
+    const clock = stream.clock.copy();
     join(clock, stream.context.floor);
     return clock;
   }
@@ -123,10 +133,11 @@ export class Ordering {
 
   /** All the work queued so far anywhere: the only safe guess at what an unseen signal follows. */
   get everything(): Readonly<Clock> {
-    return this.#ends;
+    joinStamp(this.#settledEnds, this.#latest);
+    return this.#settledEnds;
   }
 
-  wait(scope: SyncScope, clock: Readonly<Clock>): void {
+  wait(scope: SyncScope, clock: Readonly<Clock> | undefined): void {
     join('stream' in scope ? this.enqueue(scope.stream).clock : this.#context(scope.context).floor, clock);
   }
 
@@ -150,8 +161,8 @@ export class Ordering {
   destroyStream(id: StreamId): void {
     const stream = this.#streams.get(id);
     if (stream === undefined) return;
-    join(stream.context.orphaned, stream.clock);
-    stream.context.streams.delete(stream);
+    join(stream.context.queued, stream.clock);
+    stream.context.busy.delete(stream);
     this.#streams.delete(id);
   }
 
@@ -171,7 +182,8 @@ export class Ordering {
   #context(id: number): Context {
     let context = this.#contexts.get(id);
     if (context === undefined) {
-      context = { id, device: 0, streams: new Set(), orphaned: [], floor: [], legacy: [], blockers: new Set() };
+      const [queued, floor, legacy] = [new Clock(), new Clock(), new Clock()];
+      context = { id, device: 0, queued, busy: new Set(), floor, legacy, blockers: new Set() };
       this.#contexts.set(id, context);
     }
     return context;

@@ -14,7 +14,7 @@ import type { Checker } from '../hazards/checker.ts';
 import type { Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
 import { type Range, RangeMap } from '../memory/range-map.ts';
-import { type Clock, join } from '../ordering/clock.ts';
+import { Clock, join } from '../ordering/clock.ts';
 import type { Cursor, Ordering } from '../ordering/ordering.ts';
 import type { BlockAccess } from '../records.ts';
 import type { DriverMemory } from './driver-memory.ts';
@@ -80,7 +80,7 @@ export class Graphs {
       steps: steps.map(({ node, after }) => ({ node: this.#node(node), after })),
       rebindsAtLaunch,
       runsOnHost,
-      lastLaunch: this.#executables.get(exec)?.lastLaunch ?? [],
+      lastLaunch: this.#executables.get(exec)?.lastLaunch ?? new Clock(),
     });
   }
 
@@ -111,14 +111,14 @@ export class Graphs {
     const footprints = new Map(event.footprints?.map((footprint) => [footprint.step, footprint]));
     const cursors: Cursor[] = [];
     for (const { node, after } of executable.steps) {
-      const cursor = { clock: [...stream.clock], timeline: stream.timeline };
-      for (const index of after) join(cursor.clock, cursors[index]?.clock ?? []);
+      const cursor = { clock: stream.clock.copy(), timeline: stream.timeline };
+      for (const index of after) join(cursor.clock, cursors[index]?.clock);
       if (node !== undefined && executable.rebindsAtLaunch) node.bindings = this.#bind(node);
       if (node !== undefined) this.#run(node, cursor, launch, footprints.get(cursors.length));
       cursors.push(cursor);
     }
     for (const { clock } of cursors) join(stream.clock, clock);
-    executable.lastLaunch = [...stream.clock];
+    executable.lastLaunch = stream.clock.copy();
     if (executable.runsOnHost) {
       notes.notChecked('outside-signal', HOST_NODES, event.stack);
       ordering.hostWait(stream.clock);
@@ -160,9 +160,9 @@ export class Graphs {
         return memory.release({ ...action, ...call, type: 'release', time, stream }, time, cursor);
       }
       case 'record':
-        return ordering.record(action.event, { clock: [...cursor.clock], stream, time });
+        return ordering.record(action.event, { clock: cursor.clock.copy(), stream, time });
       case 'wait':
-        return join(cursor.clock, ordering.recorded(action.event)?.clock ?? []);
+        return join(cursor.clock, ordering.recorded(action.event)?.clock);
     }
   }
 

@@ -71,7 +71,7 @@ export class Streams {
   wait({ event, scope, stack }: EventWaitEvent, time: Time): void {
     const waitedFor = event === null ? undefined : this.#ordering.recorded(event);
     if (event === null) this.#notes.notChecked('outside-signal', UNSEEN_SIGNAL, stack);
-    this.#ordering.wait(scope, event === null ? this.#ordering.everything : (waitedFor?.clock ?? []));
+    this.#ordering.wait(scope, event === null ? this.#ordering.everything : waitedFor?.clock);
     this.list({ kind: 'event-wait', name: 'wait for event', stream: streamOf(scope), stack, waitedFor }, time);
   }
 

@@ -13,7 +13,7 @@ function placesOf(events) {
   const places = new Map();
   let index = 0;
   const checker = {
-    checkWork: ({ stamp, clock }) => places.set(index, { stamp, clock: [...clock] }),
+    checkWork: ({ stamp, clock }) => places.set(index, { stamp, clock: clock.copy() }),
     hostWaiting() {},
   };
   const streams = new Streams(ordering, checker, { operation() {} }, {});
@@ -89,5 +89,5 @@ it('keeps clocks narrow however many streams come and go', () => {
     if (id % 4 === 0) ordering.hostWait(ordering.snapshot({ context: 1 }));
     ordering.destroyStream(id);
   }
-  expect(ordering.everything).toHaveLength(4);
+  expect([3, 4].map((timeline) => ordering.everything.at(timeline))).toEqual([250, 0]);
 });
