@@ -83,6 +83,8 @@ export class Analyser {
         return;
       case 'share':
         return this.#checker.shared(event);
+      case 'share-event':
+        return this.#streams.share(event);
       case 'release':
         return this.#release(event, this.#tick(event.time));
       case 'event-record':

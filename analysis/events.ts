@@ -291,6 +291,17 @@ export interface ShareEvent {
   sequence?: Sequence;
 }
 
+/** Other processes may record an event and wait for it from now on. */
+export interface ShareEventEvent {
+  type: 'share-event';
+  time: Time;
+  direction: ShareEvent['direction'];
+  event: number;
+  /** Equal in every process that shares it. */
+  key: string | null;
+  sequence?: Sequence;
+}
+
 /** The family of a release call, which has to suit the memory's registration. */
 export type ReleaseMethod = 'free' | 'free-async' | 'free-host' | 'unregister' | 'unmap' | 'ipc-close';
 
@@ -310,6 +321,7 @@ export interface ReleaseEvent {
   /** Set for `free-async`. */
   stream: StreamId | null;
   stack: StackId;
+  sequence?: Sequence;
 }
 
 /** A pool reserves a range to carve blocks from. */
@@ -451,7 +463,7 @@ export type SyncScope = { stream: StreamId } | { context: number };
 export interface EventWaitEvent {
   type: 'event-wait';
   time: Time;
-  /** Null when what it waits for is out of sight: another process's event, or an unmatched value. */
+  /** Null when what it waits for is out of sight: an unmatched value, or in format 1 another process's event. */
   event: number | null;
   scope: SyncScope;
   stack: StackId;
@@ -575,6 +587,7 @@ export type TraceEvent =
   | NoteEvent
   | AcquireEvent
   | ShareEvent
+  | ShareEventEvent
   | ReleaseEvent
   | SegmentAddEvent
   | SegmentRemoveEvent

@@ -3,6 +3,7 @@ import {
   type EventWaitEvent,
   type HostSyncEvent,
   NO_STACK,
+  type ShareEventEvent,
   type StackId,
   type StreamId,
   type Time,
@@ -36,6 +37,7 @@ export class Streams {
   readonly #checker: Checker;
   readonly #sink: AnalysisSink;
   readonly #notes: Notes;
+  readonly #sharedEvents = new Set<number>();
   #nextOperation = 1;
 
   constructor(ordering: Ordering, checker: Checker, sink: AnalysisSink, notes: Notes) {
@@ -62,6 +64,10 @@ export class Streams {
     this.#sink.operation({ id, time, kind, stream, name, operator, stack, forwardStack, waitsFor: null, accesses });
   }
 
+  share({ event }: ShareEventEvent): void {
+    this.#sharedEvents.add(event);
+  }
+
   record({ event, scope, stack }: EventRecordEvent, time: Time): void {
     const stream = streamOf(scope);
     this.#ordering.record(event, { clock: this.#ordering.snapshot(scope), stream, time });
@@ -70,8 +76,9 @@ export class Streams {
 
   wait({ event, scope, stack }: EventWaitEvent, time: Time): void {
     const waitedFor = event === null ? undefined : this.#ordering.recorded(event);
-    if (event === null) this.#notes.notChecked('outside-signal', UNSEEN_SIGNAL, stack);
-    this.#ordering.wait(scope, event === null ? this.#ordering.everything : waitedFor?.clock);
+    const unseen = event === null || this.#sharedEvents.has(event);
+    if (unseen) this.#notes.notChecked('outside-signal', UNSEEN_SIGNAL, stack);
+    this.#ordering.wait(scope, unseen ? this.#ordering.everything : waitedFor?.clock);
     this.list({ kind: 'event-wait', name: 'wait for event', stream: streamOf(scope), stack, waitedFor }, time);
   }
 

@@ -124,7 +124,8 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
       'host-sync event 1',
       'destroy event 1',
       'event-record #2 stream 2',
-      'event-wait #null stream 1',
+      'share-event #3',
+      'event-wait #3 stream 1',
     ]);
   });
 

@@ -40,6 +40,7 @@ export const TAGS = {
   footprint: 34,
   'host-access': 35,
   'host-unwatched': 36,
+  'share-event': 37,
 };
 
 const LANGUAGE_VALUES = ['python', 'native', 'device', 'operator'] as const;
@@ -249,7 +250,21 @@ export function readRelease(fields: Fields, ids: Declarations): Events.ReleaseEv
   const context = fields.integer();
   const stream = ids.optionalStream();
   const stack = ids.stack();
-  return { type: 'release', time: fields.time, address, size, method, call, error, context, stream, stack };
+  const sequence = fields.atEnd ? null : fields.integer();
+  const result: Events.ReleaseEvent = {
+    type: 'release',
+    time: fields.time,
+    address,
+    size,
+    method,
+    call,
+    error,
+    context,
+    stream,
+    stack,
+  };
+  if (sequence) result.sequence = sequence;
+  return result;
 }
 
 export function readSegmentAdd(fields: Fields, ids: Declarations): Events.SegmentAddEvent {
@@ -560,6 +575,16 @@ export function readHostUnwatched(fields: Fields): Events.HostUnwatchedEvent {
   return { type: 'host-unwatched', time: fields.time, address, size, gap };
 }
 
+export function readShareEvent(fields: Fields): Events.ShareEventEvent {
+  const direction = SHARE_DIRECTION_VALUES[fields.number()] ?? unknownValue('share direction');
+  const event = fields.integer();
+  const key = fields.key();
+  const sequence = fields.atEnd ? null : fields.integer();
+  const result: Events.ShareEventEvent = { type: 'share-event', time: fields.time, direction, event, key };
+  if (sequence) result.sequence = sequence;
+  return result;
+}
+
 /** The records that are events as they stand. */
 export const EVENT_READERS = {
   device: readDevice,
@@ -587,4 +612,5 @@ export const EVENT_READERS = {
   footprint: readFootprint,
   'host-access': readHostAccess,
   'host-unwatched': readHostUnwatched,
+  'share-event': readShareEvent,
 };

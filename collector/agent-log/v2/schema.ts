@@ -216,6 +216,7 @@ export const RECORDS: Record<string, RecordLayout> = {
       context: 'id',
       stream: 'stream?',
       stack: 'stack',
+      sequence: SEQUENCE,
     },
   },
   'segment-add': {
@@ -337,4 +338,8 @@ export const RECORDS: Record<string, RecordLayout> = {
     },
   },
   'host-unwatched': { tag: 36, fields: { address: 'address', size: 'size', gap: 'WatchGap' } },
+  'share-event': {
+    tag: 37,
+    fields: { direction: 'ShareDirection', event: 'id', key: 'key?', sequence: SEQUENCE },
+  },
 };

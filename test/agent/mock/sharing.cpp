@@ -60,3 +60,46 @@ SCENARIO(sharesDuringPause) {
   CALL(cuMemPoolImportPointer, &address, nullptr, &data);
   reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, "memlane_start"))();
 }
+
+// The parent fills a buffer, the child copies it, and the parent fills it again. HANDOVER says what orders them.
+SCENARIO(beforeCudaHandsOver) {
+  const std::string handover = getenv("HANDOVER");
+  int toChild[2], toParent[2];
+  if (pipe(toChild) || pipe(toParent)) exit(1);
+  const bool isChild = fork() == 0;
+  char byte = 0;
+  auto send = [&] { return write(isChild ? toParent[1] : toChild[1], &byte, 1); };
+  auto receive = [&] { return read(isChild ? toChild[0] : toParent[0], &byte, 1); };
+  CUipcMemHandle memory{{1}};
+  CUipcEventHandle filled{{2}}, copied{{3}};
+  CUevent theirs = event(1), own = event(2);
+  mock::initialise();
+  if (isChild) {
+    CUdeviceptr address = B;
+    receive();
+    CALL(cuIpcOpenEventHandle, &theirs, filled);
+    CALL(cuStreamWaitEvent, nullptr, theirs, 0);
+    CALL(cuIpcOpenMemHandle_v2, &address, memory, 0);
+    CALL(cuMemcpyDtoDAsync_v2, allocate(C), address + 1024, 512, nullptr);
+    CALL(cuIpcGetEventHandle, &copied, own);
+    CALL(cuEventRecord, own, nullptr);
+    if (handover == "sync") CALL(cuStreamSynchronize, nullptr);
+    if (handover == "close") CALL(cuIpcCloseMemHandle, address);
+    send();
+    receive();
+    if (handover != "close") CALL(cuIpcCloseMemHandle, address);
+    return;
+  }
+  CALL(cuMemsetD8Async, allocate(A), 1, SIZE, nullptr);
+  CALL(cuIpcGetMemHandle, &memory, A);
+  CALL(cuEventRecord, own, nullptr);
+  CALL(cuIpcGetEventHandle, &filled, own);
+  send();
+  receive();
+  CALL(cuIpcOpenEventHandle, &theirs, copied);
+  if (handover == "wait") CALL(cuStreamWaitEvent, nullptr, theirs, 0);
+  if (handover == "query") CALL(cuEventQuery, theirs);
+  CALL(cuMemsetD8Async, A, 7, SIZE, nullptr);
+  send();
+  wait(nullptr);
+}

@@ -183,6 +183,7 @@ template <class Group>
 [[gnu::always_inline]] inline void release(Address address, uint64_t size, ReleaseMethod method, StringId call, StringId error, uint32_t context, StreamId stream, StackId stack) {
   Record record(12);
   record.now();
+  const uint64_t sequence = sequenceIfSharing();
   record.address(address);
   record.size(size);
   record.number(method);
@@ -191,6 +192,7 @@ template <class Group>
   record.number(context);
   record.number(stream);
   record.number(stack);
+  if (static_cast<bool>(sequence)) record.number(sequence);
   record.write();
 }
 
@@ -462,6 +464,17 @@ template <class Kernels>
   record.address(address);
   record.number(size);
   record.number(gap);
+  record.write();
+}
+
+[[gnu::always_inline]] inline void shareEvent(ShareDirection direction, uint32_t event, uint64_t key) {
+  Record record(37);
+  record.now();
+  const uint64_t sequence = sequenceIfSharing();
+  record.number(direction);
+  record.number(event);
+  record.word(key);
+  if (static_cast<bool>(sequence)) record.number(sequence);
   record.write();
 }
 

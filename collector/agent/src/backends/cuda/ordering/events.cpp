@@ -5,6 +5,7 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/graphs/capture.h"
+#include "core/log/records.generated.h"
 #include "core/log/sequence.h"
 #include "core/shared_state.h"
 
@@ -12,7 +13,7 @@ namespace memlane {
 namespace {
 
 struct Event {
-  // 0 until it is first recorded.
+  // 0 until it is first recorded or shared.
   EventId id = 0;
   // Another process may record it too.
   bool shared = false;
@@ -42,9 +43,7 @@ bool isCaptured(const Call& call, CUstream stream, bool external) {
 void record(CUevent handle, Scope scope) { writeEventRecord(eventIdOf(handle), scope, currentStack()); }
 
 void wait(CUevent handle, Scope scope) {
-  Event event = lookUp(handle);
-  if (event.id) writeEventWait(event.id, scope, currentStack());
-  if (event.shared) writeEventWait(kUnseenEvent, scope, currentStack());
+  if (EventId event = lookUp(handle).id) writeEventWait(event, scope, currentStack());
 }
 
 }  // namespace
@@ -56,14 +55,7 @@ EventId eventIdOf(CUevent handle) {
   return id;
 }
 
-Scope scopeOf(CUevent handle) {
-  Event event = lookUp(handle);
-  if (event.shared && !event.id) {
-    noteBlindSpot(BlindSpot::OutsideSignal,
-                  "The host waited for another process's event; what that ordered is unknown.");
-  }
-  return {Scope::Event, event.id};
-}
+Scope scopeOf(CUevent handle) { return {Scope::Event, lookUp(handle).id}; }
 
 Node readEventNode(CUgraphNode handle) {
   const CUgraphNodeType type = typeOf(handle);
@@ -93,10 +85,23 @@ void onContextWait(CUcontext context, CUevent handle) {
   if (isRecording()) wait(handle, scopeOf(contextOf(context)));
 }
 
-void onEventShared(CUevent handle) {
+void onEventQuery(const Call& call, CUevent handle) {
+  Event event = lookUp(handle);
+  if (!event.shared) return onCompletionSeen(call, {Scope::Event, event.id});
+  // Another process may have recorded it again, so a repeated query can tell something new.
+  if (!isRecording()) return;
+  StackId stack = currentStack();
+  Lock lock;
+  writeHostSync({Scope::Event, event.id}, call.name, stack);
+}
+
+// Written during a pause too, since later waits depend on it.
+void onEventShared(ShareDirection direction, CUevent handle, uint64_t key) {
+  EventId event = eventIdOf(handle);
   Lock lock;
   processState<Events>().byHandle[handle].shared = true;
   sharesWithOtherProcess = true;
+  records::shareEvent(direction, event, key);
 }
 
 void onEventDestroyed(CUevent handle) {

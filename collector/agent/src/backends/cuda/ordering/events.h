@@ -17,7 +17,8 @@ void onEventRecord(const Call& call, CUevent handle, CUstream stream, bool exter
 void onEventWait(const Call& call, CUevent handle, CUstream stream, bool external);
 void onContextRecord(CUcontext context, CUevent handle);
 void onContextWait(CUcontext context, CUevent handle);
-void onEventShared(CUevent handle);
+void onEventQuery(const Call& call, CUevent handle);
+void onEventShared(ShareDirection direction, CUevent handle, uint64_t key);
 void onEventDestroyed(CUevent handle);
 // A wait for something that no call in this process signals.
 void onUnseenWait(const Call& call, CUstream stream);
