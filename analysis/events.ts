@@ -121,7 +121,7 @@ export interface Access {
    * `unexplained`: no known tensor of a built-in operator holds it, but a library's workspace may.
    * `generator-state`: PyTorch fills it as a capture begins. `remapped`: the address was released,
    * and the driver has since mapped something there that the agent did not see. `descriptor`: a tensor
-   * map among the parameters describes it. `table`: it is in a table that the host uploaded and the kernel was handed.
+   * map among the parameters describes it. `table`: the analysis found it in a `table` that the kernel was handed.
    */
   remark?: 'outside-operator' | 'unexplained' | 'generator-state' | 'remapped' | 'descriptor' | 'table';
 }
@@ -174,6 +174,8 @@ export interface Work {
   unusedWords?: number;
   /** It may start before the stream's previous kernel ends, as a programmatic dependent launch does. */
   startsEarly?: boolean;
+  /** For a small copy from the host whose words are all null or addresses: those that are not null, in order. */
+  table?: Address[];
 }
 
 export interface FrameEvent extends Frame {

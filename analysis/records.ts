@@ -188,6 +188,7 @@ export const UNSEEN_KINDS = [
   'shared-graph-pool',
   'shared-with-process',
   'freed-in-struct',
+  'freed-in-table',
   'end-pointer',
   'unwritten-bytes',
   'pageable-graph-copy',

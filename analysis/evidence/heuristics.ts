@@ -14,6 +14,8 @@ export const HEURISTICS = {
   'unpinned-host': "Host memory that is no longer pinned may be anyone's, and may be copied like any other.",
   'library-spare': 'Libraries pass pointers beyond their workspace, which their kernels never follow.',
   'end-of-freed': 'The pointer may mark the end of another argument, where a freed block happens to start.',
+  'lasting-table': 'A table that outlasts one launch may name many blocks, of which each launch follows a few.',
+  'graph-memory-in-table': "A graph's temporaries are freed as it is captured, and stay usable by its replays.",
   'not-followed': 'The kernel was watched, and was not seen to follow this pointer.',
   'inside-sparse-run':
     'A footprint too scattered to list is known by its bounds, and may skip the blocks between them.',

@@ -16,6 +16,10 @@ export const isBuiltInOperator = ({ operator }: Kernel): boolean => operator?.st
 
 export const isVendors = ({ name }: Kernel): boolean => VENDOR.test(name);
 
+/** The work of a library such as cuBLAS, on behalf of a PyTorch operator. */
+export const isLibraryWork = (work: Kernel & { kind: string }): boolean =>
+  work.kind !== 'copy' && isBuiltInOperator(work) && !isTorchKernel(work);
+
 /** Whether `--deep` watches it: PyTorch's operators declare their accesses, but for those that follow an index. */
 export const isWatchable = (work: Kernel & { kind: string }): boolean =>
   work.kind === 'kernel' && (isTorchKernel(work) ? /index|scatter|gather/i.test(work.name) : !isBuiltInOperator(work));

@@ -7,7 +7,7 @@ import type { Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
 import { EndPointers } from './end-pointers.ts';
 import type { Heuristic } from './heuristics.ts';
-import { isBuiltInOperator, isHandWritten } from './kernel-origin.ts';
+import { isBuiltInOperator, isHandWritten, isLibraryWork, isVendors } from './kernel-origin.ts';
 import type { Ledger } from './ledger.ts';
 import type { AdmittedAccess } from './weight.ts';
 
@@ -40,7 +40,7 @@ export class Pointers {
     work.accesses.forEach((access, index) => {
       const heuristic = access.remark && this.#rulesOut(access, access.remark);
       if (heuristic) ledger.setAside(heuristic, call);
-      else if (access.remark === 'unexplained') admitted.push({ ...access, evidence: 'struct-word' });
+      else if (this.#isInDoubt(access, work)) admitted.push(asStructWord(access));
       else if (takesIterators && this.#ends.mayBeAnEnd(work, index)) admitted.push({ ...access, maybeAnEnd: true });
       else if (access.size !== 0) admitted.push(access);
     });
@@ -51,7 +51,10 @@ export class Pointers {
   blockOf(access: AdmittedAccess, call: Call): Tenant | undefined {
     const { lifetimes, shadow, ledger } = this.#parts;
     const present = lifetimes.tenantAt(access.address);
-    if (present?.block.freeTime === null) return present;
+    if (present?.block.freeTime === null) {
+      present.viewed ||= !isLibraryWork(call);
+      return present;
+    }
     const former = present ?? shadow.lastTenantAt(access.address);
     const heuristic = former ? this.#excusesFreed(access, former, call) : 'no-block';
     if (heuristic === null) return former;
@@ -72,6 +75,23 @@ export class Pointers {
     }
     ledger.setAside('library-spare', call);
     return true;
+  }
+
+  /** A library's struct may keep a whole descriptor from an earlier launch, or one for an option that is off. */
+  #isInDoubt(access: Access, work: Work): boolean {
+    if (access.remark === 'descriptor') return isBuiltInOperator(work) || isVendors(work);
+    return access.remark === 'unexplained' && !this.#isWorkspace(access, work);
+  }
+
+  /** A library's parameter of its own, at the start of a live block that nothing but libraries has accessed. */
+  #isWorkspace(access: Access, work: Work): boolean {
+    if (access.evidence !== 'parameter' || !isLibraryWork(work)) return false;
+    const { lifetimes } = this.#parts;
+    const tenant = lifetimes.tenantAt(access.address);
+    if (tenant?.start !== access.address || tenant.block.freeTime !== null || tenant.viewed) return false;
+    // Libraries also pass the end of their workspace, where another block may start.
+    const before = lifetimes.tenantAt(access.address - 1n);
+    return tenant.block.pool !== null && (before === undefined || !leadsInto(work.accesses, before));
   }
 
   #rulesOut({ address }: Access, remark: NonNullable<Access['remark']>): Heuristic | null {
@@ -99,6 +119,14 @@ export class Pointers {
     const isUnpinned = block.device === HOST && !lifetimes.space().reservations.containing(access.address);
     return isUnpinned ? 'unpinned-host' : null;
   }
+}
+
+function asStructWord({ address, mode }: Access): AdmittedAccess {
+  return { address, size: null, dense: false, mode, evidence: 'struct-word' };
+}
+
+function leadsInto(accesses: readonly Access[], { start, end }: Tenant): boolean {
+  return accesses.some(({ address }) => start <= address && address < end);
 }
 
 function isCudaLibrary(name: string): boolean {

@@ -40,6 +40,11 @@ export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
     message: 'A kernel was handed a struct or descriptor that holds the address of a freed block, and may follow it.',
     remedy: 'If the kernel uses that address, keep the block alive until the launch.',
   },
+  'freed-in-table': {
+    subject: 'tables that name a freed block',
+    message: 'A kernel was handed a table that holds the address of a freed block, and may follow that entry.',
+    remedy: 'If the kernel uses that entry, keep the block alive until the launch, or upload the table again.',
+  },
   'end-pointer': {
     subject: 'pointers that may only mark an end',
     message:

@@ -2,6 +2,7 @@ import { BLIND_SPOT_RULES } from '../evidence/blind-spots/index.ts';
 import { Footprints } from '../evidence/footprints.ts';
 import { gradeOf } from '../evidence/grade.ts';
 import { Pointers } from '../evidence/pointers.ts';
+import { Tables } from '../evidence/tables.ts';
 import { type AdmittedAccess, type Target, weightOf } from '../evidence/weight.ts';
 import type { Footprint, HostAccessEvent, HostUnwatchedEvent, ShareEvent, StackId, Time, Work } from '../events.ts';
 import type { Report } from '../findings/report.ts';
@@ -30,6 +31,7 @@ export class Checker implements TenantObserver {
   readonly pointers: Pointers;
   readonly #context: RuleContext;
   readonly #footprints: Footprints;
+  readonly #tables: Tables;
   readonly #shadow: Shadow;
   readonly #on: Listeners;
   readonly #allocationStamps = new WeakMap<Acquisition, Stamp>();
@@ -43,6 +45,7 @@ export class Checker implements TenantObserver {
     this.#context = { ...parts, shadow: this.#shadow, report };
     this.pointers = new Pointers(this.#context);
     this.#footprints = new Footprints(this.#context);
+    this.#tables = new Tables(this.#context);
     const rules = [...RULES, ...BLIND_SPOT_RULES].map((create) => create(this.#context));
     const listeners = <Moment extends keyof Rule>(moment: Moment) =>
       rules.map((rule) => rule[moment]).filter((listener) => listener !== undefined);
@@ -131,8 +134,9 @@ export class Checker implements TenantObserver {
   }
 
   /** The same, for pointers whose blocks are known, as a graph's are. */
-  checkTargets(execution: Execution, work: Work, targets: Target[], footprint?: Footprint): void {
+  checkTargets(execution: Execution, work: Work, given: Target[], footprint?: Footprint): void {
     const { call } = execution;
+    const targets = this.#tables.follow(work, call, given);
     const watched = footprint && this.#footprints.apply(footprint, targets, call);
     for (const overrun of watched?.overruns ?? []) for (const listener of this.#on.overran) listener(overrun, call);
     for (const { pointer, tenant } of watched?.targets ?? targets) {

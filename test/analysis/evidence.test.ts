@@ -58,6 +58,15 @@ const SETS_ASIDE = {
     s.release(ELSEWHERE, { method: 'unregister' });
     s.work(SIDE, [read(ELSEWHERE)]);
   },
+  'lasting-table': (s) => {
+    for (const block of [BASE, NEXT]) s.alloc(block);
+    s.work(MAIN, [write(BASE)], { kind: 'copy', table: [NEXT] });
+    for (let launch = 0; launch < 2; launch++) s.work(MAIN, [pointer(BASE)]);
+  },
+  'graph-memory-in-table': (s) => {
+    for (const block of [BASE, GRAPH_BASE]) s.alloc(block);
+    s.work(MAIN, [write(BASE)], { kind: 'copy', table: [GRAPH_BASE] });
+  },
   'not-followed': (s) => {
     s.alloc(BASE);
     s.watched(MAIN, [word(BASE)], []);
@@ -86,7 +95,7 @@ it.each(Object.keys(HEURISTICS))('%s raises no finding, and is counted with its 
 
 it('only warns about a pointer that no tensor of an operator explains', () => {
   const s = new Scenario();
-  reusedAfter(BASE, { ...pointer(BASE), remark: 'unexplained' })(s);
+  reusedAfter(BASE, { ...pointer(BASE + 64n), remark: 'unexplained' })(s);
   expect(s.findings()).toMatchObject([['unsafe-reuse', 'warning', expect.anything(), expect.anything()]]);
 });
 

@@ -15,7 +15,7 @@ const SAYS = {
   'dependent_launch_skips_wait.cu': ['kernel-footprints', 0],
   'empty_tail_never_written.py': ['uninitialised-read', 1],
   'graph_uploads_dead_vector.cu': ['pageable-graph-copy', 3],
-  'graphs_share_cublas_workspace.py': ['kernel-footprints', 0],
+  'graphs_share_cublas_workspace.py': ['stale-graph-pointer', 1],
   'host_reads_pinned_early.py': ['pinned-in-flight', 0],
   'host_refills_pinned_staging.py': ['pinned-in-flight', 0],
   'ipc_bucket_acknowledged_early.py': ['shared-with-process', 3],

@@ -25,6 +25,10 @@ function readAccesses(fields: Fields): Events.Access[] {
       mode: MODES[bits & 3]!,
       evidence: EVIDENCE[(bits >> 2) & 3]!,
     };
+    // Only a parameter of its own has a mode. Format 1 called it a struct word where no tensor explained it.
+    if (access.evidence === 'struct-word' && access.mode === 'read') {
+      Object.assign(access, { evidence: 'parameter', remark: 'unexplained' });
+    }
     if (bits & PITCHED) access.rows = fields.rows();
     accesses.push(access);
   }

@@ -33,6 +33,14 @@ const BY_NAME: Record<keyof typeof generated.TAGS, RecordReader> = {
     if (event.requestedSize === null && event.size === null) throw new DamagedRecord('a block has no size');
     return event;
   },
+  work(fields, ids) {
+    const event = generated.readWork(fields, ids);
+    // An upload's entries follow its own accesses.
+    if (event.accesses.at(-1)?.remark !== 'table') return event;
+    const first = event.accesses.findIndex(({ remark }) => remark === 'table');
+    event.table = event.accesses.splice(first).map(({ address }) => address);
+    return event;
+  },
 
   'work-node': (fields, ids) => graphNode({ does: 'work', ...generated.readWorkNode(fields, ids) }),
   'alloc-node': (fields, ids) => graphNode({ does: 'alloc', ...generated.readAllocNode(fields, ids) }),

@@ -1,6 +1,6 @@
 # Builds the mock driver, the mock CUPTI and the scenarios into OUT.
 CUDA_HOME ?= /usr/local/cuda
-FLAGS := -std=c++17 -g -fPIC -pthread -Wall -Werror -isystem $(CUDA_HOME)/include -isystem $(CUDA_HOME)/extras/CUPTI/include
+FLAGS := -std=c++17 -g -fPIC -pthread -Wall -Werror -Wno-psabi -isystem $(CUDA_HOME)/include -isystem $(CUDA_HOME)/extras/CUPTI/include
 DRIVER := $(OUT)/libcuda.so.1
 SCENARIOS := $(filter-out driver.cpp cupti.cpp nccl.cpp plugin.cpp,$(wildcard *.cpp))
 

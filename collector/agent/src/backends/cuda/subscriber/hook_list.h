@@ -80,6 +80,11 @@ HOOK(cuLibraryUnload, Around, forgetKernelHandles()),
 PTSZ(cuLaunchHostFunc, Around, onHostFunction(c, p.hStream)),
 PTSZ(cuStreamAddCallback, Around, onHostFunction(c, p.hStream)),
 
+// Tensor maps
+HOOK(cuTensorMapEncodeTiled, OnSuccess, onTensorMapEncoded(p.tensorMap, layoutOf(p))),
+HOOK(cuTensorMapEncodeIm2col, OnSuccess, onTensorMapEncoded(p.tensorMap, layoutOf(p))),
+HOOK(cuTensorMapReplaceAddress, Around, onTensorMapMoved(c, p.tensorMap, p.globalAddress)),
+
 // Copies
 PTDS(cuMemcpy, OnSuccess, onCopy(c, {anywhere(p.dst), anywhere(p.src), {p.ByteCount}})),
 PTSZ(cuMemcpyAsync, OnSuccess, onCopy(c, {anywhere(p.dst), anywhere(p.src), {p.ByteCount}}, p.hStream)),
@@ -222,6 +227,7 @@ PTSZ(cuMemcpyBatchAsync, OnSuccess,
      onCopyBatch(c, {p.dsts, p.srcs, p.sizes, p.count, p.attrs, p.attrsIdxs, p.numAttrs}, p.hStream)),
 PTSZ(cuMemcpy3DBatchAsync, OnSuccess, onCopyBatch(c, p.opList, p.numOps, p.hStream)),
 PTSZ(cuMemBatchDecompressAsync, OnSuccess, unmodelled(c)),
+HOOK(cuTensorMapEncodeIm2colWide, OnSuccess, onTensorMapEncoded(p.tensorMap, layoutOf(p))),
 #endif
 #if CUDA_VERSION >= 13000
 HOOK(cuCtxSynchronize_v2, Around,

@@ -9,6 +9,7 @@
 #include "backends/cuda/work/copies.h"
 #include "backends/cuda/work/kernel_table.h"
 #include "backends/cuda/work/kernels.h"
+#include "backends/cuda/work/tensor_maps.h"
 #include "core/stacks/modules.h"
 
 namespace memlane {

@@ -1,6 +1,7 @@
 #include "backends/cuda/work/copies.h"
 
 #include "backends/cuda/driver.h"
+#include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/memory/driver_memory.h"
 #include "core/shared_state.h"
 
@@ -62,6 +63,19 @@ void addCopy(WorkDraft& work, const Copy& copy, bool async, bool readsLater = tr
   work.hostWaits = std::max(work.hostWaits, waitsOf(to, from, async));
 }
 
+// A captured copy reads its source only at each replay. Registered memory may be a device's own registers, and a deep
+// recording guards the pages of pinned memory.
+bool isReadableUpload(const Copy& copy) {
+  if (copy.shape.rows != 1 || copy.shape.layers != 1 || !mayBeTable(copy.to.address, copy.shape.rowBytes)) return false;
+  if (anyCapture() || copy.to.type == CU_MEMORYTYPE_ARRAY) return false;
+  const Place from = placeOf(copy.from);
+  DriverMemory memory;
+  const bool isPlainPinned = from == Place::Pinned && !isDeep() && findDriverMemory(copy.from.address, memory) &&
+                             memory.registration == Registration::HostAllocated &&
+                             copy.from.address + copy.shape.rowBytes <= memory.address + memory.size;
+  return (isPlainPinned || from == Place::Pageable) && placeOf(copy.to) == Place::Device;
+}
+
 // The context that owns a side on another GPU, or 0.
 ContextId peerOf(const Side& side, int device) {
   Lock lock;
@@ -112,6 +126,7 @@ WorkDraft describeMemset(std::string_view name, Address address, uint64_t pitch,
 void onCopy(const Call& call, const Copy& copy, AsyncOn stream) {
   if (!copy.shape.rowBytes || !wantsWork()) return;
   WorkDraft work = describeCopy(call.name, copy, stream.has_value());
+  if (isReadableUpload(copy)) work.upload = {copy.from.address, copy.shape.rowBytes};
   // With unified addresses, any plain copy can be a peer copy.
   if (!stream) {
     int device = contextOf(call.context).device;

@@ -2,6 +2,7 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/memory/driver_memory.h"
+#include "backends/cuda/work/tensor_maps.h"
 #include "core/flat_map.h"
 #include "core/shared_state.h"
 #include "core/stacks/native_stack.h"
@@ -83,7 +84,9 @@ WorkDraft::WorkDraft(WorkKind kind, std::string_view name) : WorkDraft(kind, idO
   frameworks::annotate(*this);
   if (!stack && !forwardStack) stack = nativeStack();
   remarkOnRemapped(accesses);
+  remarkOnTensorMaps(*this);
   mergeDuplicates(accesses);
+  if (MEMLANE_RARELY(upload.size)) addTableEntries(upload, accesses);
 }
 
 }  // namespace memlane

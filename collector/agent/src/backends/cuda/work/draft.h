@@ -1,6 +1,7 @@
 // Work being described. A thread has one draft at a time, since the access list is reused.
 #pragma once
 
+#include "backends/cuda/work/pointer_tables.h"
 #include "core/recorder.h"
 
 namespace memlane {
@@ -22,6 +23,8 @@ struct WorkDraft : Work {
   bool startsEarly = false;
   bool watched = false;
   Peers peerContexts;
+  // For a copy whose source the host can read now.
+  Upload upload;
 };
 
 }  // namespace memlane
