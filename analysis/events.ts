@@ -569,11 +569,20 @@ export interface GraphLaunchEvent extends Watchable {
 /** A fault that compute-sanitizer established. */
 export interface SanitizerEvent {
   type: 'sanitizer-report';
-  kind: 'shared-memory-race' | 'free-in-flight' | 'use-before-alloc' | 'use-after-free' | 'release-mismatch';
+  kind:
+    | 'shared-memory-race'
+    | 'free-in-flight'
+    | 'use-before-alloc'
+    | 'use-after-free'
+    | 'release-mismatch'
+    | 'out-of-bounds'
+    | 'uninitialised-read';
   severity: 'error' | 'warning';
   count: number;
   address: Address | null;
   size: number | null;
+  /** For an access out of bounds, the allocation that lies nearest. */
+  nearest?: { address: Address; size: number };
   earlier: { operation: string; stack: StackId };
   later: { operation: string; stack: StackId };
 }

@@ -138,3 +138,108 @@ describe('other compute-sanitizer output', () => {
     expect((await read(file)).notes).toMatch(/^not-checked.* 2 of .*Invalid __global__ write/);
   });
 });
+
+describe("compute-sanitizer's bad accesses", () => {
+  const invalid = (...explanation: string[]) => [
+    'Invalid __global__ write of size 4 bytes',
+    '    at scale(float *)+0x70 in scale.cu:9',
+    '    by thread (7,0,0) in block (1,0,0)',
+    ...explanation.map((line) => `    ${line}`),
+    '    Saved host backtrace up to driver entry point at kernel launch time',
+    '        Host Frame: main in scale.cu:20 [0x8a00] in scale',
+  ];
+  const outside = (address: string) =>
+    invalid(
+      `Access to ${address} is out of bounds`,
+      'and is near the nearest allocation at 0x2000 of size 1.024 bytes',
+    );
+  const findingsOf = async (file: string) => (await traceFromFiles(file)).source.findings();
+
+  it('are one finding for each line, with the bytes of the first', async () => {
+    expect(await findingsOf(text(...outside('0x2408'), ...outside('0x240c')))).toMatchObject([
+      {
+        kind: 'out-of-bounds',
+        severity: 'error',
+        count: 2,
+        address: '0x2408',
+        size: 4,
+        earlier: { role: 'that lies nearest holds 1 KiB at 0x2000' },
+        later: { operation: 'write in scale', role: 'lies 8 B past its end', site: { line: 9 } },
+      },
+    ]);
+  });
+
+  it.each([
+    ['0x1ff0', 'lies 16 B before its start'],
+    ['0x23fe', 'runs past its end'],
+  ])('say where %s lies', async (address, role) => {
+    expect(await findingsOf(text(...outside(address)))).toMatchObject([{ later: { role } }]);
+  });
+
+  it.each([
+    ['Address 0x2000 is out of bounds', ['out-of-bounds']],
+    ['Access to 0x2000 is potentially made before memory is allocated', ['use-before-alloc']],
+    ['Address 0x2000 is potentially accessed after it is free', ['use-after-free']],
+    ['Address 0x2001 is misaligned', []],
+  ])('tell their kind: %s', async (explanation, kinds) => {
+    expect((await reports(text(...invalid(explanation)))).map(({ kind }) => kind)).toEqual(kinds);
+  });
+
+  it("include a kernel's read of unwritten bytes, and a copy's as a warning", async () => {
+    const file = text(
+      'Uninitialized __global__ memory read of size 8 bytes',
+      '    at 0x150 in /src/sum.cu:4:sum(double *)',
+      '    Address 0x2010',
+      'Host API memory access error at host access to 0x3000 of size 400 bytes',
+      '    Uninitialized access at 0x3100 on access by cudaMemcpy source',
+      '    Saved host backtrace up to driver entry point at error',
+      '        Host Frame: cudaMemcpy [0x1] in sum',
+    );
+    expect(await reports(file)).toMatchObject([
+      { kind: 'uninitialised-read', severity: 'error', address: 0x2010n, size: 8, later: { lines: ['sum.cu:4'] } },
+      { kind: 'uninitialised-read', severity: 'warning', address: 0x3100n, later: { operation: 'read in cudaMemcpy' } },
+    ]);
+  });
+
+  it('are read from XML', async () => {
+    const record = (title: string, more: string) =>
+      `<record><what><text>${title}</text>${more}<address>0x2400</address></what><where><func>k</func><path>k.cu</path><line>3</line></where></record>`;
+    const file = xml(
+      record('Invalid __global__ write of size 4 bytes', '<error>out of bounds</error>') +
+        record('Uninitialized __global__ memory read of size 2 bytes', ''),
+    );
+    expect(await reports(file)).toMatchObject([
+      { kind: 'out-of-bounds', address: 0x2400n, size: 4, later: { operation: 'write in k', lines: ['k.cu:3'] } },
+      { kind: 'uninitialised-read', address: 0x2400n, size: 2, later: { operation: 'read in k' } },
+    ]);
+  });
+});
+
+describe("compute-sanitizer's text among other output", () => {
+  const lines = fixtureBytes('sanitizer/racecheck-analysis.txt').toString().trimEnd().split('\n');
+  const clean = ['========= COMPUTE-SANITIZER', '========= ERROR SUMMARY: 0 errors'];
+  const race = { kind: 'shared-memory-race', count: 256, later: { site: { line: 13 } } };
+  /** The clean process ends in the middle of the other's report. */
+  const interleaved = (first: string, second: string) => {
+    const mixed = lines.map((line) => first + line);
+    const inside = lines.findIndex((line) => line.includes('Race reported')) + 1;
+    return fileOf([second + clean[0], ...mixed.toSpliced(inside, 0, second + clean[1])].join('\n'));
+  };
+
+  it('gives each labelled rank its own reports', async () => {
+    const { source } = await traceFromFiles(interleaved('0: ', '1: '));
+    const { processes } = await source.overview();
+    expect(processes.map(({ rank }) => rank)).toEqual([0, 1]);
+    expect(await source.findings()).toMatchObject([{ ...race, processes: [processes[0]!.id] }]);
+  });
+
+  it("keeps a report that another process's summary interrupts", async () => {
+    expect(await (await traceFromFiles(interleaved('', ''))).source.findings()).toMatchObject([race]);
+  });
+
+  it.each([0, 1])('is read out of a notebook, indented by %i', async (indent) => {
+    const outputs = [{ output_type: 'stream', text: lines.map((line) => `${line}\n`) }];
+    const file = fileOf(JSON.stringify({ cells: [{ outputs }], nbformat: 4 }, null, indent));
+    expect(await (await traceFromFiles(file)).source.findings()).toMatchObject([race]);
+  });
+});

@@ -4,7 +4,8 @@ import type { Address, Frame, OpenProcess, SanitizerEvent } from '../../../analy
 import type { Input } from '../../format.ts';
 import { clipName, StackTable } from '../../tables/stack-table.ts';
 import { processInfo } from '../process-info.ts';
-import { asAddress } from '../syntax/numbers.ts';
+import type { Writer } from '../syntax/writers.ts';
+import { badAccess } from './bad-access.ts';
 
 export type Level = 'error' | 'warning' | 'info';
 
@@ -87,20 +88,22 @@ export class Reports {
     this.events.push({ type: 'sanitizer-report', kind, severity: 'error', count: 1, address, size, ...sides });
   }
 
-  /** A kernel's invalid access, which is a stream-ordered race if its `explanation` says so. */
-  addInvalidAccess(title: string, explanation: string, frames: Frame[]): void {
-    const early = /before it is allocated|use-before-alloc/i.test(explanation);
-    if (!early && !/after it is free|use-after-free/i.test(explanation)) return this.addOther(title);
-    const direction = /\b(?:read|write|atomic)\b/.exec(title)?.[0] ?? 'access';
+  /** `frames` start on the device, unless a copy made the access. */
+  addBadAccess({ title, explanation, frames }: { title: string; explanation: string; frames: Frame[] }): void {
+    const access = badAccess(title, explanation);
+    if (access === null) return this.addOther(title);
+    const { direction, byCopy, ...facts } = access;
+    const memoryCall = { 'use-before-alloc': 'cudaMallocAsync', 'use-after-free': 'cudaFreeAsync' }[
+      facts.kind as string
+    ];
     this.events.push({
       type: 'sanitizer-report',
-      kind: early ? 'use-before-alloc' : 'use-after-free',
-      severity: 'error',
+      ...facts,
+      // A copy only moves unwritten bytes along, as it does a struct's padding.
+      severity: byCopy && facts.kind === 'uninitialised-read' ? 'warning' : 'error',
       count: 1,
-      address: asAddress(/0x[\da-f]+/.exec(explanation)?.[0]),
-      size: null,
-      earlier: this.call([], early ? 'cudaMallocAsync' : 'cudaFreeAsync'),
-      later: this.deviceAccess({ direction, frames }, []),
+      earlier: this.call([], memoryCall ?? 'the allocation'),
+      later: byCopy ? this.copyAccess(direction, frames) : this.deviceAccess({ direction, frames }, []),
     });
   }
 
@@ -121,14 +124,15 @@ export class Reports {
     });
   }
 
-  /** A report that is none of Memlane's kinds of finding, such as an access out of bounds. */
+  /** A report that is none of Memlane's kinds of finding, such as a leak or a misaligned access. */
   addOther(title: string): void {
     this.others.push(title.slice(0, 200));
   }
 
-  emit(input: Input, open: OpenProcess, format: string, complete: boolean): void {
+  emit(input: Input, open: OpenProcess, format: string, complete: boolean, writer?: Writer): void {
     const events = [...this.events, ...[...this.races.values()].map((entry) => this.raceEvent(entry))];
-    const emit = open(processInfo(input, format, { startsMidRun: false, sees: { stacks: !this.stacks.isEmpty } }));
+    const known = { startsMidRun: false, sees: { stacks: !this.stacks.isEmpty } };
+    const emit = open(processInfo(input, format, known, writer));
     this.stacks.declare(emit);
     for (const event of events) emit(event);
     if (this.others.length > 0) {
@@ -165,6 +169,11 @@ export class Reports {
       operation: clipName(`${direction.toLowerCase()} in ${shortName(frames[0]?.function ?? '') || 'a kernel'}`),
       stack: this.stacks.stackId([...frames, ...hostFrames]),
     };
+  }
+
+  private copyAccess(direction: string, frames: Frame[]): SanitizerEvent['later'] {
+    const { operation, stack } = this.call(frames, 'a copy');
+    return { operation: `${direction} in ${operation}`, stack };
   }
 
   /** Named after the outermost CUDA call, which is the one that the program made. */

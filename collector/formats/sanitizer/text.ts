@@ -1,43 +1,61 @@
 // compute-sanitizer's text, as it appears among the program's own output.
 import type { Frame, OpenProcess } from '../../../analysis/events.ts';
 import type { Format, Input } from '../../format.ts';
-import { forEachLine } from '../syntax/lines.ts';
-import { asAddress, asSize } from '../syntax/numbers.ts';
+import { InputError } from '../../input-error.ts';
+import { readByWriter } from '../syntax/lines.ts';
+import { asAddress } from '../syntax/numbers.ts';
+import { BAD_ACCESS_TITLE, groupedSize } from './bad-access.ts';
 import { hostFrame, levelOf, Reports, type DeviceAccess } from './reports.ts';
 
 const PREFIXED = /(?<!=)={9}(?: (.*)|$)/;
 const SUMMARY = /^(?:ERROR|RACECHECK) SUMMARY/;
 const NOT_A_REPORT = /^(?:COMPUTE-SANITIZER|CUDA-MEMCHECK|LEAK SUMMARY)/;
 const ACCESS = /\b(Read|Write) (?:access|Thread \([^)]*\)(?: \([^)]*\))?) at (.*)/;
+const EXPLANATION = /^(?:Access|Address|and is|Uninitialized|Invalid range) /;
 const BACKTRACE = /^Saved host backtrace/;
 
 export const sanitizerTextFormat: Format = {
   id: 'sanitizer-text',
   name: 'compute-sanitizer text',
   recognises: () => false,
-  marker: /={9} (?:COMPUTE-SANITIZER|CUDA-MEMCHECK|(?:ERROR|RACECHECK) SUMMARY|\w+: Race reported)/,
+  marker:
+    /={9} (?:COMPUTE-SANITIZER|CUDA-MEMCHECK|(?:ERROR|RACECHECK) SUMMARY|\w+: Race reported|(?:Invalid|Uninitialized) __\w{1,20}__ )/,
   incidental: () => true,
   read,
 };
 
-async function read(input: Input, open: OpenProcess): Promise<void> {
-  const reports = new Reports();
-  let record: string[] = [];
-  let complete = false;
-  const flush = () => {
-    if (record.length > 0) addRecord(reports, record[0]!, record.slice(1));
-    record = [];
-  };
-  // A record is a line at the margin and the indented lines beneath it.
-  await forEachLine(input, (line) => {
+/** One process's output. A record is a line at the margin and the indented lines beneath it. */
+class Output {
+  readonly reports = new Reports();
+  complete = false;
+  private record: string[] = [];
+
+  add(line: string): void {
     const text = PREFIXED.exec(line)?.[1]?.trimEnd();
     if (!text || NOT_A_REPORT.test(text)) return;
-    if (!/^\s/.test(text)) flush();
-    complete = SUMMARY.test(text);
-    if (!complete) record.push(text.trim());
-  });
-  flush();
-  reports.emit(input, open, sanitizerTextFormat.id, complete);
+    // Where processes share a log without labels, another's summary may fall inside a record.
+    if (SUMMARY.test(text)) return void (this.complete = true);
+    if (!/^\s/.test(text)) {
+      this.flush();
+      this.complete = false;
+    }
+    this.record.push(text.trim());
+  }
+
+  flush(): void {
+    const [title, ...body] = this.record.splice(0);
+    if (title !== undefined) addRecord(this.reports, title, body);
+  }
+}
+
+async function read(input: Input, open: OpenProcess): Promise<void> {
+  const outputs = await readByWriter(input, PREFIXED, () => new Output());
+  if (outputs.size === 0)
+    throw new InputError(input.path, "it mentions compute-sanitizer's output, but holds no line of it");
+  for (const [writer, output] of outputs) {
+    output.flush();
+    output.reports.emit(input, open, sanitizerTextFormat.id, output.complete, writer);
+  }
 }
 
 function addRecord(reports: Reports, title: string, body: string[]): void {
@@ -61,13 +79,13 @@ function addRecord(reports: Reports, title: string, body: string[]): void {
       });
     }
   } else if (/^Use-(?:after-free|before-alloc)/i.test(title)) {
-    const size = asSize(Number(/of size ([\d,]+)/.exec(title)?.[1]?.replaceAll(',', '')));
+    const size = groupedSize(/of size (\d[\d,.']*)/.exec(title)?.[1]);
     reports.addStreamRace({ title, address, size, accessFrames: hostFrames, memoryFrames: backtraces[1] ?? [] });
   } else if (api) reports.addApiError(api[2]!, api[1]!, hostFrames);
-  else if (title.startsWith('Invalid ')) {
+  else if (BAD_ACCESS_TITLE.test(title)) {
     const places = body.flatMap((line) => /^(?:at|Device Frame:)\s*(.+)/.exec(line)?.[1] ?? []);
-    const explanation = body.filter((line) => /^(?:Access|Address) /.test(line)).join(' ');
-    reports.addInvalidAccess(title, explanation, [...places.map(deviceFrame), ...hostFrames]);
+    const explanation = body.filter((line) => EXPLANATION.test(line)).join(' ');
+    reports.addBadAccess({ title, explanation, frames: [...places.map(deviceFrame), ...hostFrames] });
   } else reports.addOther(title);
 }
 

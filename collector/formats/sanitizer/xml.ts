@@ -6,6 +6,7 @@ import type { Format, Input } from '../../format.ts';
 import { InputError } from '../../input-error.ts';
 import { LIMITS } from '../../limits.ts';
 import { asAddress, asSize } from '../syntax/numbers.ts';
+import { BAD_ACCESS_TITLE } from './bad-access.ts';
 import { hostFrame, levelOf, Reports, type DeviceAccess } from './reports.ts';
 
 export const sanitizerXmlFormat: Format = {
@@ -93,8 +94,10 @@ function addRecord(reports: Reports, record: Element): void {
       memoryFrames: hostStack(child(record, 'hostMemOpStack')),
     });
   } else if (child(what, 'api')) reports.addApiError(textOf(what, 'api'), textOf(what, 'error'), hostFrames);
-  else if (title.startsWith('Invalid ')) {
-    reports.addInvalidAccess(title, allText(what!), [...deviceAccess(record).frames, ...hostFrames]);
+  else if (BAD_ACCESS_TITLE.test(title)) {
+    const deviceFrames = child(record, 'where') ? deviceAccess(record).frames : [];
+    const explanation = `${textOf(what, 'accessAddress') || textOf(what, 'address')} ${allText(what!)}`;
+    reports.addBadAccess({ title, explanation, frames: [...deviceFrames, ...hostFrames] });
   } else reports.addOther(title || textOf(record, 'kind'));
 }
 
