@@ -24,7 +24,7 @@ const MOST_ROWS_COMPARED = 1 << 16;
 /** Bytes that both certainly access, or at least one of which both do. */
 type Shared = Span | 'none' | 'unknown';
 
-function firstCommonBytes(a: PlacedAccess, b: PlacedAccess): Shared {
+export function firstCommonBytes(a: PlacedAccess, b: PlacedAccess): Shared {
   const both = intersection(a, b);
   for (let offset = both.from, tries = 0; offset < both.to; tries++) {
     if (tries === MOST_ROWS_COMPARED) return 'unknown';

@@ -1,8 +1,11 @@
 import { type Clock, precedes } from '../ordering/clock.ts';
-import { covers, type PlacedAccess } from './placed-access.ts';
+import { AccessIndex, type Query } from './access-index.ts';
+import { CROWDING } from './crowding.ts';
+import { covers, mayConflict, overlaps, type PlacedAccess } from './placed-access.ts';
 
-const FIRST_COMPACTION = 32;
+const FIRST_COMPACTION = Math.min(32, CROWDING.mostListed);
 const NONE: readonly PlacedAccess[] = [];
+const EVERYWHERE = { from: -Infinity, to: Infinity };
 
 /** Whether a later access of the same timeline says all that an earlier one did. */
 function repeats(later: PlacedAccess, earlier: PlacedAccess): boolean {
@@ -17,12 +20,35 @@ function repeats(later: PlacedAccess, earlier: PlacedAccess): boolean {
   );
 }
 
-/** The accesses of one block that may still be running. */
+const isSame = (a: PlacedAccess, b: PlacedAccess): boolean =>
+  a.from === b.from &&
+  a.to === b.to &&
+  a.block === b.block &&
+  a.mode === b.mode &&
+  a.weight === b.weight &&
+  a.watch === b.watch &&
+  a.proven === b.proven &&
+  a.rows?.origin === b.rows?.origin &&
+  a.rows?.width === b.rows?.width &&
+  a.rows?.pitch === b.rows?.pitch;
+
+/** The part of a short chain that is still running, with only the latest of accesses that are the same. */
+function compacted(chain: PlacedAccess[], complete: Readonly<Clock>): PlacedAccess[] {
+  const kept: PlacedAccess[] = [];
+  for (let index = chain.length - 1; index >= 0 && !precedes(chain[index]!, complete); index--) {
+    const access = chain[index]!;
+    if (!kept.some((later) => isSame(later, access))) kept.push(access);
+  }
+  return kept.reverse();
+}
+
+/** The accesses of one block that may still be running. Most blocks have a few, which are simply scanned. */
 export class History {
-  /** One list for each timeline, oldest first. */
+  /** The recent ones: a list for each timeline, oldest first. */
   #chains: PlacedAccess[][] = [];
   #size = 0;
   #compactAt = FIRST_COMPACTION;
+  #older: { index: AccessIndex; newest: Map<number, PlacedAccess> } | null = null;
 
   add(access: PlacedAccess, complete: Readonly<Clock>): void {
     const chain = this.#chainOf(access.timeline);
@@ -37,7 +63,28 @@ export class History {
     if (++this.#size >= this.#compactAt) this.#compact(complete);
   }
 
-  /** The accesses that a clock does not follow, each timeline's newest first. */
+  /**
+   * The accesses that a clock does not follow, that overlap a query and may conflict with it, each timeline's newest
+   * first. Of a crowd of them it gives the newest, so a caller says through `matters` which ones it would pass over.
+   */
+  conflicting(query: Query, clock: Readonly<Clock>, matters?: (earlier: PlacedAccess) => boolean) {
+    let found: PlacedAccess[] | undefined;
+    for (const chain of this.#chains) {
+      const followed = clock.at(chain[0]!.timeline);
+      for (let index = chain.length - 1; index >= 0 && chain[index]!.tick > followed; index--) {
+        const earlier = chain[index]!;
+        if (overlaps(earlier, query) && mayConflict(earlier, query) && (matters?.(earlier) ?? true))
+          (found ??= []).push(earlier);
+      }
+    }
+    if (this.#older === null) return found ?? NONE;
+    const older = this.#older.index.find(query, clock, ({ access }) => matters?.(access) ?? true);
+    older.sort((a, b) => a.access.timeline - b.access.timeline);
+    for (const { access } of older) (found ??= []).push(access);
+    return found ?? NONE;
+  }
+
+  /** All that a clock does not follow, each timeline's newest first. They may be many: do not ask at every event. */
   notBefore(clock: Readonly<Clock>): readonly PlacedAccess[] {
     let found: PlacedAccess[] | undefined;
     for (const chain of this.#chains) {
@@ -45,11 +92,14 @@ export class History {
         (found ??= []).push(chain[index]!);
       }
     }
+    if (this.#older === null) return found ?? NONE;
+    const older = this.#older.index.all(EVERYWHERE, clock).sort((a, b) => b.serial - a.serial);
+    for (const { access } of older) (found ??= []).push(access);
     return found ?? NONE;
   }
 
   newest(timeline: number): PlacedAccess | undefined {
-    return this.#chainOf(timeline)?.at(-1);
+    return this.#chainOf(timeline)?.at(-1) ?? this.#older?.newest.get(timeline);
   }
 
   #chainOf(timeline: number): PlacedAccess[] | undefined {
@@ -58,14 +108,20 @@ export class History {
   }
 
   #compact(complete: Readonly<Clock>): void {
-    const latestOfEachKind = (chain: PlacedAccess[]): PlacedAccess[] => {
-      const running = chain.filter((access) => !precedes(access, complete));
-      const kind = ({ from, to, block, mode, weight, watch, proven, rows }: PlacedAccess): string =>
-        `${from} ${to} ${block.id} ${mode} ${weight} ${watch} ${proven} ${rows?.origin} ${rows?.width} ${rows?.pitch}`;
-      return [...new Map(running.map((access) => [kind(access), access])).values()].sort((a, b) => a.tick - b.tick);
-    };
-    this.#chains = this.#chains.map(latestOfEachKind).filter((chain) => chain.length > 0);
+    this.#older?.index.forgetComplete();
+    if (this.#older?.index.isEmpty) this.#older = null;
+    this.#chains = this.#chains.map((chain) => compacted(chain, complete)).filter((chain) => chain.length > 0);
     this.#size = this.#chains.reduce((size, chain) => size + chain.length, 0);
-    this.#compactAt = Math.max(FIRST_COMPACTION, 2 * this.#size);
+    if (2 * this.#size > CROWDING.mostListed) this.#moveToIndex(complete);
+    this.#compactAt = this.#older ? CROWDING.mostListed : Math.max(FIRST_COMPACTION, 2 * this.#size);
+  }
+
+  #moveToIndex(complete: Readonly<Clock>): void {
+    const { index, newest } = (this.#older ??= { index: new AccessIndex(complete), newest: new Map() });
+    for (const chain of this.#chains) newest.set(chain[0]!.timeline, chain.at(-1));
+    const accesses = this.#chains.flat().sort((a, b) => a.call.time - b.call.time);
+    index.add(accesses.map((access) => ({ from: access.from, to: access.to, rows: access.rows, access })));
+    this.#chains = [];
+    this.#size = 0;
   }
 }

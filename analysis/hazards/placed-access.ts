@@ -51,8 +51,10 @@ export const writes = ({ mode }: Pick<PlacedAccess, 'mode'>): boolean => mode ==
 
 export const reads = ({ mode }: Pick<PlacedAccess, 'mode'>): boolean => mode === 'read' || mode === 'read-write';
 
+export type Use = Pick<PlacedAccess, 'mode'> & Partial<Pick<PlacedAccess, 'watch' | 'block'>>;
+
 /** Whether two accesses could interfere, were they unordered. */
-export const mayConflict = (a: PlacedAccess, b: PlacedAccess): boolean =>
+export const mayConflict = (a: Use, b: Use): boolean =>
   (a.mode !== 'read' || b.mode !== 'read') && (a.watch !== 'atomic' || b.watch !== 'atomic' || a.block !== b.block);
 
 /** Of two candidates for a finding, the one with the better evidence, else the later. */

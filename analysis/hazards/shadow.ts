@@ -6,15 +6,12 @@ import { distance, type Range, RangeMap } from '../memory/range-map.ts';
 import { type Clock, precedes, type Stamp } from '../ordering/clock.ts';
 import type { Block } from '../records.ts';
 import { History } from './history.ts';
+import { type Leftover, LeftoverIndex } from './leftover-index.ts';
 import { type Span, type PlacedAccess } from './placed-access.ts';
-
-/** An earlier tenant's access, placed in the bytes of the block that now holds it. */
-export interface Leftover extends Span {
-  access: PlacedAccess;
-}
 
 export interface Occupancy {
   history: History;
+  /** Short. Where there is more, it is in `Shadow.crowded`. */
   inherited: Leftover[];
   /** For a stream-ordered allocation, the point from which it may be used. */
   ready: { stamp: Stamp; block: Block; call: string } | null;
@@ -57,18 +54,20 @@ function keepOutlasting(kept: Leftover[], from: number, to: number, access: Plac
 }
 
 export class Shadow {
+  readonly crowded: LeftoverIndex;
   readonly #complete: Readonly<Clock>;
   readonly #freed = new RangeMap<FreedRange>();
 
   /** `complete` is the host's clock. All future work follows it, so what it covers can be forgotten. */
   constructor(complete: Readonly<Clock>) {
     this.#complete = complete;
+    this.crowded = new LeftoverIndex(complete);
   }
 
   occupancy(tenant: Tenant): Occupancy {
     return (tenant.observed ??= {
       history: new History(),
-      inherited: tenant.block.pool === null ? [] : this.leftoversIn(tenant),
+      inherited: tenant.block.pool === null ? [] : this.crowded.absorb(tenant, this.#listedIn(tenant)),
       ready: null,
       unwritten: [],
       wasRead: false,
@@ -77,6 +76,10 @@ export class Shadow {
 
   /** The work that freed blocks left running in a range, counted from its start. */
   leftoversIn(range: Range): Leftover[] {
+    return [...this.#listedIn(range), ...this.crowded.all(range)];
+  }
+
+  #listedIn(range: Range): Leftover[] {
     const found: Leftover[] = [];
     for (const freed of this.#freed.overlapping(range.start, range.end)) {
       const { leftovers, tenant } = freed;
@@ -92,7 +95,7 @@ export class Shadow {
     return found;
   }
 
-  /** All that may still be running in a tenant's bytes. */
+  /** All that may still be running in a tenant's bytes, but for what is in `crowded`. */
   running(tenant: Tenant): Leftover[] {
     const { history, inherited } = this.occupancy(tenant);
     const kept: Leftover[] = [];
@@ -115,12 +118,27 @@ export class Shadow {
 
   /** As `markFreed`, for a block that nothing may use again. */
   vacate(tenant: Tenant, leftovers: Leftover[]): void {
-    this.markFreed(tenant, leftovers);
+    if (!this.crowded.isEmpty) this.#thinCrowd(tenant, leftovers);
+    this.markFreed(tenant, this.crowded.absorb(tenant, leftovers));
     tenant.observed = null;
+  }
+
+  /** Does to the indexed leftovers in a tenant's bytes what `running` does to the listed ones. */
+  #thinCrowd(tenant: Tenant, leftovers: Leftover[]): void {
+    const { crowded } = this;
+    const { block, assumedHolds } = tenant;
+    crowded.forgetComplete();
+    if (block.pool === null) crowded.remove(tenant);
+    if (assumedHolds) crowded.remove(tenant, ({ call }) => assumedHolds.some((held) => held === call.stream));
+    for (const own of leftovers.slice(0, MOST_REPLACEMENTS)) {
+      if (own.access.block === block && own.access.weight === FIRM)
+        crowded.removeNewest(tenant, own, (older) => replaces(own.access, older));
+    }
   }
 
   forget(range: Range): void {
     this.#freed.carve(range.start, range.end);
+    this.crowded.remove(range);
   }
 
   freedAt(address: Address): FreedRange | undefined {

@@ -2,7 +2,7 @@ import { outcomeOf } from '../../evidence/weight.ts';
 import { accessSide, bytesOf, callSide, MESSAGES } from '../../findings/report.ts';
 import { precedes } from '../../ordering/clock.ts';
 import type { Rule, RuleContext } from '../rule.ts';
-import type { Leftover } from '../shadow.ts';
+import type { Leftover } from '../leftover-index.ts';
 import { better } from '../placed-access.ts';
 
 /** Memory went back to the driver while work on it was not ordered before the release. */

@@ -4,7 +4,7 @@ import { bytesOf, raceSides, type Report, WAIT_INSIDE_GRAPH } from '../../findin
 import { distance } from '../../memory/range-map.ts';
 import type { Address } from '../../events.ts';
 import { History } from '../history.ts';
-import { better, intersection, mayConflict, overlaps, type PlacedAccess } from '../placed-access.ts';
+import { better, intersection, type PlacedAccess } from '../placed-access.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 
 /** The accesses to a graph pool's memory, counted from `start` whichever block they went through. */
@@ -54,8 +54,8 @@ export function graphPoolRace({ catalog, lifetimes, host, ledger, report }: Rule
       const shift = distance(region.start, tenant.start);
       const placed = { ...access, from: access.from + shift, to: access.to + shift, rows: undefined };
       let rival: PlacedAccess | undefined;
-      for (const earlier of region.history.notBefore(clock)) {
-        if (earlier.block === block || !overlaps(earlier, placed) || !mayConflict(earlier, placed)) continue;
+      const query = { from: placed.from, to: placed.to, mode: placed.mode };
+      for (const earlier of region.history.conflicting(query, clock, (other) => other.block !== block)) {
         rival = better(rival, earlier, (candidate) => candidate);
       }
       region.history.add(placed, host);

@@ -1,4 +1,4 @@
-import { leaveOpen, SharedBytes } from '../../evidence/shared-bytes.ts';
+import { firstCommonBytes, leaveOpen, SharedBytes } from '../../evidence/shared-bytes.ts';
 import { bytesOf, raceSides, type Report, WAIT_INSIDE_GRAPH } from '../../findings/report.ts';
 import { better, type PlacedAccess, type Span } from '../placed-access.ts';
 import type { Rule, RuleContext } from '../rule.ts';
@@ -26,7 +26,11 @@ export function streamRace({ ledger, report }: RuleContext): Rule {
   return {
     accessed({ occupancy, access, clock }) {
       evidence.notice(access);
-      const unordered = occupancy.history.notBefore(clock);
+      const unordered = occupancy.history.conflicting(
+        access,
+        clock,
+        (earlier) => firstCommonBytes(earlier, access) !== 'none',
+      );
       if (unordered.length === 0) return;
       const rivals = new Map<number, Rival>();
       const suspects = new Map<number, PlacedAccess>();

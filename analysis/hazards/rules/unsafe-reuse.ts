@@ -1,10 +1,12 @@
-import { FIRM, outcomeOf, type Weight } from '../../evidence/weight.ts';
+import { FIRM, type Outcome, outcomeOf } from '../../evidence/weight.ts';
 import { HOST } from '../../events.ts';
 import { accessSide, bytesOf, lifetimeSide } from '../../findings/report.ts';
+import type { Tenant } from '../../memory/address-space.ts';
 import { type Clock, precedes } from '../../ordering/clock.ts';
-import type { Block, FindingSide } from '../../records.ts';
+import type { Block } from '../../records.ts';
 import type { Rule, RuleContext } from '../rule.ts';
-import type { Leftover, Occupancy } from '../shadow.ts';
+import type { Query } from '../access-index.ts';
+import type { Leftover } from '../leftover-index.ts';
 import { better, mayConflict, overlaps, type Span, type PlacedAccess } from '../placed-access.ts';
 
 const NONE: readonly Leftover[] = [];
@@ -12,11 +14,13 @@ const NONE: readonly Leftover[] = [];
 /** Bytes went to a new tenant whose access is not ordered after the old tenant's. */
 export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
   /** The best-evidenced leftover of each old tenant that a clock does not follow. */
-  function conflicts(occupancy: Occupancy, clock: Readonly<Clock>, access?: PlacedAccess): Iterable<Leftover> {
+  function conflicts(tenant: Tenant, query: Query, clock: Readonly<Clock>): Iterable<Leftover> {
+    const { inherited } = shadow.occupancy(tenant);
+    const { crowded } = shadow;
     let found: Map<Block, Leftover> | undefined;
-    for (const leftover of occupancy.inherited) {
-      if (precedes(leftover.access, clock)) continue;
-      if (access && !(overlaps(leftover, access) && mayConflict(leftover.access, access))) continue;
+    for (const leftover of crowded.isEmpty ? inherited : [...inherited, ...crowded.unordered(tenant, query, clock)]) {
+      if (precedes(leftover.access, clock) || !overlaps(leftover, query) || !mayConflict(leftover.access, query))
+        continue;
       found ??= new Map();
       found.set(
         leftover.access.block,
@@ -26,17 +30,37 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
     return found?.values() ?? NONE;
   }
 
-  function flag(
-    occupancy: Occupancy,
-    old: Leftover,
-    block: Block,
-    span: Span,
-    later: FindingSide,
-    weight: Weight,
-  ): void {
+  /** A crowd shows only its newest leftovers, so it is asked again while errors take those out of the way. */
+  function check(tenant: Tenant, query: Query, clock: Readonly<Clock>, access?: PlacedAccess): void {
+    let warned: Set<Block> | undefined;
+    for (let asksAgain = true; asksAgain;) {
+      asksAgain = false;
+      for (const old of conflicts(tenant, query, clock)) {
+        const owner = old.access.block;
+        if (warned?.has(owner)) continue;
+        if (flag(tenant.block, old, query, access) === 'error') {
+          dismiss(tenant, owner);
+          asksAgain = !shadow.crowded.isEmpty;
+        } else (warned ??= new Set()).add(owner);
+      }
+    }
+  }
+
+  /** The new tenant's further accesses, and its successors', would only repeat an error. */
+  function dismiss(tenant: Tenant, owner: Block): void {
+    const occupancy = shadow.occupancy(tenant);
+    occupancy.inherited = occupancy.inherited.filter((leftover) => leftover.access.block !== owner);
+    shadow.crowded.dismiss(tenant, owner);
+  }
+
+  /** Without a `newer` access, the host receives the block. */
+  function flag(block: Block, old: Leftover, span: Span, newer?: PlacedAccess): Outcome {
+    const later = newer
+      ? accessSide(newer, 'the new tenant')
+      : lifetimeSide(block, 'alloc', { operation: 'host allocation', role: 'receives the same bytes' });
     const { access } = old;
     const owner = access.block;
-    const severity = outcomeOf(weight, access.weight);
+    const severity = outcomeOf(newer?.weight ?? FIRM, access.weight);
     // The pool is right to reuse a block on its own stream; only a use on another one can be announced to it.
     const usedElsewhere = access.call.stream !== owner.stream && later.stream === owner.stream;
     report({
@@ -51,9 +75,7 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
       later,
       remedy: { type: 'order', hold: usedElsewhere ? owner : undefined },
     });
-    // The new tenant's further accesses, and its successors', would only repeat this.
-    if (severity === 'error')
-      occupancy.inherited = occupancy.inherited.filter((leftover) => leftover.access.block !== owner);
+    return severity;
   }
 
   return {
@@ -61,22 +83,17 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
     allocated(tenant) {
       const { block } = tenant;
       if (block.device !== HOST || block.pool === null) return;
-      const occupancy = shadow.occupancy(tenant);
-      for (const old of conflicts(occupancy, host)) {
-        const later = lifetimeSide(block, 'alloc', { operation: 'host allocation', role: 'receives the same bytes' });
-        flag(occupancy, old, block, old, later, FIRM);
-      }
+      check(tenant, { from: 0, to: block.size, mode: 'write' }, host);
     },
 
-    accessed({ tenant: { block }, occupancy, access, clock }) {
-      if (occupancy.inherited.length === 0) return;
+    accessed({ tenant, occupancy, access, clock }) {
+      const first = occupancy.inherited.at(0);
+      if (first === undefined && (shadow.crowded.isEmpty || tenant.block.pool === null)) return;
       // A long-lived block soon outlasts all that it inherited.
-      if (precedes(occupancy.inherited[0]!.access, host)) {
+      if (first && precedes(first.access, host)) {
         occupancy.inherited = occupancy.inherited.filter((leftover) => !precedes(leftover.access, host));
       }
-      for (const old of conflicts(occupancy, clock, access)) {
-        flag(occupancy, old, block, access, accessSide(access, 'the new tenant'), access.weight);
-      }
+      check(tenant, access, clock, access);
     },
   };
 }
