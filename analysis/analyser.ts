@@ -29,6 +29,8 @@ export class Analyser {
   readonly #notes: Notes;
   #now: Time = 0;
   #rangesEnd: Time = 0;
+  #wasPaused: boolean;
+  #sawWork = false;
 
   constructor(process: ProcessInfo, sink: AnalysisSink) {
     const [catalog, ordering] = [this.#catalog, this.#ordering];
@@ -52,9 +54,12 @@ export class Analyser {
     this.#streams = new Streams(ordering, checker, sink, notes);
     this.#graphs = new Graphs({ lifetimes, ordering, checker, memory: this.#memory, notes });
     this.#notes = notes;
+    this.#wasPaused = startsMidRun && process.sees.accesses;
   }
 
   push(event: TraceEvent): void {
+    this.#sawWork ||= event.type === 'work' || event.type === 'graph-launch';
+    this.#wasPaused ||= event.type === 'note' && event.blindSpot === 'paused';
     this.#join.push(event);
   }
 
@@ -132,6 +137,7 @@ export class Analyser {
     this.#join.flush();
     this.#lifetimes.settle();
     this.#checker.finish();
+    if (this.#wasPaused && !this.#sawWork) this.#ledger.incomplete('never-started');
     const { liveBlocks, liveSegments, ...result } = this.preview();
     for (const block of liveBlocks) this.#sink.block(block);
     for (const segment of liveSegments) this.#sink.segment(segment);

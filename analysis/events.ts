@@ -92,6 +92,17 @@ export type Registration = (typeof REGISTRATIONS)[number];
 
 export type Allocator = 'pytorch' | 'pytorch-pinned' | 'cupy' | 'cupy-pinned' | 'nvtx' | 'bfc' | 'rmm' | 'other';
 
+/** The labels of a source that knows what each tensor is for, in PyTorch's order. */
+export const TENSOR_CATEGORIES = [
+  'parameters',
+  'optimizer state',
+  'inputs',
+  'temporaries',
+  'activations',
+  'gradients',
+  'autograd detail',
+] as const;
+
 export interface Frame {
   /** A source file, or the module for a native frame without line information. */
   file: string;
@@ -412,6 +423,8 @@ export interface TotalsEvent {
   reserved: number | null;
   /** Allocations that no `alloc` event describes. */
   anonymousAllocations: number;
+  /** The most that the allocator says it has had in use, which may have been before the trace. */
+  allocatedEver?: number;
 }
 
 export interface OomEvent {

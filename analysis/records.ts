@@ -112,6 +112,11 @@ export interface Peak {
   time: Time;
 }
 
+export interface Peaks extends Record<keyof Levels, Peak | null> {
+  /** Set where the allocator says that it has had more in use than the trace shows. */
+  allocatedEver?: number;
+}
+
 export interface DeviceTotals {
   device: number;
   /** Allocations seen in the trace: the pools' blocks, or the driver's where there is no pool. */
@@ -119,7 +124,7 @@ export interface DeviceTotals {
   /** Whether pools were in use, so that blocks without one count only in `outOfPool`. */
   pooled: boolean;
   /** Null for a level that the source lacks. */
-  peaks: Record<keyof Levels, Peak | null>;
+  peaks: Peaks;
 }
 
 export const FINDING_KINDS = [
@@ -183,6 +188,7 @@ export interface Finding {
 /** Most pressing first. */
 export const UNSEEN_KINDS = [
   'no-accesses',
+  'never-started',
   'cut-short',
   'unknown-extents',
   'shared-graph-pool',

@@ -11,6 +11,6 @@ function refuse(cause) {
 }
 
 if (!existsSync(fileURLToPath(cli))) refuse('this checkout is not built yet: run `npm run build`');
-else if (nodeIsAtLeast(22, 12)) import(cli.href);
+else if (nodeIsAtLeast(22, 15)) import(cli.href);
 else if (checkoutNode()) handOver(checkoutNode(), [fileURLToPath(cli), ...process.argv.slice(2)]);
-else refuse(`needs Node.js 22.12 or later, and this is ${process.versions.node}`);
+else refuse(`needs Node.js 22.15 or later, and this is ${process.versions.node}`);

@@ -1,9 +1,9 @@
 import type { OpenProcess } from '../analysis/events.ts';
 
-/** One file to read, already unpacked if it was gzipped. */
+/** One file to read, already unpacked if it was compressed. */
 export interface Input {
   path: string;
-  gzipped: boolean;
+  packed: boolean;
   /** A folder for temporary files. */
   scratch: string;
   /** Its first bytes, for recognising it. */
@@ -22,10 +22,12 @@ export interface Format {
   recognises(input: Input): boolean;
   /** For a log: text that marks it, however much other output comes first. */
   marker?: RegExp;
-  /** Whether a recognised file may well be something else, so that it gives way to other traces in its folder. */
+  /** Whether a recognised file may well be something else, so that a folder's other traces are read without it. */
   incidental?(input: Input): boolean;
   /** Its usual file names. Such a file in a folder is reported as damaged, not passed over, if it is not recognised. */
   fileNames?: RegExp;
+  /** The names of files that are read together with one of its own. */
+  companions?: RegExp;
   /** The share of an import's time that comes after the last byte is read. */
   replayShare?: number;
   /** Throws `InputError` for anything wrong with the file. */

@@ -6,5 +6,8 @@ export class InputError extends Error {
   }
 }
 
+/** A fault that is found where the file's name is not at hand. `readTraceFile` adds it. */
+export class ContentFault extends Error {}
+
 /** A sound file of a known format, from a run that did not record memory. */
 export class NothingRecorded extends InputError {}

@@ -1,14 +1,19 @@
 // Opens a file as an `Input`: unpacking, progress and cancellation.
+import { createHash } from 'node:crypto';
 import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { getSystemErrorMessage } from 'node:util';
-import { createGunzip, gunzipSync } from 'node:zlib';
+import { gunzipSync, zstdDecompressSync } from 'node:zlib';
 import { formatBytes } from '../analysis/units.ts';
 import type { Input } from './format.ts';
 import { InputError } from './input-error.ts';
 import { LIMITS } from './limits.ts';
+import { gzip } from './packing/gzip.ts';
+import { PACKINGS } from './packing/index.ts';
+import { CHUNK_BYTES, type Packing, PackingFault } from './packing/packing.ts';
+import { zstd } from './packing/zstd.ts';
 
 export interface ReadOptions {
   signal?: AbortSignal;
@@ -19,31 +24,26 @@ export interface ReadOptions {
 }
 
 const HEAD_BYTES = 64 * 1024;
-const CHUNK_BYTES = 1024 * 1024;
 
-/** By content alone: copies and downloads pack, unpack and rename files. */
-const isGzip = (start: Buffer): boolean => start[0] === 0x1f && start[1] === 0x8b;
-
-/** Turns a failure of the file system or of zlib into the user's one line. */
-export function asInputError(path: string, error: unknown, offset?: number): unknown {
-  const { code, errno, syscall, message } = error as NodeJS.ErrnoException;
-  if (code === 'Z_BUF_ERROR') return new InputError(path, 'the gzip data is cut short', offset);
-  if (code?.startsWith?.('Z_')) return new InputError(path, `the gzip data is damaged: ${message}`, offset);
+/** Turns a failure of the file system into the user's one line. */
+export function asInputError(path: string, error: unknown): unknown {
+  const { errno, syscall } = error as NodeJS.ErrnoException;
   return syscall && errno ? new InputError(path, getSystemErrorMessage(errno)) : error;
 }
 
-/** A small file's content, unpacked if it is gzipped. Throws if it has more than `maxBytes`, packed or not. */
+/** A small file's content, out of gzip or zstd. Throws if it has more than `maxBytes`, packed or not. */
 export function readWholeFile(path: string, maxBytes: number): Buffer {
   if (statSync(path).size > maxBytes) throw new Error(`larger than ${formatBytes(maxBytes)}`);
   const bytes = readFileSync(path);
-  return isGzip(bytes) ? gunzipSync(bytes, { maxOutputLength: maxBytes }) : bytes;
+  const unpack = gzip.recognises(bytes) ? gunzipSync : zstd.recognises(bytes) ? zstdDecompressSync : null;
+  return unpack?.(bytes, { maxOutputLength: maxBytes }) ?? bytes;
 }
 
 export class InputFile {
   readonly path: string;
   size = 0;
-  gzipped = false;
   head: Buffer = Buffer.alloc(0);
+  private packing: Packing | undefined;
 
   private constructor(path: string) {
     this.path = path;
@@ -55,11 +55,21 @@ export class InputFile {
     if (!stats.isFile()) throw new InputError(path, 'not a regular file');
     file.size = stats.size;
     await file.readHead();
-    if (isGzip(file.head)) {
-      file.gzipped = true;
-      await file.readHead();
-    }
+    // By content alone: copies and downloads pack, unpack and rename files.
+    file.packing = PACKINGS.find((packing) => packing.recognises(file.head));
+    if (file.packing) await file.readHead();
     return file;
+  }
+
+  get packed(): boolean {
+    return this.packing !== undefined;
+  }
+
+  /** Of the unpacked content. */
+  async digest(): Promise<string> {
+    const hash = createHash('sha256');
+    for await (const chunk of this.input().chunks()) hash.update(chunk);
+    return hash.digest('hex');
   }
 
   input({ signal, onProgress, scratch = tmpdir() }: ReadOptions = {}, replayShare = 0): Input {
@@ -69,7 +79,7 @@ export class InputFile {
     };
     return {
       path: this.path,
-      gzipped: this.gzipped,
+      packed: this.packed,
       scratch,
       head: this.head,
       chunks: () => this.chunks(CHUNK_BYTES, (bytes) => report(Math.min(1, bytes / this.size) * (1 - replayShare))),
@@ -89,26 +99,24 @@ export class InputFile {
   }
 
   private async *chunks(chunkSize: number, onRead: (bytesOnDisk: number) => void): AsyncGenerator<Buffer> {
-    const file = createReadStream(this.path, { highWaterMark: this.gzipped ? HEAD_BYTES : chunkSize });
-    const gunzip = this.gzipped ? file.pipe(createGunzip({ chunkSize })) : null;
-    file.on('error', (error) => gunzip?.destroy(error));
-    let unpacked = 0;
+    const { path, packing } = this;
+    let [unpacked, onDisk] = [0, 0];
     try {
-      for await (const chunk of (gunzip ?? file) as AsyncIterable<Buffer>) {
+      const source: AsyncIterable<Buffer> =
+        packing?.unpack(path, (bytes) => (onDisk = bytes)) ?? createReadStream(path, { highWaterMark: chunkSize });
+      for await (const chunk of source) {
         unpacked += chunk.length;
-        const onDisk = gunzip?.bytesWritten ?? unpacked;
-        if (unpacked > LIMITS.gzipGraceBytes && unpacked > onDisk * LIMITS.gzipRatio) {
-          const cause = `unpacks to more than ${LIMITS.gzipRatio} times its size; if it is a real trace, gunzip it first`;
-          throw new InputError(this.path, cause, onDisk);
+        if (!packing) onDisk = unpacked;
+        if (unpacked > LIMITS.packingGraceBytes && unpacked > onDisk * LIMITS.packingRatio) {
+          const cause = `unpacks to more than ${LIMITS.packingRatio} times its size; if it is a real trace, unpack it first`;
+          throw new InputError(path, cause, onDisk);
         }
         onRead(onDisk);
         yield chunk;
       }
     } catch (error) {
-      throw asInputError(this.path, error, gunzip?.bytesWritten);
-    } finally {
-      file.destroy();
-      gunzip?.destroy();
+      if (!(error instanceof PackingFault)) throw asInputError(path, error);
+      throw new InputError(path, `the ${packing!.name} data ${error.message}`, onDisk);
     }
   }
 }

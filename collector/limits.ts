@@ -8,10 +8,10 @@ export const LIMITS = {
   textBytes: 16 * MiB,
   /** Names and labels are cut to this many characters. */
   nameLength: 8192,
-  /** Deflate cannot pass 1,032 to 1, and only runs of one pattern come near it. */
-  gzipRatio: 500,
+  /** Only runs of one pattern pack so well. */
+  packingRatio: 500,
   /** The ratio applies from this many unpacked bytes. */
-  gzipGraceBytes: 32 * MiB,
+  packingGraceBytes: 32 * MiB,
   /** Distinct strings and containers in a pickle, besides its history entries and stacks. */
   pickleObjects: 4_000_000,
   /** Values waiting to join their container. PyTorch's C++ writer leaves a whole history waiting. */
@@ -22,6 +22,8 @@ export const LIMITS = {
   protobufBytes: 2048 * MiB,
   /** Live buffers in a JAX profile, where one number can stand for any amount of them. */
   pprofBuffers: 2_000_000,
+  /** Columns in a table. */
+  columns: 1024,
   /** Processes in one log or table. */
   processes: 4096,
   /** The highest device number. */

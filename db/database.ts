@@ -66,6 +66,12 @@ function definitionsOfVersion(version: number): Map<string, string> {
   return expected;
 }
 
+/** The tables of the current version, without any that a user added. */
+export function ownTables(): string[] {
+  const expected = (expectedDefinitions[SCHEMA_VERSION] ??= definitionsOfVersion(SCHEMA_VERSION));
+  return [...expected].flatMap(([name, sql]) => (sql?.startsWith('CREATE TABLE') ? name : [])).sort();
+}
+
 /** A view is a program, so only the definitions that Memlane itself writes are ever run. */
 function checkDefinitions(db: Connection, version: number, name: string): void {
   const expected = (expectedDefinitions[version] ??= definitionsOfVersion(version));

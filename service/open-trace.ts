@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { InputFile } from '../collector/input-file.ts';
-import { listTraceFiles } from '../collector/read-trace.ts';
+import { listInputs } from '../collector/read-trace.ts';
 import { openDatabase } from '../db/database.ts';
 import { createNodeDriver } from '../db/node-driver.ts';
 import { createTraceSource } from '../db/queries/create-trace-source.ts';
@@ -34,8 +34,8 @@ export async function openTrace(
   paths: readonly string[],
   options: ImportOptions = {},
 ): Promise<OpenTrace & { removeTemporaryFiles(): void }> {
-  const listed = await listTraceFiles(paths);
-  const only = listed.length === 1 ? await InputFile.open(listed[0]!) : null;
+  const listed = await listInputs(paths);
+  const only = listed.files.length === 1 ? await InputFile.open(listed.files[0]!) : null;
   let scratch: Scratch | undefined;
   const needScratch = () => (scratch ??= scratchFolder());
   const removeTemporaryFiles = () => scratch?.remove();

@@ -11,6 +11,11 @@ export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
     message: 'This trace shows who owned memory, but not who accessed it.',
     remedy: 'Record the program with `memlane record`.',
   },
+  'never-started': {
+    subject: 'all work, since recording never started',
+    message: 'Recording was paused whenever the program queued work, so none was checked.',
+    remedy: 'Start recording sooner: shorten `--start-after`, call `memlane.start()`, or leave out `--paused`.',
+  },
   'cut-short': {
     subject: 'the end of the run',
     message: 'The trace ends before the run did.',

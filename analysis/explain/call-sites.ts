@@ -3,7 +3,7 @@ import type { DeviceHistory } from '../allocator/history.ts';
 import { blamedFrame } from '../blame.ts';
 import { baseName } from '../units.ts';
 import type { CallSite, Owner, Role, SiteFrame } from './answers.ts';
-import { isAutogradNode, isCallback, roleOf } from './roles.ts';
+import { isAutogradNode, isCallback, roleOf, roleOfLabel } from './roles.ts';
 
 export type History = DeviceHistory<SiteFrame>;
 
@@ -58,7 +58,7 @@ export class CallSites {
       // Autograd runs the backward pass on a thread of its own, which has no Python frames.
       const onAutogradThread = pytorch && !early && label === 0 && this.hasPythonStacks;
       const site = blamed(frames);
-      const role = onAutogradThread ? 'backward' : roleOf(frames, site);
+      const role = onAutogradThread ? 'backward' : (roleOfLabel(this.history.labels[label]) ?? roleOf(frames, site));
       // A label or an autograd node says more than a line inside a framework.
       const description = site && !site.library ? null : this.history.labels[label] || autogradNode(frames);
       const unnamed = early

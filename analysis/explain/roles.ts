@@ -1,4 +1,5 @@
 // Tells from an allocation's stack what part of training the memory serves.
+import type { TENSOR_CATEGORIES } from '../events.ts';
 import type { Role, SiteFrame } from './answers.ts';
 
 const OPTIMIZER_FILE = /(?:^|[/\\_])(?:optim|optimizers?|optimization|adamw?|sgd|lamb|lion)(?:[/\\]|\.py$)/;
@@ -43,6 +44,21 @@ export function roleOf(innermostFirst: SiteFrame[], site: SiteFrame | null): Rol
   const buildsModule = (frame: SiteFrame) => frame.function === '__init__' && /\bnn[/\\]modules\b/.test(frame.file);
   return innermostFirst.some((frame) => LOADING.test(frame.function) || buildsModule(frame)) ? 'weights' : 'other';
 }
+
+const CATEGORY_ROLES = new Map<string, Role>(
+  Object.entries({
+    parameters: 'weights',
+    'optimizer state': 'optimizer',
+    inputs: 'forward',
+    temporaries: 'other',
+    activations: 'forward',
+    gradients: 'backward',
+    'autograd detail': 'backward',
+  } satisfies Record<(typeof TENSOR_CATEGORIES)[number], Role>),
+);
+
+/** Where the source itself says what a block is for. */
+export const roleOfLabel = (label: string | null | undefined): Role | undefined => CATEGORY_ROLES.get(label ?? '');
 
 export const ROLE_NAMES: Record<Role, string> = {
   weights: 'weights',

@@ -29,6 +29,7 @@ export class Meter {
   /** Levels that the source states itself, and that blocks therefore leave alone. */
   readonly #reported = { requested: false, allocated: false, reserved: false };
   #allocations = 0;
+  #allocatedEver = 0;
   #pooled = false;
 
   constructor(device: number, sees: Coverage, sink: AnalysisSink) {
@@ -83,6 +84,7 @@ export class Meter {
   report(time: Time, totals: TotalsEvent): void {
     this.#pooled = true;
     this.#allocations += totals.anonymousAllocations;
+    this.#allocatedEver = Math.max(this.#allocatedEver, totals.allocatedEver ?? 0);
     for (const level of REPORTABLE) {
       const bytes = totals[level];
       if (bytes === null) continue;
@@ -105,6 +107,7 @@ export class Meter {
         pendingFree: peak('pendingFree', this.#peaks.pendingFree.bytes > 0),
         reserved: peak('reserved'),
         outOfPool: peak('outOfPool', this.#known.outOfPool && this.#pooled),
+        ...(this.#allocatedEver > this.#peaks.allocated.bytes && { allocatedEver: this.#allocatedEver }),
       },
     };
   }

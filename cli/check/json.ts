@@ -1,4 +1,5 @@
 // The fields of `check --json`. Programs rely on them: add, but never rename or remove.
+import { skippedIn } from '../../db/queries/skipped.ts';
 import type { FindingSideView, StackFrame } from '../../db/queries/trace-source.ts';
 import type { JudgedFinding, JudgedUnseen, Verdict } from '../../service/check/verdict.ts';
 import { processNames } from './wording.ts';
@@ -43,6 +44,7 @@ export function verdictJson(verdict: Verdict) {
     scope: verdict.scope,
     olderRules: overview.olderRules,
     notChecked: overview.notChecked,
+    skipped: skippedIn(overview),
     findings: verdict.findings.map(findingJson),
     suppressed: verdict.suppressed.map((each) => ({ ...findingJson(each), suppressedBy: each.suppressedBy })),
     overBudget: verdict.overBudget,

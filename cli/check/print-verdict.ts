@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import { plural } from '../../analysis/units.ts';
+import { skippedIn } from '../../db/queries/skipped.ts';
 import type { TraceSource } from '../../db/queries/trace-source.ts';
 import { isOpenQuestion, judge, type Verdict } from '../../service/check/verdict.ts';
 import { printable } from '../output.ts';
@@ -30,6 +31,7 @@ function countsLine({ overview, findings, suppressed, unseen, suppressedUnseen }
 
 export function printVerdict(verdict: Verdict): void {
   const notes = [
+    ...skippedIn(verdict.overview),
     ...verdict.unusedSuppressions.map((origin) => `the suppression at ${origin} matched nothing`),
     ...(verdict.olderRules ? [verdict.olderRules] : []),
   ];

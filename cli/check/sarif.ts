@@ -1,6 +1,7 @@
 // SARIF 2.1.0, as code-scanning services read it.
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { skippedIn } from '../../db/queries/skipped.ts';
 import type { FindingSideView, Overview, Stack, StackFrame } from '../../db/queries/trace-source.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import {
@@ -20,8 +21,9 @@ const message = (text: string) => ({ text: text.replace(/[[\]\\]/g, '\\$&').repl
 /** Files under the working directory are named from it, which is how a service finds them in the repository. */
 function artifact(file: string): { uri: string } {
   const relative = path.relative(process.cwd(), file);
-  if (relative.split(path.sep)[0] === '..' || path.isAbsolute(relative)) return { uri: pathToFileURL(file).href };
-  return { uri: relative.toWellFormed().split(path.sep).map(encodeURIComponent).join('/') };
+  if (relative.split(path.sep)[0] === '..' || path.isAbsolute(relative))
+    return { uri: pathToFileURL(file).href.replace(/[[\]|^]/g, encodeURIComponent) };
+  return { uri: relative.toWellFormed().split(path.sep).map(encodeURIComponent).join('/') || '.' };
 }
 
 function location(frame: StackFrame) {
@@ -38,15 +40,11 @@ function sideLocations(side: FindingSideView) {
 
 const frames = (stack: Stack) => stack.map((frame) => ({ location: location(frame) }));
 
-function judgement(
-  { count, fingerprint, inBaseline, suppressedBy }: Judgement & { count: number },
-  hasBaseline: boolean,
-) {
+function judgement({ count, fingerprint, inBaseline }: Judgement & { count: number }, hasBaseline: boolean) {
   return {
     occurrenceCount: count,
     partialFingerprints: { 'memlane/v1': fingerprint },
     baselineState: hasBaseline ? (inBaseline ? 'unchanged' : 'new') : undefined,
-    suppressions: suppressedBy ? [{ kind: 'external', justification: suppressedBy.reason ?? undefined }] : [],
   };
 }
 
@@ -89,20 +87,29 @@ function notification(entry: JudgedUnseen, overview: Overview) {
   };
 }
 
-export function verdictSarif(verdict: Verdict, hasBaseline: boolean) {
-  const { overview, findings, suppressed, overBudget, scope, evidence, olderRules } = verdict;
-  const unseen = [...verdict.unseen, ...verdict.suppressedUnseen];
+/** GitHub refuses a whole upload if one result has no file. What has none in the program is placed at the trace. */
+function located<Result extends object>(
+  result: Result & { locations?: { physicalLocation?: object }[] },
+  trace: string,
+) {
+  const [first] = result.locations ?? [];
+  const physicalLocation = first?.physicalLocation ?? { artifactLocation: artifact(trace), region: { startLine: 1 } };
+  return { ...result, locations: [{ ...first, physicalLocation }] };
+}
+
+/** What a suppression accepts is left out, since GitHub ignores SARIF's own suppressions and would show it as open. */
+export function verdictSarif(verdict: Verdict, trace: string, hasBaseline: boolean) {
+  const { overview, findings, unseen, overBudget, scope, evidence, olderRules } = verdict;
   const results = [
-    ...[...findings, ...suppressed].map((finding) => findingResult(finding, hasBaseline)),
+    ...findings.map((finding) => findingResult(finding, hasBaseline)),
     ...unseen.filter(isOpenQuestion).map((question) => questionResult(question, hasBaseline)),
     ...overBudget.map((overrun) => ({
       ruleId: 'peak-budget',
       level: 'error',
       message: message(describeOverrun(overrun)),
       baselineState: hasBaseline ? 'new' : undefined,
-      suppressions: [],
     })),
-  ];
+  ].map((result) => located(result, trace));
   const notices = unseen.filter((entry) => !isOpenQuestion(entry)).map((entry) => notification(entry, overview));
   const subjects = new Map<string, string>(unseen.map(({ kind, subject }) => [kind, `Not checked: ${subject}`]));
   const descriptors = (ids: string[]) =>
@@ -113,14 +120,17 @@ export function verdictSarif(verdict: Verdict, hasBaseline: boolean) {
     rules: descriptors(results.map(({ ruleId }) => ruleId)),
     notifications: descriptors(notices.map(({ descriptor }) => descriptor.id)),
   };
-  const age = olderRules ? [{ level: 'note', message: message(olderRules) }] : [];
+  const notes = [...skippedIn(overview), ...(olderRules ? [olderRules] : [])].map((text) => ({
+    level: 'note',
+    message: message(text),
+  }));
   return {
     $schema: 'https://json.schemastore.org/sarif-2.1.0.json',
     version: '2.1.0',
     runs: [
       {
         tool: { driver },
-        invocations: [{ executionSuccessful: true, toolExecutionNotifications: [...notices, ...age] }],
+        invocations: [{ executionSuccessful: true, toolExecutionNotifications: [...notices, ...notes] }],
         results,
         properties: { scope, evidence },
       },

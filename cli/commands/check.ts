@@ -7,6 +7,8 @@ import { verdictSarif } from '../check/sarif.ts';
 import { printJson } from '../output.ts';
 import { withTrace } from '../with-trace.ts';
 
+const collect = (file: string, earlier: string[] = []) => [...new Set([...earlier, file])];
+
 export function register(program: Command): void {
   program
     .command('check')
@@ -15,14 +17,22 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .addOption(new Option('--sarif', 'print SARIF 2.1.0').conflicts('json'))
     .option('--allow-partial', 'exit 0 rather than 3')
-    .option('--suppressions <file>', 'leave out the findings and open questions that this file accepts')
-    .option('--baseline <file>', 'fail only on errors and open questions missing from this earlier --json output')
+    .option(
+      '--suppressions <file>',
+      'leave out the findings and open questions that this file accepts; repeatable',
+      collect,
+    )
+    .option(
+      '--baseline <file>',
+      'fail only on errors and open questions missing from this earlier --json output; repeatable',
+      collect,
+    )
     .option('--max-allocated <size>', "fail if a GPU's allocated peak is above this, such as 20GiB", parseBytes)
     .option('--max-reserved <size>', "fail if a GPU's reserved peak is above this", parseBytes)
     .action(async (traces: string[], options: CheckOptions & { json?: boolean; sarif?: boolean }) => {
       const verdict = await check(traces, options, withTrace);
       if (options.json) printJson(verdictJson(verdict));
-      else if (options.sarif) printJson(verdictSarif(verdict, options.baseline !== undefined));
+      else if (options.sarif) printJson(verdictSarif(verdict, traces[0]!, options.baseline !== undefined));
       else printVerdict(verdict);
       process.exitCode = verdict.exitCode;
     });

@@ -3,8 +3,9 @@ import { crc32 } from 'node:zlib';
 import { InputError } from '../input-error.ts';
 
 export const HEADER_BYTES = 48;
-const MAGIC = Buffer.from('MEMLANE\0LOG\0', 'latin1');
+export const MAGIC = Buffer.from('MEMLANE\0LOG\0', 'latin1');
 const VERSION = 2;
+const VERSION_OFFSET = 12;
 /** Format 1 keeps its flags here, and format 2 the header's checksum. */
 const CHECKSUM_OFFSET = 28;
 const STARTS_PAUSED = 1;
@@ -28,23 +29,35 @@ export function hasMagic(head: Buffer): boolean {
   return head.subarray(0, MAGIC.length).equals(MAGIC);
 }
 
-/** The checksum is written together with the ending. */
-function matchesChecksum(head: Buffer, ending: Ending): boolean {
+function checksumOf(head: Buffer, version: number): number {
   const covered = Buffer.from(head.subarray(0, HEADER_BYTES)).fill(0, CHECKSUM_OFFSET, CHECKSUM_OFFSET + 4);
-  return head.readUInt32LE(CHECKSUM_OFFSET) === (ending === 'open' ? 0 : crc32(covered));
+  covered.writeUInt32LE(version, VERSION_OFFSET);
+  return crc32(covered);
+}
+
+/** The checksum is written together with the ending. */
+function matchesChecksum(head: Buffer, version: number, ending: Ending): boolean {
+  return head.readUInt32LE(CHECKSUM_OFFSET) === (ending === 'open' ? 0 : checksumOf(head, version));
 }
 
 export function parseHeader(path: string, head: Buffer): Header {
   if (!hasMagic(head)) throw new InputError(path, 'not a Memlane agent log', 0);
   if (head.length < HEADER_BYTES) throw new InputError(path, 'the agent log ends within its header', head.length);
-  const version = head.readUInt32LE(12);
-  if (version > VERSION) {
+  const version = head.readUInt32LE(VERSION_OFFSET);
+  // A header that fits its checksum under today's version is a damaged one of today's.
+  const isNewer = version > VERSION && checksumOf(head, VERSION) !== head.readUInt32LE(CHECKSUM_OFFSET);
+  if (isNewer) {
     throw new InputError(path, `this log has format version ${version}; upgrade Memlane, which reads up to ${VERSION}`);
   }
   const committed = Number(head.readBigUInt64LE(16));
   const ending = ENDINGS[head.readUInt32LE(24)];
-  if (version === 0 || committed < HEADER_BYTES || !ending || (version > 1 && !matchesChecksum(head, ending))) {
-    throw new InputError(path, 'damaged agent log header', 12);
+  if (
+    version === 0 ||
+    committed < HEADER_BYTES ||
+    !ending ||
+    (version > 1 && !matchesChecksum(head, version, ending))
+  ) {
+    throw new InputError(path, 'damaged agent log header', VERSION_OFFSET);
   }
   const rank = head.readInt32LE(44);
   return {

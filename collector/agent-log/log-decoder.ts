@@ -5,7 +5,7 @@ import { Declarations } from './declarations.ts';
 import { DamagedRecord, Fields } from './fields.ts';
 import { HEADER_BYTES, type Ending, type Header } from './header.ts';
 import { describeProcess, PendingProcess, type Identity } from './process.ts';
-import { readSymbols } from './sidecar.ts';
+import { readSymbols, type Symbols } from './sidecar.ts';
 
 export const MAX_RECORD_BYTES = 32 << 20;
 const MAX_LENGTH_BYTES = 4;
@@ -36,6 +36,8 @@ export abstract class LogDecoder {
   offset = HEADER_BYTES;
   /** It has come to bytes that it cannot use yet, such as the unwritten space that a machine leaves as it goes down. */
   stalled = false;
+  /** Otherwise they are read once the log has given its name. */
+  symbols: Symbols | undefined;
 
   constructor(path: string, header: Header, open: OpenProcess) {
     this.path = path;
@@ -58,9 +60,10 @@ export abstract class LogDecoder {
   finish(latest: Header): boolean {
     const whole = this.offset >= latest.committed;
     const why = whole ? WHY_CUT_SHORT[latest.ending] : 'the end of the file is missing';
+    const hasBegun = this.contents !== null;
     const unnamed = { logName: basename(this.path), host: '', command: '', startsPaused: this.header.startsPaused };
     const { process } = this.contents ?? this.begin(unnamed);
-    const sawWholeLife = whole && (latest.ending === 'exit' || latest.ending === 'open');
+    const sawWholeLife = whole && (latest.ending === 'exit' || (latest.ending === 'open' && hasBegun));
     if (sawWholeLife && !process.isOpen) return false;
     process.open();
     if (why) process.emit({ type: 'note', kind: 'cut-short', text: `The log is cut short: ${why}.` });
@@ -84,7 +87,7 @@ export abstract class LogDecoder {
   }
 
   protected begin(identity: Identity): Contents {
-    const symbols = readSymbols(this.path, identity.logName);
+    const symbols = this.symbols ?? readSymbols(this.path, identity.logName);
     const process = new PendingProcess(this.open, describeProcess(this.path, this.header, identity));
     for (const source of symbols.sources) process.emit({ type: 'source', ...source });
     return (this.contents = { process, ids: new Declarations(this.fields, process.emit, symbols) });

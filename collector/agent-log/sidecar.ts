@@ -3,7 +3,9 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
 import { InputError } from '../input-error.ts';
-import { readWholeFile } from '../input-file.ts';
+import { InputFile, readWholeFile } from '../input-file.ts';
+import { PACKED_SUFFIXES, unpackedName } from '../packing/index.ts';
+import { xz } from '../packing/xz.ts';
 
 export const LOG_SUFFIX = '.mlog';
 const MAX_BYTES = 256 << 20;
@@ -21,9 +23,9 @@ const schema = z.object({
 
 export type Symbols = Pick<z.infer<typeof schema>, 'frames' | 'sources'>;
 
-function load(path: string): Symbols {
+function load(path: string, bytes?: Buffer): Symbols {
   try {
-    return schema.parse(JSON.parse(new TextDecoder().decode(readWholeFile(path, MAX_BYTES))));
+    return schema.parse(JSON.parse(new TextDecoder().decode(bytes ?? readWholeFile(path, MAX_BYTES))));
   } catch (error) {
     const cause = error instanceof z.ZodError ? 'not in a format that this Memlane reads' : (error as Error).message;
     throw new InputError(path, `unusable symbols (${cause}); without this file the log still opens`);
@@ -32,8 +34,8 @@ function load(path: string): Symbols {
 
 /** A log that was renamed still knows its first name. It has no symbols if the runner was killed. */
 export function findSymbols(logPath: string, originalName: string): string | undefined {
-  return [basename(logPath, '.gz'), basename(originalName)]
-    .flatMap((name) => [`${name}.symbols`, `${name}.symbols.gz`])
+  return [unpackedName(basename(logPath)), basename(originalName)]
+    .flatMap((name) => PACKED_SUFFIXES.map((suffix) => `${name}.symbols${suffix}`))
     .map((name) => join(dirname(logPath), name))
     .find((path) => existsSync(path) && statSync(path).isFile());
 }
@@ -41,4 +43,17 @@ export function findSymbols(logPath: string, originalName: string): string | und
 export function readSymbols(logPath: string, originalName: string): Symbols {
   const found = findSymbols(logPath, originalName);
   return found ? load(found) : { frames: {}, sources: [] };
+}
+
+/** Xz cannot be unpacked in the midst of decoding, so such symbols are read first, by the log's present name. */
+export async function preloadSymbols(logPath: string): Promise<Symbols | undefined> {
+  const found = findSymbols(logPath, logPath);
+  if (!found?.endsWith(xz.suffix)) return undefined;
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of (await InputFile.open(found)).input().chunks()) {
+    if ((bytes += chunk.length) > MAX_BYTES) throw new InputError(found, `larger than ${MAX_BYTES >> 20} MiB`);
+    chunks.push(chunk);
+  }
+  return load(found, Buffer.concat(chunks));
 }

@@ -1,12 +1,13 @@
 import { agentLogFormat } from '../agent-log/format.ts';
 import type { Format } from '../format.ts';
-import { bfcLogFormat } from './bfc-log.ts';
+import { bfcLogFormat } from './bfc-log/format.ts';
 import { jaxPprofFormat } from './jax-pprof.ts';
 import { kinetoFormat } from './kineto/format.ts';
 import { mxnetCsvFormat } from './mxnet-csv.ts';
 import { mxnetJsonFormat } from './mxnet-json.ts';
 import { nsightFormat } from './nsight/format.ts';
 import { pytorchSnapshotFormat } from './pytorch-snapshot/format.ts';
+import { pytorchTimelineFormat } from './pytorch-timeline.ts';
 import { rmmCsvFormat } from './rmm-csv.ts';
 import { rocprofv3CsvFormat } from './rocprofv3-csv.ts';
 import { sanitizerTextFormat } from './sanitizer/text.ts';
@@ -22,6 +23,7 @@ export const FORMATS: readonly Format[] = [
   jaxPprofFormat,
   mxnetJsonFormat,
   kinetoFormat,
+  pytorchTimelineFormat,
   sanitizerXmlFormat,
   rmmCsvFormat,
   rocprofv3CsvFormat,

@@ -110,7 +110,11 @@ function readSamples(path: string, file: ProtobufFile, stacks: StackTable): Samp
     if (text === undefined) throw file.damaged('a string is missing, as when the file is cut short');
     return toName(text);
   };
-  if (profile.sampleType.map(({ type }) => string(type)).join() !== 'allocations,space') {
+  const types = profile.sampleType.map(({ type }) => string(type)).join();
+  if (types.startsWith('allocations,space,allocations,space')) {
+    throw new InputError(path, 'it holds several profiles end to end; keep each in its own file');
+  }
+  if (types !== 'allocations,space') {
     throw new InputError(path, "a pprof profile, but not one of JAX's device memory", 0);
   }
 

@@ -28,6 +28,8 @@ export interface MemoryCall {
   /** The allocator's bytes in use after the call. Where null, sizes are summed from zero. */
   level: number | null;
   reserved: number | null;
+  /** The highest `level` so far, counting from before the log. */
+  levelEver?: number;
   stack: StackId;
   label?: string;
 }
@@ -54,6 +56,7 @@ class AllocatorState {
   readonly siblings: AllocatorState[];
   readonly seen = new Set<Address>();
   level = 0;
+  levelEver: number | undefined;
   reserved: number | null = null;
 
   constructor(by: LoggedAllocator, pool: number, siblings: AllocatorState[]) {
@@ -138,6 +141,7 @@ export class MemoryLog {
     if (does === 'free' && address !== null) emit({ type: 'free', time, address, device, reusable: true, stack });
     state.level = call.level ?? state.level + change(call);
     state.reserved = call.reserved ?? state.reserved;
+    state.levelEver = call.levelEver;
     this.emitTotals(emit, state, time, does === 'alloc' && !described ? 1 : 0);
     if (does === 'oom') {
       emit({
@@ -173,7 +177,12 @@ export class MemoryLog {
     });
   }
 
-  private emitTotals(emit: Emit, { by, siblings }: AllocatorState, time: number, anonymousAllocations: number): void {
+  private emitTotals(
+    emit: Emit,
+    { by, siblings, levelEver }: AllocatorState,
+    time: number,
+    anonymousAllocations: number,
+  ): void {
     let level = 0;
     let reserved: number | null = null;
     for (const sibling of siblings) {
@@ -183,7 +192,16 @@ export class MemoryLog {
     const { levelIs } = this.meaning;
     const requested = levelIs.includes('requested') ? level : null;
     const allocated = levelIs.includes('allocated') ? level : null;
-    emit({ type: 'totals', time, device: by.device, requested, allocated, reserved, anonymousAllocations });
+    emit({
+      type: 'totals',
+      time,
+      device: by.device,
+      requested,
+      allocated,
+      reserved,
+      anonymousAllocations,
+      allocatedEver: levelEver,
+    });
   }
 
   private since(time: number): number {

@@ -5,9 +5,9 @@ import { InputError } from '../input-error.ts';
 import { AllocatorTable, type LoggedAllocator, type MemoryCall, MemoryLog } from './memory-log.ts';
 import { processInfo } from './process-info.ts';
 import { asJson, isChromeTrace, readChromeTrace } from './syntax/chrome-trace.ts';
-import { asUnixNs, isSize, microsecondsToNs } from './syntax/numbers.ts';
+import { asUnixNs, deviceNumber, isSize, microsecondsToNs } from './syntax/numbers.ts';
 
-const COUNTER = /^Memory: (?:gpu\/(\d{1,3})|cpu.{0,20})$/;
+const COUNTER = /^Memory: (?:gpu\/(\d+)|cpu.{0,20})$/;
 
 export const mxnetJsonFormat: Format = {
   id: 'mxnet-json',
@@ -31,7 +31,7 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
     if (!isSize(level) || typeof ts !== 'number' || !(Math.abs(ts) < 2 ** 63)) {
       throw new InputError(input.path, 'a memory counter has no valid time and value', offset);
     }
-    const device = counter[1] === undefined ? HOST : Number(counter[1]);
+    const device = counter[1] === undefined ? HOST : deviceNumber(counter[1]);
     const registration = device !== HOST ? 'device' : counter[0].includes('pinned') ? 'host-allocated' : 'pageable';
     const by = allocators.get({
       device,

@@ -1,14 +1,22 @@
 // The CSV of RMM's logging_resource_adaptor and rmm.enable_logging.
 import { basename } from 'node:path';
-import { type Address, type Emit, NO_STACK, type OpenProcess } from '../../analysis/events.ts';
+import { type Address, type Emit, NO_STACK, type NoteEvent, type OpenProcess } from '../../analysis/events.ts';
 import type { Format, Input } from '../format.ts';
 import { NothingRecorded } from '../input-error.ts';
 import { StreamTable } from '../tables/stream-table.ts';
 import { processInfo } from './process-info.ts';
-import { forEachRow, hasColumns, type Row } from './syntax/csv.ts';
-import { asTime } from './syntax/numbers.ts';
+import type { Row } from './syntax/csv-row.ts';
+import type { Layout } from './syntax/csv-tables.ts';
+import { hasColumns, readTables } from './syntax/csv.ts';
+import { asTime, deviceNumber } from './syntax/numbers.ts';
+import type { Writer } from './syntax/writers.ts';
 
-const COLUMNS = ['Time', 'Action', 'Pointer', 'Size', 'Stream'];
+const LAYOUT: Layout = {
+  columns: ['Time', 'Action', 'Pointer', 'Size', 'Stream'],
+  rowPattern: /(?:^|,)(?:allocate(?: failure)?|free)(?:,|$)|^\d+,\d\d?:\d\d:|,0x[\da-f]+,\d/i,
+  // No figure depends on the stream, if enough of it is left to read.
+  isWhole: (row, column) => column === 'Stream' && row.address(column) >= 0n,
+};
 const POOL = 1;
 const DAY_NS = 86_400e9;
 /** The fraction followed a colon until RMM 0.19. */
@@ -17,15 +25,15 @@ const TIME_OF_DAY = /^(\d\d?):(\d\d):(\d\d)(?:[.:,](\d{1,9}))?$/;
 export const rmmCsvFormat: Format = {
   id: 'rmm-csv',
   name: 'RMM log',
-  recognises: (input) => hasColumns(input, COLUMNS),
+  recognises: (input) => hasColumns(input, LAYOUT),
+  marker: /Time,Action,Pointer,Size,Stream/,
   read,
 };
 
 async function read(input: Input, open: OpenProcess): Promise<void> {
-  let log: RmmLog | undefined;
-  const cutShort = await forEachRow(input, COLUMNS, (row) => (log ??= new RmmLog(input, open)).add(row));
-  if (!log) throw new NothingRecorded(input.path, 'an RMM log without a complete row');
-  log.finish(cutShort);
+  const tables = await readTables(input, LAYOUT, (writer) => new RmmLog(input, open, writer));
+  if (tables.length === 0) throw new NothingRecorded(input.path, 'an RMM log without a complete row');
+  for (const { reader, notes } of tables) reader.finish(notes);
 }
 
 class RmmLog {
@@ -37,11 +45,11 @@ class RmmLog {
   private previousNs: number | null = null;
   private elapsedNs = 0;
 
-  constructor(input: Input, open: OpenProcess) {
+  constructor(input: Input, open: OpenProcess, writer: Writer) {
     const sees = { clock: true, addresses: true, lifetimes: true, requestedSizes: true, streams: true };
-    this.emit = open(processInfo(input, rmmCsvFormat.id, { sees }));
+    this.emit = open(processInfo(input, rmmCsvFormat.id, { sees }, writer));
     this.streams = new StreamTable(this.emit);
-    this.device = Number(/\.dev(\d{1,3})\b/.exec(basename(input.path))?.[1] ?? 0);
+    this.device = deviceNumber(/\.dev(\d+)\b/.exec(basename(input.path))?.[1] ?? '0');
     this.emit({ type: 'pool', id: POOL, allocator: 'rmm', name: 'RMM', graphPrivate: false });
   }
 
@@ -77,8 +85,8 @@ class RmmLog {
     }
   }
 
-  finish(cutShort: string | null): void {
-    if (cutShort) this.emit({ type: 'note', kind: 'cut-short', text: cutShort });
+  finish(notes: NoteEvent[]): void {
+    for (const note of notes) this.emit(note);
     if (this.unmatchedFrees === 0) return;
     const text = `Memory allocated before logging began is not counted; ${this.unmatchedFrees} of the frees belong to it.`;
     this.emit({ type: 'note', kind: 'notice', text });

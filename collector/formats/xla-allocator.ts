@@ -1,12 +1,11 @@
 import { HOST } from '../../analysis/events.ts';
 import type { LoggedAllocator } from './memory-log.ts';
-import { isDevice } from './syntax/numbers.ts';
+import { deviceNumber } from './syntax/numbers.ts';
 
 /** The device in a name of TensorFlow's or XLA's, such as `GPU_1_bfc`, `gpu_host_bfc`, `cuda:1` or `TFRT_CPU_0`. */
 export function xlaDevice(name: string): number {
   if (/host(?!=)|cpu|pinned/i.test(name)) return HOST;
-  const number = Number(/\d+/.exec(name)?.[0]);
-  return isDevice(number) ? number : 0;
+  return deviceNumber(/\d+/.exec(name)?.[0] ?? '0');
 }
 
 export function xlaAllocator(name: string): LoggedAllocator {

@@ -10,6 +10,7 @@ import type {
   Levels,
   Operation,
   Peak,
+  Peaks,
   Severity,
   Unseen,
   UnseenKind,
@@ -66,7 +67,7 @@ export interface DeviceView extends DeviceRef {
   totalBytes: number | null;
   allocations: number;
   pooled: boolean;
-  peaks: Record<keyof Levels, Peak | null>;
+  peaks: Peaks;
 }
 
 export interface StreamView extends DeviceRef {

@@ -54,7 +54,7 @@ export async function readKeptLog(
     const [hasSymbols] = gzippedPieces(db, id, 'symbols');
     if (hasSymbols) await writeFile(symbols, gzippedPieces(db, id, 'symbols'));
     const head = unpack(first!);
-    const input: Input = { path: log, gzipped: false, scratch: scratch.path, head, chunks, replayed: async () => {} };
+    const input: Input = { path: log, packed: false, scratch: scratch.path, head, chunks, replayed: async () => {} };
     await agentLogFormat.read(input, (info) => open({ ...info, file }));
   } catch (error) {
     if (!(error instanceof InputError)) throw asInputError(path.dirname(scratch.path), error);

@@ -6,8 +6,8 @@ import { judge, type Verdict } from './verdict.ts';
 export interface CheckOptions {
   allowPartial?: boolean;
   /** Paths of files. */
-  suppressions?: string;
-  baseline?: string;
+  suppressions?: string | string[];
+  baseline?: string | string[];
   /** In bytes. */
   maxAllocated?: number;
   maxReserved?: number;
@@ -19,10 +19,15 @@ export async function check(
   withTrace = withQuietTrace,
 ): Promise<Verdict> {
   // A mistake in these files shows before a long import.
+  const suppressions = await Promise.all([options.suppressions ?? []].flat().map(readSuppressions));
+  const baselines = await Promise.all([options.baseline ?? []].flat().map(readBaseline));
   const policy = {
     allowPartial: options.allowPartial,
-    suppressions: options.suppressions === undefined ? [] : await readSuppressions(options.suppressions),
-    baseline: options.baseline === undefined ? undefined : await readBaseline(options.baseline),
+    suppressions: suppressions.flat(),
+    baseline: {
+      findings: baselines.flatMap(({ findings }) => findings),
+      unseen: baselines.flatMap(({ unseen }) => unseen),
+    },
     budget: { allocated: options.maxAllocated, reserved: options.maxReserved },
   };
   return withTrace(traces, ({ source }) => judge(source, policy));

@@ -59,7 +59,7 @@ function overruns({ title, devices, processes }: Overview, budget: Policy['budge
       throw new Error(`${title}: this trace has no ${level} peak to hold against the budget`);
     }
     return gpus.flatMap(({ process, device, peaks }) => {
-      const peakBytes = peaks[level]?.bytes ?? 0;
+      const peakBytes = (level === 'allocated' ? peaks.allocatedEver : undefined) ?? peaks[level]?.bytes ?? 0;
       const name = processes.find(({ id }) => id === process)?.name ?? '';
       return peakBytes > budgetBytes ? { process: name, device, level, peakBytes, budgetBytes } : [];
     });

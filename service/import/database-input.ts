@@ -2,6 +2,7 @@
 import { createWriteStream, renameSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { InputFile } from '../../collector/input-file.ts';
+import { verifyDatabase } from '../../db/checksum.ts';
 import { hasMemlaneHeader, readDatabase, schemaVersion, upgradeDatabase } from '../../db/database.ts';
 import { processOrigins } from '../../db/kept-logs.ts';
 import { SCHEMA_VERSION } from '../../db/schema.ts';
@@ -12,7 +13,7 @@ export const isDatabase = (file: InputFile): boolean => hasMemlaneHeader(file.he
 
 async function inCurrentFormat(file: InputFile, copyPath: () => string, signal?: AbortSignal): Promise<string> {
   const name = file.path;
-  if (!file.gzipped && readDatabase(name, name, schemaVersion) === SCHEMA_VERSION) return name;
+  if (!file.packed && readDatabase(name, name, schemaVersion) === SCHEMA_VERSION) return name;
   const copy = copyPath();
   await pipeline(file.input({ signal }).chunks(), createWriteStream(copy));
   if (readDatabase(copy, name, schemaVersion) < SCHEMA_VERSION) upgradeDatabase(copy, name);
@@ -30,6 +31,7 @@ export async function usableDatabase(
 ): Promise<string> {
   const name = file.path;
   const current = await inCurrentFormat(file, copyPath, options.signal);
+  readDatabase(current, name, (db) => verifyDatabase(db, name));
   if (!readDatabase(current, name, processOrigins).some(isOutdated)) return current;
   const draft = `${copyPath()}.analysed`;
   await analyseAgain(current, draft, { ...options, name, only: isOutdated });

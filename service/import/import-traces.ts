@@ -5,10 +5,12 @@ import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../../collector/input-error.ts';
 import { asInputError, InputFile } from '../../collector/input-file.ts';
-import { listTraceFiles } from '../../collector/read-trace.ts';
+import { listInputs, type Listing } from '../../collector/read-trace.ts';
+import { sealDatabase } from '../../db/checksum.ts';
 import { createDatabase, isWriteFailure, type Connection } from '../../db/database.ts';
 import { addNotice, processCount, setTitle } from '../../db/ingest.ts';
 import { appendDatabase } from '../../db/merge.ts';
+import { skippedNotices } from '../../db/queries/skipped.ts';
 import { isDatabase, usableDatabase } from './database-input.ts';
 import { importFile } from './import-file.ts';
 import { importInParallel, type PoolJob } from './import-pool.ts';
@@ -94,9 +96,10 @@ async function fill(db: Connection, files: InputFile[], scratch: Scratch, option
     signal?.throwIfAborted();
   }
 
-  const skipped = jobs.flatMap(({ nothingRecorded }) => nothingRecorded ?? []);
-  if (skipped.length > 0 && processCount(db) === 0) throw new Error(skipped[0]);
-  for (const reason of skipped) addNotice(db, `Skipped ${reason}`);
+  const empty = jobs.flatMap(({ input, nothingRecorded: line }) => (line === null ? [] : { input, line }));
+  if (empty[0] && processCount(db) === 0) throw new Error(empty[0].line);
+  const reasons = empty.map(({ input, line }) => ({ name: input, reason: line.replace(`${input}: `, '') }));
+  for (const notice of skippedNotices(reasons)) addNotice(db, notice);
 }
 
 /** Writes the database of some traces to a new file, which is of no use if this fails. */
@@ -104,15 +107,17 @@ export async function buildDatabase(
   paths: readonly string[],
   scratch: Scratch,
   options: ImportOptions,
-  listed?: readonly string[],
+  listed: Listing,
 ): Promise<string> {
   const files: InputFile[] = [];
-  for (const file of listed ?? (await listTraceFiles(paths))) files.push(await InputFile.open(file));
+  for (const file of listed.files) files.push(await InputFile.open(file));
   const draft = path.join(scratch.path, 'trace.memlane');
   const db = createDatabase(draft);
   try {
     setTitle(db, options.title ?? titleOf(paths));
     await fill(db, files, scratch, options);
+    for (const notice of skippedNotices(listed.skipped)) addNotice(db, notice);
+    sealDatabase(db);
   } catch (error) {
     throw isWriteFailure(error)
       ? new InputError(path.dirname(scratch.path), `cannot write there: ${error.message}`)
@@ -129,8 +134,8 @@ export async function importTraces(
   output: string,
   options: ImportOptions = {},
 ): Promise<void> {
-  const listed = await listTraceFiles(paths);
-  await checkOutput(output, listed);
+  const listed = await listInputs(paths);
+  await checkOutput(output, listed.files);
   let scratch: Scratch | undefined;
   try {
     scratch = scratchFolder(path.dirname(output));

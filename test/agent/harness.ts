@@ -50,7 +50,7 @@ export async function decode(bytes: Buffer, pieceBytes = bytes.length): Promise<
   async function* chunks() {
     for (let start = 0; start < bytes.length; start += pieceBytes) yield bytes.subarray(start, start + pieceBytes);
   }
-  const input = { path: '/none/x.mlog', gzipped: false, scratch: '', head: bytes, chunks, replayed: async () => {} };
+  const input = { path: '/none/x.mlog', packed: false, scratch: '', head: bytes, chunks, replayed: async () => {} };
   await agentLogFormat.read(input, () => (event) => events.push(event));
   return events;
 }

@@ -80,7 +80,7 @@ it('fails only on findings that a baseline lacks, wherever their lines have move
 });
 
 it('writes both lines and what was not checked as SARIF', async () => {
-  const [run] = verdictSarif(await check(await racy({ note: 'cut-short' })), false).runs;
+  const [run] = verdictSarif(await check(await racy({ note: 'cut-short' })), 'run', false).runs;
   const at = (startLine) => [
     { physicalLocation: { artifactLocation: { uri: 'file:///app/main' }, region: { startLine } } },
   ];

@@ -157,7 +157,7 @@ describe('a baseline', () => {
 
 it('gives SARIF a result for each open question, and only a notification for a limit', async () => {
   const verdict = await check(await traceOf(doubtful()));
-  const [{ results, tool, invocations, properties }] = verdictSarif(verdict, false).runs;
+  const [{ results, tool, invocations, properties }] = verdictSarif(verdict, 'run', false).runs;
   const at = (startLine) => [{ physicalLocation: { region: { startLine } } }];
   expect(results).toMatchObject([
     { ruleId: 'unknown-extents', level: 'warning', locations: at(1), relatedLocations: at(2) },

@@ -133,7 +133,7 @@ describe('folders', () => {
     });
     symlinkSync(folder, path.join(folder, 'loop'), 'dir');
     expect(await listed(folder)).toEqual(
-      ['plugins/profile/today/host.xplane.pb', 'rank2.pickle', 'rank10.pickle'].map(path.normalize),
+      ['output.txt', 'plugins/profile/today/host.xplane.pb', 'rank2.pickle', 'rank10.pickle'].map(path.normalize),
     );
   });
 

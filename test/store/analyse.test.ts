@@ -16,6 +16,7 @@ import { openTrace, type OpenTrace } from '../../service/open-trace.ts';
 import { readLog } from '../bench/long-log.ts';
 import { fileOf } from '../formats/support.ts';
 import { viewContents } from '../support/contents.ts';
+import { sealDatabase } from '../../db/checksum.ts';
 import { FIXTURES, temporaryFolder, traceFromFiles } from '../support/traces.ts';
 
 const recording = (name: string) => path.join(FIXTURES, 'recordings', name);
@@ -32,7 +33,9 @@ async function analysed(trace: OpenTrace, ...edits: Edit[]): Promise<OpenTrace> 
 async function saved(inputs: string[], change = '', threads = 1): Promise<string> {
   const file = path.join(temporaryFolder(), 'run.memlane');
   await importTraces(inputs, file, { threads, title: 'run' });
-  new Database(file).exec(change).close();
+  const db = new Database(file).exec(change);
+  sealDatabase(db);
+  db.close();
   return file;
 }
 

@@ -21,9 +21,9 @@ export class ExportFile {
     this.db = db;
   }
 
-  /** SQLite needs a plain file, so a gzipped export is unpacked into a temporary one. */
+  /** SQLite needs a plain file, so a packed export is unpacked into a temporary one. */
   static async use(input: Input, work: (file: ExportFile) => Promise<void>): Promise<void> {
-    const folder = input.gzipped ? await mkdtemp(join(input.scratch, 'memlane-')) : null;
+    const folder = input.packed ? await mkdtemp(join(input.scratch, 'memlane-')) : null;
     let db: Database.Database | undefined;
     try {
       const path = folder ? join(folder, 'export.sqlite') : input.path;

@@ -1,9 +1,10 @@
 // The pickle that torch.cuda.memory._dump_snapshot writes.
 import { type Emit, HOST, type OpenProcess, type PoolId } from '../../../analysis/events.ts';
 import type { Format, Input } from '../../format.ts';
+import { InputError } from '../../input-error.ts';
 import { StreamTable } from '../../tables/stream-table.ts';
 import { asTime, asUnixNs, microsecondsToNs } from '../syntax/numbers.ts';
-import { unpickle } from '../syntax/pickle/unpickle.ts';
+import { Pickles } from '../syntax/pickle/unpickle.ts';
 import { processInfo } from '../process-info.ts';
 import { annotationSpans } from './annotations.ts';
 import { DeviceReplay, type ReplayTarget } from './device-replay.ts';
@@ -14,21 +15,54 @@ import { allocatorConf } from './settings.ts';
 import { startingState, type StartingState } from './starting-state.ts';
 
 const STEPS_BETWEEN_PAUSES = 20_000;
+const KEYS_WITHIN_BYTES = 256;
 
 export const pytorchSnapshotFormat: Format = {
   id: 'pytorch-snapshot',
   name: 'PyTorch snapshot',
   recognises: ({ head }) => head[0] === 0x80 && head[1]! >= 2 && head[1]! < 16,
-  incidental: ({ head }) => head.length > 64 && !/segments|device_traces|total_size/.test(head.toString('latin1')),
+  incidental: isOtherPickle,
   fileNames: /\.(?:pickle|pkl)$/,
   replayShare: 0.7,
   read,
 };
 
+/** A snapshot soon names one of its keys. What is too short to tell, and has no end, may be a cut one. */
+function isOtherPickle({ head }: Input): boolean {
+  const text = head.toString('latin1');
+  const hasKeys = text.includes('device_traces') || (text.includes('total_size') && /blocks|allocated_size/.test(text));
+  return !hasKeys && (text.endsWith('.') || text.length > KEYS_WITHIN_BYTES);
+}
+
 async function read(input: Input, open: OpenProcess): Promise<void> {
+  const pickles = new Pickles(input);
+  try {
+    let emit = await readSnapshot(input, pickles, open);
+    while (await pickles.hasMore()) {
+      const start = pickles.offset;
+      try {
+        emit = await readSnapshot(input, pickles, open);
+        emit({ type: 'note', kind: 'notice', text: 'The file holds several snapshots; each is shown as a process.' });
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        const cause = error.message.replace(`${input.path}: `, '');
+        emit({
+          type: 'note',
+          kind: 'cut-short',
+          text: `The file goes on at byte ${start}, which was not read: ${cause}.`,
+        });
+        return await pickles.skipRest();
+      }
+    }
+  } finally {
+    await pickles.close();
+  }
+}
+
+async function readSnapshot(input: Input, pickles: Pickles, open: OpenProcess): Promise<Emit> {
   const packer = new SnapshotPacker();
   const { entries, stacks } = packer;
-  const { root, length } = await unpickle(input, packer.values, packer);
+  const { root, length } = await pickles.next(packer.values, packer);
   const snapshot = new LayoutReader(input.path, packer, length).read(root);
   const notices = new Set<string>();
   const devices = snapshot.devices.map((final) => usableHistory(input.path, entries, final, notices));
@@ -75,6 +109,7 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
     );
   }
   for (const text of notices) emit({ type: 'note', kind: 'notice', text });
+  return emit;
 }
 
 /** A history without allocations, or without frees, tells nothing true about levels; the final state still does. */

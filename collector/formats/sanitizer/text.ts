@@ -20,7 +20,6 @@ export const sanitizerTextFormat: Format = {
   recognises: () => false,
   marker:
     /={9} (?:COMPUTE-SANITIZER|CUDA-MEMCHECK|(?:ERROR|RACECHECK) SUMMARY|\w+: Race reported|(?:Invalid|Uninitialized) __\w{1,20}__ )/,
-  incidental: () => true,
   read,
 };
 

@@ -1,136 +1,119 @@
-// Tables as tools write them and as spreadsheets save them again.
+// Tables as tools write them, alone or into a job's log, and as spreadsheets save them again.
 import { pipeline } from 'node:stream/promises';
 import { CsvError, type Info, parse } from 'csv-parse';
-import type { Address } from '../../../analysis/events.ts';
+import { formatBytes } from '../../../analysis/units.ts';
 import type { Input } from '../../format.ts';
-import { InputError } from '../../input-error.ts';
+import { InputError, NothingRecorded } from '../../input-error.ts';
 import { LIMITS } from '../../limits.ts';
+import { columnName } from './csv-row.ts';
+import { type Layout, type RowReader, type Table, Tables } from './csv-tables.ts';
+import { LINE_END, lineBatches } from './lines.ts';
+import { UNLABELLED, type Writer, Writers } from './writers.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
-/** The header may lie beneath a title or blank rows. */
+/** A table further down is found only by its format's marker. */
 const HEADER_LINES = 20;
-const GROUPED = /^\d{1,3}([,.'\s])\d{3}(?:\1\d{3})*$/;
-/** The first cell of a row that a person added: a spreadsheet's sum, or the fence around pasted text. */
-const ADDED_ROW = /^(?:(?:grand )?totals?|sum|```\w*)$/i;
-
-const columnName = (cell: string) => cell.toLowerCase().replace(/[^a-z0-9]/g, '');
+const MAX_HEADER_LENGTH = 16 * 1024;
 
 interface Header {
   delimiter: string;
-  /** From 1. */
-  line: number;
-  names: string[];
+  labelled: boolean;
 }
 
-function findHeader({ head }: Input, required: readonly string[]): Header | undefined {
-  const lines = head.toString('latin1').split(/\r\n|\r|\n/, HEADER_LINES);
-  for (const [index, text] of lines.entries()) {
+/** The header may lie beneath a title, blank rows or other output. */
+function findHeader(lines: string[], { columns }: Layout): Header | undefined {
+  const required = columns.map(columnName);
+  for (const line of lines) {
+    if (line.length > MAX_HEADER_LENGTH || !columnName(line).includes(required[0]!)) continue;
+    const [text, writer] = new Writers().split(line);
     for (const delimiter of DELIMITERS) {
       const names = text.split(delimiter).map(columnName);
-      if (required.every((name) => names.includes(columnName(name)))) return { delimiter, line: index + 1, names };
+      if (required.every((name) => names.includes(name))) return { delimiter, labelled: writer !== UNLABELLED };
     }
   }
 }
 
-export function hasColumns(input: Input, required: readonly string[]): boolean {
-  return findHeader(input, required) !== undefined;
+export function hasColumns({ head }: Input, layout: Layout): boolean {
+  return findHeader(new TextDecoder().decode(head).split(LINE_END, HEADER_LINES), layout) !== undefined;
 }
 
-/** The current row. Columns are found by name, whatever their order, case and spacing. */
-export class Row {
-  cells: string[] = [];
-  line = 0;
-  offset = 0;
-  private readonly path: string;
-  private readonly names: string[];
-  private readonly indexes = new Map<string, number>();
-
-  constructor(path: string, names: string[]) {
-    this.path = path;
-    this.names = names;
-  }
-
-  /** Empty for a column that the table lacks. */
-  text(column: string): string {
-    let index = this.indexes.get(column);
-    if (index === undefined) this.indexes.set(column, (index = this.names.indexOf(columnName(column))));
-    return this.cells[index]?.trim() ?? '';
-  }
-
-  /** A spreadsheet's `1.02E+11` has lost digits, and `1.000` could be either of two numbers: both are refused. */
-  bigint(column: string): bigint {
-    const text = this.text(column);
-    const grouped = GROUPED.test(text) && !/^\d+[.,]000$/.test(text);
-    const digits = /^(\d{1,20})(?:[.,]00?)?$/.exec(grouped ? text.replace(/\D/g, '') : text)?.[1];
-    if (digits === undefined) throw this.invalid(column, 'a whole number in plain digits');
-    return BigInt(digits);
-  }
-
-  integer(column: string, max = Number.MAX_SAFE_INTEGER): number {
-    const value = Number(this.bigint(column));
-    if (value > max) throw this.invalid(column, `at most ${max}`);
-    return value;
-  }
-
-  address(column: string): Address {
-    const text = this.text(column);
-    if (/^\(nil\)$/i.test(text)) return 0n;
-    if (/^(?:0x[\da-f]{1,16}|\d{1,20})$/i.test(text) && BigInt(text) >> 64n === 0n) return BigInt(text);
-    throw this.invalid(column, 'an address such as 0x7f1400000000');
-  }
-
-  invalid(column: string, expected: string): InputError {
-    return this.fault(`${column} is ${JSON.stringify(this.text(column).slice(0, 40))}, but must be ${expected}`);
-  }
-
-  fault(cause: string): InputError {
-    return new InputError(this.path, `line ${this.line}: ${cause}`, this.offset);
+async function firstHeader(input: Input, layout: Layout): Promise<Header | undefined> {
+  for await (const { lines } of lineBatches(input)) {
+    const header = findHeader(lines, layout);
+    if (header) return header;
   }
 }
 
-/** Visits each row beneath the header. Returns a notice if the file ends inside a row, as after a crash. */
-export async function forEachRow(
+/** Puts a cell with the index of its writer in place of each line's label. */
+async function* numberedByWriter(input: Input, delimiter: string, order: Writer[]): AsyncGenerator<Buffer> {
+  const writers = new Writers();
+  const indexes = new Map<Writer, number>();
+  const numbered = (line: string) => {
+    const [text, writer] = writers.split(line);
+    if (!indexes.has(writer)) indexes.set(writer, order.push(writer) - 1);
+    return indexes.get(writer) + delimiter + text;
+  };
+  for await (const { lines, ended } of lineBatches(input)) {
+    yield Buffer.from(lines.map((line) => (line && numbered(line)) + (ended ? '\n' : '')).join(''));
+  }
+}
+
+/** Reads a file's tables: one for each header and each writer. A table without a complete row is left out. */
+export async function readTables<Reader extends RowReader>(
   input: Input,
-  required: readonly string[],
-  visit: (row: Row) => void,
-): Promise<string | null> {
-  const header = findHeader(input, required);
-  if (!header) throw new InputError(input.path, `the columns ${required.join(', ')} are missing`, 0);
-  const row = new Row(input.path, header.names);
-  const width = header.names.findLastIndex((name) => name !== '') + 1;
-  let short = false;
-  const onRecord = (cells: string[], { lines, bytes }: Info) => {
-    if (short) throw row.fault(`the row has ${row.cells.length} of ${width} columns`);
-    const isHeader = lines <= header.line || cells.every((cell, i) => columnName(cell) === header.names[i]);
-    if (!isHeader && !ADDED_ROW.test(cells[0]!)) {
-      row.cells = cells;
-      row.line = lines;
-      if (cells.slice(header.names.length).some(Boolean)) throw row.fault(`the row has more than ${width} columns`);
-      short = cells.length < width;
-      if (short) return null;
-      visit(row);
+  layout: Layout,
+  create: (writer: Writer) => Reader,
+): Promise<Table<Reader>[]> {
+  const header = await firstHeader(input, layout);
+  if (!header) throw new NothingRecorded(input.path, `the columns ${layout.columns.join(', ')} are missing`, 0);
+  const { delimiter, labelled } = header;
+  const tables = new Tables(input.path, layout, create);
+  const writers: Writer[] = [];
+  let [line, offset] = [0, 0];
+  let lastByte = '';
+  async function* chunks() {
+    for await (const chunk of labelled ? numberedByWriter(input, delimiter, writers) : input.chunks()) {
+      if (chunk.length > 0) lastByte = chunk.toString('latin1', chunk.length - 1);
+      yield chunk;
     }
-    row.offset = bytes;
+  }
+  const onRecord = (cells: string[], { lines, bytes }: Info) => {
+    const writer = labelled ? writers[Number(cells.shift())]! : UNLABELLED;
+    if (cells.length > LIMITS.columns) {
+      throw new InputError(input.path, `line ${lines}: the row has more than ${LIMITS.columns} columns`);
+    }
+    if (cells.some((cell) => cell.trim() !== '')) {
+      tables.add({ writer, cells, line: lines, offset: labelled ? undefined : offset });
+    }
+    [line, offset] = [lines, bytes];
     return null;
   };
   const parser = parse({
     bom: true,
-    delimiter: header.delimiter,
+    delimiter,
     record_delimiter: ['\r\n', '\n', '\r'],
     max_record_size: LIMITS.textBytes,
+    // Empty cells do not count towards that size, so all beyond the limit are taken as one.
+    ignore_last_delimiters: LIMITS.columns + 2,
     relax_column_count: true,
     relax_quotes: true,
     skip_empty_lines: true,
-    skip_records_with_empty_values: true,
     ltrim: true,
     on_record: onRecord,
   });
   try {
-    await pipeline(input.chunks(), parser.resume());
+    await pipeline(chunks(), parser.resume());
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    const cause = error.code === 'CSV_QUOTE_NOT_CLOSED' ? 'the file ends inside a quoted value' : error.code;
-    throw new InputError(input.path, `the table is damaged after line ${row.line}: ${cause}`, row.offset);
+    const unclosed = error.code === 'CSV_QUOTE_NOT_CLOSED';
+    if (unclosed && error.lines === line + 1) return tables.finish({ cutInLine: line + 1 });
+    const tooLong = error.code === 'CSV_MAX_RECORD_SIZE' && `a row is longer than ${formatBytes(LIMITS.textBytes)}`;
+    const cause = unclosed ? 'the file ends inside a quoted value' : tooLong || error.code;
+    throw new InputError(
+      input.path,
+      `the table is damaged after line ${line}: ${cause}`,
+      labelled ? undefined : offset,
+    );
   }
-  return short ? `The file ends inside the row at line ${row.line} (byte ${row.offset}), which is left out.` : null;
+  return tables.finish({ lastRowMayBeCut: !'\r\n"'.includes(lastByte) });
 }

@@ -1,4 +1,5 @@
 import type { Address, Time } from '../../../analysis/events.ts';
+import { ContentFault } from '../../input-error.ts';
 import { LIMITS } from '../../limits.ts';
 
 export const isSize = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
@@ -6,6 +7,12 @@ export const isSize = (value: unknown): value is number => Number.isSafeInteger(
 export const asSize = (value: unknown): number | null => (isSize(value) ? value : null);
 
 export const isDevice = (value: unknown): value is number => isSize(value) && value <= LIMITS.device;
+
+/** The device that some digits in a name stand for. */
+export function deviceNumber(digits: string): number {
+  if (isDevice(Number(digits))) return Number(digits);
+  throw new ContentFault(`device ${digits.slice(0, 20)} is beyond the limit of ${LIMITS.device}`);
+}
 
 /** Writers that hold addresses in signed integers give the upper half as negative numbers. */
 export function asAddress(value: unknown): Address | null {

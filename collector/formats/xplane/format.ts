@@ -1,7 +1,7 @@
 // What tf.profiler and jax.profiler write: one .xplane.pb for each host.
 import { type Emit, HOST, NO_STACK, type OpenProcess } from '../../../analysis/events.ts';
 import type { Format, Input } from '../../format.ts';
-import { NothingRecorded } from '../../input-error.ts';
+import { InputError, NothingRecorded } from '../../input-error.ts';
 import { StackTable } from '../../tables/stack-table.ts';
 import { type Activity, EnclosingSpans } from '../enclosing-spans.ts';
 import { AllocatorTable, type LoggedRange, type MemoryCall, MemoryLog } from '../memory-log.ts';
@@ -42,8 +42,14 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
   const proto = await ProtobufFile.load(input);
   const { planes, host } = readSpace(proto);
   const gathered = new Gatherer(proto);
-  for (const plane of planes) {
-    if (![...plane.eventNames.values()].some((name) => MEMORY_EVENTS.has(name))) continue;
+  const withMemory = planes.filter(({ eventNames }) =>
+    [...eventNames.values()].some((name) => MEMORY_EVENTS.has(name)),
+  );
+  // Two protobufs end to end read as one.
+  if (new Set(withMemory.map(({ name }) => name)).size < withMemory.length) {
+    throw new InputError(input.path, 'it holds several profiles end to end; keep each in its own file');
+  }
+  for (const plane of withMemory) {
     for (const line of plane.lines) {
       gathered.addLine(plane, readLine(proto, line));
       await input.replayed(0);
@@ -145,6 +151,7 @@ class Gatherer {
       requestedSize: sizeIn(stats, 'requested_bytes'),
       level: sizeIn(stats, 'bytes_allocated'),
       reserved: null,
+      levelEver: sizeIn(stats, 'peak_bytes_in_use') ?? undefined,
       stack: NO_STACK,
       label: textIn(stats, 'tf_op') ?? undefined,
     };

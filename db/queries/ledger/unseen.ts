@@ -72,14 +72,24 @@ function withSuppressions(entries: Omit<UnseenView, 'suppression'>[]): UnseenVie
   return entries.map((entry, index) => ({ ...entry, suppression: choices[index]!.sort(byUse)[0] ?? null }));
 }
 
+/** A sanitizer's output holds findings and no memory. Beside a recording, it leaves no memory's accesses unknown. */
+function isCovered(trace: StoredTrace, { id, kind }: Entry): boolean {
+  if (kind !== 'no-accesses') return false;
+  const { processes } = overview(trace);
+  const own = processes.find((process) => process.id === processOf(id));
+  return own?.format.startsWith('sanitizer') === true && processes.some(({ sees }) => sees.accesses);
+}
+
 export function unseen(trace: StoredTrace): UnseenView[] {
   const order = new Map(overview(trace).processes.map(({ id }, index) => [id, index]));
   if (order.size === 0) return [NO_PROCESS];
-  const ranked = storedEntries(trace).sort(
-    (a, b) =>
-      Number(b.open) - Number(a.open) ||
-      UNSEEN_KINDS.indexOf(a.kind) - UNSEEN_KINDS.indexOf(b.kind) ||
-      order.get(processOf(a.id))! - order.get(processOf(b.id))!,
-  );
+  const ranked = storedEntries(trace)
+    .filter((entry) => !isCovered(trace, entry))
+    .sort(
+      (a, b) =>
+        Number(b.open) - Number(a.open) ||
+        UNSEEN_KINDS.indexOf(a.kind) - UNSEEN_KINDS.indexOf(b.kind) ||
+        order.get(processOf(a.id))! - order.get(processOf(b.id))!,
+    );
   return withSuppressions([...Map.groupBy(ranked, causeOf).values()].map(merged));
 }

@@ -1,0 +1,136 @@
+// Gathers the dumps in one process's lines.
+import type { Address } from '../../../analysis/events.ts';
+
+const FAILURE =
+  /(?:Allocator \(([\w:.-]{1,80})\) r|R)an out of memory trying to allocate ([\d.]{1,20})\s?([KMGT]?)i?B(?:\s+\(rounded to (\d{1,15})\))?/;
+const HEADING = /BFCAllocator dump for ([\w:.-]{1,80})/;
+const CHUNK =
+  /\b(InUse|Chunk|Free)\s+at (?:0x)?([\da-fA-F]{1,16})(?: next \d{1,20})? of size (\d{1,15})\b(?: by op (\S+))?/;
+const STATISTIC = /\b(InUse|MaxInUse|Limit|Total bytes in pool|total_region_allocated_bytes_):\s+(\d{1,15})\b/;
+/** A request that the caller can do without. */
+const SURVIVED = /this is not a failure/;
+/** Abseil's prefix, which has the thread. Each GPU's allocator dumps on the thread that failed. */
+const THREAD = /\b[IWEF]\d{4} [\d:.]{8,40} +(\d{1,20}) [\w.]+:\d+\]/;
+
+/** How many dumps back a heading may find its failure: one for each GPU. */
+const MAX_WAITING = 64;
+
+export const DUMP_LINE = new RegExp([FAILURE, HEADING, CHUNK].map(({ source }) => source).join('|'));
+
+export interface Chunk {
+  address: Address;
+  size: number;
+  inUse: boolean;
+  startsRegion: boolean;
+  label: string | undefined;
+}
+
+export interface Dump {
+  allocator: string | null;
+  failedBytes: number | null;
+  chunks: Chunk[];
+  statistics: Map<string, number>;
+  /** The lines of several dumps alternate, and nothing tells whose each is. */
+  mixed: boolean;
+}
+
+export const bytesInUse = (chunks: Chunk[]) => chunks.reduce((sum, { size, inUse }) => sum + (inUse ? size : 0), 0);
+
+export const byAddress = (chunks: Chunk[]) => chunks.toSorted((a, b) => Number(a.address - b.address));
+
+const isEmpty = ({ chunks, statistics }: Dump) => chunks.length === 0 && statistics.size === 0;
+
+function contradictsItself({ chunks, statistics }: Dump): boolean {
+  const overlaps = byAddress(chunks).some(
+    ({ address, size }, index, sorted) =>
+      index + 1 < sorted.length && address + BigInt(size) > sorted[index + 1]!.address,
+  );
+  return overlaps || bytesInUse(chunks) > (statistics.get('InUse') ?? Infinity);
+}
+
+interface Thread {
+  dumps: Dump[];
+  current: Dump | undefined;
+  startsRegion: boolean;
+}
+
+export class DumpReader {
+  private readonly all: Dump[] = [];
+  private readonly threads = new Map<string, Thread>();
+  /** A message's further lines have no prefix. */
+  private thread = this.threadOf('');
+
+  add(line: string, ended: boolean): void {
+    const id = THREAD.exec(line)?.[1];
+    if (id !== undefined) this.thread = this.threadOf(id);
+    let match: RegExpExecArray | null;
+    const mayBeCut = (found: RegExpExecArray) => !ended && found.index + found[0].length === line.length;
+    if ((match = CHUNK.exec(line))) {
+      if (!mayBeCut(match)) this.addChunk(match);
+    } else if ((match = FAILURE.exec(line)) && !SURVIVED.test(line)) this.addFailure(match);
+    else if ((match = HEADING.exec(line))) this.addHeading(match[1]!);
+    else if ((match = STATISTIC.exec(line))) {
+      // A cut MaxInUse is lower than the whole one, and so claims nothing false.
+      if (!mayBeCut(match) || match[1] === 'MaxInUse') this.addStatistic(match[1]!, Number(match[2]));
+    } else if (line.includes('Bin (256):')) {
+      if (this.current().chunks.length > 0) this.begin();
+    } else if (line.includes('Next region of size')) this.thread.startsRegion = true;
+  }
+
+  finish(): Dump[] {
+    for (const { dumps } of this.threads.values()) {
+      for (let index = dumps.length - 1; index >= 0; index--) {
+        const dump = dumps[index]!;
+        // The rest of an unfinished dump is what was mixed into the next.
+        dump.mixed ||= contradictsItself(dump) || (!dump.statistics.has('InUse') && dumps[index + 1]?.mixed === true);
+      }
+    }
+    return this.all.filter(({ chunks, failedBytes }) => chunks.length > 0 || failedBytes !== null);
+  }
+
+  private addChunk([, state, address, size, operation]: RegExpExecArray): void {
+    this.current().chunks.push({
+      address: BigInt(`0x${address}`),
+      size: Number(size),
+      inUse: state !== 'Free',
+      startsRegion: this.thread.startsRegion,
+      label: operation === 'UNKNOWN' ? undefined : operation,
+    });
+    this.thread.startsRegion = false;
+  }
+
+  private addFailure([, allocator, amount, prefix, rounded]: RegExpExecArray): void {
+    // The oldest logs name no allocator, and tell of the failure after the dump.
+    const dump = allocator ? this.begin() : this.current();
+    dump.allocator = allocator ?? dump.allocator;
+    dump.failedBytes = Number(rounded ?? Math.round((Number(amount) || 0) * 1024 ** ' KMGT'.indexOf(prefix || ' ')));
+  }
+
+  private addHeading(allocator: string): void {
+    const waiting = this.thread.dumps.slice(-MAX_WAITING).findLast((dump) => dump.allocator === allocator);
+    this.thread.current = waiting && isEmpty(waiting) ? waiting : this.begin();
+    this.thread.current.allocator = allocator;
+  }
+
+  private addStatistic(name: string, value: number): void {
+    const dump = this.current();
+    dump.mixed ||= name === 'InUse' && (dump.statistics.get(name) ?? value) !== value;
+    dump.statistics.set(name, Math.max(value, dump.statistics.get(name) ?? 0));
+  }
+
+  private current(): Dump {
+    return this.thread.current ?? this.begin();
+  }
+
+  private begin(): Dump {
+    const dump: Dump = { allocator: null, failedBytes: null, chunks: [], statistics: new Map(), mixed: false };
+    this.all.push(dump);
+    this.thread.dumps.push(dump);
+    return (this.thread.current = dump);
+  }
+
+  private threadOf(id: string): Thread {
+    if (!this.threads.has(id)) this.threads.set(id, { dumps: [], current: undefined, startsRegion: false });
+    return this.threads.get(id)!;
+  }
+}

@@ -1,0 +1,4 @@
+// See checksum.ts.
+export const V2_CHECKSUM = `
+ALTER TABLE _trace ADD COLUMN checksum TEXT;
+`;
