@@ -8,7 +8,12 @@ import * as z from 'zod/mini';
 const MAX_RECENT = 8;
 
 export const themeSchema = z.enum(['system', 'light', 'dark']);
-export const recordRequestSchema = z.object({ command: z.string(), folder: z.string(), racecheck: z.boolean() });
+export const recordRequestSchema = z.object({
+  command: z.string(),
+  folder: z.string(),
+  deep: z._default(z.boolean(), false),
+  racecheck: z.boolean(),
+});
 
 // An app that was started from the desktop may be in the root folder.
 const startingFolder = process.cwd() === '/' ? homedir() : process.cwd();
@@ -18,7 +23,12 @@ const settingsSchema = z.object({
   /** An editor's name, or null for the first that is installed. */
   editor: z.catch(z.nullable(z.string()), null),
   recent: z.catch(z.array(z.array(z.string()).check(z.minLength(1))), []),
-  lastRecordRequest: z.catch(recordRequestSchema, { command: '', folder: startingFolder, racecheck: false }),
+  lastRecordRequest: z.catch(recordRequestSchema, {
+    command: '',
+    folder: startingFolder,
+    deep: false,
+    racecheck: false,
+  }),
   windowSize: z.catch(z.object({ width: z.int(), height: z.int() }), { width: 1360, height: 860 }),
 });
 export type Settings = z.infer<typeof settingsSchema>;

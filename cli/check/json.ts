@@ -8,11 +8,12 @@ const frameJson = ({ file, line, function: name, library }: StackFrame) => ({ fi
 
 const siteJson = (site: StackFrame) => ({ ...frameJson(site), source: site.source });
 
-function sideJson({ operation, kernel, role, stream, site, stack, forwardStack, block }: FindingSideView) {
+function sideJson({ operation, kernel, role, known, stream, site, stack, forwardStack, block }: FindingSideView) {
   return {
     operation,
     kernel,
     role,
+    known,
     stream,
     site: site && siteJson(site),
     stack: stack.map(frameJson),

@@ -32,10 +32,11 @@ function blockText({ size, address, registration, device, site }: BlockView): st
 
 export function findingLines(finding: JudgedFinding, overview: Overview): string[] {
   const { kind, severity, earlier, later, edit } = finding;
-  const block = earlier.block ?? later.block;
+  const block = kind === 'out-of-bounds' ? later.block : (earlier.block ?? later.block);
   return [
     headline(styleText(['bold', COLOURS[severity]], printable(`${severity}[${kind}]`)), finding, overview),
     ...(block ? [`  ${bold('block   ')} ${blockText(block)}`] : []),
+    ...(finding.bytes ? [`  ${bold('bytes   ')} ${printable(finding.bytes)}`] : []),
     ...sideLines('earlier', earlier),
     ...sideLines('later', later),
     `  ${styleText(['bold', 'green'], 'fix     ')} ${printable(finding.fix)}`,

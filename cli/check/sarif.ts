@@ -53,7 +53,8 @@ function findingResult(finding: JudgedFinding, hasBaseline: boolean) {
   return {
     ruleId: finding.kind,
     level: LEVELS[finding.severity],
-    message: message(`${finding.message} ${finding.fix}`),
+    message: message(`${finding.message} ${finding.bytes ? `In conflict: ${finding.bytes}. ` : ''}${finding.fix}`),
+    properties: { address: finding.address, size: finding.size, known: { earlier: earlier.known, later: later.known } },
     locations: sideLocations(later.site ? later : earlier),
     relatedLocations: later.site ? sideLocations(earlier) : [],
     stacks: Object.entries({ Earlier: earlier, Later: later })

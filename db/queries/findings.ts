@@ -2,6 +2,7 @@ import { type FindingSide, SEVERITIES } from '../../analysis/records.ts';
 import { idRange, processOf, referenced } from '../ids.ts';
 import { blockView } from './blocks.ts';
 import { storedOperation } from './operations.ts';
+import { describeBytes } from './finding-bytes.ts';
 import { overview } from './overview.ts';
 import { shifted } from './records.ts';
 import { perTrace, type StoredTrace } from './stored-trace.ts';
@@ -69,6 +70,7 @@ function sideView(trace: StoredTrace, finding: number, side: StoredSide): Findin
     operation: side.operation,
     kernel: side.kernel,
     role: side.role,
+    known: side.known ?? null,
     stream: streamName(trace, streamId),
     streamId,
     time: shifted(side.time, trace.clock(process).offset),
@@ -116,13 +118,15 @@ function waitsBefore(trace: StoredTrace, { id, earlier, later }: StoredFinding):
 export const findings = perTrace((trace): FindingView[] =>
   groups(trace).map((group) => {
     const first = group[0]!;
+    const [earlier, later] = [sideView(trace, first.id, first.earlier), sideView(trace, first.id, first.later)];
     return {
       ...first,
       count: group.reduce((sum, { count }) => sum + count, 0),
       processes: group.map(({ id }) => processOf(id)),
       edit: JSON.parse(first.edit ?? 'null'),
-      earlier: sideView(trace, first.id, first.earlier),
-      later: sideView(trace, first.id, first.later),
+      bytes: describeBytes(first, earlier.block, later.block),
+      earlier,
+      later,
       waits: waitsBefore(trace, first),
     };
   }),

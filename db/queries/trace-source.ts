@@ -256,6 +256,8 @@ export interface FindingSideView {
   operation: string;
   kernel: string | null;
   role: string;
+  /** Null for a side that is no access, and in a file that release 0.1.0 analysed. */
+  known: Finding['earlier']['known'];
   /** The stream's name, or "host". */
   stream: string;
   streamId: number | null;
@@ -276,6 +278,8 @@ export interface FindingView extends Pick<
   id: number;
   processes: number[];
   address: HexAddress | null;
+  /** The bytes in conflict, in words: "512 B at 0x2400, 1 KiB into the block". Null for advice, and where unknown. */
+  bytes: string | null;
   earlier: FindingSideView;
   later: FindingSideView;
   /** The last few waits and syncs that concern either stream, up to the later operation. */

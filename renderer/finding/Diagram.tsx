@@ -3,6 +3,7 @@ import { linkHorizontal } from 'd3';
 import type { FindingView } from '../../db/queries/trace-source.ts';
 import { baseName } from '../ui/format.ts';
 import type { Palette } from '../ui/palette.ts';
+import { ByteMap } from './ByteMap.tsx';
 import { BAND_HEIGHT, CARD_HEIGHT, LABEL_WIDTH, NOTE_HEIGHT, type DiagramLayout } from './diagram-layout.ts';
 import { KINDS, SIDES, type Side } from './kinds.ts';
 import { shorten, textWidth, wrap } from './svg-text.ts';
@@ -202,7 +203,11 @@ export function Diagram(props: DiagramProps) {
           <path d={`M${layout.width},0l-8,-4v8z`} fill={palette['border-strong']} />
         </g>
       ))}
-      <Band {...props} />
+      {layout.byteMap ? (
+        <ByteMap map={layout.byteMap} y={layout.band.y} width={layout.width} palette={palette} />
+      ) : (
+        <Band {...props} />
+      )}
       <Waits {...props} />
       {SIDES.map((side) => (
         <Card key={side} side={side} {...props} />

@@ -12,7 +12,7 @@ import { Prose } from '../ui/Prose.tsx';
 import { FrameLink, StackView } from '../ui/StackView.tsx';
 import { findingText } from './finding-text.ts';
 import { FindingPicture, PictureButtons } from './FindingPicture.tsx';
-import { actorOf, KINDS, SIDES, tenantName, type Side } from './kinds.ts';
+import { actorOf, GRADE_MEANINGS, KINDS, SIDES, tenantName, type Side } from './kinds.ts';
 import { Occurrences } from './Occurrences.tsx';
 
 interface SideProps {
@@ -23,7 +23,7 @@ interface SideProps {
 const SideNumber = ({ side }: { side: Side }) => <span className="side-number">{SIDES.indexOf(side) + 1}</span>;
 
 function GuiltyLine({ finding, side }: SideProps) {
-  const { operation, role, site, excerpt } = finding[side];
+  const { operation, role, known, site, excerpt } = finding[side];
   return (
     <section className={`finding-side side-${side}`} aria-label={`${side} operation`}>
       <div className="side-head">
@@ -32,6 +32,7 @@ function GuiltyLine({ finding, side }: SideProps) {
           {operation}
         </strong>
         <span className="muted">{role}</span>
+        {known && <Badge title={GRADE_MEANINGS[known].replaceAll('`', '')}>{known}</Badge>}
         <span className="spacer" />
         {site && <FrameLink frame={site} />}
       </div>
@@ -119,6 +120,7 @@ export function FindingDetail({ finding }: { finding: FindingView }) {
         </div>
         <p>
           <Prose text={finding.message} />
+          {finding.bytes && <span className="muted"> In conflict: {finding.bytes}.</span>}
         </p>
       </header>
       <div className="finding-grid">

@@ -2,7 +2,7 @@
 import { shortLocation } from '../ui/format.ts';
 import { Diagram, Disc, type DiagramProps } from './Diagram.tsx';
 import { KINDS, SIDES } from './kinds.ts';
-import { shorten, wrap, type Font } from './svg-text.ts';
+import { shorten, textWidth, wrap, type Font } from './svg-text.ts';
 
 const MARGIN = 24;
 const LINE = 18;
@@ -12,7 +12,7 @@ export function Poster(props: DiagramProps) {
   const { width } = layout;
   const body = { fontFamily: palette.font, fontSize: 13 };
   const code = { fontFamily: palette.monoFont, fontSize: 12 };
-  const message = wrap(finding.message, body, width, 3);
+  const message = wrap(finding.message + (finding.bytes ? ` In conflict: ${finding.bytes}.` : ''), body, width, 3);
   const fix = wrap(finding.fix.replaceAll('`', ''), body, width - 32, 6);
   const sides = SIDES.filter((side) => finding[side].site);
 
@@ -44,11 +44,13 @@ export function Poster(props: DiagramProps) {
         <path d={`M0,${sidesY - 22}H${width}`} stroke={palette.border} />
         {sides.map((side, index) => {
           const site = finding[side].site!;
+          const known = finding[side].known ? ` (${finding[side].known})` : '';
           return (
             <g key={side} transform={`translate(0,${sidesY + index * (2 * LINE + 6)})`}>
               <Disc x={8} y={-4} text={String(SIDES.indexOf(side) + 1)} fill={palette[side]} palette={palette} />
               <text x={32} {...code} fill={palette[side]}>
-                {shorten(`${shortLocation(site)} in ${site.function}`, code, width - 32)}
+                {shorten(`${shortLocation(site)} in ${site.function}`, code, width - 32 - textWidth(known, code)) +
+                  known}
               </text>
               {paragraph([shorten(site.source?.trim() ?? '', code, width - 32)], 32, LINE, code)}
             </g>

@@ -1,13 +1,16 @@
 // Lays out a finding's diagram. Things stand in the order of their calls, not to scale.
 import type { BlockView, FindingView, OperationView } from '../../db/queries/trace-source.ts';
 import { formatBytes, fullLocation, shortLocation } from '../ui/format.ts';
+import { type ByteMapLayout, layOutByteMap } from './byte-map-layout.ts';
 import { actorOf, hasTwoTenants, KINDS, SIDES, tenantName, type Side } from './kinds.ts';
 
 export const LABEL_WIDTH = 104;
 export const CARD_HEIGHT = 66;
 export const BAND_HEIGHT = 26;
+export const BYTE_ROW_HEIGHT = BAND_HEIGHT + 4;
 export const NOTE_HEIGHT = 17;
 
+const MARK_LABEL_HEIGHT = 22;
 const MOST_WAITS = 3;
 const POINT_SPACING = 20;
 const LINK_WIDTH = 112;
@@ -37,6 +40,8 @@ export interface DiagramLayout {
   /** An arrow that has to pass the first card does so at the height `detour`. */
   waits: { letter: string; from: Point; to: Point; detour: number | null; note: string }[];
   band: { y: number; name: string; tenancies: Tenancy[] };
+  /** It takes the band's place. */
+  byteMap: ByteMapLayout | null;
   notesY: number;
 }
 
@@ -148,7 +153,8 @@ export function layOutDiagram(finding: FindingView, width: number, streamName: S
 
   const between = (firstLeft + cardWidth + secondLeft) / 2;
   const bandY = bottom + 12;
-  const notesY = bandY + BAND_HEIGHT + 18;
+  const byteMap = layOutByteMap(finding, left, right);
+  const notesY = bandY + BAND_HEIGHT + 18 + (byteMap ? (byteMap.rows - 1) * BYTE_ROW_HEIGHT + MARK_LABEL_HEIGHT : 0);
   return {
     width,
     height:
@@ -173,6 +179,7 @@ export function layOutDiagram(finding: FindingView, width: number, streamName: S
       name: finding.kind === 'shared-memory-race' ? 'shared memory' : (finding.address ?? 'memory'),
       tenancies: tenanciesOf(finding, { left, earlier: cards.earlier.x, between, later: cards.later.x, right }),
     },
+    byteMap,
     notesY,
   };
 }

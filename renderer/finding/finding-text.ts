@@ -5,13 +5,18 @@ import { actorOf, SIDES } from './kinds.ts';
 /** A finding as plain text, for a bug report or a screen reader. */
 export function findingText(finding: FindingView): string {
   const sides = SIDES.flatMap((side, index) => {
-    const { operation, role, site } = finding[side];
+    const { operation, role, known, site } = finding[side];
     return [
-      `${index + 1}. ${operation} (${actorOf(finding, side)}) ${role}`,
+      `${index + 1}. ${operation} (${actorOf(finding, side)}) ${role}${known ? ` (${known})` : ''}`,
       site && `   ${fullLocation(site)} in ${site.function}`,
       site?.source && `     ${site.source.trim()}`,
     ];
   });
-  const lines = [`${finding.severity}[${finding.kind}]: ${finding.message}`, ...sides, `Fix: ${finding.fix}`];
+  const lines = [
+    `${finding.severity}[${finding.kind}]: ${finding.message}`,
+    finding.bytes && `Bytes: ${finding.bytes}`,
+    ...sides,
+    `Fix: ${finding.fix}`,
+  ];
   return lines.filter(Boolean).join('\n');
 }

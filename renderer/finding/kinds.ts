@@ -12,10 +12,15 @@ interface KindWords {
   ordering: boolean;
   /** Who runs each side, for a source that tells neither streams nor times. */
   actors: [string, string];
+  /** For a kind that is drawn by address: what befell the bytes in conflict. */
+  bytes?: string;
+  /** What each side's block is called, where they differ. */
+  blocks?: Record<Side, string>;
 }
 
 const TWO_STREAMS: KindWords['actors'] = ['one stream', 'another stream'];
 const PROGRAM: KindWords['actors'] = ['program', 'program'];
+const TENANTS = { earlier: 'old tenant', later: 'new tenant' };
 const missingWait = (title: string) => ({ title, link: 'missing wait', ordering: true, actors: TWO_STREAMS });
 const other = (title: string, link: string, actors = PROGRAM) => ({ title, link, ordering: false, actors });
 
@@ -24,10 +29,18 @@ export const KINDS: Record<FindingKind, KindWords> = {
   'free-in-flight': missingWait('Free in flight'),
   'use-before-alloc': missingWait('Use before allocation'),
   'stream-race': missingWait('Stream race'),
-  'host-race': { ...missingWait('Host race'), actors: ['stream', 'host'] },
-  'out-of-bounds': other('Out of bounds', 'overrun'),
-  'uninitialised-read': other('Uninitialised read', 'never written'),
-  'graph-overwrite': other('Graph overwrite', 'overwritten'),
+  'host-race': { ...missingWait('Host race'), actors: ['stream', 'host'], bytes: 'accessed by both' },
+  'out-of-bounds': {
+    ...other('Out of bounds', 'overrun'),
+    bytes: 'out of bounds',
+    blocks: { earlier: 'neighbour', later: 'its block' },
+  },
+  'uninitialised-read': { ...other('Uninitialised read', 'no write'), bytes: 'read, but never written' },
+  'graph-overwrite': {
+    ...other('Graph overwrite', 'overwritten'),
+    bytes: 'overwritten',
+    blocks: { earlier: 'temporary', later: 'output' },
+  },
   'use-after-free': other('Use after free', 'stale pointer'),
   'stale-graph-pointer': other('Stale graph pointer', 'stale address'),
   'release-mismatch': other('Release mismatch', 'mismatch'),
@@ -42,7 +55,7 @@ export function hasTwoTenants({ earlier, later }: FindingView): boolean {
 
 export function tenantName(finding: FindingView, side: Side): string {
   if (!hasTwoTenants(finding)) return 'block';
-  return side === 'earlier' ? 'old tenant' : 'new tenant';
+  return (KINDS[finding.kind].blocks ?? TENANTS)[side];
 }
 
 /** The stream, or whoever else runs a side. */
@@ -50,3 +63,9 @@ export function actorOf(finding: FindingView, side: Side): string {
   const untimed = finding.earlier.time === null && finding.later.time === null;
   return untimed ? KINDS[finding.kind].actors[SIDES.indexOf(side)]! : finding[side].stream;
 }
+
+export const GRADE_MEANINGS = {
+  observed: 'Seen to happen: the extent of a copy or a memset, or an access that was watched.',
+  declared: "Promised by an operator's schema, a collective's interface or a `const` parameter.",
+  guessed: "A word among a kernel's parameters, or in a table, that points into a block.",
+};

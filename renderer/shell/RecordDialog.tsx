@@ -47,10 +47,16 @@ export function RecordDialog() {
         </div>
       </div>
       <Option
+        label="Watch accesses (--deep)"
+        hint="Sees what kernels and the host really read and write. Slower, and finds overruns and host races."
+        checked={request.deep}
+        onChange={(deep) => change({ deep, racecheck: false })}
+      />
+      <Option
         label="Look for races inside kernels instead"
         hint="Uses compute-sanitizer's racecheck: far slower, and with no timeline."
         checked={request.racecheck}
-        onChange={(racecheck) => change({ racecheck })}
+        onChange={(racecheck) => change({ racecheck, deep: false })}
       />
       {problem && (
         <p className="shell-problem" role="alert">

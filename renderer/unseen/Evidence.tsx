@@ -1,18 +1,14 @@
 // The ledger's tally: how the accesses that were judged are known, and which guesses were not judged.
 import type { LedgerView } from '../../db/queries/trace-source.ts';
+import { GRADE_MEANINGS } from '../finding/kinds.ts';
 import { formatCount } from '../ui/format.ts';
 import { Prose } from '../ui/Prose.tsx';
 import { Reasons } from '../ui/Reasons.tsx';
 import './unseen.css';
 
-const GRADES = [
-  ['observed', 'The extent of a copy or a memset.'],
-  ['declared', "Promised by an operator's schema, a collective's interface or a `const` parameter."],
-  ['guessed', "A word among a kernel's parameters that points into a block."],
-] as const;
+const GRADES = ['observed', 'declared', 'guessed'] as const;
 
 const BLIND_SPOTS = [
-  'Plain reads and writes by the host are out of sight.',
   'A reuse is found only if this run reused those bytes.',
   'Races inside a kernel need `memlane record --racecheck`.',
 ];
@@ -46,7 +42,7 @@ export function Evidence({ evidence }: Pick<LedgerView, 'evidence'>) {
         <table>
           <Counts
             title="Accesses that were checked"
-            rows={GRADES.map(([name, meaning]) => ({ name, count: evidence[name], meaning }))}
+            rows={GRADES.map((name) => ({ name, count: evidence[name], meaning: GRADE_MEANINGS[name] }))}
           />
           <Counts
             title="Guesses that were set aside"

@@ -4,6 +4,7 @@ export type { StripOptions } from '../../db/copy/stripper.ts';
 export interface RecordRequest {
   command: string;
   folder: string;
+  deep: boolean;
   racecheck: boolean;
 }
 

@@ -34,9 +34,9 @@ export function parseCommandLine(line: string): { command: string[]; env: Record
 }
 
 export function startProgram(request: RecordRequest, logDir: string, onOutput: (text: string) => void): Program {
-  const { folder: cwd, racecheck } = request;
+  const { folder: cwd, deep, racecheck } = request;
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`There is no folder ${cwd}.`);
-  return startRecording({ ...parseCommandLine(request.command), logDir, cwd, racecheck, onOutput });
+  return startRecording({ ...parseCommandLine(request.command), logDir, cwd, deep, racecheck, onOutput });
 }
 
 /** The end of a program's output as a terminal would leave it: progress bars keep only their last state. */

@@ -141,6 +141,11 @@ export class Scenario {
     return this.call({ type: 'graph-launch', exec, stream });
   }
 
+  /** With the footprints, which follow their launches. */
+  log(): TraceEvent[] {
+    return [...this.events, ...this.#footprints.toReversed()];
+  }
+
   analyse() {
     const blocks: Block[] = [];
     const segments: Segment[] = [];
@@ -153,7 +158,7 @@ export class Scenario {
       operation: (operation) => operations.push(operation),
       levels() {},
     });
-    for (const event of [...this.events, ...this.#footprints.toReversed()]) analyser.push(event);
+    for (const event of this.log()) analyser.push(event);
     return { ...analyser.finish(), blocks, segments, operations, notes };
   }
 
