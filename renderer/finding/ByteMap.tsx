@@ -41,7 +41,7 @@ export function ByteMap({ map: { pieces, rows, mark }, y, width, palette }: Byte
         />
       ))}
       <rect x={mark.from + 1} width={mark.to - mark.from - 2} height={bottom} rx={4} fill={`url(#${hatching})`} />
-      {pieces.map(({ side, label, from, to, row }, index) => (
+      {pieces.map(({ side, label, labelled: { from, to }, row }, index) => (
         <text
           key={index}
           x={(from + to) / 2}

@@ -28,12 +28,13 @@ function GuiltyLine({ finding, side }: SideProps) {
     <section className={`finding-side side-${side}`} aria-label={`${side} operation`}>
       <div className="side-head">
         <SideNumber side={side} />
-        <strong className="ellipsis" title={operation}>
-          {operation}
-        </strong>
-        <span className="muted">{role}</span>
-        {known && <Badge title={GRADE_MEANINGS[known].replaceAll('`', '')}>{known}</Badge>}
-        <span className="spacer" />
+        <p className="side-words">
+          <strong className="ellipsis" title={operation}>
+            {operation}
+          </strong>{' '}
+          <span className="muted">{role}</span>{' '}
+          {known && <Badge title={GRADE_MEANINGS[known].replaceAll('`', '')}>{known}</Badge>}
+        </p>
         {site && <FrameLink frame={site} />}
       </div>
       {excerpt && site?.line ? (

@@ -13,14 +13,21 @@ interface Extent<Place> {
 
 export interface ByteMapLayout {
   /** Blocks that overlap lie in rows of their own. One without a side is no block's, or a block's rounding. */
-  pieces: (Extent<number> & { side: Side | null; label: string; row: number })[];
+  pieces: (Extent<number> & { side: Side | null; label: string; labelled: Extent<number>; row: number })[];
   rows: number;
   mark: Extent<number> & { label: string };
 }
 
-type Piece = Extent<bigint> & Omit<ByteMapLayout['pieces'][number], 'from' | 'to'>;
+type Piece = Extent<bigint> & Omit<ByteMapLayout['pieces'][number], 'from' | 'to' | 'labelled'>;
 
 const overlaps = (a: Extent<bigint>, b: Extent<bigint>): boolean => a.from < b.to && b.from < a.to;
+
+/** A label should not straddle the mark's edge. */
+function widestPart({ from, to }: Extent<number>, mark: Extent<number>): Extent<number> {
+  const cuts = [from, ...[mark.from, mark.to].filter((x) => from < x && x < to), to];
+  const parts = cuts.slice(1).map((end, index) => ({ from: cuts[index]!, to: end }));
+  return parts.reduce((widest, part) => (part.to - part.from > widest.to - widest.from ? part : widest));
+}
 
 function piecesOf(finding: FindingView, side: Side, block: BlockView, mark: Extent<bigint>): Piece[] {
   const from = BigInt(block.address!);
@@ -53,9 +60,10 @@ export function layOutByteMap(finding: FindingView, left: number, right: number)
     (right - left) *
       ((EQUAL_SHARE * bounds.indexOf(at)) / (bounds.length - 1) + ((1 - EQUAL_SHARE) * Number(at - bounds[0]!)) / span);
   const placed = <T extends Extent<bigint>>(extent: T) => ({ ...extent, from: x(extent.from), to: x(extent.to) });
+  const marks = placed({ ...mark, label: `${formatBytes(size)} ${marked}` });
   return {
-    pieces: pieces.map(placed),
+    pieces: pieces.map(placed).map((piece) => ({ ...piece, labelled: widestPart(piece, marks) })),
     rows: isStacked ? 2 : 1,
-    mark: placed({ ...mark, label: `${formatBytes(size)} ${marked}` }),
+    mark: marks,
   };
 }

@@ -33,7 +33,7 @@ export const KINDS: Record<FindingKind, KindWords> = {
   'out-of-bounds': {
     ...other('Out of bounds', 'overrun'),
     bytes: 'out of bounds',
-    blocks: { earlier: 'neighbour', later: 'its block' },
+    blocks: { earlier: 'neighbour', later: "kernel's block" },
   },
   'uninitialised-read': { ...other('Uninitialised read', 'no write'), bytes: 'read, but never written' },
   'graph-overwrite': {

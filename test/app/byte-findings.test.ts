@@ -6,7 +6,7 @@ import { launchApp } from './launch.ts';
 import { APP, see } from './workspace.ts';
 
 const DRAWN = [
-  /its block · 1000 B.*rounding.*256 B out of bounds/,
+  /kernel's block · 1000 B.*rounding.*256 B out of bounds/,
   /block · 512 B.*no block.*64 B out of bounds/,
   /block · 4 KiB.*1 KiB read, but never written/,
   /temporary · 4 KiB.*output · 1 KiB.*1 KiB overwritten/,
