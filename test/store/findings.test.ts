@@ -49,3 +49,15 @@ it('blames the caller of a pool, not the pool’s own call to NVTX', async () =>
   const blamed = driver.all('SELECT line FROM stack_frames WHERE blamed ORDER BY stack_id');
   expect(blamed.map(({ line }) => line)).toEqual([1, 2, 1, 1, 1]);
 });
+
+it.each([
+  [write(BASE), '1 KiB at 0x100000, the whole block'],
+  [write(BASE, 16), "16 B at 0x100000, at the block's start"],
+  [write(BASE + 512n, 16), '16 B at 0x100200, 512 B into the block'],
+])('says which bytes are in conflict', async (access, bytes) => {
+  const program = new Scenario();
+  program.alloc(BASE);
+  program.work(MAIN, [access]);
+  program.work(SIDE, [read(BASE)]);
+  expect(await (await traceFromEvents(program.events)).source.findings()).toMatchObject([{ bytes }]);
+});
