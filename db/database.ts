@@ -1,6 +1,7 @@
 // Creating, checking and upgrading database files.
 import { statSync } from 'node:fs';
 import Database from 'better-sqlite3';
+import { maskSecrets } from '../analysis/secrets.ts';
 import { APPLICATION_ID, MIGRATIONS, SCHEMA_VERSION } from './schema.ts';
 
 export type Connection = Database.Database;
@@ -120,11 +121,18 @@ export function readDatabase<T>(path: string, name: string, read: (db: Connectio
   }
 }
 
+/** Version 1 stored command lines as they were, and a recording's title is its command. */
+function maskCommands(db: Connection): void {
+  db.function('mask', (text: unknown) => (typeof text === 'string' ? maskSecrets(text) : text));
+  db.exec('UPDATE _trace SET title = mask(title); UPDATE _process SET command = mask(command)');
+}
+
 /** Upgrades a file in place, one version at a time. It must have passed `openDatabase`. */
 export function upgradeDatabase(path: string, name: string): void {
   const db = new Database(path, { fileMustExist: true });
   try {
     db.pragma('trusted_schema = OFF');
+    if (schemaVersion(db) === 1) maskCommands(db);
     migrate(db);
   } catch (error) {
     throw blameFile(name, error);

@@ -16,7 +16,7 @@ const MAX_DEVICES = 4096;
 /** Reads the fields of one record after another, and keeps the state that their encoding shares. */
 export class Fields {
   private bytes: Buffer = Buffer.alloc(0);
-  private position = 0;
+  position = 0;
   private end = 0;
   private readonly addresses = new Array<Address>(ADDRESS_SLOTS).fill(0n);
   private slotsInUse = 0;

@@ -11,6 +11,7 @@ import type {
   Operation,
   Segment,
 } from '../../analysis/records.ts';
+import { maskSecrets } from '../../analysis/secrets.ts';
 import { formatAddress } from '../../analysis/units.ts';
 import { globalId, idRange } from '../ids.ts';
 import { LEVEL_NAMES, SAMPLE } from '../tiles/layout.ts';
@@ -140,7 +141,7 @@ export class ProcessWriter implements AnalysisSink {
       pid,
       rank,
       host,
-      command,
+      command && maskSecrets(command),
       originUnixNs?.toString() ?? null,
       JSON.stringify(sees),
     ];

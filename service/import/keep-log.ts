@@ -1,4 +1,6 @@
+import { findSecrets } from '../../analysis/secrets.ts';
 import { HEADER_BYTES, parseHeader } from '../../collector/agent-log/header.ts';
+import { overwriteCommand } from '../../collector/agent-log/overwrite-command.ts';
 import { findSymbols } from '../../collector/agent-log/sidecar.ts';
 import { InputFile } from '../../collector/input-file.ts';
 import type { Connection } from '../../db/database.ts';
@@ -23,9 +25,16 @@ async function* committedBytes(file: InputFile, signal?: AbortSignal): AsyncGene
   }
 }
 
+/** Earlier agents wrote the command as it was. */
+function maskInPlace(command: Buffer): void {
+  for (const [start, end] of findSecrets(command.toString('latin1'))) command.fill('*', start, end);
+}
+
 /** Stores an agent log and its symbols beside the process that was read from them. */
 export async function keepLog(db: Connection, log: ReadLog, signal?: AbortSignal): Promise<void> {
-  await keepPart(db, log.process, 'log', committedBytes(await InputFile.open(log.path), signal));
+  const file = await InputFile.open(log.path);
+  const { version } = parseHeader(file.path, file.head);
+  await keepPart(db, log.process, 'log', overwriteCommand(committedBytes(file, signal), version, maskInPlace));
   const symbols = findSymbols(log.path, log.firstName ?? log.path);
   if (symbols) await keepPart(db, log.process, 'symbols', (await InputFile.open(symbols)).input({ signal }).chunks());
 }

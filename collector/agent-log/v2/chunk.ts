@@ -13,10 +13,11 @@ const UNWRITTEN_SPACE = Buffer.alloc(512);
 /** Undefined where no chunk begins. */
 export const stateOf = (bytes: Buffer) => STATES.find((state) => MARKS[state].equals(bytes.subarray(0, 4)));
 
-/** These two are for a sealed chunk. */
+/** These three are for a sealed chunk. */
 export const lengthOf = (chunk: Buffer): number => chunk.readUInt32LE(4);
 export const matchesChecksum = (chunk: Buffer): boolean =>
   crc32(chunk.subarray(CHECKED_FROM)) === chunk.readUInt32LE(8);
+export const renewChecksum = (chunk: Buffer): void => void chunk.writeUInt32LE(crc32(chunk.subarray(CHECKED_FROM)), 8);
 
 export function startOf(chunk: Buffer): { index: number; time: number; launches: number } {
   return {

@@ -8,11 +8,15 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "core/log/secrets.h"
+
 namespace memlane {
 namespace {
 
-std::string startOfFile(const char* path) {
-  std::string text(4096, '\0');
+constexpr size_t kMaxCommandBytes = 4096;
+
+std::string startOfFile(const char* path, size_t bytes = 4096) {
+  std::string text(bytes, '\0');
   FILE* file = fopen(path, "re");
   if (!file) return "";
   text.resize(fread(text.data(), 1, text.size(), file));
@@ -34,10 +38,10 @@ std::string machineId() {
 }
 
 std::string commandLine() {
-  std::string text = startOfFile("/proc/self/cmdline");
+  // More than is kept, since a secret that was cut in two might not be recognised.
+  std::string text = startOfFile("/proc/self/cmdline", 4 * kMaxCommandBytes);
   if (!text.empty() && text.back() == '\0') text.pop_back();
-  std::replace(text.begin(), text.end(), '\0', ' ');
-  return text;
+  return maskSecrets(text).substr(0, kMaxCommandBytes);
 }
 
 std::string workingFolder() {

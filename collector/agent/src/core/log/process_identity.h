@@ -8,6 +8,7 @@ namespace memlane {
 std::string hostName();
 // The same for every process and container on one boot of a machine.
 std::string machineId();
+// With its secrets masked.
 std::string commandLine();
 std::string workingFolder();
 // -1 outside a launcher.
