@@ -1,6 +1,6 @@
 // What the runner adds to a log once the program has ended: native frames and source excerpts.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
 import { fetchPyelftools } from '../../collector/agent/pyelftools.ts';
@@ -11,14 +11,18 @@ const PACKAGES = path.join(ROOT, 'collector/agent/python');
 const hasBinutils = { what: 'g++ and binutils', met: () => Boolean(findOnPath('g++') && findOnPath('addr2line')) };
 
 /** Answers the lookups with binutils alone, and with no package of the machine's Python. */
-function resolve(folder: string, lookups: string[], packages = PACKAGES) {
+function resolve(
+  folder: string,
+  lookups: string[],
+  { packages = PACKAGES, ranIn = folder, flags = [] as string[], home = '/none' } = {},
+) {
   const python = execFileSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' }).trim();
   const tools = temporaryFolder();
   for (const tool of ['addr2line', 'readelf', 'nm']) symlinkSync(findOnPath(tool)!, path.join(tools, tool));
   writeFileSync(path.join(folder, 'a.mlog'), '');
-  writeFileSync(path.join(folder, 'a.mlog.lookups'), [folder, ...lookups, ''].join('\0'));
-  const command = ['-BSc', 'from memlane_run.cli import main; main()', '-o', folder, '--resolve'];
-  const { stderr } = spawnSync(python, command, { cwd: packages, env: { PATH: tools }, encoding: 'utf8' });
+  writeFileSync(path.join(folder, 'a.mlog.lookups'), [ranIn, ...lookups, ''].join('\0'));
+  const command = ['-BSc', 'from memlane_run.cli import main; main()', '-o', folder, '--resolve', ...flags];
+  const { stderr } = spawnSync(python, command, { cwd: packages, env: { PATH: tools, HOME: home }, encoding: 'utf8' });
   return { stderr, ...JSON.parse(readFileSync(path.join(folder, 'a.mlog.symbols'), 'utf8')) };
 }
 
@@ -43,9 +47,39 @@ describeNeeding(['python', hasBinutils], 'resolving', () => {
   it('still names frames without pyelftools, and says what may be wrong', () => {
     const bare = temporaryFolder();
     cpSync(PACKAGES, bare, { recursive: true, filter: (file) => !file.endsWith('.whl') });
-    const { frames, stderr } = resolve(folder, [`N${offset} case.so`], bare);
+    const { frames, stderr } = resolve(folder, [`N${offset} case.so`], { packages: bare });
     expect(frames['case.so'][offset]).toEqual([['run', expect.any(String), 7]]);
     expect(stderr).toMatch(/^memlane: .*wrong file.*without pyelftools\n$/);
+  });
+
+  it("quotes only source files from the run's folder, or from those that it is given", () => {
+    const [home, logs] = [temporaryFolder(), temporaryFolder()];
+    const at = (name: string) => path.join(home, name);
+    const files = ['run/train.py', 'run/keys.txt', 'run/.private/a.py', 'other/b.py', 'run-2/c.py', 'top.py'];
+    for (const file of files) {
+      mkdirSync(path.dirname(at(file)), { recursive: true });
+      writeFileSync(at(file), file);
+    }
+    symlinkSync(at('other/b.py'), at('run/link.py'));
+    const lookups = [...files.map(at), 'link.py', '../other/b.py'].map((file) => `S1 ${file}`);
+    const quoted = (ranIn: string, ...flags: string[]) => [
+      ...new Set(
+        resolve(logs, lookups, { ranIn, flags, home }).sources.flatMap(({ lines }: { lines: string[] }) => lines),
+      ),
+    ];
+    expect(quoted(at('run'))).toEqual(['run/train.py']);
+    expect(existsSync(path.join(logs, 'a.mlog.lookups'))).toBe(true);
+    expect(quoted(home)).toEqual(['top.py']);
+    expect(quoted('/')).toEqual([]);
+    expect(quoted(at('run'), '--source', at('other'), '--source', at('run-2'))).toEqual(['other/b.py', 'run-2/c.py']);
+    expect(resolve(logs, lookups, { ranIn: '/' }).stderr).toMatch(/^memlane: 6 of the files .* --source\n$/);
+  });
+
+  it('writes through no link that came with the logs', () => {
+    const [logs, other] = [temporaryFolder(), path.join(temporaryFolder(), 'notes')];
+    writeFileSync(other, 'mine');
+    for (const suffix of ['partial', 'symbols']) symlinkSync(other, path.join(logs, `a.mlog.${suffix}`));
+    expect([resolve(logs, []).sources, readFileSync(other, 'utf8')]).toEqual([[], 'mine']);
   });
 
   it.each([

@@ -12,6 +12,7 @@ from .errors import RunnerError, warn
 from .options import Options, parse_options
 from .racecheck import racecheck_command
 from .sidecar import write_sidecars
+from .source_folders import SourceFolders
 
 
 def prepare_folder(folder: Path) -> None:
@@ -39,7 +40,9 @@ def run(options: Options) -> int:
     if options.resolve:
         if not any(options.output.glob("*.mlog")):
             raise RunnerError(f"{options.output}: no agent logs here")
-        write_sidecars(list(options.output.glob("*.mlog.lookups")))
+        folders = SourceFolders(options.source)
+        write_sidecars(list(options.output.glob("*.mlog.lookups")), folders)
+        folders.report()
         return 0
     token = secrets.token_hex(4)
     prepare_folder(options.output)

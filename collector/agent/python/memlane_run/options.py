@@ -24,6 +24,7 @@ class Options:
     deep: bool
     racecheck: bool
     resolve: bool
+    source: list[Path]
     paused: bool
     start_after: int | None
     duration: int | None
@@ -50,6 +51,12 @@ def size(text: str) -> int:
     return quantity(text, BYTES, "a size such as 500M or 2G")
 
 
+def folder(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a folder")
+    return Path(text)
+
+
 def parse_options(arguments: list[str] | None) -> Options:
     parser = Parser(
         prog="memlane-run",
@@ -65,12 +72,22 @@ def parse_options(arguments: list[str] | None) -> Options:
     add("--max-size", metavar="SIZE", type=size, help="end when a process's log reaches this size")
     add("--paused", action="store_true", help="begin only when the program calls memlane.start()")
     add("--resolve", action="store_true", help="run nothing; add symbols and source lines to a killed run's logs")
+    add(
+        "--source",
+        metavar="DIR",
+        type=folder,
+        action="append",
+        default=[],
+        help="with --resolve, quote source from here and not from the run's working folder; may be repeated",
+    )
     add("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     options = Options(**vars(parser.parse_args(arguments)))
     if options.command[:1] == ["--"]:
         del options.command[0]
     if bool(options.command) == options.resolve:
         parser.error("--resolve takes no command" if options.resolve else "no command to run; put it after --")
+    if options.source and not options.resolve:
+        parser.error("--source is for --resolve")
     if options.duration == 0 or options.max_size == 0:
         parser.error("--duration and --max-size have to be more than 0")
     if options.racecheck and options.deep:

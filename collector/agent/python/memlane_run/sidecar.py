@@ -9,6 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from .excerpts import excerpts
+from .source_folders import SourceFolders
 from .symbols import Place, resolve
 
 VERSION = 1
@@ -30,7 +31,7 @@ class Lookups:
         return os.path.join(self.folder, module)
 
 
-def write_sidecar(lookups: Lookups, resolved: dict[str, dict[int, list[Place]]]) -> None:
+def write_sidecar(lookups: Lookups, resolved: dict[str, dict[int, list[Place]]], only: SourceFolders | None) -> None:
     frames: dict[str, dict[int, list[Place]]] = {}
     for module, offsets in lookups.offsets.items():
         known = resolved.get(lookups.located(module), {})
@@ -39,18 +40,22 @@ def write_sidecar(lookups: Lookups, resolved: dict[str, dict[int, list[Place]]])
             for place in places:
                 if place.file and place.line:
                     lookups.lines[place.file].add(place.line)
-    sources = [part for file, lines in lookups.lines.items() for part in excerpts(file, lines, lookups.folder)]
+    files = [file for file in lookups.lines if not only or only.allows(file, lookups.folder)]
+    sources = [part for file in files for part in excerpts(file, lookups.lines[file], lookups.folder)]
     # Whoever follows the folder must never see half a file.
     partial = lookups.path.with_suffix(".partial")
     try:
+        partial.unlink(missing_ok=True)  # It could be a link to any file.
         partial.write_text(json.dumps({"memlaneSymbols": VERSION, "frames": frames, "sources": sources}))
         partial.replace(lookups.path.with_suffix(".symbols"))
     finally:
         partial.unlink(missing_ok=True)
-    lookups.path.unlink()
+    # They stay while --source could still add lines.
+    if not (only and only.refused):
+        lookups.path.unlink()
 
 
-def write_sidecars(paths: list[Path]) -> None:
+def write_sidecars(paths: list[Path], only: SourceFolders | None = None) -> None:
     everything = [Lookups(path) for path in paths]
     offsets: dict[str, set[int]] = defaultdict(set)
     for lookups in everything:
@@ -58,4 +63,4 @@ def write_sidecars(paths: list[Path]) -> None:
             offsets[lookups.located(module)] |= wanted
     resolved = resolve(offsets)
     for lookups in everything:
-        write_sidecar(lookups, resolved)
+        write_sidecar(lookups, resolved, only)
