@@ -39,7 +39,8 @@ export function storedTitle(db: Connection): string {
 }
 
 /** Notices on an import have the highest ids, which keeps them apart from the notes that analysis gives. */
-const noticeIds = (process: number) => [globalId(process, ID_SPAN * 0.9), globalId(process, ID_SPAN - 1)] as const;
+export const FIRST_NOTICE = ID_SPAN * 0.9;
+const noticeIds = (process: number) => [globalId(process, FIRST_NOTICE), globalId(process, ID_SPAN - 1)] as const;
 
 /** A remark on the whole import, which is kept with its first process. */
 export function addNotice(db: Connection, text: string, process = 0): void {

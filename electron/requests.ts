@@ -1,4 +1,3 @@
-import { writeFile } from 'node:fs/promises';
 import { app, shell, type BrowserWindow } from 'electron';
 import { remoteAnswerers } from '../db/queries/remote/answer.ts';
 import { chooseOutput, choosePaths } from './dialogs.ts';
@@ -6,6 +5,7 @@ import { locateSource, openInEditor } from './editor.ts';
 import { examplePath } from './examples.ts';
 import type { RequestHandlers } from './ipc.ts';
 import { changeSettings, rememberRecent, settings } from './settings.ts';
+import { writeOutput } from '../service/output-file.ts';
 import { Closed } from '../service/sessions/trace-session.ts';
 import type { WindowContent } from './window-content.ts';
 
@@ -70,10 +70,9 @@ export function requestHandlers(window: BrowserWindow, content: WindowContent): 
       const session = content.finishedSession;
       const output = await chooseOutput(window, session.title, 'html');
       if (!output) return;
-      const report = session.alone((service) => service.report(session.database, output, options));
       await write(
         output,
-        report.then(({ omitted }) => omitted.join(' ')),
+        content.exportReport(output, options).then((omitted) => omitted.join(' ')),
       );
     }),
 
@@ -108,7 +107,9 @@ export function requestHandlers(window: BrowserWindow, content: WindowContent): 
     ),
     saveImage: action(async ({ name, png }) => {
       const file = await chooseOutput(window, name, 'png');
-      if (file) await writeFile(file, png);
+      if (!file) return;
+      content.session.checkOutput(file);
+      await writeOutput(file, png);
     }),
 
     setTheme: (theme) => changeSettings({ theme }),

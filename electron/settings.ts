@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { app } from 'electron';
 import * as z from 'zod/mini';
+import { withoutSecrets } from '../service/sessions/recorded-program.ts';
 
 const MAX_RECENT = 8;
 
@@ -39,7 +40,9 @@ const settingsFile = () => path.join(app.getPath('userData'), 'settings.json');
 
 function load(): Settings {
   try {
-    return settingsSchema.parse(JSON.parse(readFileSync(settingsFile(), 'utf8')));
+    const stored = settingsSchema.parse(JSON.parse(readFileSync(settingsFile(), 'utf8')));
+    // Release 0.1.0 stored the command as it was typed.
+    return { ...stored, lastRecordRequest: withoutSecrets(stored.lastRecordRequest) };
   } catch {
     return settingsSchema.parse({});
   }

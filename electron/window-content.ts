@@ -1,9 +1,11 @@
 import path from 'node:path';
 import type { BrowserWindow } from 'electron';
 import type { Recording, RecordRequest, WindowState } from '../renderer/shell/requests.ts';
+import type { StripOptions } from '../service/sessions/messages.ts';
 import { confirmDiscardRecording } from './dialogs.ts';
 import { EXAMPLES } from './examples.ts';
 import { LiveRecording } from '../service/sessions/live-recording.ts';
+import { withoutSecrets } from '../service/sessions/recorded-program.ts';
 import { sessions } from './sessions.ts';
 import { changeSettings, settings } from './settings.ts';
 import { Closed, type TraceSession } from '../service/sessions/trace-session.ts';
@@ -20,7 +22,7 @@ export class WindowContent {
   #session: TraceSession | null = null;
   #opening: TraceSession | null = null;
   #live: LiveRecording | null = null;
-  #saving: Promise<void> | null = null;
+  #saving: Promise<unknown> | null = null;
   readonly #window: BrowserWindow;
   readonly #publish: () => void;
 
@@ -127,7 +129,7 @@ export class WindowContent {
 
   /** Throws at once if the command cannot be started. */
   record(request: RecordRequest): void {
-    changeSettings({ lastRecordRequest: request });
+    changeSettings({ lastRecordRequest: withoutSecrets(request) });
     void this.#watch(LiveRecording.ofCommand(sessions.create(), request), request.folder);
   }
 
@@ -143,12 +145,21 @@ export class WindowContent {
     const session = this.finishedSession;
     // If the last reading of a recording was cancelled, only its logs are complete.
     const source = session === this.#live?.session ? this.#live.logFolder : session.database;
-    const saving = session
-      .alone((service) => service.save(source, output, path.basename(output)))
-      .then(() => this.#updateRecording({ savedAs: output }))
-      .finally(() => (this.#saving = null));
-    this.#saving = saving.catch(() => {});
-    await saving;
+    await this.#write(session.save(source, output).then(() => this.#updateRecording({ savedAs: output })));
+  }
+
+  /** Gives what the report leaves out. */
+  exportReport(output: string, options: StripOptions): Promise<string[]> {
+    return this.#write(this.finishedSession.report(output, options));
+  }
+
+  /** The trace stays open until every file that is being written is whole. */
+  #write<T>(writing: Promise<T>): Promise<T> {
+    const all: Promise<unknown> = Promise.allSettled([this.#saving, writing]).then(
+      () => this.#saving === all && (this.#saving = null),
+    );
+    this.#saving = all;
+    return writing;
   }
 
   clear(): void {
@@ -179,11 +190,14 @@ export class WindowContent {
     live.on('grew', () => this.#show(live.session));
     live.on('failed', (error) => this.showError(error));
     try {
-      // The runner adds native frames and source lines once the program has ended, so the folder is read anew.
-      const whole = (await live.run()) && (await this.import([live.logFolder], live.session.title));
-      if (whole) this.#show(whole);
+      if (await live.run()) {
+        // The runner adds native frames and source lines once the program has ended, so the folder is read anew.
+        const whole = await this.import([live.logFolder], live.session.title);
+        if (whole) this.#show(whole);
+        else if (!this.#own.trace && live.keepLogs()) this.showError(`The logs are kept in ${live.logFolder}`);
+      }
     } catch (error) {
-      this.showError(error);
+      this.showError(live.keepLogs() ? `${(error as Error).message}; the logs are kept in ${live.logFolder}` : error);
     }
     if (this.#live === live) this.#updateRecording({ phase: 'ended' });
   }

@@ -18,13 +18,37 @@ async function waitForwardingSignals(recording: Recording): Promise<number> {
   return recording.exited.finally(() => SIGNALS.forEach((signal) => process.off(signal, forward)));
 }
 
+/** Ctrl-C ends the process wherever it is, and the user still has to learn where the recording went. */
+async function recordCommand(command: string[], options: RecordOptions): Promise<void> {
+  let lastWords = '';
+  const sayLastWords = () => void (lastWords && console.error(printable(`memlane: interrupted; ${lastWords}`)));
+  function waitFor(recording: Recording): Promise<number> {
+    lastWords = `the logs are kept in ${recording.logDir}`;
+    return waitForwardingSignals(recording);
+  }
+  process.once('exit', sayLastWords);
+  try {
+    const { status, output, unresolvedLogs } = await record(command, options, { waitFor, withProgress });
+    process.exitCode = status;
+    if (!output) return;
+    lastWords = `the recording is in ${output}`;
+    await withTrace(output, ({ source }) => printCheck(source), { keepFile: true }).finally(() =>
+      console.log(printable(`Wrote ${output}`)),
+    );
+    if (unresolvedLogs)
+      console.log(printable(`The logs are kept in ${unresolvedLogs}, where memlane-run --resolve can add symbols`));
+  } finally {
+    process.off('exit', sayLastWords);
+  }
+}
+
 export function register(program: Command): void {
   program
     .command('record')
     .description("run a command under the agent, print its findings and exit with the command's status")
     .usage('[options] -- <command...>')
     .argument('<command...>', 'the program and its arguments')
-    .option('-o, --output <file>', 'keep the recording in this database, such as run.memlane')
+    .option('-o, --output <file>', 'the database to write (default: a new run-DATE-TIME.memlane)')
     .option('--deep', 'also watch what kernels and the host really access; slower')
     .option('--racecheck', "run compute-sanitizer's racecheck in place of the agent")
     .option('--start-after <time>', 'begin this long after a process first uses CUDA, such as 90s or 10m')
@@ -32,11 +56,5 @@ export function register(program: Command): void {
     .option('--max-size <size>', "end when a process's log reaches this size, such as 2G")
     .option('--paused', 'begin only when the program calls memlane.start()')
     .passThroughOptions()
-    .action(async (command: string[], options: RecordOptions) => {
-      async function use(trace: string): Promise<void> {
-        await withTrace(trace, ({ source }) => printCheck(source));
-        if (options.output) console.log(printable(`Wrote ${options.output}`));
-      }
-      process.exitCode = await record(command, options, { waitFor: waitForwardingSignals, withProgress, use });
-    });
+    .action(recordCommand);
 }

@@ -1,22 +1,23 @@
 // All that a copy may hold. A table or column that is not named here stays behind, as the logs and their symbols do.
 import { ID_SPAN } from '../ids.ts';
 import { MAX_OOMS } from '../queries/overview.ts';
+import type { Kept } from './choose-tiles.ts';
 
 export const MAX_RANGES = 20_000;
 
 export interface CopiedTable {
   columns: string[];
-  /** Picks the rows of a reduced copy, and may use the sets of `Kept` as JSON parameters. Without it, all stay. */
-  reduced?: string;
+  /** The SQL that picks the rows of a reduced copy. Without it, all stay. */
+  reduced?: (kept: Kept) => string;
 }
 
-const table = (columns: string, reduced?: string): CopiedTable => ({ columns: columns.split(/\s+/), reduced });
+const table = (columns: string, reduced?: CopiedTable['reduced']) => ({ columns: columns.split(/\s+/), reduced });
 
-const among = (kept: string) => `WHERE id IN (SELECT value FROM json_each(@${kept}))`;
-const orUsedBy = (from: string, column: string) =>
-  `OR id IN (SELECT id - id % ${ID_SPAN} + ${column} FROM main.${from})`;
+const each = (numbers: Iterable<number | number[]>) => `json_each('${JSON.stringify([...numbers])}')`;
+const among = (ids: Set<number>) => `WHERE id IN (SELECT value FROM ${each(ids)})`;
+const orUsedBy = (from: string, column: string, ids: Set<number>) =>
+  `OR id IN (SELECT id - id % ${ID_SPAN} + ${column} FROM ${from} ${among(ids)})`;
 
-/** In the order of copying. */
 export const COPIED_TABLES: Record<string, CopiedTable> = {
   _trace: table('title growing revision omitted'),
   _process: table(
@@ -39,33 +40,36 @@ export const COPIED_TABLES: Record<string, CopiedTable> = {
   _lane: table('id device stream blocks operations height extents'),
   _block: table(
     'id class position size requested_size alloc_time free_time reusable_time high_address touches',
-    among('blocks'),
+    ({ blocks }) => among(blocks),
   ),
-  _late_touches: table('id touches', among('blocks')),
+  _late_touches: table('id touches', ({ blocks }) => among(blocks)),
   _block_class: table(
     'id lane pool registration label preexisting deferred alloc_stack free_stack held_stream held_stack',
-    `${among('classes')} ${orUsedBy('_block', 'class')}`,
+    ({ classes, blocks }) => `${among(classes)} ${orUsedBy('_block', 'class', blocks)}`,
   ),
   _segment: table(
     'id device address size pool stream registration preexisting continued add_time add_stack remove_time remove_stack',
-    among('segments'),
+    ({ segments }) => among(segments),
   ),
-  _operation: table('id time call accesses', among('operations')),
-  _wait: table('id time stream target_stream target_time', among('operations')),
+  _operation: table('id time call accesses', ({ operations }) => among(operations)),
+  _wait: table('id time stream target_stream target_time', ({ operations }) => among(operations)),
   _call: table(
     'id kind stream name operator stack forward_stack',
-    `${among('calls')} ${orUsedBy('_operation', 'call')}`,
+    ({ calls, operations }) => `${among(calls)} ${orUsedBy('_operation', 'call', operations)}`,
   ),
-  _range: table('id scale start_time end_time name thread', `ORDER BY end_time - start_time DESC LIMIT ${MAX_RANGES}`),
+  _range: table(
+    'id scale start_time end_time name thread',
+    () => `ORDER BY end_time - start_time DESC LIMIT ${MAX_RANGES}`,
+  ),
   _range_thread: table('id thread rows'),
   _oom: table(
     'id time device size device_free_bytes pool stream stack',
-    `ORDER BY pool IS NOT NULL DESC, id DESC LIMIT ${MAX_OOMS}`,
+    () => `ORDER BY pool IS NOT NULL DESC, id DESC LIMIT ${MAX_OOMS}`,
   ),
   _track: table('id content owner scale'),
   _tile: table(
     'track level ordinal start_time end_time low high total records data',
-    `JOIN (SELECT value ->> 0 AS kept_track, value ->> 1 AS finest FROM json_each(@finestLevels))
+    ({ finestLevels }) => `JOIN (SELECT value ->> 0 AS kept_track, value ->> 1 AS finest FROM ${each(finestLevels)})
      ON track = kept_track AND level >= finest`,
   ),
 };

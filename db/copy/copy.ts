@@ -1,5 +1,4 @@
 // The one way to copy part of a database: the whole trace if it fits, else its overview and the parts that matter.
-import { statSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { createTraceSource } from '../queries/create-trace-source.ts';
 import type { Driver } from '../queries/driver.ts';
@@ -29,20 +28,20 @@ const BUDGETS = [1.5, 0.7, 0.3, 0.1, 0.02];
 const BYTES_PER_BLOCK = 200;
 
 /** Stacks and findings are never dropped, so a trace with a great many can pass the limit. */
-export async function copyToShare(
-  { databasePath, driver }: { databasePath: string; driver: Driver },
-  { maxBytes, stripper }: CopyOptions,
-): Promise<Copy> {
+export async function copyToShare(driver: Driver, { maxBytes, stripper }: CopyOptions): Promise<Copy> {
   const source = createTraceSource(driver);
-  const { logBytes } = driver.all<{ logBytes: number }>('SELECT total(length(gzipped)) AS logBytes FROM _log')[0]!;
+  const { bytes } = driver.all<{ bytes: number }>(
+    `SELECT page_count * page_size - (SELECT total(length(gzipped)) FROM _log) AS bytes
+     FROM pragma_page_count, pragma_page_size`,
+  )[0]!;
   let copy: Copy | undefined;
-  if (statSync(databasePath).size - logBytes < maxBytes * BEST_COMPRESSION) {
-    copy = { gzipped: gzipSync(writeCopy(databasePath, stripper)), omitted: (await source.overview()).omitted };
+  if (bytes < maxBytes * BEST_COMPRESSION) {
+    copy = { gzipped: gzipSync(writeCopy(driver, stripper)), omitted: (await source.overview()).omitted };
   }
   for (const budget of BUDGETS.map((multiple) => multiple * maxBytes)) {
     if (copy && copy.gzipped.length <= maxBytes) break;
     const reduction = reduce(storedTrace(driver), await essentials(source, budget / BYTES_PER_BLOCK), budget);
-    copy = { gzipped: gzipSync(writeCopy(databasePath, stripper, reduction)), omitted: reduction.omitted };
+    copy = { gzipped: gzipSync(writeCopy(driver, stripper, reduction)), omitted: reduction.omitted };
   }
   return copy!;
 }

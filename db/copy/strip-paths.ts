@@ -1,15 +1,23 @@
 // Takes out of a trace's text whatever tells where it ran: folders, host names and command lines.
 import { baseName } from '../../analysis/units.ts';
+import { ID_SPAN } from '../ids.ts';
+import { FIRST_NOTICE } from '../ingest.ts';
 import type { Driver } from '../queries/driver.ts';
 
+const EXTENSIONS =
+  'py|ipynb|cc?|[ch](?:pp|xx)|cuh?|hh?|inl|rs|so|cubin|ptx|sh|txt|log|out|xml|json|ya?ml|csv|pickle|pkl|pt|pb|bin|sqlite|mlog';
+
+/** The names that Memlane gives a log and racecheck's output. Each captures the host. */
+const OWN_FILES = /(?<![\w.-])(?:([\w.-]+)-\d+-\w+(?:-\d+)?\.mlog|racecheck-([\w.-]+)-\w+\.xml)/g;
+
 /**
- * The folders of an absolute, home-relative or dot-relative path, or of a relative one that ends in a source file.
+ * The folders of an absolute, home-relative or dot-relative path, or of a relative one that ends in a file of a known kind.
  * A last part without an extension may be a folder too, and is captured.
  */
 const FOLDERS = new RegExp(
-  String.raw`(?<![^\s"'\x60(\[{<=,:;])(?:` +
+  String.raw`(?<![\w)\]./\\~-])(?:` +
     String.raw`(?:[A-Za-z]:|~[\w.-]*|\.\.?)?[\\/]+(?:[^\s"'\x60()<>,\\/]+[\\/]+)+([\w-]+(?![\w.:-]))?|` +
-    String.raw`(?:[\w.+@-]+[\\/])+(?=[\w.+-]+\.(?:py|ipynb|cc?|[ch]pp|cuh?|h|rs|so)\b))`,
+    String.raw`(?:[\w.+@-]+[\\/])+(?=[\w.+-]+\.(?:${EXTENSIONS})\b))`,
   'g',
 );
 
@@ -27,16 +35,25 @@ function replacer(replacements: Map<string, string>): (text: string) => string {
 export class PathStripper {
   readonly #files = new Map<string, string>();
   readonly #nameUses = new Map<string, number>();
+  readonly #traceFiles: Map<string, string>;
+  readonly #importNotices: Set<string>;
+  readonly #withoutTraceFiles: (text: string) => string;
   readonly #withoutCommands: (text: string) => string;
   readonly #withoutHosts: (text: string) => string;
   readonly #withoutOddFolders: (text: string) => string;
 
   constructor(driver: Driver) {
-    const distinct = (column: string, table: string) =>
+    const distinct = (column: string, table: string, only = 'true') =>
       driver
-        .all<{ text: string }>(`SELECT DISTINCT ${column} AS text FROM ${table} WHERE text <> ''`)
+        .all<{ text: string }>(`SELECT DISTINCT ${column} AS text FROM ${table} WHERE text <> '' AND ${only}`)
         .map(({ text }) => text);
-    const hosts = distinct('host', '_process').flatMap((host, index) =>
+    const traceFiles = distinct('file', '_process');
+    this.#traceFiles = new Map(traceFiles.map((file, index) => [file, `trace${index + 1}`]));
+    // A name that is one plain word would match in any sentence.
+    this.#withoutTraceFiles = replacer(new Map([...this.#traceFiles].filter(([file]) => /[^a-z]/i.test(file))));
+    this.#importNotices = new Set(distinct('text', '_note', `id % ${ID_SPAN} >= ${FIRST_NOTICE}`));
+    const inFileNames = traceFiles.flatMap((file) => [...file.matchAll(OWN_FILES)].map((name) => name[1] ?? name[2]!));
+    const hosts = [...new Set([...distinct('host', '_process'), ...inFileNames])].flatMap((host, index) =>
       [host, host.replace(/(?<=^[a-z][^.]*)\..*/i, '')].map((name) => [name, `host${index + 1}`] as const),
     );
     this.#withoutHosts = replacer(new Map(hosts));
@@ -67,9 +84,17 @@ export class PathStripper {
     return stripped;
   }
 
+  traceFile(file: string): string {
+    return this.#traceFiles.get(file) ?? 'trace';
+  }
+
   text(text: string): string {
-    return this.#withoutHosts(
-      this.#withoutOddFolders(this.#withoutCommands(text)).replace(FOLDERS, (_, last) => (last ? '…' : '')),
+    if (this.#traceFiles.has(text)) return this.traceFile(text);
+    // These name files as the user typed them, which no pattern can tell from other words.
+    if (this.#importNotices.has(text)) return 'A notice about the imported files was stripped.';
+    const withoutFolders = this.#withoutOddFolders(this.#withoutCommands(text)).replace(FOLDERS, (_, last) =>
+      last ? '…' : '',
     );
+    return this.#withoutHosts(this.#withoutTraceFiles(withoutFolders).replace(OWN_FILES, 'trace'));
   }
 }

@@ -1,4 +1,5 @@
 import type { Driver } from '../queries/driver.ts';
+import { COLUMNS, JSON_FIELDS, type TextKind } from './listed-texts.ts';
 import { NameStripper } from './strip-names.ts';
 import { PathStripper } from './strip-paths.ts';
 
@@ -7,15 +8,14 @@ export interface StripOptions {
   stripSource?: boolean;
 }
 
-// Every other field is stripped, so one that is added later is safe from the start.
-/** Memlane's own words, which a host that happens to be named "device" must not alter. */
-const VOCABULARY = new Set('kind severity format flavor allocator language registration content place'.split(' '));
-const NUMBERS_AS_TEXT = new Set('sees peaks accesses touches address high_address handle origin_unix_ns'.split(' '));
-const JSON_COLUMNS = new Set(['edit', 'earlier', 'later', 'lines', 'omitted']);
+const WORD = /^[\w-]*$/;
+const LISTS_OF_NUMBERS = /^[\d[\],]*$/;
 
-/** Strips values by the name of their field, be it a database column or a key of JSON. */
+/** Strips each text as its kind requires, and removes those of no listed kind. */
 export class Stripper {
   readonly options: StripOptions;
+  /** The columns and fields whose text was removed for not being listed. */
+  readonly unlisted = new Set<string>();
   readonly #paths: PathStripper | null;
   readonly #names: NameStripper | null;
   readonly #identities = new Map<string, string>();
@@ -26,34 +26,61 @@ export class Stripper {
     this.#names = options.stripSource ? new NameStripper(driver) : null;
   }
 
-  affects(column: string): boolean {
-    return (this.#paths !== null || this.#names !== null) && !NUMBERS_AS_TEXT.has(column);
-  }
-
-  column(name: string, text: string): string | null {
-    return JSON_COLUMNS.has(name) ? JSON.stringify(this.value(JSON.parse(text), name)) : this.#text(text, name);
+  /** What to store for each cell of a column. */
+  column(table: string, column: string): (cell: unknown) => unknown {
+    if (!this.#paths && !this.#names) return (cell) => cell;
+    const name = `${table}.${column}`;
+    const kind = COLUMNS.get(name);
+    return (cell) => {
+      if (cell instanceof Uint8Array) return kind === 'blob' ? cell : this.#removed(name);
+      if (typeof cell !== 'string') return cell;
+      if (kind !== 'json') return this.#text(cell, kind, name);
+      return LISTS_OF_NUMBERS.test(cell) ? cell : JSON.stringify(this.value(JSON.parse(cell), column));
+    };
   }
 
   value<T>(value: T, field = ''): T {
-    if (typeof value === 'string') return this.#text(value, field) as T;
+    if (!this.#paths && !this.#names) return value;
+    if (typeof value === 'string') return this.#text(value, JSON_FIELDS.get(field), field) as T;
     if (Array.isArray(value)) return value.map((each) => this.value(each, field)) as T;
     if (typeof value !== 'object' || value === null) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, this.value(each, key)])) as T;
+    const fields = Object.entries(value).filter(([key]) => WORD.test(key));
+    return Object.fromEntries(fields.map(([key, each]) => [key, this.value(each, key)])) as T;
   }
 
-  #text(text: string, field: string): string | null {
-    if (VOCABULARY.has(field)) return text;
-    // An identity spells out a finding's files and code, but only its equality to others matters.
-    if (field === 'identity') {
-      if (!this.#identities.has(text)) this.#identities.set(text, `${this.#identities.size}`);
-      return this.#identities.get(text)!;
+  #removed(name: string): string {
+    this.unlisted.add(name);
+    return '';
+  }
+
+  #prose(text: string): string {
+    text = this.#names?.text(text) ?? text;
+    return this.#paths?.text(text) ?? text;
+  }
+
+  #text(text: string, kind: TextKind | undefined, name: string): string | null {
+    switch (kind) {
+      case 'word':
+        return WORD.test(text) ? text : this.#removed(name);
+      case 'prose':
+        return this.#prose(text);
+      case 'source-file':
+        return this.#paths?.file(text) ?? text;
+      case 'trace-file':
+        return this.#paths?.traceFile(text) ?? text;
+      case 'title':
+        return this.#paths ? 'trace' : text;
+      case 'host-or-command':
+        return this.#paths ? null : text;
+      case 'code':
+        return this.#prose(this.#names?.code(text) ?? text);
+      case 'source':
+        return this.#names ? null : this.#prose(text);
+      case 'identity':
+        if (!this.#identities.has(text)) this.#identities.set(text, `${this.#identities.size}`);
+        return this.#identities.get(text)!;
+      default:
+        return this.#removed(name);
     }
-    if (this.#names) {
-      if (field === 'source') return null;
-      text = field === 'code' ? this.#names.code(text) : this.#names.text(text);
-    }
-    if (!this.#paths) return text;
-    if (field === 'host' || field === 'command') return null;
-    return field === 'file' ? this.#paths.file(text) : this.#paths.text(text);
   }
 }

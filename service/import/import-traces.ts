@@ -1,21 +1,22 @@
 import { rmSync } from 'node:fs';
-import { open, rename, stat } from 'node:fs/promises';
 import { availableParallelism, totalmem } from 'node:os';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../../collector/input-error.ts';
-import { asInputError, InputFile } from '../../collector/input-file.ts';
+import { InputFile } from '../../collector/input-file.ts';
 import { listInputs, type Listing } from '../../collector/read-trace.ts';
 import { sealDatabase } from '../../db/checksum.ts';
 import { createDatabase, isWriteFailure, type Connection } from '../../db/database.ts';
 import { addNotice, processCount, setTitle } from '../../db/ingest.ts';
 import { appendDatabase } from '../../db/merge.ts';
 import { skippedNotices } from '../../db/queries/skipped.ts';
+import { checkOutput } from './check-output.ts';
 import { isDatabase, usableDatabase } from './database-input.ts';
 import { importFile } from './import-file.ts';
 import { importInParallel, type PoolJob } from './import-pool.ts';
 import type { WorkOptions } from '../progress.ts';
-import { scratchFolder, type Scratch } from '../scratch.ts';
+import { replaceFile } from '../output-file.ts';
+import type { Scratch } from '../scratch.ts';
 
 export interface ImportOptions extends WorkOptions {
   /** The most files to read at once. By default it follows the cores, once there is enough to read. */
@@ -35,20 +36,6 @@ const totalSize = (files: InputFile[]) => files.reduce((sum, { size }) => sum + 
 export function titleOf(paths: readonly string[]): string {
   const first = path.basename(path.resolve(paths[0] ?? ''));
   return paths.length > 1 ? `${first} and ${paths.length - 1} more` : first;
-}
-
-/** Refuses an output whose replacement would lose anything but an earlier import. */
-export async function checkOutput(output: string, inputs: readonly string[] = []): Promise<void> {
-  const existing = await stat(output, { bigint: true }).catch(() => null);
-  if (!existing) return;
-  if (!existing.isFile()) throw new InputError(output, 'not a regular file, so it cannot be the output');
-  for (const input of inputs) {
-    const { dev, ino } = await stat(input, { bigint: true });
-    if (dev === existing.dev && ino === existing.ino) throw new InputError(output, 'the output is also an input');
-  }
-  if (existing.size > 0 && !isDatabase(await InputFile.open(output))) {
-    throw new InputError(output, 'it exists and is not a Memlane database, so it is left alone');
-  }
 }
 
 function threadsFor(traces: InputFile[], wanted: number | undefined): number {
@@ -135,21 +122,12 @@ export async function importTraces(
   options: ImportOptions = {},
 ): Promise<void> {
   const listed = await listInputs(paths);
-  await checkOutput(output, listed.files);
-  let scratch: Scratch | undefined;
-  try {
-    scratch = scratchFolder(path.dirname(output));
+  await checkOutput(output, paths, listed.files);
+  await replaceFile(output, async (scratch) => {
     const draft = await buildDatabase(paths, scratch, options, listed);
-    // Were the data to trail the rename, a power cut could leave neither the old database nor the new.
-    const file = await open(draft, 'r+');
-    await file.sync().finally(() => file.close());
     options.signal?.throwIfAborted();
-    await rename(draft, output);
-    // SQLite would apply what an interrupted recording left beside the old database to the new one.
-    for (const suffix of ['-wal', '-shm']) rmSync(output + suffix, { force: true });
-  } catch (error) {
-    throw asInputError(output, error);
-  } finally {
-    scratch?.remove();
-  }
+    return draft;
+  });
+  // SQLite would apply what an interrupted recording left beside the old database to the new one.
+  for (const suffix of ['-wal', '-shm']) rmSync(output + suffix, { force: true });
 }

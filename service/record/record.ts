@@ -1,12 +1,13 @@
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
-import { asInputError } from '../../collector/input-file.ts';
-import { checkOutput, importTraces } from '../import/import-traces.ts';
+import { readdirSync, rmSync } from 'node:fs';
+import { maskSecrets } from '../../analysis/secrets.ts';
+import { checkOutput } from '../import/check-output.ts';
+import { importTraces } from '../import/import-traces.ts';
 import type { WithProgress } from '../progress.ts';
+import { defaultDestination, destinationAt, holdsLogs } from './destination.ts';
 import { startRecording, type Limits, type Recording } from './start-recording.ts';
 
 export interface RecordOptions extends Limits {
+  /** By default an unused name in the working folder. */
   output?: string;
   deep?: boolean;
   racecheck?: boolean;
@@ -17,47 +18,42 @@ export interface RecordSteps {
   /** Resolves as `exited` does. */
   waitFor(recording: Recording): Promise<number>;
   withProgress: WithProgress;
-  /** Takes the path of what was recorded, which is removed afterwards unless it is `output`. */
-  use(trace: string): Promise<void>;
+}
+
+export interface Recorded {
+  /** The command's exit status, or 2 if it succeeded but nothing was recorded. */
+  status: number;
+  /** Null if nothing was recorded. The runner has said why. */
+  output: string | null;
+  /** The logs' folder, if they are kept because `memlane-run --resolve` can still add their symbols. */
+  unresolvedLogs: string | null;
 }
 
 const NOTHING_RECORDED = 2;
 
-/** Beside the output, whose disk the user chose; that also shows at once whether it can be written. */
-function makeLogFolder(output: string | undefined): string {
-  const parent = output ? path.dirname(output) : tmpdir();
-  try {
-    return mkdtempSync(path.join(parent, 'memlane-logs-'));
-  } catch (error) {
-    throw asInputError(parent, error);
-  }
-}
-
-/** Returns the command's exit status, or 2 if it succeeded but nothing was recorded. */
+/** The logs are removed only once the database holds all that they can give. */
 export async function record(
   command: string[],
-  { output, ...options }: RecordOptions,
-  { waitFor, withProgress, use }: RecordSteps,
-): Promise<number> {
-  if (output) await checkOutput(output);
-  const logDir = makeLogFolder(output);
-  const isEmpty = () => readdirSync(logDir).length === 0;
-  let status: number;
+  { output: named, ...options }: RecordOptions,
+  { waitFor, withProgress }: RecordSteps,
+): Promise<Recorded> {
+  if (named) await checkOutput(named);
+  const { output, logDir } = named ? destinationAt(named) : defaultDestination();
+  const removeLogs = () => rmSync(logDir, { recursive: true, force: true });
   try {
-    status = await waitFor(startRecording({ ...options, command, logDir }));
-    if (isEmpty()) {
-      // The runner has said why.
-      status ||= NOTHING_RECORDED;
-    } else {
-      const title = command.join(' ');
-      if (output) await withProgress((progress) => importTraces([logDir], output, { ...progress, title }));
-      await use(output ?? logDir);
+    const status = await waitFor(startRecording({ ...options, command, logDir }));
+    if (!holdsLogs(logDir)) {
+      removeLogs();
+      return { status: status || NOTHING_RECORDED, output: null, unresolvedLogs: null };
     }
+    await withProgress((progress) => importTraces([logDir], output, { ...progress, title: maskSecrets(command) }));
+    const unresolved = readdirSync(logDir).some((name) => name.endsWith('.lookups'));
+    if (!unresolved) removeLogs();
+    return { status, output, unresolvedLogs: unresolved ? logDir : null };
   } catch (error) {
-    if (!isEmpty()) throw new Error(`${(error as Error).message}; the logs are kept in ${logDir}`, { cause: error });
-    rmSync(logDir, { recursive: true });
+    if (holdsLogs(logDir))
+      throw new Error(`${(error as Error).message}; the logs are kept in ${logDir}`, { cause: error });
+    removeLogs();
     throw error;
   }
-  rmSync(logDir, { recursive: true, force: true });
-  return status;
 }

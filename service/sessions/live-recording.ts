@@ -1,8 +1,9 @@
 import { EventEmitter } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { scratchFolder, type Scratch } from '../scratch.ts';
+import { maskSecrets } from '../../analysis/secrets.ts';
+import { holdsLogs, newLogFolder } from '../record/destination.ts';
 import type { Recording, RecordRequest } from './messages.ts';
 import { appendOutput, shownOutput, startProgram, type Program } from './recorded-program.ts';
 import { Closed, type TraceSession } from './trace-session.ts';
@@ -16,7 +17,7 @@ export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; 
   readonly logFolder: string;
   readonly initialState: Recording;
   #program: Program | undefined;
-  #logs: Scratch | undefined;
+  #ownsLogs = false;
   readonly #end = Promise.withResolvers<void>();
   #discarded = false;
   #output = '';
@@ -42,11 +43,11 @@ export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; 
 
   static ofCommand(session: TraceSession, request: RecordRequest): LiveRecording {
     // The logs outlast the session, which the finished trace replaces.
-    const logs = scratchFolder();
-    const live = new LiveRecording(session, 'command', request.command, logs.path, 'recording');
-    live.#logs = logs;
+    const logs = newLogFolder();
+    const live = new LiveRecording(session, 'command', maskSecrets(request.command), logs, 'recording');
+    live.#ownsLogs = true;
     try {
-      live.#program = startProgram(request, logs.path, (text) => live.#print(text));
+      live.#program = startProgram(request, logs, (text) => live.#print(text));
     } catch (error) {
       live.discard();
       throw error;
@@ -85,7 +86,14 @@ export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; 
     await this.#end.promise;
     stopped = true;
     kill(new Closed());
-    return !this.#discarded && readdirSync(this.logFolder).length > 0;
+    return !this.#discarded && holdsLogs(this.logFolder);
+  }
+
+  /** For when the logs could not be read: they are then left for the user. Gives whether they would have been removed. */
+  keepLogs(): boolean {
+    const wereOwned = this.#ownsLogs && !this.#discarded;
+    this.#ownsLogs = false;
+    return wereOwned;
   }
 
   stop(): void {
@@ -102,6 +110,6 @@ export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; 
     this.#program?.signal('SIGTERM');
     this.#end.resolve();
     void this.session.close();
-    this.#logs?.remove();
+    if (this.#ownsLogs) rmSync(this.logFolder, { recursive: true, force: true, maxRetries: 2, retryDelay: 20 });
   }
 }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { split } from 'shlex';
+import { MASK, maskSecrets } from '../../analysis/secrets.ts';
 import { startRecording, type Recording as Program } from '../record/start-recording.ts';
 import type { RecordRequest } from './messages.ts';
 
@@ -33,9 +34,17 @@ export function parseCommandLine(line: string): { command: string[]; env: Record
   return { command, env };
 }
 
+/** A request as it may be stored. */
+export const withoutSecrets = (request: RecordRequest): RecordRequest => ({
+  ...request,
+  command: maskSecrets(request.command),
+});
+
 export function startProgram(request: RecordRequest, logDir: string, onOutput: (text: string) => void): Program {
   const { folder: cwd, deep, racecheck } = request;
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`There is no folder ${cwd}.`);
+  if (request.command.includes(MASK))
+    throw new Error(`Secrets are not remembered. Type yours in place of \`${MASK}\`.`);
   return startRecording({ ...parseCommandLine(request.command), logDir, cwd, deep, racecheck, onOutput });
 }
 

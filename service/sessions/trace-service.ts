@@ -1,10 +1,12 @@
 // All that reads or writes a session's trace. It runs in a process of its own, which can be killed within a query.
 import { createBirpc } from 'birpc';
+import { listTraceFiles } from '../../collector/read-trace.ts';
 import { followLogs, type FollowedLogs } from '../record/follow-logs.ts';
+import { checkOutput } from '../import/check-output.ts';
 import { importTraces } from '../import/import-traces.ts';
 import { openTrace, type OpenTrace } from '../open-trace.ts';
 import type { Progress } from '../progress.ts';
-import { writeReport, type ReportOptions } from '../report/write-report.ts';
+import { checkReportOutput, writeReport, type ReportOptions } from '../report/write-report.ts';
 import { createInsights } from '../../db/queries/insights/create-insights.ts';
 import { answer, type Query } from '../../db/queries/remote/answer.ts';
 
@@ -19,6 +21,9 @@ export interface Channel {
   post(message: unknown): void;
   on(listener: (message: unknown) => void): void;
 }
+
+/** What was opened may be gone by now, which is all the more reason to save. */
+const filesOf = (opened: string[]): Promise<string[]> => listTraceFiles(opened).catch(() => []);
 
 function createTraceService(events: ServiceEvents) {
   /** A process serves one trace: the one that it imported, or the database that its first call names. */
@@ -52,10 +57,15 @@ function createTraceService(events: ServiceEvents) {
     /** Gives whether the followed logs have grown. */
     poll: (): Promise<boolean> => followed.poll(),
 
-    save: (trace: string, output: string, title: string) => importTraces([trace], output, { title }),
+    async save(trace: string, output: string, title: string, opened: string[]): Promise<void> {
+      await checkOutput(output, opened, await filesOf(opened));
+      await importTraces([trace], output, { title });
+    },
 
-    report: async (database: string, output: string, options: ReportOptions) =>
-      writeReport(await traceAt(database), output, options),
+    async report(database: string, output: string, options: ReportOptions, opened: string[]) {
+      await checkReportOutput(output, await filesOf(opened));
+      return writeReport(await traceAt(database), output, options);
+    },
   };
 }
 

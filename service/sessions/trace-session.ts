@@ -1,5 +1,9 @@
+import path from 'node:path';
+import { fileVersion } from '../file-version.ts';
+import { checkOutputPlace } from '../output-file.ts';
 import { scratchFolder } from '../scratch.ts';
 import { routeQueries, type QueryWorker } from '../../db/queries/remote/router.ts';
+import type { StripOptions } from './messages.ts';
 import { startService, type Fork, type ServiceProcess } from './service-process.ts';
 import type { ServiceEvents } from './trace-service.ts';
 
@@ -20,6 +24,9 @@ export class TraceSession {
   #opener: ServiceProcess | undefined;
   #onProgress: ServiceEvents['progress'] | undefined;
   #closed = false;
+  /** What was opened, and which file `database` then was. */
+  #paths: string[] = [];
+  #identity: string | undefined;
 
   constructor(id: number, fork: Fork) {
     this.id = id;
@@ -47,6 +54,9 @@ export class TraceSession {
   /** A process that ends with the session at the latest. */
   start(events?: Partial<ServiceEvents>): ServiceProcess {
     if (this.#closed) throw new Closed();
+    // It opens the database by name, and would mix another run with the one that is shown.
+    if (this.#identity && this.#identity !== fileVersion(this.database)?.identity)
+      throw new Error(`${this.database}: it was replaced or removed after it was opened; open it again`);
     const service = startService(this.#fork, this.scratch.path, events);
     this.#processes.add(service);
     void service.exited.then(() => this.#processes.delete(service));
@@ -56,10 +66,26 @@ export class TraceSession {
   async open(paths: string[], title: string | undefined, progress: ServiceEvents['progress']): Promise<void> {
     this.#onProgress = progress;
     ({ database: this.database, title: this.title } = await this.prepare().call.open(paths, title));
+    this.#paths = paths;
+    this.#identity = fileVersion(this.database)?.identity;
+  }
+
+  /** Refuses to write over what was opened. */
+  checkOutput(output: string): void {
+    checkOutputPlace(output, this.#paths);
+  }
+
+  /** `source` is the session's database, or the logs that it follows. */
+  save(source: string, output: string): Promise<void> {
+    return this.#alone((service) => service.save(source, output, path.basename(output), this.#paths));
+  }
+
+  async report(output: string, options: StripOptions): Promise<string[]> {
+    return (await this.#alone((service) => service.report(this.database, output, options, this.#paths))).omitted;
   }
 
   /** Runs a long job in a process of its own, which then gives its memory back. */
-  async alone<T>(job: (service: ServiceProcess['call']) => Promise<T>): Promise<T> {
+  async #alone<T>(job: (service: ServiceProcess['call']) => Promise<T>): Promise<T> {
     const { call, kill } = this.start();
     try {
       return await job(call);

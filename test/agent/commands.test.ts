@@ -28,7 +28,11 @@ function binutilsFolder(): string {
 }
 
 async function startWaiting(program: string, args: string[]) {
-  const child = spawn(program, [...args, '--', PROGRAM, 'untilInterrupted'], { env: MOCK_ENV, detached: true });
+  const child = spawn(program, [...args, '--', PROGRAM, 'untilInterrupted'], {
+    cwd: newFolder(),
+    env: MOCK_ENV,
+    detached: true,
+  });
   await once(child.stdout, 'data');
   return child;
 }

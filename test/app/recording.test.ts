@@ -1,5 +1,5 @@
 // No GPU is needed: a real recording is written out again, in two halves.
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
@@ -87,6 +87,20 @@ describeNeeding(APP, 'the app, while logs grow', () => {
       expect((await source.findings()).map(({ kind }) => kind)).toContain('unsafe-reuse');
       expect(app.errors).toEqual([]);
       await app.menu('close-trace');
+    });
+
+    it('leaves logs that it cannot read, and remembers the command without its secret', async () => {
+      await record(`TOKEN=hunter2 sh -c 'echo damaged > $MEMLANE_LOG_DIR/run.mlog'`);
+      const notice = app.page.getByText(/the logs are kept in/);
+      const logs = /kept in (\S+)/.exec((await notice.textContent())!)![1]!;
+      await app.page.getByRole('button', { name: 'Back to start' }).click();
+      await app.page.getByRole('button', { name: 'Record a command…' }).click();
+      await see(app.page.getByRole('textbox', { name: 'Command' })).toHaveValue(/^TOKEN=\*\*\* sh/);
+      await app.page.getByRole('button', { name: 'Start recording' }).click();
+      await see(app.page.getByRole('dialog').getByRole('alert')).toContainText('Secrets are not remembered');
+      await app.page.keyboard.press('Escape');
+      expect(readdirSync(logs)).toEqual(['run.mlog']);
+      rmSync(logs, { recursive: true });
     });
 
     it('ends the program when its recording is discarded', async () => {

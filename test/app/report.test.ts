@@ -1,6 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { gunzipSync } from 'node:zlib';
 import Database from 'better-sqlite3';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { report } from '../../service/report/report.ts';
@@ -10,6 +9,7 @@ import type { ReportOptions } from '../../service/report/write-report.ts';
 import { createInsights } from '../../db/queries/insights/create-insights.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { randomRun } from '../support/random-run.ts';
+import { reportParts } from '../support/stored-bytes.ts';
 import { FIXTURES, temporaryFolder, traceFromEvents, traceFromFiles, traceFromProcesses } from '../support/traces.ts';
 import { openReport } from './browser.ts';
 import { race } from './race.ts';
@@ -20,13 +20,11 @@ async function unpackedReport(trace: string, options: ReportOptions = {}) {
   const folder = temporaryFolder();
   const file = path.join(folder, 'report.html');
   const written = await report([trace], file, options);
-  const html = readFileSync(file, 'utf8');
-  const part = (id: string) => gunzipSync(Buffer.from(new RegExp(`id="${id}">([^<]*)<`).exec(html)![1], 'base64'));
-  writeFileSync(path.join(folder, 'copy.memlane'), part('database'));
+  const { page, database, insights } = reportParts(file);
+  writeFileSync(path.join(folder, 'copy.memlane'), database);
   const { source } = await traceFromFiles(path.join(folder, 'copy.memlane'));
-  const page = html.replace(/(application\/gzip[^>]*>)[^<]*/g, '$1');
-  const everything = [page, part('database'), part('insights')].join();
-  return { ...written, file, source, everything, insights: JSON.parse(part('insights').toString()) };
+  const everything = [page, database, insights].join();
+  return { ...written, file, source, everything, insights: JSON.parse(insights) };
 }
 
 describe('stripping', () => {
@@ -46,13 +44,13 @@ describe('stripping', () => {
 
   beforeAll(async () => {
     const host = 'gpu-node-17.corp.example';
-    const info = { host, file: 'gpu-node-17-42-ab.mlog', command: 'python train.py --token hunter2' };
+    const info = { host, file: 'gpu-node-17-42-ab.mlog', command: 'python train.py --for hunter2' };
     const mentions = `# (/datasets/a/b.bin) C:\\Users\\clientco\\c.cu private_pkg/d.py cwd=/home/amara /home/amara/Project X (old)/e.py ${host}`;
     const { databasePath } = await traceFromProcesses([
       { info, events: race('/home/amara/Project X (old)/train.py', (text) => `${text} ${mentions}`) },
       { info, events: race('/home/amara/other/train.py', (text) => text.replace('2, out', '3, out')) },
     ]);
-    await importTraces([databasePath], database, { title: 'torchrun train.py --token hunter2' });
+    await importTraces([databasePath], database, { title: 'torchrun train.py --for hunter2' });
     // Text that lingers outside Memlane's own rows.
     const db = new Database(database);
     db.exec(

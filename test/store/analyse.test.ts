@@ -188,7 +188,7 @@ it.each([
   const samples = [log, symbols].map((piece) => piece.subarray(20, 52));
   const found = (bytes: Buffer) => [...samples, 'MEMLANE\0LOG', 'memlaneSymbols'].map((each) => bytes.includes(each));
   expect(found(readFileSync(trace.databasePath))).toEqual([true, true, false, false]);
-  const copy = await copyToShare(trace, { maxBytes, stripper: new Stripper(trace.driver, strip) });
+  const copy = await copyToShare(trace.driver, { maxBytes, stripper: new Stripper(trace.driver, strip) });
   expect(copy.omitted.length > 0).toBe(maxBytes === 1000);
   expect(found(gunzipSync(copy.gzipped))).toEqual([false, false, false, false]);
 });

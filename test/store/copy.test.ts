@@ -18,10 +18,10 @@ let whole: OpenTrace;
 let reduced: OpenTrace;
 let peak: Instant;
 
-function copyOf({ databasePath, driver }: OpenTrace, { blocks = [] as number[], tileBytes = 100_000 }) {
+function copyOf({ driver }: OpenTrace, { blocks = [] as number[], tileBytes = 100_000 }) {
   const target = path.join(temporaryFolder(), 'reduced.memlane');
   const reduction = reduce(storedTrace(driver), { blocks, operations: [], omitted: ['Most.'] }, tileBytes);
-  writeFileSync(target, writeCopy(databasePath, new Stripper(driver, {}), reduction));
+  writeFileSync(target, writeCopy(driver, new Stripper(driver, {}), reduction));
   return traceFromFiles(target);
 }
 

@@ -1,0 +1,52 @@
+// Every text that a stripped copy may hold, by what it is. Text in any other column or JSON field is removed.
+
+export type TextKind =
+  /** One of Memlane's own words, or a number. A host that happens to be named "device" must not alter it. */
+  | 'word'
+  /** Names and sentences, which may mention places and quote code. */
+  | 'prose'
+  | 'source-file'
+  /** Tools name their output after the host and the job. */
+  | 'trace-file'
+  | 'title'
+  | 'host-or-command'
+  /** A line that Memlane wrote with the user's names. */
+  | 'code'
+  | 'source'
+  /** It spells out a finding's files and code, but only its equality to others matters. */
+  | 'identity'
+  /** Its texts go by `JSON_FIELDS`. */
+  | 'json'
+  /** Packed numbers. */
+  | 'blob';
+
+const byName = (lists: Partial<Record<TextKind, string>>) =>
+  new Map(Object.entries(lists).flatMap(([kind, names]) => names.split(/\s+/).map((name) => [name, kind as TextKind])));
+
+export const COLUMNS = byName({
+  word: `_process.format _process.origin_unix_ns _note.kind _stream.flavor _stream.handle _pool.allocator _frame.language
+    _finding.kind _finding.severity _finding.address _unseen.kind _set_aside.heuristic _block.high_address
+    _block_class.registration _segment.address _segment.registration _call.kind _track.content`,
+  prose: `_process.name _process.format_name _note.text _settings.conf _device.name _stream.name _pool.name
+    _frame.function _finding.message _finding.fix _unseen.subject _unseen.message _unseen.remedy _set_aside.reason
+    _block_class.label _call.name _call.operator _range.name`,
+  'source-file': '_frame.file _source.file',
+  'trace-file': '_process.file',
+  title: '_trace.title',
+  'host-or-command': '_process.host _process.command',
+  json: `_trace.omitted _process.sees _device.peaks _source.lines _finding.edit _finding.earlier _finding.later
+    _block.touches _late_touches.touches _operation.accesses`,
+  blob: '_lane.extents _tile.data',
+});
+
+/** Of the JSON columns, and of the insights that a report stores. A list's items go by the list's name. */
+export const JSON_FIELDS = byName({
+  word: 'address cause foundBy kind known language limit names place severity status',
+  prose: `advice callees caveats change conf function kernel lines marker message moment name notes notReplayed omitted
+    operation outcome process role statement verdict`,
+  'source-file': 'file',
+  title: 'title',
+  code: 'code',
+  source: 'source',
+  identity: 'identity',
+});
