@@ -1,5 +1,5 @@
 import { Catalog } from './catalog.ts';
-import type { DestroyEvent, ProcessInfo, ReleaseEvent, Time, TraceEvent } from './events.ts';
+import type { DestroyEvent, ProcessInfo, ReleaseEvent, Sequence, Time, TraceEvent } from './events.ts';
 import { Ledger } from './evidence/ledger.ts';
 import { Notes } from './evidence/notes.ts';
 import { FindingBook } from './findings/book.ts';
@@ -12,6 +12,7 @@ import { DriverMemory } from './replay/driver-memory.ts';
 import { FootprintJoin } from './replay/footprint-join.ts';
 import { Graphs } from './replay/graphs.ts';
 import { Streams } from './replay/streams.ts';
+import { JournalWriter } from './run/journal-writer.ts';
 
 /** Turns one process's events into blocks, operations, levels and findings, in a single pass. */
 export class Analyser {
@@ -27,6 +28,7 @@ export class Analyser {
   readonly #streams: Streams;
   readonly #graphs: Graphs;
   readonly #notes: Notes;
+  readonly #journal: JournalWriter;
   #now: Time = 0;
   #rangesEnd: Time = 0;
   #wasPaused: boolean;
@@ -41,18 +43,21 @@ export class Analyser {
       movedIn: (tenant) => checker.movedIn(tenant),
       movedOut: (tenant) => checker.movedOut(tenant),
     });
+    const journal = (this.#journal = new JournalWriter(catalog, ordering, process.machine, (entry) =>
+      sink.journal?.(entry),
+    ));
     const { startsMidRun } = process;
     const report = this.#book.add.bind(this.#book);
     const checker = new Checker(
-      { catalog, lifetimes, ledger, host: ordering.host, startsMidRun, seesAccesses: process.sees.accesses },
+      { catalog, lifetimes, ledger, journal, host: ordering.host, startsMidRun, seesAccesses: process.sees.accesses },
       report,
     );
     this.#sink = sink;
     this.#lifetimes = lifetimes;
     this.#checker = checker;
     this.#memory = new DriverMemory(lifetimes, ordering, checker);
-    this.#streams = new Streams(ordering, checker, sink, notes);
-    this.#graphs = new Graphs({ lifetimes, ordering, checker, memory: this.#memory, notes });
+    this.#streams = new Streams(ordering, checker, sink, notes, journal);
+    this.#graphs = new Graphs({ lifetimes, ordering, checker, memory: this.#memory, notes, journal });
     this.#notes = notes;
     this.#wasPaused = startsMidRun && process.sees.accesses;
   }
@@ -64,6 +69,14 @@ export class Analyser {
   }
 
   #apply(event: TraceEvent): void {
+    const { sequence } = event as { sequence?: Sequence };
+    if (sequence === undefined) return this.#dispatch(event);
+    this.#journal.beforeCall(sequence, event);
+    this.#dispatch(event);
+    this.#journal.afterCall();
+  }
+
+  #dispatch(event: TraceEvent): void {
     switch (event.type) {
       case 'alloc':
         return this.#lifetimes.alloc(event, this.#timeOf(event));
@@ -137,6 +150,7 @@ export class Analyser {
     this.#join.flush();
     this.#lifetimes.settle();
     this.#checker.finish();
+    this.#journal.finish();
     if (this.#wasPaused && !this.#sawWork) this.#ledger.incomplete('never-started');
     const { liveBlocks, liveSegments, ...result } = this.preview();
     for (const block of liveBlocks) this.#sink.block(block);
@@ -188,7 +202,7 @@ export class Analyser {
         this.#catalog.endStream(id, this.#now);
         return this.#ordering.destroyStream(id);
       case 'event':
-        return this.#ordering.destroyEvent(id);
+        return this.#streams.destroyEvent(id);
       case 'context':
         return this.#ordering.destroyContext(id);
       case 'graph-node':

@@ -150,7 +150,7 @@ export class Checker implements TenantObserver {
       }
       if (!pointer.watch) this.#checkBlocksAfter(execution, pointer, done);
     }
-    for (const listener of this.#on.queued) listener(work, call);
+    for (const listener of this.#on.queued) listener(work, call, execution.stamp, execution.clock);
   }
 
   finish(): void {

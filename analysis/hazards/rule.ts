@@ -6,8 +6,9 @@ import type { HostAccessEvent, HostUnwatchedEvent, ReleaseEvent, ShareEvent, Sta
 import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
-import type { Clock } from '../ordering/clock.ts';
+import type { Clock, Stamp } from '../ordering/clock.ts';
 import type { Block } from '../records.ts';
+import type { JournalWriter } from '../run/journal-writer.ts';
 import type { Call, PlacedAccess } from './placed-access.ts';
 import type { Occupancy, Shadow } from './shadow.ts';
 
@@ -21,6 +22,7 @@ export interface RuleContext {
   lifetimes: Lifetimes;
   shadow: Shadow;
   ledger: Ledger;
+  journal: JournalWriter;
   host: Readonly<Clock>;
   startsMidRun: boolean;
   seesAccesses: boolean;
@@ -65,7 +67,7 @@ export interface Rule {
   replayedFreed?(stray: StrayAccess): void;
   overran?(overrun: Overrun, call: Call): void;
   /** After the last of a piece of work's accesses. */
-  queued?(work: Work, call: Call): void;
+  queued?(work: Work, call: Call, stamp: Stamp, clock: Readonly<Clock>): void;
   /** The host is about to learn that some work is complete. */
   hostWaiting?(stack: StackId): void;
   hostAccessed?(event: HostAccessEvent, time: Time): void;

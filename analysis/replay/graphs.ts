@@ -17,6 +17,7 @@ import { type Range, RangeMap } from '../memory/range-map.ts';
 import { Clock, join } from '../ordering/clock.ts';
 import type { Cursor, Ordering } from '../ordering/ordering.ts';
 import type { BlockAccess } from '../records.ts';
+import type { JournalWriter } from '../run/journal-writer.ts';
 import type { DriverMemory } from './driver-memory.ts';
 import { oncePerBlock } from './once-per-block.ts';
 
@@ -53,6 +54,7 @@ export interface GraphParts {
   checker: Checker;
   memory: DriverMemory;
   notes: Notes;
+  journal: JournalWriter;
 }
 
 /** Keeps what each graph captured, and replays its nodes in their own order at every launch. */
@@ -144,7 +146,7 @@ export class Graphs {
   }
 
   #run(node: Node, cursor: Cursor, launch: Launch, footprint?: Footprint): void {
-    const { ordering, memory } = this.#parts;
+    const { ordering, memory, journal } = this.#parts;
     const { action } = node;
     const { time } = launch;
     const { stream } = launch.event;
@@ -160,9 +162,11 @@ export class Graphs {
         return memory.release({ ...action, ...call, type: 'release', time, stream }, time, cursor);
       }
       case 'record':
+        journal.record(action.event, cursor.clock);
         return ordering.record(action.event, { clock: cursor.clock.copy(), stream, time });
       case 'wait':
-        return join(cursor.clock, ordering.recorded(action.event)?.clock);
+        join(cursor.clock, ordering.recorded(action.event)?.clock);
+        return journal.wait(action.event, cursor);
     }
   }
 

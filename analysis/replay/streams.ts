@@ -11,14 +11,19 @@ import {
 } from '../events.ts';
 import type { Notes } from '../evidence/notes.ts';
 import type { Checker } from '../hazards/checker.ts';
+import { Clock, join } from '../ordering/clock.ts';
 import type { Ordering, Snapshot } from '../ordering/ordering.ts';
 import type { AnalysisSink, BlockAccess, Operation } from '../records.ts';
+import type { JournalWriter } from '../run/journal-writer.ts';
 import { oncePerBlock } from './once-per-block.ts';
 
 const MOST_LISTED_RUNS = 16;
 
 const UNSEEN_SIGNAL =
   'A stream waited for a signal from outside the trace, such as another process. It was taken to follow all earlier work, so races across that wait were not checked.';
+
+const HOST_WAITED =
+  "The host waited for another process's event. It was taken to follow all the work that this process's shared events do.";
 
 interface CallFacts {
   kind: Operation['kind'];
@@ -37,14 +42,19 @@ export class Streams {
   readonly #checker: Checker;
   readonly #sink: AnalysisSink;
   readonly #notes: Notes;
-  readonly #sharedEvents = new Set<number>();
+  readonly #journal: JournalWriter;
+  /** Those that another process may record. */
+  readonly #sharedEvents = new Map<number, ShareEventEvent['direction']>();
+  /** The work that other processes can wait for, through those. */
+  readonly #published = new Clock();
   #nextOperation = 1;
 
-  constructor(ordering: Ordering, checker: Checker, sink: AnalysisSink, notes: Notes) {
+  constructor(ordering: Ordering, checker: Checker, sink: AnalysisSink, notes: Notes, journal: JournalWriter) {
     this.#ordering = ordering;
     this.#checker = checker;
     this.#sink = sink;
     this.#notes = notes;
+    this.#journal = journal;
   }
 
   work(event: WorkEvent, time: Time): void {
@@ -64,25 +74,57 @@ export class Streams {
     this.#sink.operation({ id, time, kind, stream, name, operator, stack, forwardStack, waitsFor: null, accesses });
   }
 
-  share({ event }: ShareEventEvent): void {
-    this.#sharedEvents.add(event);
+  share(share: ShareEventEvent): void {
+    this.#sharedEvents.set(share.event, share.direction);
+    join(this.#published, this.#ordering.recorded(share.event)?.clock);
+    this.#journal.shareEvent(share);
+  }
+
+  destroyEvent(event: number): void {
+    this.#sharedEvents.delete(event);
+    this.#journal.destroyEvent(event);
+    this.#ordering.destroyEvent(event);
   }
 
   record({ event, scope, stack }: EventRecordEvent, time: Time): void {
     const stream = streamOf(scope);
-    this.#ordering.record(event, { clock: this.#ordering.snapshot(scope), stream, time });
+    const clock = this.#ordering.snapshot(scope);
+    this.#ordering.record(event, { clock, stream, time });
+    if (this.#sharedEvents.has(event)) join(this.#published, clock);
+    this.#journal.record(event, clock);
     this.list({ kind: 'event-record', name: 'record event', stream, stack }, time);
   }
 
   wait({ event, scope, stack }: EventWaitEvent, time: Time): void {
     const waitedFor = event === null ? undefined : this.#ordering.recorded(event);
-    const unseen = event === null || this.#sharedEvents.has(event);
-    if (unseen) this.#notes.notChecked('outside-signal', UNSEEN_SIGNAL, stack);
-    this.#ordering.wait(scope, unseen ? this.#ordering.everything : waitedFor?.clock);
+    this.#ordering.wait(scope, waitedFor?.clock);
+    if (event === null || this.#sharedEvents.has(event)) this.#waitForOutside(event, scope, stack);
     this.list({ kind: 'event-wait', name: 'wait for event', stream: streamOf(scope), stack, waitedFor }, time);
   }
 
+  /** What another process signals may follow any of this one's work. */
+  #waitForOutside(event: number | null, scope: EventWaitEvent['scope'], stack: StackId): void {
+    const ordering = this.#ordering;
+    const cursor = { clock: ordering.snapshot(scope), timeline: 0 };
+    const assumes = event === null || !cursor.clock.covers(ordering.everything);
+    if (assumes) this.#notes.notChecked('outside-signal', UNSEEN_SIGNAL, stack);
+    join(cursor.clock, ordering.everything);
+    this.#journal.wait(event, cursor);
+    ordering.wait(scope, cursor.clock);
+  }
+
+  #hostWaitForShared(event: number, stack: StackId): void {
+    const ordering = this.#ordering;
+    this.#journal.hostWait(event);
+    const isOwn = this.#sharedEvents.get(event) === 'export' && ordering.recorded(event) !== undefined;
+    if (isOwn || ordering.host.covers(this.#published)) return;
+    this.#notes.notChecked('outside-signal', HOST_WAITED, stack);
+    this.#checker.hostWaiting(stack);
+    ordering.hostWait(this.#published);
+  }
+
   hostSync({ scope, call, stack }: HostSyncEvent, time: Time): void {
+    if ('event' in scope && this.#sharedEvents.has(scope.event)) this.#hostWaitForShared(scope.event, stack);
     const waitedFor =
       'event' in scope
         ? this.#ordering.recorded(scope.event)

@@ -8,8 +8,10 @@ const frameJson = ({ file, line, function: name, library }: StackFrame) => ({ fi
 
 const siteJson = (site: StackFrame) => ({ ...frameJson(site), source: site.source });
 
-function sideJson({ operation, kernel, role, known, stream, site, stack, forwardStack, block }: FindingSideView) {
+function sideJson(side: FindingSideView) {
+  const { process, operation, kernel, role, known, stream, site, stack, forwardStack, block } = side;
   return {
+    process,
     operation,
     kernel,
     role,

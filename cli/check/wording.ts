@@ -7,8 +7,9 @@ const SHOWN_PROCESSES = 8;
 
 const shorten = (name: string): string => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name);
 
-export function describeSide({ operation, role, known, stream, streamId }: FindingSideView): string {
-  return `${shorten(operation)} ${role}${streamId === null ? '' : `, on ${stream}`}${known ? ` (${known})` : ''}`;
+export function describeSide({ operation, role, known, stream, streamId, process }: FindingSideView): string {
+  const where = streamId === null ? '' : `, on ${stream}${process ? ` of ${process}` : ''}`;
+  return `${shorten(operation)} ${role}${where}${known ? ` (${known})` : ''}`;
 }
 
 export function describeOverrun({ process, device, level, peakBytes, budgetBytes }: Overrun): string {

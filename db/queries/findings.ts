@@ -8,8 +8,9 @@ import { shifted } from './records.ts';
 import { perTrace, type StoredTrace } from './stored-trace.ts';
 import type { FindingSideView, FindingView, OperationView } from './trace-source.ts';
 
-/** With local ids and times. */
-type StoredSide = Omit<FindingSide, 'stack' | 'forwardStack'> & Record<'stack' | 'forwardStack', number | null>;
+/** With local ids and times. `process` counts from the finding's own. */
+type StoredSide = Omit<FindingSide, 'stack' | 'forwardStack'> &
+  Record<'stack' | 'forwardStack', number | null> & { process?: number };
 
 type Row<Side> = Pick<
   FindingView,
@@ -59,14 +60,18 @@ function streamName(trace: StoredTrace, id: number | null): string {
   return ambiguous ? `${stream.name} of GPU ${stream.device}` : stream.name;
 }
 
+const processName = (trace: StoredTrace, process: number) =>
+  overview(trace).processes.find(({ id }) => id === process)?.name ?? null;
+
 function sideView(trace: StoredTrace, finding: number, side: StoredSide): FindingSideView {
   const { stacks } = trace;
-  const process = processOf(finding);
+  const process = processOf(finding) + (side.process ?? 0);
   const stack = referenced(finding, side.stack);
   const forwardStack = referenced(finding, side.forwardStack);
   const streamId = referenced(finding, side.stream);
   const site = stacks.site(stack) ?? stacks.site(forwardStack);
   return {
+    process: side.process === undefined ? null : processName(trace, process),
     operation: side.operation,
     kernel: side.kernel,
     role: side.role,
@@ -122,7 +127,9 @@ export const findings = perTrace((trace): FindingView[] =>
     return {
       ...first,
       count: group.reduce((sum, { count }) => sum + count, 0),
-      processes: group.map(({ id }) => processOf(id)),
+      processes: [
+        ...new Set(group.flatMap(({ id, earlier }) => [processOf(id) + (earlier.process ?? 0), processOf(id)])),
+      ],
       edit: JSON.parse(first.edit ?? 'null'),
       bytes: describeBytes(first, earlier.block, later.block),
       earlier,

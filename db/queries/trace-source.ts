@@ -253,6 +253,8 @@ export interface SourceExcerpt {
 }
 
 export interface FindingSideView {
+  /** Its process's name, in a finding between two processes. */
+  process: string | null;
   operation: string;
   kernel: string | null;
   role: string;

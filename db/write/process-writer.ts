@@ -11,9 +11,11 @@ import type {
   Operation,
   Segment,
 } from '../../analysis/records.ts';
+import type { JournalEntry } from '../../analysis/run/journal.ts';
 import { maskSecrets } from '../../analysis/secrets.ts';
 import { formatAddress } from '../../analysis/units.ts';
 import { globalId, idRange } from '../ids.ts';
+import { JournalRows } from '../journals.ts';
 import { LEVEL_NAMES, SAMPLE } from '../tiles/layout.ts';
 import { BlockWriter } from './block-writer.ts';
 import { Declarations } from './declarations.ts';
@@ -35,6 +37,7 @@ export class ProcessWriter implements AnalysisSink {
   private readonly lanes: Lanes;
   private readonly blocks: BlockWriter;
   private readonly operations: OperationWriter;
+  private readonly journalRows: JournalRows;
   private readonly segmentTracks = new Map<number, SpanTracks>();
   private readonly levelTracks = new Map<number, TrackWriter>();
   private previewed: Pick<AnalysisPreview, 'liveBlocks' | 'liveSegments'> = { liveBlocks: [], liveSegments: [] };
@@ -47,6 +50,7 @@ export class ProcessWriter implements AnalysisSink {
     this.lanes = new Lanes(this.scope);
     this.blocks = new BlockWriter(this.scope, this.lanes);
     this.operations = new OperationWriter(this.scope, this.lanes);
+    this.journalRows = new JournalRows(this.scope);
   }
 
   declare(event: Declaration): void {
@@ -60,6 +64,10 @@ export class ProcessWriter implements AnalysisSink {
   operation(operation: Operation): void {
     this.operations.add(operation);
     for (const access of operation.accesses) this.blocks.accessed(access.block, operation.id);
+  }
+
+  journal(entry: JournalEntry): void {
+    this.journalRows.add(entry);
   }
 
   segment(segment: Segment): void {

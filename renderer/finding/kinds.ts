@@ -50,7 +50,12 @@ export const KINDS: Record<FindingKind, KindWords> = {
 };
 
 export function hasTwoTenants({ earlier, later }: FindingView): boolean {
-  return earlier.block !== null && later.block !== null && earlier.block.id !== later.block.id;
+  return (
+    earlier.process === later.process &&
+    earlier.block !== null &&
+    later.block !== null &&
+    earlier.block.id !== later.block.id
+  );
 }
 
 export function tenantName(finding: FindingView, side: Side): string {
@@ -61,7 +66,9 @@ export function tenantName(finding: FindingView, side: Side): string {
 /** The stream, or whoever else runs a side. */
 export function actorOf(finding: FindingView, side: Side): string {
   const untimed = finding.earlier.time === null && finding.later.time === null;
-  return untimed ? KINDS[finding.kind].actors[SIDES.indexOf(side)]! : finding[side].stream;
+  if (untimed) return KINDS[finding.kind].actors[SIDES.indexOf(side)]!;
+  const { process, stream } = finding[side];
+  return process ? `${process}, ${stream}` : stream;
 }
 
 export const GRADE_MEANINGS = {

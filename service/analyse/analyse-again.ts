@@ -3,6 +3,7 @@ import type { Edit } from '../../analysis/edits/edit.ts';
 import { RULES_VERSION } from '../../analysis/rules-version.ts';
 import { FORMATS } from '../../collector/formats/index.ts';
 import { sealDatabase } from '../../db/checksum.ts';
+import { compareProcesses } from '../../db/compare-processes.ts';
 import { blameFile, createDatabase, openDatabase } from '../../db/database.ts';
 import { addNotice, ingest, noticesOf, processCount, setTitle, storedTitle } from '../../db/ingest.ts';
 import { copyKeptLog, processOrigins, type ProcessOrigin } from '../../db/kept-logs.ts';
@@ -50,6 +51,7 @@ export async function analyseAgain(source: string, output: string, options: Anal
       finish();
       for (const notice of noticesOf(old, process.id)) addNotice(db, notice, id);
     }
+    compareProcesses(db);
     sealDatabase(db);
   } catch (error) {
     throw blameFile(name, error);

@@ -6,6 +6,7 @@ import { InputError } from '../../collector/input-error.ts';
 import { InputFile } from '../../collector/input-file.ts';
 import { listInputs, type Listing } from '../../collector/read-trace.ts';
 import { sealDatabase } from '../../db/checksum.ts';
+import { compareProcesses } from '../../db/compare-processes.ts';
 import { createDatabase, isWriteFailure, type Connection } from '../../db/database.ts';
 import { addNotice, processCount, setTitle } from '../../db/ingest.ts';
 import { appendDatabase } from '../../db/merge.ts';
@@ -83,6 +84,7 @@ async function fill(db: Connection, files: InputFile[], scratch: Scratch, option
     signal?.throwIfAborted();
   }
 
+  compareProcesses(db);
   const empty = jobs.flatMap(({ input, nothingRecorded: line }) => (line === null ? [] : { input, line }));
   if (empty[0] && processCount(db) === 0) throw new Error(empty[0].line);
   const reasons = empty.map(({ input, line }) => ({ name: input, reason: line.replace(`${input}: `, '') }));

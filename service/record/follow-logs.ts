@@ -8,6 +8,7 @@ import { LOG_SUFFIX } from '../../collector/agent-log/sidecar.ts';
 import { asInputError } from '../../collector/input-file.ts';
 import { naturalOrder } from '../../collector/list-traces.ts';
 import { sealDatabase } from '../../db/checksum.ts';
+import { compareProcesses } from '../../db/compare-processes.ts';
 import { createDatabase, openDatabase, shareWithReaders, stopSharing } from '../../db/database.ts';
 import { ingest, setTitle } from '../../db/ingest.ts';
 import { createNodeDriver } from '../../db/node-driver.ts';
@@ -103,6 +104,7 @@ export function followLogs(folder: string, databasePath: string, { title = title
     for (const log of logs.values()) log.finish();
     for (const log of opened) await keepLog(db, log);
     writer.finish();
+    compareProcesses(db);
     sealDatabase(db);
     reader.close();
     stopSharing(db);

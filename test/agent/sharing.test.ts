@@ -1,10 +1,13 @@
 import { readdirSync } from 'node:fs';
+import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import type { ShareEvent } from '../../analysis/events.ts';
 import { listTraceFiles } from '../../collector/list-traces.ts';
+import { importTraces } from '../../service/import/import-traces.ts';
+import { openTrace } from '../../service/open-trace.ts';
 import { only } from '../support/events.ts';
 import { describeNeeding } from '../support/needs.ts';
-import { buildAgentAndMock, logsIn, named, record, removeFolders, story } from './harness.ts';
+import { buildAgentAndMock, logsIn, named, newFolder, record, removeFolders, story } from './harness.ts';
 
 const described = ({ direction, address, size, offset }: ShareEvent) =>
   `${direction} ${named(address)} ${size} at ${offset}`;
@@ -49,6 +52,25 @@ describeNeeding(['cuda-headers', 'python'], 'memory that processes share', () =>
     expect(readdirSync(folder)).toContain(`.sequence-${child.info.machine}`);
     expect(parent.info.machine).toBe(child.info.machine);
     expect((await listTraceFiles([folder])).sort()).toEqual(logsIn(folder).sort());
+  });
+
+  it.each([
+    ['nothing', 1],
+    ['sync', 0],
+    ['close', 0],
+    ['wait', 0],
+    ['query', 0],
+  ])('is compared across the logs, where a handover by %s leaves %i races', async (HANDOVER, races) => {
+    const { folder } = await record('beforeCudaHandsOver', { env: { HANDOVER } });
+    const file = path.join(newFolder(), 'run.memlane');
+    await importTraces([folder], file, { threads: races + 1 });
+    const trace = await openTrace([file]);
+    const findings = await trace.source.findings();
+    const { unseen } = await trace.source.ledger();
+    trace.close();
+    const sides = findings.map(({ earlier, later, size }) => [earlier.operation, later.operation, size]);
+    expect(sides).toEqual(Array(races).fill(['cuMemcpyDtoDAsync', 'cuMemsetD8Async', 512]));
+    expect(unseen.filter(({ kind, open }) => open || kind === 'shared-with-process')).toEqual([]);
   });
 
   it('is followed from a physical handle to each of its mappings', async () => {

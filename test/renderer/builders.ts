@@ -105,6 +105,7 @@ export const block = (id: number, allocTime: number, freeTime: number | null): B
 });
 
 export const side = (streamId: number | null, time: number | null, held: BlockView | null): FindingSideView => ({
+  process: null,
   operation: 'aten::mul',
   kernel: null,
   role: 'reads it',

@@ -4,6 +4,7 @@ import { afterAll } from 'vitest';
 import { type Coverage, type ProcessInfo, SEES_EVERYTHING, type TraceEvent } from '../../analysis/events.ts';
 import { openTrace, type OpenTrace } from '../../service/open-trace.ts';
 import { scratchFolder } from '../../service/scratch.ts';
+import { compareProcesses } from '../../db/compare-processes.ts';
 import { createDatabase } from '../../db/database.ts';
 import { ingest } from '../../db/ingest.ts';
 
@@ -60,6 +61,7 @@ export function traceFromProcesses(
     for (const event of events) emit(event);
   }
   finish();
+  compareProcesses(db);
   db.close();
   return traceFromFiles(file);
 }

@@ -5,7 +5,7 @@ import type { StoredTrace } from '../stored-trace.ts';
 import type { StackFrame, UnseenSite, UnseenView } from '../trace-source.ts';
 import { suppressionLines } from './suppression-lines.ts';
 
-type Entry = Omit<UnseenView, 'processes' | 'suppression'>;
+type Entry = Omit<UnseenView, 'suppression'>;
 
 const NO_PROCESS: UnseenView = {
   id: 0,
@@ -39,10 +39,11 @@ function storedEntries(trace: StoredTrace): Entry[] {
     ({ id, unseen }) => referenced(id, unseen),
   );
   return driver
-    .all<Omit<Entry, 'open' | 'sites'> & { open: number }>('SELECT * FROM _unseen ORDER BY id')
+    .all<Omit<Entry, 'open' | 'sites' | 'processes'> & { open: number }>('SELECT * FROM _unseen ORDER BY id')
     .map((row) => ({
       ...row,
       open: row.open === 1,
+      processes: (sites.get(row.id) ?? []).map(({ id, stack }) => processOf(referenced(id, stack))),
       sites: distinct((sites.get(row.id) ?? []).flatMap(({ id, stack }) => siteAt(trace, referenced(id, stack)))),
     }));
 }
@@ -60,7 +61,7 @@ function merged(group: Entry[]): Omit<UnseenView, 'suppression'> {
     count: group.reduce((sum, { count }) => sum + count, 0),
     message: first.open ? first.message : [...new Set(group.map(({ message }) => message))].join(' '),
     sites: distinct(group.flatMap(({ sites }) => sites)),
-    processes: [...new Set(group.map(({ id }) => processOf(id)))],
+    processes: [...new Set(group.flatMap(({ id, processes }) => [processOf(id), ...processes]))],
   };
 }
 
