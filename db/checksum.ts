@@ -3,7 +3,17 @@ import { createHash } from 'node:crypto';
 import { columnsOf, type Connection, damagedError, ownTables } from './database.ts';
 
 /** These grow with the length of a run. The rest hold its findings, ledger, totals and stacks, and are quick to read. */
-const UNVERIFIED = new Set(['_block', '_late_touches', '_segment', '_operation', '_wait', '_range', '_tile', '_log', '_journal']);
+const UNVERIFIED = new Set([
+  '_block',
+  '_late_touches',
+  '_segment',
+  '_operation',
+  '_wait',
+  '_range',
+  '_tile',
+  '_log',
+  '_journal',
+]);
 
 const verifiedTables = () => ownTables().filter((table) => !UNVERIFIED.has(table));
 

@@ -1,5 +1,6 @@
 // Compares the processes of a database that share memory, and stores what that finds.
 import { compareRun } from '../analysis/run/compare.ts';
+import type { Journal } from '../analysis/run/journal.ts';
 import { linkRuns, type Run } from '../analysis/run/links.ts';
 import type { RunFinding, RunUnseen, RunVerdict } from '../analysis/run/verdicts.ts';
 import { formatAddress } from '../analysis/units.ts';
@@ -67,11 +68,19 @@ function withdrawUncompared(db: Connection, process: number, open: boolean): voi
     DELETE ${entries}`);
 }
 
+function verdictsOf(journals: Journal[]): [Run, RunVerdict][] {
+  try {
+    return linkRuns(journals).map((run) => [run, compareRun(run, journals)]);
+  } catch (cause) {
+    // A journal may come from someone else's database.
+    throw new Error(`cannot compare the processes that share memory: ${(cause as Error).message}`, { cause });
+  }
+}
+
 /** Call it once all processes are in. It may be called again when more have been added. */
 export function compareProcesses(db: Connection): void {
   const journals = Array.from({ length: processCount(db) }, (_, process) => storedJournal(db, process));
-  for (const run of linkRuns(journals)) {
-    const verdict = compareRun(run, journals);
+  for (const [run, verdict] of verdictsOf(journals)) {
     db.transaction(() => {
       replaceVerdict(db, run, verdict);
       const isWhole = [...run.sharers.values()].every(({ matched }) => matched.import && matched.export);

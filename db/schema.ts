@@ -9,6 +9,9 @@ import { V2_UNSEEN } from './schema/v2-unseen.ts';
 export const APPLICATION_ID = 0x4d4c414e;
 
 /** Step N turns version N into N + 1. A released step is never edited: files are checked against its very text. */
-export const MIGRATIONS: readonly string[] = [V1_TABLES + V1_VIEWS, V2_RECORDINGS + V2_UNSEEN + V2_CHECKSUM + V2_PROCESSES];
+export const MIGRATIONS: readonly string[] = [
+  V1_TABLES + V1_VIEWS,
+  V2_RECORDINGS + V2_UNSEEN + V2_CHECKSUM + V2_PROCESSES,
+];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -153,9 +153,9 @@ export class JournalWriter {
     this.#signals = false;
   }
 
-  shareEvent({ direction, event, key, sequence }: ShareEventEvent): void {
-    this.#eventKeys.set(event, sequence === undefined ? null : key);
-    if (this.#machine === undefined || key === null || sequence === undefined) return;
+  shareEvent({ direction, event, key }: ShareEventEvent): void {
+    this.#eventKeys.set(event, key);
+    if (this.#machine === undefined || key === null) return;
     this.#start();
     this.#write({ type: 'event', direction, key });
     // PyTorch records an event before it exports it.

@@ -48,9 +48,10 @@ export function linkRuns(journals: readonly Journal[]): Run[] {
   for (const [name, alike] of Map.groupBy(shares, nameOf)) {
     const exports = alike.filter(({ direction }) => direction === 'export');
     const first = exports[0];
-    // Two exporters of one key are two runs, or one log read twice. An import before its export has another counter.
+    // Two exporters of one key are two runs, or one log read twice. Memory imported before its export has another counter.
     const isSole = first !== undefined && exports.every(({ process }) => process === first.process);
-    const imports = isSole ? alike.filter((each) => each.direction === 'import' && each.sequence > first.sequence) : [];
+    const isInTime = ({ type, sequence }: Share) => type === 'event' || sequence > first!.sequence;
+    const imports = isSole ? alike.filter((each) => each.direction === 'import' && isInTime(each)) : [];
     if (imports.length === 0) {
       for (const { process } of exports) sharers.get(process)!.matched.export = false;
       continue;

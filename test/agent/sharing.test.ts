@@ -3,8 +3,10 @@ import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import type { ShareEvent } from '../../analysis/events.ts';
 import { listTraceFiles } from '../../collector/list-traces.ts';
+import { analyse } from '../../service/analyse/analyse.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { openTrace } from '../../service/open-trace.ts';
+import { followLogs } from '../../service/record/follow-logs.ts';
 import { only } from '../support/events.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { buildAgentAndMock, logsIn, named, newFolder, record, removeFolders, story } from './harness.ts';
@@ -71,6 +73,23 @@ describeNeeding(['cuda-headers', 'python'], 'memory that processes share', () =>
     const sides = findings.map(({ earlier, later, size }) => [earlier.operation, later.operation, size]);
     expect(sides).toEqual(Array(races).fill(['cuMemcpyDtoDAsync', 'cuMemsetD8Async', 512]));
     expect(unseen.filter(({ kind, open }) => open || kind === 'shared-with-process')).toEqual([]);
+  });
+
+  it('is compared when logs are followed, and when they are analysed again', async () => {
+    const { folder, logs } = await record('beforeCudaHandsOver', { env: { HANDOVER: 'nothing' } });
+    const shared = logs.flatMap(({ events }) => only(events, 'share-event'));
+    expect(shared.map(({ sequence }) => sequence! > 0)).toEqual([true, true, true, true]);
+    const file = path.join(newFolder(), 'run.memlane');
+    const followed = followLogs(folder, file);
+    await followed.poll();
+    await followed.finish();
+    followed.close();
+    const trace = await openTrace([file]);
+    const again = await analyse(trace);
+    const [first, second] = await Promise.all([trace, again].map(({ source }) => source.findings()));
+    for (const each of [trace, again]) each.close();
+    expect(first!.map(({ kind, processes }) => [kind, processes.length])).toEqual([['stream-race', 2]]);
+    expect(second).toEqual(first);
   });
 
   it('is followed from a physical handle to each of its mappings', async () => {

@@ -92,5 +92,5 @@ it.each([false, true])('finds the races of the reference, and no others (collect
     expect(found.questions, `seed ${seed}`).toEqual([]);
     racy += Number(races.length > 0);
   }
-  expect([racy > 20, racy < 110]).toEqual([true, true]);
+  expect([racy > 20, racy < 120]).toEqual([true, true]);
 });

@@ -5,6 +5,7 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/graphs/capture.h"
+#include "core/log/log.h"
 #include "core/log/records.generated.h"
 #include "core/log/sequence.h"
 #include "core/shared_state.h"
@@ -100,6 +101,8 @@ void onEventShared(ShareDirection direction, CUevent handle, uint64_t key) {
   EventId event = eventIdOf(handle);
   Lock lock;
   processState<Events>().byHandle[handle].shared = true;
+  // This may be the process's first call, and has to draw a sequence number.
+  markGpuUsed();
   sharesWithOtherProcess = true;
   records::shareEvent(direction, event, key);
 }
