@@ -35,7 +35,8 @@ type Parts = Pick<RuleContext, 'catalog' | 'lifetimes' | 'shadow' | 'ledger' | '
 export class Tables {
   readonly #parts: Parts;
   readonly #byBlock = new WeakMap<Tenant, Table[]>();
-  readonly #lastUploads = new Map<StackId, readonly Address[]>();
+  /** Each line's last table, less the entries that were born stale. */
+  readonly #lastUploads = new Map<StackId, (Address | null)[]>();
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -69,7 +70,11 @@ export class Tables {
     const entries = this.#entriesOf(addresses, call);
     const table = { start: pointer.address, end: pointer.address + BigInt(pointer.size!), entries, handed: false };
     this.#byBlock.set(tenant, [table, ...(this.#byBlock.get(tenant) ?? [])].slice(0, MOST_TABLES_IN_A_BLOCK));
-    this.#lastUploads.set(call.stack, addresses);
+    const stale = new Set(entries.filter(({ bornStale }) => bornStale).map(({ address }) => address));
+    this.#lastUploads.set(
+      call.stack,
+      addresses.map((address) => (stale.has(address) ? null : address)),
+    );
   }
 
   /** The agent read the source at the call, which is too early if the GPU has yet to write it. */

@@ -56,6 +56,17 @@ describe('a table of addresses', () => {
     expect(verdict()).toEqual([['use-after-free', 'error', madeX, line]]);
   });
 
+  it('stays an error, and no question, when a loop does that again', () => {
+    const { s, upload, launch, verdict } = started();
+    s.free(X);
+    for (let step = 0; step < 2; step++) {
+      upload([X, X, Y]);
+      s.at(2);
+      launch();
+    }
+    expect(verdict()).toEqual([['use-after-free', 'error', expect.anything(), 2]]);
+  });
+
   it('is an error if all its blocks are freed before its first launch, even once the bytes have a new owner', () => {
     const { s, madeX, upload, launch, verdict } = started();
     upload([X]);

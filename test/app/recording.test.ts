@@ -55,6 +55,7 @@ describeNeeding(APP, 'the app, while logs grow', () => {
       await app.page.getByRole('button', { name: 'Record a command…' }).click();
       await app.page.getByRole('textbox', { name: 'Command' }).fill(command);
       await app.page.getByLabel('Working folder').fill(folder);
+      await app.page.getByRole('checkbox', { name: /Watch accesses/ }).uncheck();
       await app.page.getByRole('button', { name: 'Start recording' }).click();
     }
 
@@ -65,6 +66,20 @@ describeNeeding(APP, 'the app, while logs grow', () => {
       await record('no-such-program');
       await see(app.page.getByRole('log')).toContainText('no-such-program: No such file');
       await see(panel()).toContainText('Exited with status 127');
+      await app.page.getByRole('button', { name: 'Back to start' }).click();
+    });
+
+    it('watches accesses on request, in place of racecheck', async () => {
+      await app.page.getByRole('button', { name: 'Record a command…' }).click();
+      const [racecheck, deep] = [/races inside kernels/, /Watch accesses/].map((name) =>
+        app.page.getByRole('checkbox', { name }),
+      );
+      await racecheck.check();
+      await deep.check();
+      await see(racecheck).not.toBeChecked();
+      await app.page.getByRole('textbox', { name: 'Command' }).fill('printenv MEMLANE_DEEP');
+      await app.page.getByRole('button', { name: 'Start recording' }).click();
+      await see(app.page.getByRole('log')).toContainText(/^1/);
       await app.page.getByRole('button', { name: 'Back to start' }).click();
     });
 

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { verdictJson } from '../../cli/check/json.ts';
+import { findingLines } from '../../cli/check/print-findings.ts';
 import { printVerdict } from '../../cli/check/print-verdict.ts';
 import { verdictSarif } from '../../cli/check/sarif.ts';
 import { check } from '../../service/check/check.ts';
@@ -88,6 +89,20 @@ it('writes both lines and what was not checked as SARIF', async () => {
     { ruleId: 'stream-race', level: 'error', locations: at(2), relatedLocations: at(1) },
   ]);
   expect(run.invocations[0].toolExecutionNotifications).toMatchObject([{ level: 'warning' }, { level: 'note' }]);
+});
+
+it('gives the bytes in conflict, and how each side is known, in every form', async () => {
+  const verdict = await check(await racy());
+  const known = { earlier: 'observed', later: 'observed' };
+  expect(verdictJson(verdict).findings).toMatchObject([
+    { earlier: { known: 'observed' }, later: { known: 'observed' } },
+  ]);
+  expect(verdictSarif(verdict, false).runs[0].results).toMatchObject([
+    { properties: { address: '0x100000', size: 1024, known } },
+  ]);
+  expect(findingLines(verdict.findings[0], verdict.overview).join('\n')).toMatch(
+    /1 KiB at 0x100000, the whole block[^]*writes.* \(observed\)[^]*reads.* \(observed\)/,
+  );
 });
 
 it('prints both source lines, and no escape sequence from the trace', async () => {
