@@ -97,7 +97,8 @@ async function classify(path: string): Promise<Entry> {
     }
     const named = formatByName(path);
     const reason = lookalike(input) ?? NO_TRACE;
-    const isOtherPickle = /torch\.save|a pickle/.test(reason) && named?.incidental?.(input);
+    const isOtherPickle =
+      reason.startsWith('a torch.save') || (reason.startsWith('a pickle') && named?.incidental?.(input));
     return { path, reason: named && !isOtherPickle ? null : reason };
   } catch (error) {
     // What cannot be opened or unpacked may be a trace under any name.

@@ -12,12 +12,10 @@ export const xz: Packing = {
 
   async *unpack(path, onRead) {
     const file = await open(path);
-    const { size } = await file.stat();
     let position = 0;
-    // The decoder stops after one stream. The last byte comes alone, so it is asked for only if that stream has it.
+    // An empty piece tells the decoder that no further stream follows.
     const pull = async (source: ReadableStreamDefaultController<Uint8Array>) => {
-      const length = Math.max(1, Math.min(PACKED_CHUNK_BYTES, size - 1 - position));
-      const { bytesRead, buffer } = await file.read(Buffer.alloc(length), 0, length, position);
+      const { bytesRead, buffer } = await file.read(Buffer.alloc(PACKED_CHUNK_BYTES), 0, PACKED_CHUNK_BYTES, position);
       onRead((position += bytesRead));
       source.enqueue(buffer.subarray(0, bytesRead));
     };
@@ -34,6 +32,5 @@ export const xz: Packing = {
       await reader.cancel().catch(() => {});
       await file.close();
     }
-    if (position < size) throw new PackingFault('goes on after its first stream; unpack it with xz -d');
   },
 };

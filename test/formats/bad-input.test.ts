@@ -5,7 +5,7 @@ import { zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { listTraceFiles, readTraceFile } from '../../collector/read-trace.ts';
 import { temporaryFolder } from '../support/traces.ts';
-import { BFC_LINES, bfcLog, NSIGHT_SQL, pprof, RMM_LOG, sqliteFile } from './samples.ts';
+import { BFC_LINES, bfcLog, MXNET_JSON, NSIGHT_SQL, pprof, RMM_LOG, ROCPROF_TRACE, sqliteFile } from './samples.ts';
 import { fileOf, fixture, fixtureBytes, pickle, read } from './support.ts';
 
 const bytes = (text: string) => Buffer.from(text, 'latin1');
@@ -71,6 +71,11 @@ describe('bad input', () => {
       () => pickle({ segments: many({ address: 0, total_size: 0, blocks: many({ size: 0 }) }) }),
       'shared lists',
     ],
+    ['a row of commas', () => RMM_LOG + ','.repeat(17 << 20), 'longer than 16 MiB'],
+    ['a wide row', () => `${RMM_LOG}${','.repeat(2000)}\n`, 'more than 1024 columns'],
+    ['device 4096 in a BFC log', () => bfcLog(BFC_LINES).replaceAll('GPU_1', 'GPU_4096'), 'beyond the limit of 4095'],
+    ['device 4096 in a table', () => ROCPROF_TRACE.replace('Agent 2', 'Agent 4096'), 'beyond the limit of 4095'],
+    ['device 4096 in a counter', () => MXNET_JSON.replaceAll('gpu/1', 'gpu/4096'), 'beyond the limit of 4095'],
     ['a gzip bomb', () => Buffer.concat(many(gzipSync(Buffer.alloc(1 << 20, ' ')))), 'more than 500 times its size'],
   ])('refuses %s in one line', async (_, content, message) => {
     const file = fileOf(content());
@@ -80,6 +85,10 @@ describe('bad input', () => {
       name: 'InputError',
       message: expect.stringMatching(/^\S+trace: .*$/),
     });
+  });
+
+  it("refuses device 4096 in a file's name", async () => {
+    await expect(read(fileOf(RMM_LOG, 'rmm.dev4096.csv'))).rejects.toThrow('device 4096 is beyond the limit');
   });
 
   it('names a missing file', async () => {

@@ -49,6 +49,7 @@ const edit = fc.record({
 it.each<[string, string | Buffer]>([
   ['snapshot', fixtureBytes('pytorch/side_reader_good.pickle')],
   ['Kineto', samples.KINETO_JSON],
+  ['timeline', samples.TIMELINE_JSON],
   ['XPlane', samples.xplane()],
   ['pprof', samples.pprof()],
   ['BFC log', samples.bfcLog(samples.BFC_LINES)],

@@ -34,6 +34,11 @@ export const MXNET_CSV = `"Attribute Name","Requested Size","Device","Actual Siz
 "nvml_amend","1048576","0","1048576","0"
 `;
 
+/** The temporary of 2,048 bytes becomes a gradient. */
+export const TIMELINE_JSON = `[[-1, 1, 4096, 0], [1700000000000001000, 2, 1024, 4], [1700000000000002000, 2, 2048, 3], \
+[1700000000000003000, 3, -2048, 3], [1700000000000003000, 3, 2048, 5], [1700000000000004000, 2, 512, 1], \
+[1700000000000005000, 4, -1024, 4]]`;
+
 const counter = (device: string, ts: number, value: number) => {
   const name = `Memory: ${device}`;
   return {
