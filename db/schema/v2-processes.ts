@@ -20,6 +20,7 @@ CREATE TABLE _journal (id INTEGER PRIMARY KEY, entries TEXT NOT NULL);
 DROP VIEW findings;
 CREATE VIEW findings AS
 SELECT f.id, later_process.id AS process_id, f.kind, f.severity, f.count, f.message, f.fix, f.device, f.address, f.size,
-  ${columns('earlier')}, ${columns('later')}, earlier_process.id AS earlier_process_id
+  ${columns('earlier')}, ${columns('later')}, earlier_process.id AS earlier_process_id,
+  f.earlier ->> 'known' AS earlier_known, f.later ->> 'known' AS later_known
 FROM _finding f ${joins('earlier')} ${joins('later')};
 `;

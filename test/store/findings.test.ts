@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { BASE, MAIN, read, Scenario, SIDE, write } from '../analysis/scenario.ts';
+import { BASE, MAIN, pointer, read, Scenario, SIDE, write } from '../analysis/scenario.ts';
 import { traceFromEvents, traceFromProcesses } from '../support/traces.ts';
 
 function unsafeReuse(readAt: number): Scenario {
@@ -60,4 +60,14 @@ it.each([
   program.work(MAIN, [access]);
   program.work(SIDE, [read(BASE)]);
   expect(await (await traceFromEvents(program.events)).source.findings()).toMatchObject([{ bytes }]);
+});
+
+it('says in SQL how each side is known', async () => {
+  const program = new Scenario();
+  program.alloc(BASE);
+  program.free(BASE);
+  program.work(MAIN, [pointer(BASE)]);
+  const { source } = await traceFromEvents(program.events);
+  const { rows } = await source.sql({ query: 'SELECT earlier_known, later_known FROM findings', maxRows: 9 });
+  expect(rows).toEqual([[null, 'guessed']]);
 });
