@@ -13,6 +13,7 @@ import { FootprintJoin } from './replay/footprint-join.ts';
 import { Graphs } from './replay/graphs.ts';
 import { Streams } from './replay/streams.ts';
 import { JournalWriter } from './run/journal-writer.ts';
+import type { JournalSink } from './run/journal.ts';
 
 /** Turns one process's events into blocks, operations, levels and findings, in a single pass. */
 export class Analyser {
@@ -34,7 +35,7 @@ export class Analyser {
   #wasPaused: boolean;
   #sawWork = false;
 
-  constructor(process: ProcessInfo, sink: AnalysisSink) {
+  constructor(process: ProcessInfo, sink: AnalysisSink & JournalSink) {
     const [catalog, ordering] = [this.#catalog, this.#ordering];
     const ledger = (this.#ledger = new Ledger(catalog, process.deep ?? false));
     const notes = new Notes(ledger, sink);

@@ -22,7 +22,6 @@ import type {
   Work,
 } from './events.ts';
 import type { Grade } from './evidence/grade.ts';
-import type { JournalEntry } from './run/journal.ts';
 
 export interface Block {
   /** Rises with `allocTime`, from 1. */
@@ -271,8 +270,6 @@ export interface AnalysisSink {
   /** Called once for each segment, when it is removed or the trace ends. */
   segment(segment: Segment): void;
   operation(operation: Operation): void;
-  /** Takes what `run/` needs to compare this process with others. */
-  journal?(entry: JournalEntry): void;
   /** Called after every change. The object is reused: copy what you keep. */
   levels(device: number, time: Time, levels: Readonly<Levels>): void;
 }

@@ -69,5 +69,9 @@ export interface JournalSummary {
 
 export type JournalEntry = JournalFact & { sequence: Sequence };
 
+export interface JournalSink {
+  journal?(entry: JournalEntry): void;
+}
+
 /** It can be read more than once. */
 export type Journal = Iterable<JournalEntry>;

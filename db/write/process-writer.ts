@@ -11,7 +11,7 @@ import type {
   Operation,
   Segment,
 } from '../../analysis/records.ts';
-import type { JournalEntry } from '../../analysis/run/journal.ts';
+import type { JournalEntry, JournalSink } from '../../analysis/run/journal.ts';
 import { maskSecrets } from '../../analysis/secrets.ts';
 import { formatAddress } from '../../analysis/units.ts';
 import { globalId, idRange } from '../ids.ts';
@@ -31,7 +31,7 @@ import { SpanTracks, Tracks } from './tracks.ts';
 const NO_PEAKS = Object.fromEntries(LEVEL_NAMES.map((level) => [level, null]));
 
 /** Stores what the analysis of one process yields. */
-export class ProcessWriter implements AnalysisSink {
+export class ProcessWriter implements AnalysisSink, JournalSink {
   private readonly info: ProcessInfo & { formatName: string };
   private readonly scope: ProcessScope;
   private readonly lanes: Lanes;

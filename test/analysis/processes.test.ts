@@ -166,9 +166,15 @@ describe('a collective', () => {
   it('does not order the next turn, however far one rank runs ahead', () => {
     const { run, owner, guest } = sharing();
     run.pinned = 1;
-    for (let turn = 0; turn < 3; turn++) [guest.collective(), guest.work(MAIN, [read(ELSEWHERE)])];
+    for (let turn = 0; turn < 3; turn++) {
+      guest.collective();
+      guest.work(MAIN, [read(ELSEWHERE)]);
+    }
     run.pinned = 2;
-    for (let turn = 0; turn < 3; turn++) [owner.work(MAIN, [write(BASE)]), owner.collective()];
+    for (let turn = 0; turn < 3; turn++) {
+      owner.work(MAIN, [write(BASE)]);
+      owner.collective();
+    }
     expect(run.compare().findings).toMatchObject([{ count: 2 }]);
   });
 });

@@ -15,8 +15,10 @@ function play(seed: number, withCollectives: boolean) {
   const pick = (count: number) => ((seed = (Math.imul(seed, 1103515245) + 12345) | 0) >>> 16) % count;
   const run = new RunScenario(withCollectives ? 2 : 3);
   const states = run.processes.map((process, index) => {
-    if (index === 0) [process.alloc(BASE, 4096), process.exports()];
-    else process.imports();
+    if (index === 0) {
+      process.alloc(BASE, 4096);
+      process.exports();
+    } else process.imports();
     for (const event of [1, 2]) process.sharesEvent(index === 0 ? 'export' : 'import', event);
     return { process, index, ends: new Map<number, Node>(), collectives: 0, published: [] as Node[] };
   });

@@ -61,7 +61,9 @@ describe('a race between processes', () => {
 
   it('names both in the words and the JSON of a verdict', async () => {
     const verdict = await check([(await traceFromProcesses(logs)).databasePath]);
-    expect(describeSide(verdict.findings[0].earlier)).toBe('kernel reads the shared memory, on stream 1 of pid 2 (observed)');
+    expect(describeSide(verdict.findings[0].earlier)).toBe(
+      'kernel reads the shared memory, on stream 1 of pid 2 (observed)',
+    );
     expect(verdictJson(verdict).findings).toMatchObject([
       { processes: ['pid 1', 'pid 2'], earlier: { process: 'pid 2' }, later: { process: 'pid 1' } },
     ]);
