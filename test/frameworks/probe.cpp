@@ -32,6 +32,8 @@ struct Tables {
 };
 Tables& tables = *new Tables();
 bool recording = true;
+Address pinnedStart = 0;
+uint64_t pinnedSize = 0;
 
 void event(const std::string& line) {
   const std::lock_guard lock(tables.mutex);
@@ -83,6 +85,14 @@ void popRange() { event("pop"); }
 void allocatorSettings(std::string_view conf) { event("settings " + std::string(conf)); }
 bool findDriverMemory(Address, DriverMemory&) { return false; }
 bool isBlockStart(Address address) { return address % 64 == 0; }
+bool isPinnedInFlight() { return pinnedSize > 0; }
+bool declareHostAccess(const Access& access, StringId name) {
+  if (access.address - pinnedStart >= pinnedSize) return false;
+  event("host " + tables.strings[name] + ' ' + std::to_string(access.address - pinnedStart) + ' ' +
+        std::to_string(access.size) + ' ' + std::to_string(access.dense) + ' ' +
+        std::to_string(static_cast<int>(access.mode)));
+  return true;
+}
 PoolId declarePool(Allocator, std::string_view, bool) { return 1; }
 std::vector<uintptr_t> nativeCallers() {
   std::vector<uintptr_t> callers(256);
@@ -103,6 +113,10 @@ MEMLANE_EXPORT void memlane_probe_hook_operators() { torch::hookOperators(); }
 MEMLANE_EXPORT void memlane_probe_report_settings() { torch::startReportingSettings(); }
 MEMLANE_EXPORT void memlane_probe_allocate(Address address, uint64_t size) {
   torch::noteFreshBlock({address, size, true, true});
+}
+MEMLANE_EXPORT void memlane_probe_set_in_flight(Address address, uint64_t size) {
+  pinnedStart = address;
+  pinnedSize = size;
 }
 MEMLANE_EXPORT void memlane_probe_free(Address address) { torch::noteFreedBlock(address); }
 MEMLANE_EXPORT bool memlane_probe_is_beginning_capture() { return torch::isBeginningCapture(); }

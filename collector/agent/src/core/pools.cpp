@@ -10,6 +10,7 @@
 #include "core/address_ranges.h"
 #include "core/backend.h"
 #include "core/flat_map.h"
+#include "core/host/in_flight.h"
 #include "core/log/records.generated.h"
 
 namespace memlane {
@@ -166,6 +167,7 @@ void expectBlock(Address address) { processState<Pools>().blocks.prefetch(addres
 
 [[gnu::hot]] void freeBlock(Address address, int device, bool reusable, StackId stack) {
   if (!isAttached()) return;
+  if (MEMLANE_RARELY(device == kHost)) host::catchUp();
   Lock lock;
   auto& blocks = processState<Pools>().blocks;
   BlockState* state = blocks.find(address);

@@ -118,6 +118,11 @@ struct Access {
   Rows rows = {};
 };
 
+// Whether the GPU may still be using any pinned memory. One load.
+bool isPinnedInFlight();
+// An operator is about to make this access on the host. False unless it lies in pinned memory. Not under the Lock.
+bool declareHostAccess(const Access& access, StringId operatorName);
+
 struct KernelParameter {
   uint32_t offset;
   uint32_t size;
@@ -163,6 +168,9 @@ namespace frameworks {
 void initialise();
 // The calling thread's Python stack, or kNoStack.
 StackId pythonStack();
+// The same in two steps. The first suits a signal handler, and returns how many bytes it has filled.
+size_t copyPythonStack(char* copy, size_t room);
+StackId internCopiedStack(std::string_view copy);
 // Once per kernel.
 uint32_t classify(const Kernel& kernel);
 // For a kernel with a convention, before `work` has accesses. The rest of that parameter is not searched for them.

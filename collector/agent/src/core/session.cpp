@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "core/backend.h"
+#include "core/host/in_flight.h"
 #include "core/log/clock.h"
 #include "core/log/log.h"
 #include "core/log/process_identity.h"
@@ -42,7 +43,10 @@ void resume() {
   recording = true;
 }
 
-__attribute__((destructor)) void endSession() { closeLog(Ending::Exit); }
+__attribute__((destructor)) void endSession() {
+  if (isAttached()) host::catchUp();
+  closeLog(Ending::Exit);
+}
 
 }  // namespace
 

@@ -28,6 +28,10 @@ StackId frameworks::pythonStack() {
   return own != kNoStack ? own : torch::backwardCallStack();
 }
 
+size_t frameworks::copyPythonStack(char* copy, size_t room) { return python::copyStack(copy, room); }
+
+StackId frameworks::internCopiedStack(std::string_view copy) { return python::internCopiedStack(copy); }
+
 uint32_t frameworks::classify(const Kernel& kernel) {
   if (const uint32_t convention = torch::conventionOf(kernel)) {
     torch::noteIfOperatorsAreUnseen();

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/host/pages.h"
 #include "core/log/checksum.h"
 #include "core/log/clock.h"
 #include "core/log/mapped_file.h"
@@ -116,6 +117,7 @@ void closeLog(Ending ending) {
   if (!isAttached()) return;
   Lock lock;
   if (!attached.exchange(false)) return;
+  host::stopWatching();
   // Ray Train and torch.multiprocessing may name the rank after the log has opened.
   if (ending == Ending::Exit) header->rank = rankFromEnvironment();
   Files& files = processState<Files>();

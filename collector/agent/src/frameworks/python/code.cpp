@@ -14,6 +14,14 @@ struct Characters {
   const char* data;
   size_t count;
   size_t width;
+
+  size_t bytes() const { return count * width; }
+};
+
+struct CodeFrame {
+  Characters file;
+  Characters function;
+  int line;
 };
 
 Characters charactersOf(const Layout& layout, const char* string) {
@@ -64,6 +72,19 @@ uint64_t mixTail(uint64_t hash, const char* bytes, size_t size) {
   return hash;
 }
 
+CodeFrame frameOf(const Layout& layout, const char* code, int line) {
+  return {charactersOf(layout, fieldAt(code, layout.codeFile)), charactersOf(layout, fieldAt(code, layout.codeName)),
+          line};
+}
+
+FrameId intern(const CodeFrame& frame) {
+  constexpr std::string_view kHooks = "/memlane/_cupy.py";
+  const std::string path = absolute(utf8(frame.file));
+  if (path.size() >= kHooks.size() && path.substr(path.size() - kHooks.size()) == kHooks) return kHiddenFrame;
+  const StringId file = internString(path);
+  return internFrame(file, std::max(frame.line, 0), internString(utf8(frame.function)), Language::Python);
+}
+
 }  // namespace
 
 uint64_t codeFingerprint(const Layout& layout, const char* code) {
@@ -78,12 +99,27 @@ uint64_t codeFingerprint(const Layout& layout, const char* code) {
 }
 
 FrameId internCodeFrame(const Layout& layout, const char* code, int line) {
-  constexpr std::string_view kHooks = "/memlane/_cupy.py";
-  const std::string path = absolute(utf8(charactersOf(layout, fieldAt(code, layout.codeFile))));
-  if (path.size() >= kHooks.size() && path.substr(path.size() - kHooks.size()) == kHooks) return kHiddenFrame;
-  const StringId file = internString(path);
-  const StringId function = internString(utf8(charactersOf(layout, fieldAt(code, layout.codeName))));
-  return internFrame(file, std::max(line, 0), function, Language::Python);
+  return intern(frameOf(layout, code, line));
+}
+
+size_t copyCodeFrame(const Layout& layout, const char* code, int line, char* copy, size_t room) {
+  const CodeFrame frame = frameOf(layout, code, line);
+  const size_t size = sizeof frame + frame.file.bytes() + frame.function.bytes();
+  if (size > room) return 0;
+  std::memcpy(copy, &frame, sizeof frame);
+  std::memcpy(copy + sizeof frame, frame.file.data, frame.file.bytes());
+  std::memcpy(copy + sizeof frame + frame.file.bytes(), frame.function.data, frame.function.bytes());
+  return size;
+}
+
+FrameId internCopiedFrame(std::string_view& copy) {
+  auto frame = fieldAt<CodeFrame>(copy.data(), 0);
+  copy.remove_prefix(sizeof frame);
+  for (Characters* text : {&frame.file, &frame.function}) {
+    text->data = copy.data();
+    copy.remove_prefix(text->bytes());
+  }
+  return intern(frame);
 }
 
 }  // namespace memlane::python

@@ -16,4 +16,9 @@ constexpr FrameId kHiddenFrame = UINT32_MAX;
 
 FrameId internCodeFrame(const Layout& layout, const char* code, int line);
 
+// The same in two steps, of which the first allocates nothing. It returns the bytes used, or 0 if they do not fit.
+size_t copyCodeFrame(const Layout& layout, const char* code, int line, char* copy, size_t room);
+// Takes one frame off the front of `copy`.
+FrameId internCopiedFrame(std::string_view& copy);
+
 }  // namespace memlane::python

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -28,6 +29,7 @@ struct Interpreter {
 Interpreter python;
 // The walk for the interpreter's release. Null until there is one that can be read.
 std::atomic<Position (*)()> walk{nullptr};
+const Layout* chosenLayout = nullptr;
 
 struct Place {
   const char* code;
@@ -42,19 +44,41 @@ struct Known {
   Cache<FrameId> frames;
 };
 
-FrameId internPlace(const Layout& layout, const Place& place) {
+// Nothing for a frame that is left out.
+std::optional<int> lineOf(const Layout& layout, const Place& place) {
   const char* code = place.code;
-  if (fieldAt(code, kObjectType) != python.codeType) return kHiddenFrame;
+  if (fieldAt(code, kObjectType) != python.codeType) return {};
   int64_t unit = place.instruction;
   int64_t firstUnit = 0;
   if (layout.codeFirstTraceable != kAbsent) {
     unit = (place.instruction - reinterpret_cast<int64_t>(code + layout.codeSize)) / kCodeUnitBytes;
     firstUnit = fieldAt<int>(code, layout.codeFirstTraceable);
-    if (unit >= fieldAt<int64_t>(code, kObjectLength)) return kHiddenFrame;
+    if (unit >= fieldAt<int64_t>(code, kObjectLength)) return {};
   }
   // A frame that has not started is left out of tracebacks too.
-  if (unit < firstUnit) return kHiddenFrame;
-  return internCodeFrame(layout, code, python.lineAt(code, static_cast<int>(unit) * kCodeUnitBytes));
+  if (unit < firstUnit) return {};
+  return python.lineAt(code, static_cast<int>(unit) * kCodeUnitBytes);
+}
+
+FrameId internPlace(const Layout& layout, const Place& place) {
+  const std::optional<int> line = lineOf(layout, place);
+  return line ? internCodeFrame(layout, place.code, *line) : kHiddenFrame;
+}
+
+StackId stackOf(const std::vector<FrameId>& innermostFirst) {
+  StackId stack = kNoStack;
+  for (auto frame = innermostFirst.rbegin(); frame != innermostFirst.rend(); ++frame) {
+    if (*frame != kHiddenFrame) stack = internStack(stack, *frame);
+  }
+  return stack;
+}
+
+[[gnu::always_inline]] inline const char* innermostFrame(const Layout& layout) {
+  const char* thread = python.threadState();
+  // Finalisation frees the frames of daemon threads that are still running.
+  if (!thread || !python.isInitialized()) return nullptr;
+  const char* frame = fieldAt(thread, layout.threadFrame);
+  return frame && layout.cframeFrame != kAbsent ? fieldAt(frame, layout.cframeFrame) : frame;
 }
 
 // Code objects are rarely in the processor's cache, so this reads only a version number from each.
@@ -84,21 +108,13 @@ template <class Callback>
     const FrameId* frame = known.find(place.key);
     frames.push_back(frame ? *frame : known.put(place.key, internPlace(layout, place)));
   });
-  StackId stack = kNoStack;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    if (*frame != kHiddenFrame) stack = internStack(stack, *frame);
-  }
-  return stack;
+  return stackOf(frames);
 }
 
 template <size_t kRelease>
 [[gnu::hot]] Position walkRelease() {
   constexpr const Layout& layout = kLayouts[kRelease];
-  const char* thread = python.threadState();
-  // Finalisation frees the frames of daemon threads that are still running.
-  if (!thread || !python.isInitialized()) return {};
-  const char* frame = fieldAt(thread, layout.threadFrame);
-  if (frame && layout.cframeFrame != kAbsent) frame = fieldAt(frame, layout.cframeFrame);
+  const char* frame = innermostFrame(layout);
   uint64_t hash = 0;
   forEachPlace(layout, frame, [&](const Place& place) { hash = mix(hash, place.key); });
   if (!hash) return {};
@@ -115,7 +131,7 @@ bool chooseWalk(int minorVersion, std::index_sequence<kReleases...>) {
   const auto fits = [&](const Layout& layout) {
     return layout.minorVersion == minorVersion && layout.codeSize == codeSize;
   };
-  return ((fits(kLayouts[kReleases]) && (walk = walkRelease<kReleases>)) || ...);
+  return ((fits(kLayouts[kReleases]) && (chosenLayout = &kLayouts[kReleases], walk = walkRelease<kReleases>)) || ...);
 }
 
 }  // namespace
@@ -139,6 +155,26 @@ void findInterpreter() {
 Position position() {
   const auto chosen = walk.load(std::memory_order_acquire);
   return chosen ? chosen() : Position{};
+}
+
+size_t copyStack(char* copy, size_t room) {
+  if (!walk.load(std::memory_order_acquire)) return 0;
+  const Layout& layout = *chosenLayout;
+  size_t used = 0;
+  forEachPlace(layout, innermostFrame(layout), [&](const Place& place) {
+    const std::optional<int> line = used < room ? lineOf(layout, place) : std::nullopt;
+    if (!line) return;
+    const size_t size = copyCodeFrame(layout, place.code, *line, copy + used, room - used);
+    used += size;
+    if (size == 0) room = used;
+  });
+  return used;
+}
+
+StackId internCopiedStack(std::string_view copy) {
+  std::vector<FrameId> frames;
+  while (!copy.empty()) frames.push_back(internCopiedFrame(copy));
+  return stackOf(frames);
 }
 
 }  // namespace memlane::python

@@ -18,4 +18,8 @@ struct Position {
 // Where the calling thread is.
 Position position();
 
+// For a signal handler: copies as many of the thread's innermost frames as fit, and returns the bytes used.
+size_t copyStack(char* copy, size_t room);
+StackId internCopiedStack(std::string_view copy);
+
 }  // namespace memlane::python

@@ -18,7 +18,7 @@ struct Device {
   int8_t type;
   int8_t index;
 };
-constexpr int8_t kCuda = 1;
+constexpr int8_t kCpu = 0, kCuda = 1;
 
 struct Stream {
   Device device;

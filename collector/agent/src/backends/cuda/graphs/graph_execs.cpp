@@ -9,6 +9,7 @@
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/ordering/events.h"
 #include "core/backend.h"
+#include "core/host/in_flight.h"
 #include "core/log/records.generated.h"
 #include "core/session.h"
 
@@ -22,6 +23,7 @@ struct Step {
   bool enabled = true;
 
   uint32_t nodeId() const { return node && enabled ? node->id : 0; }
+  bool usesPinned() const { return node && !node->pinnedAccesses.empty(); }
 };
 
 // A child graph lies between two empty steps, the first of which stands for its node.
@@ -35,6 +37,8 @@ struct Exec : Plan {
   bool managesMemory = false;
   bool runsOnHost = false;
   bool rebindsAtLaunch = false;
+  // Some version of one of its nodes has.
+  bool usesPinned = false;
 };
 
 struct Execs {
@@ -99,7 +103,7 @@ Plan planOf(CUgraph graph) {
   return plan;
 }
 
-void write(const Exec& exec) {
+void write(Exec& exec) {
   struct Written {
     uint32_t node;
     const std::vector<uint32_t>& after;
@@ -107,6 +111,7 @@ void write(const Exec& exec) {
   };
   std::vector<Written> steps;
   for (const Step& step : exec.steps) steps.push_back({step.nodeId(), step.after, step.startsEarly});
+  for (const Step& step : exec.steps) exec.usesPinned |= step.usesPinned();
   records::graphExec(exec.id, exec.rebindsAtLaunch, exec.runsOnHost, steps);
 }
 
@@ -126,6 +131,7 @@ bool tryToChangeStep(CUgraphExec handle, CUgraphNode original, uint32_t offset, 
   if (known == exec->stepOfNode.end() || known->second + offset >= exec->steps.size()) return false;
   uint32_t index = known->second + offset;
   change(exec->steps[index]);
+  exec->usesPinned |= exec->steps[index].usesPinned();
   records::graphStep(exec->id, index, exec->steps[index].nodeId());
   return true;
 }
@@ -149,6 +155,10 @@ bool writeLaunch(const Call& call, CUgraphExec handle, const StreamInfo& stream,
   beforeQueueing();
   records::graphLaunch(exec->id, stream.id, stack, false);
   if (paused) writeHostSync(scopeOf(stream), call.name, stack);
+  if (paused || !exec->usesPinned) return true;
+  for (const Step& step : exec->steps) {
+    if (step.nodeId()) host::onQueued(stream.id, stream.context.id, step.node->pinnedAccesses);
+  }
   return true;
 }
 

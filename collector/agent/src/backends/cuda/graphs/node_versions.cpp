@@ -4,6 +4,7 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/memory/driver_memory.h"
+#include "core/host/in_flight.h"
 #include "core/log/records.generated.h"
 #include "core/session.h"
 
@@ -31,6 +32,7 @@ Node workNode(WorkDraft& work) {
   Lock lock;
   auto node = newVersion();
   node->runsOnHost = work.kind == WorkKind::HostFunction;
+  host::selectPinned(work.accesses, node->pinnedAccesses);
   records::workNode(node->id, work);
   return node;
 }

@@ -15,6 +15,7 @@ struct NodeVersion {
   uint32_t id;
   bool managesMemory = false;
   bool runsOnHost = false;
+  std::vector<Access> pinnedAccesses;
   ~NodeVersion();
 };
 // Null for a node that does nothing of interest.

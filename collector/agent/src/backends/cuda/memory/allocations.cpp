@@ -8,6 +8,7 @@
 #include "backends/cuda/memory/sharing.h"
 #include "backends/cuda/ordering/ordering.h"
 #include "backends/cuda/work/kernel_table.h"
+#include "core/host/in_flight.h"
 #include "core/log/records.generated.h"
 
 namespace memlane {
@@ -28,8 +29,11 @@ void acquireNow(const Call& call, DriverMemory memory, StreamId stream = kNoStre
   memory.stack = currentStack();
   Acquisition acquisition{memory,  call.name, contextOf(call.context).id, stream, opaqueOwnerOf(memory.registration),
                           physical};
-  Lock lock;
-  acquire(acquisition);
+  {
+    Lock lock;
+    acquire(acquisition);
+  }
+  if (memory.device == kHost) host::onPinned(memory);
 }
 
 void announce(const Call& call, Release release) {

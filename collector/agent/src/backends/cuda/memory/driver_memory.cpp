@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/cuda/ordering/ordering.h"
+#include "core/host/in_flight.h"
 #include "core/log/log.h"
 #include "core/log/records.generated.h"
 #include "core/pools.h"
@@ -64,6 +65,7 @@ void complete(Release release) {
   bool whole = isLoggingMemory() || memory.ofGraphs.contains(release.address);
   for (auto next = first; next != last; ++next) {
     const LiveMemory& piece = next->second;
+    if (piece.device == kHost) host::onUnpinned(piece.address);
     removeDependentSegments(piece.address, piece.size, release.stack);
     if (piece.registration != Registration::StreamOrdered) memory.returned.add(piece.address, piece.size);
     // Unregistered memory is still the program's to use.
@@ -149,7 +151,10 @@ void shareMemoryAt(Address address, const Share& share) {
   live.unloggedShare = share;
 }
 
-void beginRelease(const Release& release) { processState<Memory>().pending.push_back({release, threadId()}); }
+void beginRelease(const Release& release) {
+  host::onUnpinning(release.address);
+  processState<Memory>().pending.push_back({release, threadId()});
+}
 
 void finishRelease(std::string_view error) {
   auto& pending = processState<Memory>().pending;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/host/in_flight.h"
 #include "core/log/log.h"
 #include "core/log/records.generated.h"
 
@@ -30,6 +31,7 @@ struct Waits {
     if (waiter.snapshot || waiter.scope.kind == Scope::Event) continue;
     waiter.snapshot = newEventId();
     records::eventRecord(waiter.snapshot, waiter.scope, kNoStack);
+    host::onOrdered({Scope::Event, waiter.snapshot}, waiter.scope);
   }
 }
 
@@ -59,6 +61,7 @@ void writeEventRecord(EventId event, Scope scope, StackId stack) {
   beforeQueueing();
   settleWaitsFor(event);
   records::eventRecord(event, scope, stack);
+  host::onOrdered({Scope::Event, event}, scope);
 }
 
 void writeEventWait(EventId event, Scope scope, StackId stack) {
@@ -66,17 +69,21 @@ void writeEventWait(EventId event, Scope scope, StackId stack) {
   Lock lock;
   beforeQueueing();
   records::eventWait(event, scope, stack);
+  host::onOrdered(scope, {Scope::Event, event});
 }
 
 void writeEventDestroy(EventId event) {
   Lock lock;
   settleWaitsFor(event);
   records::destroy(Destroyed::Event, event);
+  host::onEventForgotten(event);
 }
 
 void writeHostSync(Scope scope, std::string_view call, StackId stack) {
   if (!scope.id) return;
+  Lock lock;
   records::hostSync(scope, internString(call), stack);
+  host::onComplete(scope);
 }
 
 void beginWait(const Call& call, Scope scope) {

@@ -3,6 +3,7 @@
 
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/ordering/events.h"
+#include "core/host/in_flight.h"
 #include "core/shared_state.h"
 
 namespace memlane {
@@ -42,6 +43,7 @@ void onValueWrite(const Call& call, CUstream stream, Address address, uint64_t v
   Scope scope = scopeOf(streamOf(call, stream));
   StackId stack = currentStack();
   Lock lock;
+  host::onValueWritten(address);
   LatestWrites& writes = processState<LatestWrites>();
   if (writes.size() == kMaxAddresses && !writes.count(address)) return;
   Write& write = writes[address];

@@ -4,8 +4,11 @@
 
 #include "backends/cuda/memory/allocations.h"
 #include "backends/cuda/work/kernel_table.h"
+#include "core/host/faults.h"
+#include "core/host/in_flight.h"
 #include "core/log/log.h"
 #include "core/session.h"
+#include "core/shared_state.h"
 
 namespace memlane {
 namespace {
@@ -28,9 +31,7 @@ template <class Handle>
   handling = false;
 }
 
-}  // namespace
-
-[[gnu::hot]] void deliverCall(const Hook& hook, const Delivery& delivery) {
+[[gnu::hot]] void runHook(const Hook& hook, const Delivery& delivery) {
   bool entering = delivery.phase == Phase::Before;
   if (hook.when != Hook::Around && entering != (hook.when == Hook::Before)) return;
   guarded([&] {
@@ -42,7 +43,26 @@ template <class Handle>
   });
 }
 
+// The driver reads the source of a small copy itself, which is no access of the program's.
+[[gnu::noinline]] void runHookBesideWatches(const Hook& hook, const Delivery& delivery) {
+  if (handling) return;
+  guarded(host::catchUp);
+  host::setInsideDriver(true);
+  runHook(hook, delivery);
+  if (delivery.phase == Phase::Before) return;
+  host::setInsideDriver(false);
+  guarded(host::catchUp);
+}
+
+}  // namespace
+
+[[gnu::hot]] void deliverCall(const Hook& hook, const Delivery& delivery) {
+  if (MEMLANE_RARELY(host::handlesFaults())) return runHookBesideWatches(hook, delivery);
+  runHook(hook, delivery);
+}
+
 void deliverContextEnd(CUcontext context) {
+  guarded(host::catchUp);
   guarded([&] { onContextDestroyed(context); });
 }
 

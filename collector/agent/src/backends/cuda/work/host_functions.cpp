@@ -5,12 +5,14 @@
 #include "backends/cuda/ordering/events.h"
 #include "backends/cuda/work/collectives.h"
 #include "backends/cuda/work/work.h"
+#include "core/host/in_flight.h"
 
 namespace memlane {
 namespace {
 
 void CUDA_CB onReached(void* data) {
   if (!isAttached()) return;
+  host::catchUp();
   auto event = static_cast<EventId>(reinterpret_cast<uintptr_t>(data));
   writeHostSync({Scope::Event, event}, "host function", kNoStack);
   writeEventDestroy(event);

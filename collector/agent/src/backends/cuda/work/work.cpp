@@ -4,6 +4,7 @@
 #include "backends/cuda/graphs/node_versions.h"
 #include "backends/cuda/ordering/ordering.h"
 #include "backends/cuda/work/collectives.h"
+#include "core/host/in_flight.h"
 #include "core/log/records.generated.h"
 #include "core/session.h"
 
@@ -27,12 +28,14 @@ namespace memlane {
     return;
   }
   if (!isRecording()) return noteSkippedWork();
-  StreamId stream = streamOf(call, handle).id;
+  const auto [stream, context] = streamOf(call, handle);
   if (!stream) return;
   work.complete();
   Lock lock;
   beforeQueueing();
   records::work(stream, work.hostWaits, work.peerContexts, work.watched, work);
+  if (work.hostWaits != HostWaits::Nothing) host::onComplete({Scope::Stream, stream});
+  if (work.hostWaits != HostWaits::Completion) host::onQueued(stream, context.id, work.accesses);
 }
 
 }  // namespace memlane

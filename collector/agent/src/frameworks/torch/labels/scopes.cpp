@@ -7,6 +7,7 @@
 #include "frameworks/torch/labels/annotations.h"
 #include "frameworks/torch/labels/scope_sites.h"
 #include "frameworks/torch/library.h"
+#include "frameworks/torch/operators/host_accesses.h"
 #include "frameworks/torch/operators/operators.h"
 #include "frameworks/torch/operators/record_function.h"
 
@@ -18,6 +19,8 @@ std::atomic<bool> reached{false};
 [[gnu::hot, gnu::noinline]] abi::OptionalCallbacks callbacksOfOperator(abi::OptionalCallbacks (*original)(abi::Scope),
                                                                        const void* site) {
   abi::OptionalCallbacks callbacks = original(abi::Scope::Function);
+  if (isPinnedInFlight() && hasStartedObserving()) joinForHostAccesses(callbacks, site);
+  if (!isObserving()) return callbacks;
   if (!joinsScopes()) reached = true;
   if (!countOperator()) return callbacks;
   const ScopePurpose purpose = purposeOfScopeAt(site);
@@ -43,7 +46,7 @@ void noteIfOperatorsAreUnseen() {
 #define MEMLANE_CALLBACKS_UNLESS_EMPTY _ZN2at27getStepCallbacksUnlessEmptyENS_11RecordScopeE
 extern "C" [[gnu::hot]] MEMLANE_EXPORT abi::OptionalCallbacks MEMLANE_CALLBACKS_UNLESS_EMPTY(abi::Scope scope) {
   const auto original = MEMLANE_ORIGINAL(MEMLANE_CALLBACKS_UNLESS_EMPTY, kTorchCpu);
-  if (MEMLANE_LIKELY(!isObserving() || scope != abi::Scope::Function)) return original(scope);
+  if (MEMLANE_LIKELY((!isObserving() && !isPinnedInFlight()) || scope != abi::Scope::Function)) return original(scope);
   return callbacksOfOperator(original, __builtin_return_address(0));
 }
 

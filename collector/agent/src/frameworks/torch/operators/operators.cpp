@@ -22,19 +22,6 @@ constexpr size_t kMaxFreshBlocks = 4096;
 
 std::atomic<bool> freshBlocksSeen{false};
 
-const Operator* operatorOf(Calls& calls, const RecordFunction* record) {
-  const char* schema = schemaOf(record);
-  if (!schema) return nullptr;
-  const auto key = reinterpret_cast<uintptr_t>(schema);
-  Operator** found = calls.operatorsBySchema.find(key);
-  Operator* known = found ? *found : calls.operatorsBySchema.put(key, &calls.operators.emplace_back());
-  // A library's operators can be deregistered, and their addresses used again.
-  if (MEMLANE_RARELY(!known->builtIn) && known->name != nameOf(record)) {
-    *known = describeOperator(nameOf(record), schema, argumentCountOf(record));
-  }
-  return known;
-}
-
 // Arguments are read now, because the dispatcher destroys them before the operator runs.
 bool readArguments(Calls& calls, const RecordFunction* record, const Operator& op) {
   const auto [inputs, count] = inputsOf(record);
@@ -79,6 +66,19 @@ void pop(Calls& calls) {
 }
 
 }  // namespace
+
+[[gnu::hot]] const Operator* operatorOf(Calls& calls, const RecordFunction* record) {
+  const char* schema = schemaOf(record);
+  if (!schema) return nullptr;
+  const auto key = reinterpret_cast<uintptr_t>(schema);
+  Operator** found = calls.operatorsBySchema.find(key);
+  Operator* known = found ? *found : calls.operatorsBySchema.put(key, &calls.operators.emplace_back());
+  // A library's operators can be deregistered, and their addresses used again.
+  if (MEMLANE_RARELY(!known->builtIn) && known->name != nameOf(record)) {
+    *known = describeOperator(nameOf(record), schema, argumentCountOf(record));
+  }
+  return known;
+}
 
 const abi::Observer kOperatorObserver = observerOf<onOperatorStart, onEnd>();
 

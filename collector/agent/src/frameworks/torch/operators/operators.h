@@ -12,6 +12,9 @@ void hookOperators();
 // For operators and named scopes.
 extern const abi::Observer kOperatorObserver;
 
+// Null for a named scope.
+const Operator* operatorOf(Calls& calls, const abi::RecordFunction* record);
+
 void noteFreshBlock(const FreshBlock& block);
 void noteFreedBlock(Address address);
 // Whether the device allocator calls noteFreshBlock.

@@ -23,6 +23,18 @@ constexpr std::string_view kCoverResultsOnly =
 constexpr std::string_view kOverwrite =
     " fill_ zero_ copy_ normal_ uniform_ bernoulli_ random_ exponential_"
     " _foreach_zero_ _foreach_copy_ ";
+// Each stands for its in-place form too. An operator that only calls others need not be listed.
+constexpr std::string_view kWholeOnHost =
+    " copy fill zero _local_scalar_dense add sub mul div neg abs sqrt rsqrt exp log pow reciprocal remainder "
+    "floor_divide"
+    " floor ceil round clamp clamp_min clamp_max maximum minimum lerp addcmul addcdiv relu sigmoid tanh eq ne lt le gt "
+    "ge"
+    " isnan logical_not logical_and logical_or bitwise_not bitwise_and bitwise_or bitwise_xor nonzero count_nonzero "
+    "sort"
+    " topk median bincount _unique2 randperm ";
+constexpr std::string_view kPartOnHost =
+    " index index_select gather _index_put_impl index_copy index_fill index_add scatter scatter_add masked_fill"
+    " masked_select where equal any all _fused_adam _fused_adamw _fused_sgd ";
 constexpr std::string_view kMask = " masked_fill_ masked_scatter_ masked_select where ";
 constexpr std::string_view kReshape = " resize_ resize_as_ _resize_output_ set_ as_strided_ ";
 // These change arguments that their schemas do not mark, such as running statistics.
@@ -50,6 +62,13 @@ Operator describeOperator(const char* name, const char* schema, size_t arguments
   described.masks = isIn(kMask);
   described.coversArguments = isIn(kCoverArguments) || described.name.rfind("aten::_foreach_", 0) == 0;
   described.coversResults = described.coversArguments || isIn(kCoverResultsOnly);
+  const auto isFormIn = [&](std::string_view list) {
+    if (!described.builtIn) return false;
+    const size_t end = described.name.find_last_not_of('_') + 1;
+    return list.find(' ' + described.name.substr(0, end).substr(kBuiltInPrefix.size()) + ' ') != list.npos;
+  };
+  if (described.coversArguments || isFormIn(kWholeOnHost)) described.onHost = Operator::OnHost::Whole;
+  if (isFormIn(kPartOnHost)) described.onHost = Operator::OnHost::Part;
 
   const char* begin = fieldAt(schema, abi::kSchemaArguments);
   const char* end = fieldAt(schema, abi::kSchemaArguments + sizeof begin);

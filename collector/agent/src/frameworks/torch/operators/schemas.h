@@ -20,6 +20,8 @@ struct Operator {
   bool coversResults;
   // Its kernels are elementwise, but a mask decides which elements matter.
   bool masks;
+  // With all of its tensors on the host, it accesses them there: every element, or those that an index or mask picks.
+  enum class OnHost : uint8_t { Unknown, Whole, Part } onHost;
   // By argument. Empty if the schema could not be read.
   std::vector<Mode> modes;
   std::string name;

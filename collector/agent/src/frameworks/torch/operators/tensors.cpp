@@ -46,6 +46,10 @@ bool holdsNoMemory(uint32_t tag) {
 
 }  // namespace
 
+bool isOnHost(const TensorView& view) {
+  return fieldAt<abi::DataPtr>(fieldAt(view.tensor, abi::kTensorStorage), abi::kStorageData).device.type == abi::kCpu;
+}
+
 bool prepareTensorReading() {
   if (!lookUp(plainTensorType, kC10, "_ZTVN3c1010TensorImplE")) return false;
   if (!lookUp(undefinedTensorType, kC10, "_ZTVN3c1019UndefinedTensorImplE")) return false;

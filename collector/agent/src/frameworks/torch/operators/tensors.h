@@ -21,6 +21,8 @@ struct TensorView {
   const void* tensor;
 };
 
+bool isOnHost(const TensorView& view);
+
 // False when this build's tensors cannot be read.
 bool prepareTensorReading();
 
