@@ -1,35 +1,74 @@
-import { HOST } from '../../events.ts';
+import { HOST, type HostUnwatchedEvent } from '../../events.ts';
 import { overlaps, type PlacedAccess } from '../../hazards/placed-access.ts';
 import type { Rule, RuleContext } from '../../hazards/rule.ts';
+import { distance } from '../../memory/range-map.ts';
 import { precedes } from '../../ordering/clock.ts';
 import { FIRM } from '../weight.ts';
 
-/** The host's own reads and writes are invisible, and matter while the GPU may still use the same pinned bytes. */
-export function pinnedInFlight({ ledger, host }: RuleContext): Rule {
-  /** Held back, since a call such as `.item()` waits for its copy before it returns. */
-  let latest: { access: PlacedAccess; rank: number } | null = null;
+const NOT_DEEP =
+  "The host ran on while the GPU could still use a pinned buffer. Only the accesses of PyTorch's usual operators are seen.";
 
-  function enter(): void {
-    if (latest && !precedes(latest.access, host)) ledger.limit('pinned-in-flight', latest.access.call, latest.rank);
+const GAPS: Record<HostUnwatchedEvent['gap'], string> = {
+  memory: "Some pinned bytes could not be watched for the host's accesses.",
+  process: "The host's accesses could not be watched safely in this process, or no longer.",
+  lapse: 'The watch on some pinned bytes was lifted while the GPU could still use them.',
+};
+
+interface Use {
+  access: PlacedAccess;
+  rank: number;
+  /** Why the host could access it unseen, if it could. */
+  gap: string | undefined;
+}
+
+/** The host's reads and writes matter while the GPU may still use the same pinned bytes, and not all are seen. */
+export function pinnedInFlight({ lifetimes, shadow, ledger, host }: RuleContext): Rule {
+  /** Held back, since a call such as `.item()` waits for its copy before it returns. */
+  let latest: Use | null = null;
+  const entered = new WeakSet<PlacedAccess['call']>();
+
+  function enter({ access, rank, gap }: Use): void {
+    if (gap === undefined || precedes(access, host) || entered.has(access.call)) return;
+    if (ledger.isDeep) entered.add(access.call);
+    ledger.limit('pinned-in-flight', access.call, rank, gap).deepSettles = true;
+  }
+
+  function enterLatest(): void {
+    if (latest) enter(latest);
     latest = null;
   }
 
   return {
-    accessed({ occupancy, access }) {
-      if (access.block.device !== HOST || access.weight !== FIRM || latest?.access.call === access.call) return;
-      enter();
+    accessed({ occupancy, access, pointer }) {
+      if (access.block.device !== HOST || access.weight !== FIRM) return;
+      // A watch begins at the launch, when only the kernel's arguments are known.
+      const gap = !ledger.isDeep ? NOT_DEEP : pointer.indirect ? GAPS.memory : undefined;
+      if (latest?.access.call === access.call) return void (latest.gap ??= gap);
+      enterLatest();
       // Bytes are seldom sent again unless the host changed them meanwhile.
       const previous = occupancy.history.newest(access.timeline);
       const isSentAgain =
         access.mode === 'read' && previous?.mode === 'read' && overlaps(previous, access) && !precedes(previous, host);
-      latest = { access, rank: isSentAgain ? 2 : Number(access.mode !== 'read') };
+      latest = { access, rank: isSentAgain ? 2 : Number(access.mode !== 'read'), gap };
+    },
+
+    hostUnwatched({ address, size, gap }) {
+      for (const tenant of lifetimes.tenantsIn(address, address + BigInt(size))) {
+        if (tenant.block.device !== HOST || tenant.block.freeTime !== null) continue;
+        const from = distance(tenant.start, address);
+        for (const access of shadow.occupancy(tenant).history.notBefore(host)) {
+          if (access.weight !== FIRM || !overlaps(access, { from, to: from + size })) continue;
+          if (latest?.access.call === access.call) latest.gap ??= GAPS[gap];
+          else enter({ access, rank: 0, gap: GAPS[gap] });
+        }
+      }
     },
 
     hostWaiting(stack) {
       if (latest?.access.call.stack === stack) latest = null;
-      enter();
+      enterLatest();
     },
 
-    finished: enter,
+    finished: enterLatest,
   };
 }
