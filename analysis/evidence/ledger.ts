@@ -34,14 +34,14 @@ interface Limit extends Settlement {
 
 export class Ledger {
   readonly #catalog: Catalog;
-  readonly #isDeep: boolean;
+  readonly isDeep: boolean;
   readonly #grades: Record<Grade, number> = { observed: 0, declared: 0, guessed: 0 };
   readonly #setAside = new Map<Heuristic, number>();
   readonly #questions = new Map<UnseenKind, Map<string, Question>>();
   readonly #limits = new Map<UnseenKind, Limit>();
 
   constructor(catalog: Catalog, isDeep: boolean) {
-    this.#isDeep = isDeep;
+    this.isDeep = isDeep;
     this.#catalog = catalog;
   }
 
@@ -127,7 +127,7 @@ export class Ledger {
 
   #words(kind: UnseenKind, deepSettles = false) {
     const words = UNSEEN_WORDS[kind];
-    return deepSettles && !this.#isDeep ? { ...words, remedy: `${RECORD_DEEP} ${words.remedy}` } : words;
+    return deepSettles && !this.isDeep ? { ...words, remedy: `${RECORD_DEEP} ${words.remedy}` } : words;
   }
 
   #linesOf(places: Place[]): { key: string; sites: StackId[] } {

@@ -72,7 +72,7 @@ export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
   'pinned-in-flight': {
     subject: 'host access to pinned memory',
     message:
-      'The host ran on while the GPU could still use a pinned buffer. Its own reads and writes of that buffer are not seen.',
+      'The host ran on while the GPU could still use a pinned buffer. Its own reads and writes of that buffer are not all seen.',
     remedy: "Wait for the copy's stream or event before the host reads or refills the buffer.",
   },
   'opaque-pool': {

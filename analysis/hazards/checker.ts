@@ -4,7 +4,16 @@ import { gradeOf } from '../evidence/grade.ts';
 import { Pointers } from '../evidence/pointers.ts';
 import { Tables } from '../evidence/tables.ts';
 import { type AdmittedAccess, type Target, weightOf } from '../evidence/weight.ts';
-import type { Footprint, HostAccessEvent, HostUnwatchedEvent, ShareEvent, StackId, Time, Work } from '../events.ts';
+import type {
+  Footprint,
+  HostAccessEvent,
+  HostUnwatchedEvent,
+  ShareEvent,
+  StackId,
+  StreamId,
+  Time,
+  Work,
+} from '../events.ts';
 import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { TenantObserver } from '../memory/lifetimes.ts';
@@ -58,6 +67,7 @@ export class Checker implements TenantObserver {
       replayedFreed: listeners('replayedFreed'),
       overran: listeners('overran'),
       queued: listeners('queued'),
+      waitingUnseen: listeners('waitingUnseen'),
       hostWaiting: listeners('hostWaiting'),
       hostAccessed: listeners('hostAccessed'),
       hostUnwatched: listeners('hostUnwatched'),
@@ -95,6 +105,10 @@ export class Checker implements TenantObserver {
 
   shared(event: ShareEvent): void {
     for (const listener of this.#on.shared) listener(event);
+  }
+
+  waitingUnseen(stream: StreamId | null): void {
+    for (const listener of this.#on.waitingUnseen) listener(stream);
   }
 
   hostWaiting(stack: StackId): void {

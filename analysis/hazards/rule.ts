@@ -2,7 +2,7 @@ import type { Catalog } from '../catalog.ts';
 import type { Overrun } from '../evidence/footprints.ts';
 import type { Ledger } from '../evidence/ledger.ts';
 import type { AdmittedAccess, Outcome } from '../evidence/weight.ts';
-import type { HostAccessEvent, HostUnwatchedEvent, ReleaseEvent, ShareEvent, StackId, Time, Work } from '../events.ts';
+import type { HostAccessEvent, HostUnwatchedEvent, ReleaseEvent, ShareEvent, StackId, StreamId, Time, Work } from '../events.ts';
 import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
@@ -68,6 +68,8 @@ export interface Rule {
   overran?(overrun: Overrun, call: Call): void;
   /** After the last of a piece of work's accesses. */
   queued?(work: Work, call: Call, stamp: Stamp, clock: Readonly<Clock>): void;
+  /** A stream, or with null a whole context, waits for a signal that the trace does not show. */
+  waitingUnseen?(stream: StreamId | null): void;
   /** The host is about to learn that some work is complete. */
   hostWaiting?(stack: StackId): void;
   hostAccessed?(event: HostAccessEvent, time: Time): void;

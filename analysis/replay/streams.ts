@@ -99,6 +99,7 @@ export class Streams {
     const waitedFor = event === null ? undefined : this.#ordering.recorded(event);
     this.#ordering.wait(scope, waitedFor?.clock);
     if (event === null || this.#sharedEvents.has(event)) this.#waitForOutside(event, scope, stack);
+    if (event === null) this.#checker.waitingUnseen(streamOf(scope));
     this.list({ kind: 'event-wait', name: 'wait for event', stream: streamOf(scope), stack, waitedFor }, time);
   }
 

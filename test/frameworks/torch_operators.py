@@ -10,7 +10,7 @@ import warnings
 from pathlib import Path
 
 import torch
-from probe import allocate, events, free, launch, library, parse_launch, words
+from probe import MODES, allocate, events, free, launch, library, parse_launch, words
 
 warnings.simplefilter("ignore")
 
@@ -351,6 +351,56 @@ class Scopes(unittest.TestCase):
                 "settings expandable_segments:True,max_split_size_mb:64",
             ],
         )
+
+
+class HostAccesses(unittest.TestCase):
+    def setUp(self):
+        self.pinned = torch.ones(16)
+        library.memlane_probe_set_in_flight(ctypes.c_uint64(self.pinned.data_ptr()), ctypes.c_uint64(64))
+        self.addCleanup(library.memlane_probe_set_in_flight, ctypes.c_uint64(0), ctypes.c_uint64(0))
+        # A new kernel brings the observer back for the other tests.
+        self.addCleanup(launch, self.id())
+        events()
+
+    def seen(self):
+        """The first access since the last look, as operator, offset, size, whether it is dense, and mode."""
+        lines = [line.split()[1:] for line in events() if line.startswith("host ")]
+        return next(((name, int(at), int(size), dense == "1", MODES[int(mode)]) for name, at, size, dense, mode in lines), None)
+
+    def test_operators_give_extent_and_mode(self):
+        pinned, index = self.pinned, torch.tensor([1])
+        for action, expected in [
+            (lambda: pinned[4:8].copy_(OTHER), ("aten::copy_", 16, 16, True, "write")),
+            (lambda: pinned.fill_(2), ("aten::fill_", 0, 64, True, "write")),
+            (lambda: pinned.add_(1), ("aten::add_", 0, 64, True, "read-write")),
+            (pinned.sum, ("aten::sum", 0, 64, True, "read")),
+            (pinned.clone, ("aten::copy_", 0, 64, True, "read")),
+            (pinned[3].item, ("aten::_local_scalar_dense", 12, 4, True, "read")),
+            (lambda: pinned[::2] + 1, ("aten::add", 0, 60, False, "read")),
+            (lambda: pinned[index], ("aten::index", 0, 64, False, "read")),
+        ]:
+            action()
+            self.assertEqual(self.seen(), expected)
+
+    def test_views_metadata_and_transfers_are_no_access(self):
+        pinned = self.pinned
+        pinned.view(4, 4).t()[1:].unsqueeze(0).detach()
+        pinned.contiguous().to(torch.float32).resize_(16).numpy()
+        torch.zeros_like(pinned), pinned.new_ones(2), OTHER.type_as(pinned), pinned.is_pinned()
+        pinned.to("meta", non_blocking=True)
+        torch.empty(16, device="meta").copy_(pinned)
+        self.assertIsNone(self.seen())
+
+    def test_operator_that_has_met_pinned_memory_stays_observed(self):
+        self.pinned.mean()
+        for _ in range(4000):
+            OTHER.mean(), OTHER.clone(), OTHER.neg()
+        events()
+        names = []
+        for action in (self.pinned.mean, self.pinned.clone, self.pinned.neg):
+            action()
+            names.append((self.seen() or [None])[0])
+        self.assertEqual(names, ["aten::mean", "aten::copy_", None])
 
 
 class SteadyState(unittest.TestCase):

@@ -3,10 +3,10 @@ import { overlaps, type PlacedAccess } from '../../hazards/placed-access.ts';
 import type { Rule, RuleContext } from '../../hazards/rule.ts';
 import { distance } from '../../memory/range-map.ts';
 import { precedes } from '../../ordering/clock.ts';
+import { UNSEEN_WORDS } from '../unseen-words.ts';
 import { FIRM } from '../weight.ts';
 
-const NOT_DEEP =
-  "The host ran on while the GPU could still use a pinned buffer. Only the accesses of PyTorch's usual operators are seen.";
+const NOT_DEEP = UNSEEN_WORDS['pinned-in-flight'].message;
 
 const GAPS: Record<HostUnwatchedEvent['gap'], string> = {
   memory: "Some pinned bytes could not be watched for the host's accesses.",
@@ -56,8 +56,9 @@ export function pinnedInFlight({ lifetimes, shadow, ledger, host }: RuleContext)
       for (const tenant of lifetimes.tenantsIn(address, address + BigInt(size))) {
         if (tenant.block.device !== HOST || tenant.block.freeTime !== null) continue;
         const from = distance(tenant.start, address);
-        for (const access of shadow.occupancy(tenant).history.notBefore(host)) {
-          if (access.weight !== FIRM || !overlaps(access, { from, to: from + size })) continue;
+        const anyWrite = { from, to: from + size, block: tenant.block, mode: 'write', watch: undefined } as const;
+        for (const access of shadow.occupancy(tenant).history.conflicting(anyWrite, host)) {
+          if (access.weight !== FIRM) continue;
           if (latest?.access.call === access.call) latest.gap ??= GAPS[gap];
           else enter({ access, rank: 0, gap: GAPS[gap] });
         }

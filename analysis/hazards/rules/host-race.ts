@@ -8,6 +8,9 @@ import { distance } from '../../memory/range-map.ts';
 import { better, type PlacedAccess, type Span } from '../placed-access.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 
+const MAY_BE_ORDERED =
+  'The host accessed a pinned buffer before it had waited, but may have used other bytes, or been ordered by a flag or a host function.';
+
 interface Rival {
   access: PlacedAccess;
   shared: Span;
@@ -56,7 +59,7 @@ export function hostRace({ catalog, lifetimes, shadow, ledger, host, report }: R
   function check(tenant: Tenant, byHost: PlacedAccess): void {
     const rivals = new Map<number, Rival>();
     let doubt: PlacedAccess | undefined;
-    for (const access of shadow.occupancy(tenant).history.notBefore(host)) {
+    for (const access of shadow.occupancy(tenant).history.conflicting(byHost, host)) {
       const shared = evidence.raceOf(access, byHost);
       if (shared === 'none') continue;
       if (shared === 'unknown' || signals.mayOrder(access, byHost)) {

@@ -2,6 +2,7 @@ import type { Rule, RuleContext } from '../rule.ts';
 import { freeInFlight } from './free-in-flight.ts';
 import { graphOverwrite } from './graph-overwrite.ts';
 import { graphPoolRace } from './graph-pool-race.ts';
+import { hostRace } from './host-race.ts';
 import { outOfBounds } from './out-of-bounds.ts';
 import { pinnedRounding } from './pinned-rounding.ts';
 import { releaseMismatch } from './release-mismatch.ts';
@@ -23,6 +24,7 @@ export const RULES: ((context: RuleContext) => Rule)[] = [
   staleGraphPointer,
   releaseMismatch,
   streamRace,
+  hostRace,
   graphPoolRace,
   graphOverwrite,
   outOfBounds,

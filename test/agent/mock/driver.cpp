@@ -39,7 +39,21 @@ void destroyContext() {
   state().callback(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, &data);
 }
 
+void readAsDriver(const char* memory, size_t size) {
+  char copy[64];
+  memcpy(copy, memory, size);
+}
+
 }  // namespace mock
+
+// For a program that is no scenario: pins its buffer, and queues a download into it.
+extern "C" void mockDownload(void* buffer, size_t size) {
+  mock::initialise();
+  cuMemHostAlloc_params allocation{&buffer, size, 0};
+  mock::report(CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc, &allocation, {});
+  cuMemcpyDtoHAsync_v2_params copy{buffer, 0x1000, size, nullptr};
+  mock::report(CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2, &copy, {});
+}
 
 namespace {
 

@@ -57,5 +57,7 @@ void initialise();
 // `body` runs between the entry and exit callbacks.
 void report(CUpti_CallbackId id, const void* parameters, const std::function<CUresult()>& body);
 void destroyContext();
+// As one of the driver's own threads might.
+void readAsDriver(const char* memory, size_t size);
 
 }  // namespace mock
