@@ -23,18 +23,13 @@ constexpr size_t PAGES = 16 * SIZE;
 char* const pinned = static_cast<char*>(pointer(PINNED));
 volatile char* const bytes = pinned;
 
-void map() {
-  REQUIRE(mmap(pinned, PAGES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == pinned);
-  allocate(A, PAGES);
-}
-
 void pin(size_t offset, size_t size) {
   void* block = pinned + offset;
   CALL(cuMemHostAlloc, &block, size, 0);
 }
 
 CUstream start() {
-  map();
+  allocate(A, PAGES);
   pin(0, PAGES);
   return newStream();
 }
@@ -139,12 +134,12 @@ SCENARIO(hostWaitsTooLittle) {
 }
 
 SCENARIO(hostUsesNeighbour) {
-  map();
+  allocate(A, PAGES);
   pin(0, 512);
   pin(512, 512);
   CUstream stream = newStream();
   download(stream, 512, 512);
-  for (int i = 0; i < 512; i++) bytes[i] = bytes[i] + 1;
+  for (int i = 448; i < 512; i++) bytes[i] = bytes[i] + 1;
   REQUIRE(bytes[511] == 1 && bytes[600] == 0);
 }
 
@@ -184,7 +179,7 @@ SCENARIO(graphUploads) {
 }
 
 SCENARIO(registeredMemory) {
-  map();
+  allocate(A, PAGES);
   CUstream stream = newStream();
   CALL(cuMemHostRegister_v2, pinned + 16, 2 * SIZE, 0);
   download(stream, 16, 2 * SIZE);

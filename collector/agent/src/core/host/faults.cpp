@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <ctime>
 #include <utility>
 
 #include "core/host/access_queue.h"
@@ -38,6 +39,7 @@ struct Step {
   int faults;
   Hold holds[kMaxFaults];
   unsigned long mask;
+  uint64_t began;
 };
 
 thread_local Step step{};
@@ -54,21 +56,26 @@ bool isDriversAccess(const NativeCalls& calls) {
   return caller != last && isIn(code.beneathProgram, *caller);
 }
 
-// Steps are rationed, so that polling beside a watch cannot slow the program by much.
-bool mayStep() {
-  constexpr uint64_t kNsPerStep = 50'000, kBurst = 4096;
-  static std::atomic<uint64_t> paidUntil{0};
-  const uint64_t now = monotonicNs(), due = std::max(paidUntil.load(), now) + kNsPerStep;
-  if (due > now + kBurst * kNsPerStep) return false;
-  paidUntil = due;
-  return true;
+uint64_t threadTimeNs() {
+  timespec time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * 1'000'000'000ull + time.tv_nsec;
 }
+
+// Steps get a tenth of the time, and may save up a tenth of a second, so polling beside a watch costs little.
+constexpr uint64_t kStepPrice = 10, kCreditNs = 1'000'000'000;
+std::atomic<uint64_t> stepsPaidUntil{0};
+
+bool mayStep() { return stepsPaidUntil < monotonicNs() + kCreditNs; }
+
+void payForStep(uint64_t ns) { stepsPaidUntil = std::max(stepsPaidUntil.load(), monotonicNs()) + kStepPrice * ns; }
 
 unsigned long& maskIn(ucontext_t& context) { return context.uc_sigmask.__val[0]; }
 
 // No other handler may run before the trap, but for one that the instruction itself calls up.
 void beginStep(Address address, ucontext_t& context) {
   if (step.faults == 0) {
+    step.began = threadTimeNs();
     step.mask = std::exchange(maskIn(context), ~0ul);
     for (const int number : {SIGSEGV, SIGTRAP, SIGBUS, SIGFPE, SIGILL}) maskIn(context) &= ~(1ul << (number - 1));
     context.uc_mcontext.gregs[REG_EFL] |= kTrapFlag;
@@ -81,6 +88,7 @@ void endStep(ucontext_t& context) {
   context.uc_mcontext.gregs[REG_EFL] &= ~kTrapFlag;
   maskIn(context) = step.mask;
   while (step.faults > 0) release(step.holds[--step.faults]);
+  payForStep(threadTimeNs() - step.began);
 }
 
 bool hasRoomToUnwind(const ucontext_t& context) {
