@@ -77,6 +77,7 @@ StackId internStack(StackId caller, FrameId frame) {
 }
 
 bool isAttached() { return true; }
+bool isDeep() { return false; }
 bool isRecording() { return recording; }
 StackId currentStack() { return frameworks::pythonStack(); }
 void note(NoteKind, std::string_view text) { event("note " + std::string(text)); }

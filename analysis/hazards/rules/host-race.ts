@@ -19,7 +19,7 @@ interface Rival {
 function place({ start, block }: Tenant, event: HostAccessEvent, time: Time): PlacedAccess {
   const { address, size, mode, stack } = event;
   const origin = distance(start, address);
-  const name = event.name ?? (mode === 'read' ? 'host read' : 'host write');
+  const name = event.name ?? (mode === 'read' ? 'CPU load' : 'CPU store');
   return {
     timeline: -1,
     tick: 0,
@@ -46,7 +46,7 @@ function race({ access, shared }: Rival, byHost: PlacedAccess): Report {
         : 'The host wrote pinned memory while a stream could still be using it.',
     ...bytesOf(byHost.block, shared.from, shared.to),
     earlier: accessSide(access, 'the pinned block'),
-    later: accessSide(byHost, 'the same bytes on the host'),
+    later: accessSide(byHost, 'the same bytes'),
     remedy: { type: 'order' },
   };
 }
