@@ -2,7 +2,16 @@ import type { Catalog } from '../catalog.ts';
 import type { Overrun } from '../evidence/footprints.ts';
 import type { Ledger } from '../evidence/ledger.ts';
 import type { AdmittedAccess, Outcome } from '../evidence/weight.ts';
-import type { HostAccessEvent, HostUnwatchedEvent, ReleaseEvent, ShareEvent, StackId, StreamId, Time, Work } from '../events.ts';
+import type {
+  HostAccessEvent,
+  HostUnwatchedEvent,
+  ReleaseEvent,
+  ShareEvent,
+  StackId,
+  StreamId,
+  Time,
+  Work,
+} from '../events.ts';
 import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';

@@ -353,7 +353,7 @@ class Scopes(unittest.TestCase):
         )
 
 
-class HostAccesses(unittest.TestCase):
+class SeenOnTheHost(unittest.TestCase):
     def setUp(self):
         self.pinned = torch.ones(16)
         library.memlane_probe_set_in_flight(ctypes.c_uint64(self.pinned.data_ptr()), ctypes.c_uint64(64))
@@ -391,7 +391,7 @@ class HostAccesses(unittest.TestCase):
         torch.empty(16, device="meta").copy_(pinned)
         self.assertIsNone(self.seen())
 
-    def test_operator_that_has_met_pinned_memory_stays_observed(self):
+    def test_well_worn_operator_stays_observed_if_it_has_met_pinned_memory(self):
         self.pinned.mean()
         for _ in range(4000):
             OTHER.mean(), OTHER.clone(), OTHER.neg()

@@ -21,7 +21,9 @@ struct Sites {
 };
 
 // Most host accesses come down to these, however late in the run.
-bool isUsualAccess(const Operator& op) { return op.name == "aten::copy_" || op.name == "aten::_local_scalar_dense"; }
+bool isUsualAccess(const Operator& op) {
+  return op.name == "aten::copy_" || op.name == "aten::fill_" || op.name == "aten::_local_scalar_dense";
+}
 
 // With a device among its tensors, an operator is a transfer, or makes one. False if none is pinned.
 bool declareAccesses(const abi::RecordFunction* record, const Operator& op, std::vector<TensorView>& tensors) {
