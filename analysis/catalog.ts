@@ -27,16 +27,28 @@ export class Catalog {
   readonly #streams = new Map<StreamId, StreamEvent>();
   readonly #streamEnds = new Map<StreamId | null, Time>();
   readonly #pools = new Map<PoolId, PoolEvent>();
-  readonly #sources = new Map<string, SourceEvent[]>();
+  readonly #sources = new Map<string, Map<number, string>>();
+  readonly #allocators = new Set<Allocator>();
   readonly #sites = new Map<StackId, Frame | null>();
 
   declare(event: Declaration): void {
     if (event.type === 'frame') this.#frames.set(event.id, event);
     else if (event.type === 'stack') this.#stacks.set(event.id, event);
     else if (event.type === 'stream') this.#streams.set(event.id, event);
-    else if (event.type === 'pool') this.#pools.set(event.id, event);
+    else if (event.type === 'pool') this.#addPool(event);
     else if (event.type === 'settings') this.settings = recordedSettings(event.conf);
-    else if (event.type === 'source') this.#sources.set(event.file, [...(this.#sources.get(event.file) ?? []), event]);
+    else if (event.type === 'source') this.#addSource(event);
+  }
+
+  #addPool(pool: PoolEvent): void {
+    this.#pools.set(pool.id, pool);
+    this.#allocators.add(pool.allocator);
+  }
+
+  #addSource({ file, firstLine, lines }: SourceEvent): void {
+    const known = this.#sources.get(file) ?? new Map<number, string>();
+    this.#sources.set(file, known);
+    for (const [index, text] of lines.entries()) if (!known.has(firstLine + index)) known.set(firstLine + index, text);
   }
 
   /** Leaves out the host stub that nvcc puts between a launch and the runtime. */
@@ -65,7 +77,7 @@ export class Catalog {
   }
 
   uses(allocator: Allocator): boolean {
-    return [...this.#pools.values()].some((pool) => pool.allocator === allocator);
+    return this.#allocators.has(allocator);
   }
 
   /** Innermost first. */
@@ -110,8 +122,6 @@ export class Catalog {
   }
 
   sourceLine(file: string, line: number): string | undefined {
-    const holds = ({ firstLine, lines }: SourceEvent): boolean => line >= firstLine && line < firstLine + lines.length;
-    const excerpt = this.#sources.get(file)?.find(holds);
-    return excerpt?.lines[line - excerpt.firstLine];
+    return this.#sources.get(file)?.get(line);
   }
 }

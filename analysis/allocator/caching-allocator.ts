@@ -1,5 +1,5 @@
 // A model of PyTorch's caching allocator on one device, after the behaviour of c10/cuda/CUDACachingAllocator.cpp.
-import { BlockPool, type Range } from './block-pool.ts';
+import { BlockPool, type Range, type SizeClass } from './block-pool.ts';
 import type { MemoryLimit } from './predictions.ts';
 import { carvedSize, roundSize, roundUp, segmentSize, SMALL_REQUEST_LIMIT, SMALL_SEGMENT_SIZE } from './rounding.ts';
 import type { AllocatorSettings } from './settings.ts';
@@ -17,8 +17,11 @@ export class CachingAllocator {
   private readonly limit: MemoryLimit | null;
   private readonly addressFor: (size: number) => number;
   private readonly pools = new Map<number, Map<number, [large: BlockPool, small: BlockPool]>>();
-  /** Pools whose cache may be released: the default one, and those of graphs that are gone. */
-  private readonly releasable = new Set([DEFAULT_POOL]);
+  private readonly sizeClasses = new Map<number, [large: SizeClass, small: SizeClass]>();
+  /** The idle ranges of graphs that are gone. Those and the default pool's may be released. */
+  private readonly retiredIdle: Range[] = [];
+  /** In each expandable segment, a range at or below its unmapped end. */
+  private readonly adoptedUpTo = new Map<BlockPool, Range>();
   /** Freed blocks that wait for another stream, by the caller's ticket. */
   private readonly pending = new Map<number, Range>();
 
@@ -33,7 +36,7 @@ export class CachingAllocator {
   allocate(requested: number, poolId: number, stream: number): Range | null {
     const size = roundSize(requested, this.settings);
     const pool = this.poolFor(poolId, stream, size <= SMALL_REQUEST_LIMIT);
-    pool.searches.count++;
+    pool.sizeClass.searches++;
     const range = this.bestFit(pool, size) ?? this.obtain(pool, size);
     if (!range) return null;
     return pool.take(range, carvedSize(size, range.size, pool.small || pool.pageSize > 0, this.settings));
@@ -56,17 +59,19 @@ export class CachingAllocator {
   }
 
   retire(poolId: number): void {
-    this.releasable.add(poolId);
+    for (const sizeClass of this.sizeClassesOf(poolId)) {
+      if (poolId === DEFAULT_POOL || sizeClass.idle === this.retiredIdle) return;
+      for (const range of sizeClass.idle) range.idleIndex = this.retiredIdle.push(range) - 1;
+      sizeClass.idle = this.retiredIdle;
+    }
   }
 
   emptyCache(): void {
     for (const ticket of this.pending.keys()) this.complete(ticket);
-    for (const id of this.releasable) {
-      for (const pool of this.poolsOf(id)) {
-        for (const range of [...pool.free]) {
-          if (pool.pageSize) this.reserved -= pool.unmap(range);
-          else if (range.isWholeSegment) this.releaseSegment(range);
-        }
+    for (const idle of [...this.sizeClassesOf(DEFAULT_POOL).map(({ idle }) => idle), this.retiredIdle]) {
+      for (let range; (range = idle.at(-1));) {
+        if (range.pool.pageSize) this.reserved -= range.pool.unmap(range);
+        else this.releaseSegment(range);
       }
     }
   }
@@ -76,9 +81,11 @@ export class CachingAllocator {
     const pool = this.poolFor(poolId, stream, small);
     this.reserve(size);
     if (!pool.pageSize) return pool.addSegment(address, size);
-    let tail = pool.addressSpace(() => address);
+    let tail = this.adoptedUpTo.get(pool) ?? pool.addressSpace(() => address);
     while (tail.next) tail = tail.next;
-    return pool.map(address > tail.address ? tail.cut(address - tail.address) : tail, size);
+    const range = pool.map(address > tail.address ? tail.cut(address - tail.address) : tail, size);
+    this.adoptedUpTo.set(pool, range);
+    return range;
   }
 
   private poolFor(id: number, stream: number, small: boolean): BlockPool {
@@ -86,26 +93,29 @@ export class CachingAllocator {
     if (!streams) this.pools.set(id, (streams = new Map()));
     let pair = streams.get(stream);
     if (!pair) {
-      const [sibling] = streams.values();
       const { expandableSegments, largeSegmentSize } = this.settings;
       const create = (index: 0 | 1, pageSize: number) =>
-        new BlockPool(id, index === 1, expandableSegments ? pageSize : 0, sibling?.[index].searches ?? { count: 0 });
+        new BlockPool(id, index === 1, expandableSegments ? pageSize : 0, this.sizeClassesOf(id)[index]);
       streams.set(stream, (pair = [create(0, largeSegmentSize), create(1, SMALL_SEGMENT_SIZE)]));
     }
     return pair[small ? 1 : 0];
   }
 
-  private poolsOf(id: number): BlockPool[] {
-    return [...(this.pools.get(id)?.values() ?? [])].flat();
+  private sizeClassesOf(id: number): [large: SizeClass, small: SizeClass] {
+    const create = (): SizeClass => ({ searches: 0, idle: [] });
+    if (!this.sizeClasses.has(id)) this.sizeClasses.set(id, [create(), create()]);
+    return this.sizeClasses.get(id)!;
   }
 
   private bestFit(pool: BlockPool, size: number): Range | null {
-    const { free, pageSize } = pool;
-    let index = pool.lowerBound(size);
-    if (index === free.length) return null;
+    let range = pool.smallestFree(size);
+    if (!range) return null;
     // A range that borders unmapped pages counts as large as it could grow.
-    while (pageSize && index + 1 < free.length && reach(free[index + 1]!) < reach(free[index]!)) index++;
-    const range = free[index]!;
+    while (range.next?.state === 'unmapped') {
+      const next = pool.free.after(range);
+      if (!next || reach(next) >= reach(range)) break;
+      range = next;
+    }
     const { maxSplitSize, maxNonSplitRounding } = this.settings;
     return range.size < (size < maxSplitSize ? maxSplitSize : size + maxNonSplitRounding) ? range : null;
   }
@@ -142,10 +152,8 @@ export class CachingAllocator {
 
   /** Maps pages at the lowest place where free and unmapped ranges together have room. */
   private expand(pool: BlockPool, size: number): Range | null {
-    let range = lowestRoom(
-      pool.addressSpace(() => this.addressFor(pool.pageSize)),
-      size,
-    );
+    pool.addressSpace(() => this.addressFor(pool.pageSize));
+    let range = pool.lowestRoom(size);
     if (!range) return null;
     while (range.state === 'unmapped' || range.size < size) {
       const [gap, missing]: [Range, number] =
@@ -162,13 +170,11 @@ export class CachingAllocator {
   /** Above the threshold, releases idle large segments of more than average age until back under it. */
   private collectGarbage(): void {
     const share = this.settings.garbageCollectionThreshold;
-    if (!share || this.limit?.kind !== 'process') return;
+    if (!share || this.settings.expandableSegments || this.limit?.kind !== 'process') return;
     const threshold = Math.floor(share * this.limit.bytes);
     if (this.reserved <= threshold) return;
-    const age = (range: Range) => range.pool.searches.count - range.freeSince;
-    let idle = this.poolsOf(DEFAULT_POOL).flatMap((pool) =>
-      pool.small ? [] : pool.free.filter((range) => range.isWholeSegment),
-    );
+    const age = (range: Range) => range.pool.sizeClass.searches - range.freeSince;
+    let idle = [...this.sizeClassesOf(DEFAULT_POOL)[0].idle];
     while (idle.length > 0 && this.reserved > threshold) {
       const average = idle.reduce((sum, range) => sum + age(range), 0) / idle.length;
       for (const range of idle) if (age(range) >= average) this.releaseSegment(range);
@@ -180,11 +186,13 @@ export class CachingAllocator {
   private releaseOversized(pool: BlockPool, size: number): boolean {
     const { maxSplitSize } = this.settings;
     const wanted = Math.max(size, maxSplitSize);
-    const oversized = pool.free.filter((range) => range.size >= maxSplitSize && range.isWholeSegment);
-    const single = oversized.find((range) => range.size >= wanted);
+    if (pool.pageSize || maxSplitSize === Infinity) return false;
+    let single = pool.smallestFree(wanted);
+    while (single && !single.isWholeSegment) single = pool.free.after(single);
     let released = 0;
-    for (const range of single ? [single] : oversized.reverse()) {
-      if (released >= wanted) break;
+    let range = single ?? pool.free.before({ size: wanted, address: -Infinity, segment: 0 });
+    for (; range && range.size >= maxSplitSize && released < wanted; range = pool.free.before(range)) {
+      if (!range.isWholeSegment) continue;
       released += range.size;
       this.releaseSegment(range);
     }
@@ -208,20 +216,4 @@ export class CachingAllocator {
 
 function reach(range: Range): number {
   return range.size + (range.next?.state === 'unmapped' ? range.next.size : 0);
-}
-
-function lowestRoom(first: Range, size: number): Range | null {
-  for (let range: Range | null = first; range; range = range.next) {
-    const start = range.prev?.state === 'free' ? range.prev : range;
-    if (range.state === 'unmapped' && hasRoom(start, size)) return start;
-  }
-  return null;
-}
-
-function hasRoom(from: Range, size: number): boolean {
-  let room = 0;
-  for (let range: Range | null = from; range && range.state !== 'used' && room < size; range = range.next) {
-    room += range.size;
-  }
-  return room >= size;
 }

@@ -25,17 +25,18 @@ export interface OomContext {
 
 /** A pool survives a failed driver call by emptying its cache, so that is no failure of the program's. */
 export function realFailures({ ooms, pooled, segments, blocks }: History): RecordedOom[] {
+  if (!pooled || ooms.every((oom) => oom.pool !== 0)) return ooms;
+  const pooledTimes = blocks.allocTime.filter((_, i) => blocks.pool[i] !== 0);
   const growths = [
     ...segments.map((segment) => (segment.continued ? 0 : segment.addTime)),
     ...ooms.map((oom) => (oom.pool === 0 ? 0 : oom.time)),
   ].sort((a, b) => a - b);
   const poolReacts = ({ time }: RecordedOom) => {
-    let next = firstIndex(blocks.count, (i) => blocks.allocTime[i]! > time);
-    while (blocks.pool[next] === 0) next++;
+    const next = pooledTimes[firstIndex(pooledTimes.length, (i) => pooledTimes[i]! > time)];
     const reaction = growths[firstIndex(growths.length, (i) => growths[i]! > time)];
-    return reaction !== undefined && reaction <= (blocks.allocTime[next] ?? Infinity);
+    return reaction !== undefined && reaction <= (next ?? Infinity);
   };
-  return ooms.filter((oom) => oom.pool !== 0 || !pooled || !poolReacts(oom));
+  return ooms.filter((oom) => oom.pool !== 0 || !poolReacts(oom));
 }
 
 export function explainOoms(sites: CallSites, failures: RecordedOom[], context: OomContext): OomExplanation[] {

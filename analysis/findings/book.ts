@@ -61,12 +61,15 @@ export class FindingBook {
   /** `conclusions` are reports that stand alone and are made anew each time. */
   findings(conclusions: Report[]): Finding[] {
     const causes = [...this.#causes.values()];
-    const waits = causes.filter(({ report }) => needsWait(report));
+    const waits = Map.groupBy(
+      causes.filter(({ report }) => needsWait(report)),
+      ({ report }) => this.#missingWait(report),
+    );
     const merged = new Map<string, Finding>();
     for (const cause of causes) {
       const { report, count } = cause;
       // Holding a block back would hide its reuse, yet leave the other race that lacks the same wait.
-      const cure = holdOf(report) && (cause.curedBy ?? waits.find((wait) => this.#sameMissingWait(wait, report)));
+      const cure = holdOf(report) && (cause.curedBy ?? waits.get(this.#missingWait(report))?.[0]);
       const key = `${report.kind} ${this.#key((cure ?? cause).report)}`;
       const finding = merged.get(key);
       if (finding === undefined) {
@@ -123,8 +126,8 @@ export class FindingBook {
     return ` The same wait also orders ${pairs.join(', ')}${rest}.`;
   }
 
-  #sameMissingWait({ report: wait }: Cause, report: Report): boolean {
-    return edgeOf(wait) === edgeOf(report) && this.#place(wait.later) === this.#place(report.later);
+  #missingWait(report: Report): string {
+    return `${edgeOf(report)} ${this.#place(report.later)}`;
   }
 
   /** The wait that was last found missing, if it lay in the same function and would have covered this too. */

@@ -42,7 +42,8 @@ export class Lifetimes {
   readonly #meters = new Map<number, Meter>();
   readonly #addressless: Block[] = [];
   /** Acquisitions not counted yet, since a pool claims its own in the very next event. */
-  #unsettled: Acquisition[] = [];
+  #unsettled = new Set<Acquisition>();
+  readonly #opaqueBytes = new Map<string, number>();
   #nextBlock = 1;
   #nextSegment = 1;
 
@@ -62,7 +63,7 @@ export class Lifetimes {
   }
 
   meter(device: number): Meter {
-    if (this.#unsettled.length > 0) this.settle();
+    if (this.#unsettled.size > 0) this.settle();
     let meter = this.#meters.get(device);
     if (meter === undefined) this.#meters.set(device, (meter = new Meter(device, this.#sees, this.#sink)));
     return meter;
@@ -70,8 +71,8 @@ export class Lifetimes {
 
   settle(): void {
     const unsettled = this.#unsettled;
-    if (unsettled.length === 0) return;
-    this.#unsettled = [];
+    if (unsettled.size === 0) return;
+    this.#unsettled = new Set();
     for (const { block, unclaimedBytes } of unsettled) {
       if (unclaimedBytes > 0)
         this.meter(block.device).changeDirect(block.allocTime, unclaimedBytes, block.preexisting ? 0 : 1);
@@ -113,7 +114,8 @@ export class Lifetimes {
     };
     const acquisition = { start, end, event, block: tenant.block, tenant, unclaimedBytes: event.size };
     acquisitions.add(acquisition);
-    this.#unsettled.push(acquisition);
+    this.#unsettled.add(acquisition);
+    this.#changeOpaque(acquisition, event.size);
     this.#observer.movedIn(tenant);
     return acquisition;
   }
@@ -124,6 +126,7 @@ export class Lifetimes {
     // A pool may unmap its memory and map it again while its blocks live on.
     if (registration !== 'virtual') this.#unreserve(space, acquisition, time, stack);
     this.acquisitions.remove(acquisition);
+    this.#changeOpaque(acquisition, -acquisition.unclaimedBytes);
     if (acquisition.unclaimedBytes > 0) this.meter(device).changeDirect(time, -acquisition.unclaimedBytes, 0);
     if (acquisition.tenant !== null) this.#close(acquisition.tenant, time, stack);
   }
@@ -226,6 +229,11 @@ export class Lifetimes {
     return [...this.#spaces.values()].flatMap((space) => space.reservations.all().map(({ segment }) => segment));
   }
 
+  /** What each opaque pool holds, that no visible one has claimed. */
+  get opaqueBytes(): ReadonlyMap<string, number> {
+    return this.#opaqueBytes;
+  }
+
   totals(): DeviceTotals[] {
     return [...this.#meters.values()].map((meter) => meter.totals()).sort((a, b) => a.device - b.device);
   }
@@ -279,10 +287,15 @@ export class Lifetimes {
     return blockSize(requested, hole, { smallPool: rounded <= SMALL_REQUEST_LIMIT, expandable: false }, settings);
   }
 
+  #changeOpaque({ event: { opaqueOwner: name } }: Acquisition, bytes: number): void {
+    if (name !== undefined) this.#opaqueBytes.set(name, (this.#opaqueBytes.get(name) ?? 0) + bytes);
+  }
+
   #claim(acquisition: Acquisition, bytes: number, time: Time): void {
     const claimed = Math.min(bytes, acquisition.unclaimedBytes);
-    const counted = !this.#unsettled.includes(acquisition);
+    const counted = !this.#unsettled.has(acquisition);
     acquisition.unclaimedBytes -= claimed;
+    this.#changeOpaque(acquisition, -claimed);
     if (counted && claimed > 0) this.meter(acquisition.event.device).changeDirect(time, -claimed, 0);
     if (acquisition.unclaimedBytes > 0 || acquisition.tenant === null) return;
     // Operations may refer to it by now, so it stays in the record as a block that ended here.

@@ -21,6 +21,8 @@ export function distance(from: Address, to: Address): number {
 }
 
 const PAGE_LIMIT = 32;
+/** Pages grow once they are this many times as numerous as they are long, since each new one moves those after it. */
+const PAGES_PER_SLOT = 64;
 
 interface Page<R> {
   ranges: R[];
@@ -57,8 +59,9 @@ export class RangeMap<R extends Range> {
       keys[++this.#index] = this.#key;
     }
     ranges[this.#index] = range;
-    if (ranges.length <= PAGE_LIMIT) return;
-    const upperHalf = { ranges: ranges.splice(PAGE_LIMIT / 2), keys: keys.splice(PAGE_LIMIT / 2) };
+    if (ranges.length <= PAGE_LIMIT || ranges.length * PAGES_PER_SLOT <= this.#pages.length) return;
+    const half = ranges.length >> 1;
+    const upperHalf = { ranges: ranges.splice(half), keys: keys.splice(half) };
     this.#pages.splice(this.#pageIndex + 1, 0, upperHalf);
     this.#key = NaN;
   }
@@ -92,13 +95,13 @@ export class RangeMap<R extends Range> {
     return this.#pages[this.#pageIndex]!.ranges[this.#index + 1] ?? this.#pages[this.#pageIndex + 1]?.ranges[0];
   }
 
-  overlapping(start: Address, end: Address): R[] {
+  overlapping(start: Address, end: Address, most = Infinity): R[] {
     const first = this.containing(start);
     const found = first === undefined ? [] : [first];
     let index = this.#index + 1;
     for (let pageIndex = this.#pageIndex; pageIndex < this.#pages.length; pageIndex++, index = 0) {
       for (const { ranges } = this.#pages[pageIndex]!; index < ranges.length; index++) {
-        if (ranges[index]!.start >= end) return found;
+        if (ranges[index]!.start >= end || found.length >= most) return found;
         found.push(ranges[index]!);
       }
     }

@@ -50,15 +50,14 @@ const groups = perTrace((trace): StoredFinding[][] => {
   return [...byCause.values()];
 });
 
-function streamName(trace: StoredTrace, id: number | null): string {
-  const { streams } = overview(trace);
-  const stream = streams.find((candidate) => candidate.id === id);
-  if (!stream) return 'host';
-  const ambiguous = streams.some(
-    (other) => other !== stream && other.process === stream.process && other.name === stream.name,
+const streamNames = perTrace((trace): Map<number | null, string> => {
+  const alike = Map.groupBy(overview(trace).streams, ({ process, name }) => `${process} ${name}`);
+  return new Map(
+    [...alike.values()].flatMap((streams) =>
+      streams.map(({ id, name, device }) => [id, streams.length > 1 ? `${name} of GPU ${device}` : name] as const),
+    ),
   );
-  return ambiguous ? `${stream.name} of GPU ${stream.device}` : stream.name;
-}
+});
 
 const processName = (trace: StoredTrace, process: number) =>
   overview(trace).processes.find(({ id }) => id === process)?.name ?? null;
@@ -76,7 +75,7 @@ function sideView(trace: StoredTrace, finding: number, side: StoredSide): Findin
     kernel: side.kernel,
     role: side.role,
     known: side.known ?? null,
-    stream: streamName(trace, streamId),
+    stream: streamNames(trace).get(streamId) ?? 'host',
     streamId,
     time: shifted(side.time, trace.clock(process).offset),
     stack: stacks.stack(stack),
