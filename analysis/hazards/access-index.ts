@@ -112,7 +112,7 @@ export class AccessIndex {
     const meets = meeting(query, kind.pitch);
     const passed = clock.copy();
     let counts: Map<number, number> | undefined;
-    for (const tree of kind.trees) if (meets(tree)) queue.push(tree, -tree.serial);
+    for (const tree of kind.trees) if (meets(tree) && !passed.covers(tree.stamps)) queue.push(tree, -tree.serial);
     for (let next; (next = queue.pop());) {
       if (next instanceof AccessTree) {
         if (passed.covers(next.stamps)) continue;

@@ -39,10 +39,12 @@ const compare = (a: Entry, b: Entry): number =>
 
 /** A branch can be skipped only if all of it can, so like is kept with like. */
 function assignSections(entries: Entry[]): void {
-  const timelines = new Set<number>();
-  const areFew = entries.every(({ access }) => timelines.add(access.timeline).size <= FEW_TIMELINES);
+  const timelines: number[] = [];
+  const areFew = entries.every(
+    ({ access: { timeline } }) => timelines.includes(timeline) || timelines.push(timeline) <= FEW_TIMELINES,
+  );
   for (const entry of entries) {
-    const sizeClass = Math.log2(entry.to - entry.from + 1) >> 1;
+    const sizeClass = (32 - Math.clz32(Math.min(entry.to - entry.from, 2 ** 32 - 1))) >> 1;
     entry.section = (areFew ? entry.access.timeline * SIZE_CLASSES : 0) + sizeClass;
   }
 }
@@ -90,7 +92,13 @@ export class AccessTree implements Box {
     if (this.#stamps !== null) return this.#stamps;
     const stamps = new Clock();
     for (const branch of this.branches) join(stamps, branch.stamps);
-    for (const { access } of this.#entries.toSorted((a, b) => b.serial - a.serial)) joinStamp(stamps, access);
+    // Each rise makes a new clock, so a run of one timeline rises only once.
+    let latest: PlacedAccess | undefined;
+    for (const { access } of this.#entries) {
+      if (latest !== undefined && latest.timeline !== access.timeline) joinStamp(stamps, latest);
+      if (latest?.timeline !== access.timeline || latest.tick < access.tick) latest = access;
+    }
+    if (latest !== undefined) joinStamp(stamps, latest);
     return (this.#stamps = stamps);
   }
 

@@ -1,4 +1,5 @@
 // The work that freed blocks left running, where there is too much of it to hand from each tenant to the next.
+import { FIRM } from '../evidence/weight.ts';
 import { distance, type Range, RangeMap } from '../memory/range-map.ts';
 import type { Clock } from '../ordering/clock.ts';
 import type { Block } from '../records.ts';
@@ -85,7 +86,8 @@ export class LeftoverIndex {
     const start = spanOf(range).from;
     const hole = { from: start + from, to: start + to };
     this.#find(range, { from, to, mode: 'write' }, this.#complete, (entry) => {
-      if (which(entry.access)) this.#cut(entry, [hole]);
+      // A guess spans its whole block, and would only be shredded.
+      if (which(entry.access) && (entry.access.weight === FIRM || covers(hole, entry))) this.#cut(entry, [hole]);
       return !entry.isRemoved || !covers(hole, entry);
     });
   }
