@@ -81,8 +81,8 @@ export class Tables {
   #isStillBeingFilled({ tenant }: Target): boolean {
     const { shadow, host } = this.#parts;
     if (tenant.block.device !== HOST || tenant.block.freeTime !== null) return false;
-    const running = shadow.occupancy(tenant).history.notBefore(host);
-    return running.some(({ mode }) => mode !== 'read');
+    const { history } = shadow.occupancy(tenant);
+    return history.conflicting({ from: 0, to: tenant.block.size, mode: 'read' }, host).length > 0;
   }
 
   #entriesOf(addresses: readonly Address[], call: Call): Entry[] {
