@@ -1,9 +1,10 @@
 import * as z from 'zod';
+import { SEVERITIES } from '../../analysis/records.ts';
 import { InputError } from '../../collector/input-error.ts';
 import { readOptionFile } from './option-file.ts';
 
 const BASELINE = z.object({
-  findings: z.array(z.object({ fingerprint: z.string(), severity: z.string() })),
+  findings: z.array(z.object({ fingerprint: z.string(), severity: z.enum(SEVERITIES) })),
   unseen: z.array(z.object({ fingerprint: z.string() })).default([]),
 });
 

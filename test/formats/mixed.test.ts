@@ -82,6 +82,11 @@ describe('BFC dumps without labels', () => {
   });
 });
 
+it('finds a message at the end of a long progress bar', async () => {
+  const file = fileOf(BFC_LOG.replace('InUse at', `${'=> '.repeat(9000)}InUse at`));
+  expect((await read(file)).all('alloc')).toHaveLength(2);
+});
+
 it('reads every tool in one log', async () => {
   const file = fileOf(`${'epoch\n'.repeat(50)}${RMM_LOG}${BFC_LOG}${RACECHECK}`);
   expect(await figures(file)).toEqual([[0, 3, 4000, null, null], BFC_PEAKS]);

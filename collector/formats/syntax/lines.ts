@@ -6,12 +6,16 @@ import { LIMITS } from '../../limits.ts';
 import { unwrapJson } from './json-text.ts';
 import { type Writer, Writers } from './writers.ts';
 
-/** Longer lines belong to something else in the log, and would make its patterns slow. */
+/** Longer lines would make a log's patterns slow. */
 const LINE_LENGTH = 16 * 1024;
 export const LINE_END = /\r\n|\r|\n/;
 
+/** Both ends stay: a tool's message may follow a progress bar, and a long kernel's name is followed by its file. */
+const shorten = (line: string) =>
+  line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH / 2)}… ${line.slice(-LINE_LENGTH / 2)}` : line;
+
 /** A log that was copied from a web page has no-break spaces, and one from a terminal has colours. */
-export const tidy = (line: string) => stripVTControlCharacters(line.slice(0, LINE_LENGTH)).replaceAll('\u00a0', ' ');
+const tidy = (line: string) => stripVTControlCharacters(shorten(line)).replaceAll('\u00a0', ' ');
 
 /** A file's lines in batches, however they end. The last batch is whatever follows the last line's end. */
 export async function* lineBatches(input: Input): AsyncGenerator<{ lines: string[]; ended: boolean }> {
