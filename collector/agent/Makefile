@@ -1,4 +1,4 @@
-# Builds the portable agent into OUT. CUDA_HOME needs only headers: nothing is linked against CUDA.
+# Builds the portable agent into OUT. CUDA_HOME needs only headers and nvcc: nothing is linked against CUDA.
 # `make release` builds against glibc 2.17, with a compiler that micromamba installs in TOOLCHAIN.
 OUT ?= ../../dist/agent
 BUILD ?= ../../build/agent
@@ -9,15 +9,18 @@ CXXFLAGS ?= -O2 -flto
 SOURCES := $(shell find src -name '*.cpp')
 OBJECTS := $(SOURCES:src/%.cpp=$(BUILD)/%.o)
 PYTHON := $(shell find python/memlane python/memlane_run -name '*.py' -o -name py.typed -o -name '*.whl')
+FOOTPRINTS := backends/cuda/footprints
+# For GPU hosts that have no copy of their own.
+SANITIZER := $(firstword $(wildcard $(patsubst %,$(CUDA_HOME)/%/libsanitizer-public.so,compute-sanitizer compute-sanitizer/lib lib)))
 
 COMPILE := -std=c++17 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ftls-model=initial-exec -fno-plt \
   -Wall -Wextra -Werror -MMD -MP -Isrc -ffile-prefix-map=$(CURDIR)=. \
-  -isystem $(CUDA_HOME)/include -isystem $(CUDA_HOME)/extras/CUPTI/include
+  -isystem $(CUDA_HOME)/include -isystem $(CUDA_HOME)/extras/CUPTI/include -isystem $(CUDA_HOME)/compute-sanitizer/include
 LINK := -shared -static-libstdc++ -static-libgcc -Wl,--version-script=exports.map,--no-undefined,--gc-sections \
   -Wl,-z,nodelete,-soname,libmemlane.so -pthread -ldl
 
 # The library is always copied, since OUT may hold another build's; and replaced whole, since it may be loaded.
-all: $(BUILD)/libmemlane.so $(OUT)/memlane-run $(PYTHON:%=$(OUT)/%)
+all: $(BUILD)/libmemlane.so $(OUT)/memlane-run $(PYTHON:%=$(OUT)/%) $(if $(SANITIZER),$(OUT)/libsanitizer-public.so)
 	cmp -s $< $(OUT)/libmemlane.so || { cp $< $(OUT)/libmemlane.new && mv $(OUT)/libmemlane.new $(OUT)/libmemlane.so; }
 
 $(BUILD)/libmemlane.so: $(OBJECTS) exports.map
@@ -26,6 +29,21 @@ $(BUILD)/libmemlane.so: $(OBJECTS) exports.map
 $(BUILD)/%.o: src/%.cpp
 	@mkdir -p $(@D)
 	$(CXX) $(COMPILE) $(CXXFLAGS) -c $< -o $@
+
+# The first GPU of each generation from Turing on, whose code the later ones of that generation run too.
+NVCC := $(CUDA_HOME)/bin/nvcc
+GPUS = $(shell $(NVCC) --list-gpu-code | grep -E '^sm_(75|[89]0|1[0-9]0)$$')
+$(BUILD)/patch.fatbin: NVCCFLAGS := --compile-as-tools-patch
+$(BUILD)/%.fatbin: src/$(FOOTPRINTS)/device/%.cu src/$(FOOTPRINTS)/table.h
+	@mkdir -p $(@D)
+	$(NVCC) -std=c++17 -Werror all-warnings -allow-unsupported-compiler --fatbin -Xfatbin -compress-all $(NVCCFLAGS) -Isrc \
+	  -I$(CUDA_HOME)/compute-sanitizer/include $(foreach gpu,$(GPUS),-gencode arch=$(gpu:sm_%=compute_%),code=$(gpu)) $< -o $@
+
+$(BUILD)/$(FOOTPRINTS)/device_code.o: $(BUILD)/patch.fatbin $(BUILD)/harvest.fatbin
+$(BUILD)/$(FOOTPRINTS)/device_code.o: COMPILE += -DMEMLANE_DEVICE_CODE='"$(BUILD)"'
+
+$(OUT)/libsanitizer-public.so: $(SANITIZER)
+	install -D -m 755 $< $@
 
 $(OUT)/memlane-run: python/memlane-run
 	install -D -m 755 $< $@

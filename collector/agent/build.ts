@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { availableParallelism, homedir } from 'node:os';
 import path from 'node:path';
-import { fetchCudaHeaders, findCudaHeaders } from './cuda-headers.ts';
+import { fetchToolkit, findToolkit } from './cuda-toolkit.ts';
 import { fetchPyelftools } from './pyelftools.ts';
 
 const TOOLCHAIN = process.env.TOOLCHAIN ?? path.join(homedir(), '.cache/memlane/toolchain');
@@ -27,17 +27,17 @@ export function buildsRelease(): boolean {
 export function buildAgent(): string | null {
   const missing = whatIsMissing();
   if (missing) return missing;
-  let headers = findCudaHeaders();
+  let toolkit = findToolkit();
   try {
-    if (!headers) console.error("Fetching the CUDA headers from NVIDIA's wheels…");
-    headers ??= fetchCudaHeaders();
+    if (!toolkit) console.error("Fetching CUDA's headers and compiler from NVIDIA's wheels…");
+    toolkit ??= fetchToolkit();
   } catch (error) {
     return (error as Error).message;
   }
   const unfetched = fetchPyelftools();
   if (unfetched) console.error(`The agent will lack pyelftools, which pip could not fetch: ${unfetched}`);
   const options = ['-s', `-j${availableParallelism()}`, '-C', import.meta.dirname, buildsRelease() ? 'release' : 'all'];
-  if (spawnSync('make', [...options, `CUDA_HOME=${headers}`], { stdio: 'inherit' }).status !== 0)
+  if (spawnSync('make', [...options, `CUDA_HOME=${toolkit}`], { stdio: 'inherit' }).status !== 0)
     throw new Error('make failed');
   return null;
 }

@@ -5,7 +5,7 @@ import path from 'node:path';
 import type { ProcessInfo, TraceEvent } from '../../analysis/events.ts';
 import { builtFile, PACKAGE_ROOT } from '../../service/paths.ts';
 import { scratchFolder } from '../../service/scratch.ts';
-import { findCudaHeaders } from '../../collector/agent/cuda-headers.ts';
+import { findToolkit } from '../../collector/agent/cuda-toolkit.ts';
 import { agentLogFormat } from '../../collector/agent-log/format.ts';
 import { InputFile } from '../../collector/input-file.ts';
 
@@ -23,7 +23,7 @@ export function buildAgentAndMock(): void {
   const locked = (...command: string[]) =>
     execFileSync('flock', ['build/agent.lock', ...command], { cwd: PACKAGE_ROOT });
   locked(process.execPath, 'scripts/build.ts', 'agent');
-  locked('make', '-s', '-j2', '-C', 'test/agent/mock', `OUT=${MOCK}`, `CUDA_HOME=${findCudaHeaders() ?? ''}`);
+  locked('make', '-s', '-j2', '-C', 'test/agent/mock', `OUT=${MOCK}`, `CUDA_HOME=${findToolkit() ?? ''}`);
 }
 
 const scratch = scratchFolder();

@@ -24,7 +24,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-ARCHIVES = 4
+ARCHIVES = 3
 
 
 @dataclass
@@ -57,7 +57,8 @@ def record(run: Run, options: argparse.Namespace) -> bool:
     logs.mkdir(parents=True)
     runner = [sys.executable, str(options.scratch / "agent/memlane-run"), "-o", str(logs)]
     started = time.monotonic()
-    command = [*runner, *(["--racecheck"] if run.racecheck else []), "--", *run.command]
+    mode = ["--racecheck"] if run.racecheck else ["--deep"] if options.deep else []
+    command = [*runner, *mode, "--", *run.command]
     ending = execute(command, run.source.parent, logs / "output.txt", options.timeout)
     shown = logs / ("errors.txt" if ending != "exit 0" and (logs / "errors.txt").exists() else "output.txt")
     last_line = shown.read_text(errors="replace").strip().rpartition("\n")[2]
@@ -102,6 +103,7 @@ def parse_options() -> argparse.Namespace:
     add("out", type=Path)
     add("patterns", nargs="*", help="the cases to run, by name; without any, all unless workloads are given")
     add("-w", "--workload", action="append", default=[], help="a script in workloads/ and its arguments")
+    add("--deep", action="store_true", help="record with --deep")
     add("--cases", type=Path, default=HERE / "cases")
     add("--agent", type=Path, default=HERE.parent.parent / "dist/agent")
     add("--scratch", type=Path, default=Path("/tmp/memlane"), help="where copies run, so that logs show no checkout")
@@ -122,7 +124,8 @@ def main() -> int:
     patterns = options.patterns or ([] if options.workload else ["*"])
     kinds = {
         scratch / "cases" / file: kind
-        for file, kind in json.loads((scratch / "cases/expected.json").read_text()).items()
+        for listing in ("expected.json", "field.json")
+        for file, kind in json.loads((scratch / "cases" / listing).read_text()).items()
         if any(fnmatch.fnmatch(name, pattern) for pattern in patterns for name in (file, Path(file).stem))
     }
     runs = [workload(text, scratch / "workloads") for text in options.workload]

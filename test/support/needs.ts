@@ -2,12 +2,12 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { describe, it } from 'vitest';
-import { findCudaHeaders } from '../../collector/agent/cuda-headers.ts';
+import { findToolkit } from '../../collector/agent/cuda-toolkit.ts';
 
 export const ROOT = path.resolve(import.meta.dirname, '../..');
 export const SHARED = path.resolve(ROOT, '../shared');
 /** Empty if there are none. `npm test` fetches them before it starts. */
-export const CUDA_HOME = findCudaHeaders() ?? '';
+export const CUDA_HOME = findToolkit() ?? '';
 
 export function findOnPath(...programs: string[]): string | undefined {
   const folders = (process.env.PATH ?? '').split(path.delimiter);

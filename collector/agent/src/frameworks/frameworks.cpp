@@ -1,10 +1,12 @@
 // What the recorder asks of the frameworks, and the moment at which PyTorch is hooked.
+#include "backends/cuda/work/collectives.h"
 #include "core/recorder.h"
 #include "core/shared_state.h"
 #include "frameworks/cupy/cupy_arrays.h"
 #include "frameworks/python/stack.h"
 #include "frameworks/torch/kernels/accesses.h"
 #include "frameworks/torch/kernels/conventions.h"
+#include "frameworks/torch/kernels/declared.h"
 #include "frameworks/torch/labels/naming.h"
 #include "frameworks/torch/labels/scopes.h"
 #include "frameworks/torch/library.h"
@@ -38,6 +40,10 @@ uint32_t frameworks::classify(const Kernel& kernel) {
     return convention;
   }
   return python::mayTakeCupyArrays(kernel) ? kCupyArrays : 0;
+}
+
+bool frameworks::declaresAccesses(const Kernel& kernel) {
+  return isCollectiveKernel(kernel.name) || torch::declaresAccesses(kernel, threadState<torch::Calls>());
 }
 
 void frameworks::findUsedParts(const Work& work, UsedParts& parts) { torch::findUsedSlots(work, parts); }

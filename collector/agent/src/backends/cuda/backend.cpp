@@ -10,7 +10,7 @@ namespace memlane {
 bool backend::isCapturing() { return anyCapture(); }
 
 bool backend::isDriverModule(std::string_view path) {
-  return contains(path, "/libcupti") || contains(path, "/libcuda.");
+  return contains(path, "/libcupti") || contains(path, "/libsanitizer-public.") || contains(path, "/libcuda.");
 }
 
 void backend::restateMemory() { restateDriverMemory(); }

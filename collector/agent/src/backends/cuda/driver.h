@@ -1,4 +1,4 @@
-// The driver's queries that the agent makes itself. None of them may be called under the Lock.
+// The driver calls that the agent makes itself. None of them may be called under the Lock.
 #pragma once
 
 #include <cuda.h>
@@ -55,6 +55,20 @@ struct Driver {
   MEMLANE_QUERY(cuGraphEventWaitNodeGetEvent);
   MEMLANE_QUERY(cuGraphMemAllocNodeGetParams);
   MEMLANE_QUERY(cuGraphMemFreeNodeGetParams);
+  MEMLANE_QUERY(cuFuncGetModule);
+  MEMLANE_QUERY(cuKernelGetFunction);
+  MEMLANE_QUERY(cuModuleLoadData);
+  MEMLANE_QUERY(cuModuleGetFunction);
+  MEMLANE_QUERY(cuMemAlloc);
+  MEMLANE_QUERY(cuMemFree);
+  MEMLANE_QUERY(cuMemHostRegister);
+  MEMLANE_QUERY(cuMemHostGetDevicePointer);
+  MEMLANE_QUERY(cuMemsetD8Async);
+  MEMLANE_QUERY(cuStreamCreate);
+  MEMLANE_QUERY(cuStreamSynchronize);
+  MEMLANE_QUERY(cuStreamDestroy);
+  MEMLANE_QUERY(cuLaunchKernel);
+  MEMLANE_QUERY(cuThreadExchangeStreamCaptureMode);
 #undef MEMLANE_QUERY
 #undef MEMLANE_QUOTE
 

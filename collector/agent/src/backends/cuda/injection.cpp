@@ -3,17 +3,31 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/subscriber/cupti/callbacks.h"
-#include "backends/cuda/subscriber/subscriber.h"
+#include "backends/cuda/subscriber/sanitizer/callbacks.h"
 #include "core/log/log.h"
 #include "core/session.h"
 #include "core/symbols.h"
+
+namespace memlane {
+namespace {
+
+std::string subscribe() {
+  if (!isDeep()) return subscribeToCupti();
+  const std::string obstacle = subscribeToSanitizer();
+  if (obstacle.empty()) return "";
+  warn("kernels are not watched: " + obstacle);
+  note(NoteKind::Notice, "Kernels were not watched: " + obstacle + ".");
+  return subscribeToCupti();
+}
+
+}  // namespace
+}  // namespace memlane
 
 extern "C" MEMLANE_EXPORT int InitializeInjection() {
   using namespace memlane;
   static std::atomic<bool> begun{false};
   if (begun.exchange(true) || !beginSession()) return 1;
   driver();
-  Subscriber subscribe = subscribeToCupti;
   if (std::string obstacle = subscribe(); !obstacle.empty()) {
     warn("not recording: " + obstacle);
     note(NoteKind::NotChecked, "Nothing was recorded: " + obstacle + ".");

@@ -54,6 +54,8 @@ class Record {
   [[gnu::always_inline]] Record& peers(Peers value) { return number(value.to).number(value.from); }
   // A launch's id is its place among the launches, so it takes no bytes.
   void countLaunch() { ++launches_; }
+  // Needs the Lock.
+  static uint64_t lastLaunch() { return launches_; }
   Record& word(uint64_t value);
   Record& text(std::string_view value);
   void write() { finish(tag_, next_); }

@@ -12,8 +12,11 @@ using Word = unsigned long long;
 // The numbers travel in a run's low byte, where 0 means that no run has arrived yet.
 enum Mark : uint32_t { kRead = 1, kWrite = 2, kAtomic = 3, kLost = 4, kHarvested = 5, kSparse = 8 };
 
-// A patch is handed the table's address plus its launch's tag, which is never 0.
+// A launch has 2^n tags from its first, which is never 0. A patch is handed the table's address + n * kTags + that
+// first tag, and takes the one that the low bits of its grid's number select. The driver gives all the kernels in a
+// stretch of a graph the data that was set last, so only that number tells them apart.
 constexpr uint32_t kTags = 1u << 16;
+constexpr uint32_t kTableAlignment = 16 * kTags;
 
 // A fine page has a bit for each byte. When they are used up, a coarse page keeps the bounds alone.
 constexpr uint32_t kFineShift = 16, kFinePages = 8192, kFineWords = (1u << kFineShift) / 32;

@@ -6,6 +6,8 @@
 
 #include "backends/cuda/calling_framework.h"
 #include "backends/cuda/driver.h"
+#include "backends/cuda/footprints/modules.h"
+#include "backends/cuda/footprints/watch.h"
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/ordering/events.h"
 #include "core/backend.h"
@@ -153,13 +155,31 @@ bool writeLaunch(const Call& call, CUgraphExec handle, const StreamInfo& stream,
   if (paused) backend::assumeAllComplete();
   if (paused && exec->rebindsAtLaunch) restateMemory();
   beforeQueueing();
-  records::graphLaunch(exec->id, stream.id, stack, false);
+  const bool watched = footprints::isWatching();
+  records::graphLaunch(exec->id, stream.id, stack, watched);
+  if (watched) footprints::noteLogged();
   if (paused) writeHostSync(scopeOf(stream), call.name, stack);
   if (paused || !exec->usesPinned) return true;
   for (const Step& step : exec->steps) {
     if (step.nodeId()) host::onQueued(stream.id, stream.context.id, step.node->pinnedAccesses);
   }
   return true;
+}
+
+// In the order of their steps. Returns whether they have to run in it.
+bool listKernels(CUgraphExec handle, std::vector<footprints::PlannedKernel>& kernels) {
+  Lock lock;
+  const Exec* exec = execOf(handle);
+  if (!exec) return false;
+  std::vector<CUgraphNode> handles(exec->steps.size());
+  for (auto [node, index] : exec->stepOfNode) handles[index] = node;
+  bool isChain = true;
+  for (uint32_t i = 0; i < exec->steps.size(); i++) {
+    const auto& [node, after, startsEarly, enabled] = exec->steps[i];
+    isChain &= enabled && (i == 0 || std::count(after.begin(), after.end(), i - 1));
+    if (node && node->kernel) kernels.push_back({handles[i], i, node->kernel, enabled && node->isWatched});
+  }
+  return isChain;
 }
 
 }  // namespace
@@ -236,10 +256,17 @@ void onExecDestroyed(CUgraphExec handle) {
     records::destroy(Destroyed::GraphExec, exec.mapped().id);
 }
 
-void onGraphLaunch(const Call& call, CUgraphExec handle, CUstream streamHandle) {
-  if (captureOf(call, streamHandle).active) return;
-  StreamInfo stream = streamOf(call, streamHandle);
-  if (!writeLaunch(call, handle, stream, currentStack())) noteSkippedWork();
+void beforeGraphLaunch(const Call& call, CUgraphExec handle, CUstream stream) {
+  if (!footprints::canWatch() || !isRecording() || captureOf(call, stream).active) return;
+  std::vector<footprints::PlannedKernel> kernels;
+  const bool isChain = listKernels(handle, kernels);
+  footprints::planWatch(call.context, std::move(kernels), isChain);
+}
+
+void onGraphLaunch(const Call& call, CUgraphExec handle, CUstream stream) {
+  const bool runs = call.succeeded() && !captureOf(call, stream).active;
+  if (runs && !writeLaunch(call, handle, streamOf(call, stream), currentStack())) noteSkippedWork();
+  footprints::finishWatch(call, stream);
 }
 
 }  // namespace memlane

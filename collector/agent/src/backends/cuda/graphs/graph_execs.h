@@ -14,6 +14,7 @@ void onExecNodeSet(CUgraphExec handle, CUgraphNode original, const CUgraphNodePa
 void onExecChildSet(CUgraphExec handle, CUgraphNode original, CUgraph child);
 void onExecNodeEnabled(CUgraphExec handle, CUgraphNode original, bool enabled);
 void onExecDestroyed(CUgraphExec handle);
+void beforeGraphLaunch(const Call& call, CUgraphExec handle, CUstream stream);
 void onGraphLaunch(const Call& call, CUgraphExec handle, CUstream stream);
 
 }  // namespace memlane

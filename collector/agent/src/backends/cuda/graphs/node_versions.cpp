@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "backends/cuda/driver.h"
+#include "backends/cuda/footprints/watch.h"
 #include "backends/cuda/memory/driver_memory.h"
 #include "core/host/in_flight.h"
 #include "core/log/records.generated.h"
@@ -29,10 +30,13 @@ NodeVersion::~NodeVersion() { records::destroy(Destroyed::GraphNode, id); }
 
 Node workNode(WorkDraft& work) {
   work.complete();
+  const bool isWatched = work.kernel && footprints::prepareNode(work.function, *work.kernel);
   Lock lock;
   auto node = newVersion();
   node->runsOnHost = work.kind == WorkKind::HostFunction;
   host::selectPinned(work.accesses, node->pinnedAccesses);
+  node->kernel = work.kernel;
+  node->isWatched = isWatched;
   records::workNode(node->id, work);
   return node;
 }

@@ -16,6 +16,8 @@ struct NodeVersion {
   bool managesMemory = false;
   bool runsOnHost = false;
   std::vector<Access> pinnedAccesses;
+  const Kernel* kernel = nullptr;
+  bool isWatched = false;
   ~NodeVersion();
 };
 // Null for a node that does nothing of interest.

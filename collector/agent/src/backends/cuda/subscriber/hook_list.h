@@ -65,11 +65,11 @@ HOOK(cuIpcCloseMemHandle, Around, onRelease(c, M::IpcClose, p.dptr)),
 PTSZ(cuMemFreeAsync, Around, onReleaseAsync(c, p.dptr, p.hStream)),
 
 // Kernels and host functions
-PTSZ(cuLaunchKernel, Around, c.entering ? beforeLaunch(p.f) :
+PTSZ(cuLaunchKernel, Around, c.entering ? beforeLaunch(c, p.hStream, p.f) :
      onLaunch(c, p.hStream, {p.f, {p.gridDimX, p.gridDimY, p.gridDimZ}, p.kernelParams, p.extra})),
-PTSZ(cuLaunchCooperativeKernel, Around, c.entering ? beforeLaunch(p.f) :
+PTSZ(cuLaunchCooperativeKernel, Around, c.entering ? beforeLaunch(c, p.hStream, p.f) :
      onLaunch(c, p.hStream, {p.f, {p.gridDimX, p.gridDimY, p.gridDimZ}, p.kernelParams, nullptr})),
-PTSZ(cuLaunchKernelEx, Around, c.entering ? beforeLaunch(p.f) :
+PTSZ(cuLaunchKernelEx, Around, c.entering ? beforeLaunch(c, p.config ? p.config->hStream : nullptr, p.f) :
      onConfiguredLaunch(c, p.config, p.f, p.kernelParams, p.extra)),
 HOOK(cuLaunchCooperativeKernelMultiDevice, OnSuccess, unmodelled(c)),
 HOOK(cuLaunch, OnSuccess, unmodelled(c)),
@@ -212,7 +212,8 @@ HOOK(cuGraphExecNodeSetParams, OnSuccess, onExecNodeSet(p.hGraphExec, p.hNode, *
 HOOK(cuGraphExecChildGraphNodeSetParams, OnSuccess, onExecChildSet(p.hGraphExec, p.hNode, p.childGraph)),
 HOOK(cuGraphNodeSetEnabled, OnSuccess, onExecNodeEnabled(p.hGraphExec, p.hNode, p.isEnabled)),
 HOOK(cuGraphExecDestroy, Before, onExecDestroyed(p.hGraphExec)),
-PTSZ(cuGraphLaunch, OnSuccess, onGraphLaunch(c, p.hGraph, p.hStream)),
+PTSZ(cuGraphLaunch, Around,
+     c.entering ? beforeGraphLaunch(c, p.hGraph, p.hStream) : onGraphLaunch(c, p.hGraph, p.hStream)),
 
 #if CUDA_VERSION >= 12050
 HOOK(cuCtxCreate_v4, OnSuccess, onContextCreated(*p.pctx, p.dev, false)),

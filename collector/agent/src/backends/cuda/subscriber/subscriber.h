@@ -1,15 +1,11 @@
 // A subscriber learns of the program's driver calls by some means, and delivers them here. It finds its hooks with
 // hookFor, and knows nothing of what they do. A process has one subscriber, which injection.cpp chooses.
+// Its entry point starts delivering, and returns what stands in the way, or nothing.
 #pragma once
-
-#include <string>
 
 #include "backends/cuda/subscriber/hooks.h"
 
 namespace memlane {
-
-// Starts delivering. Returns what stands in the way, or nothing.
-using Subscriber = std::string (*)();
 
 enum class Phase : bool { Before, After };
 

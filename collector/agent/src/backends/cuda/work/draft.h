@@ -1,11 +1,12 @@
 // Work being described. A thread has one draft at a time, since the access list is reused.
 #pragma once
 
+#include <cuda.h>
+
 #include "backends/cuda/work/pointer_tables.h"
 #include "core/recorder.h"
 
 namespace memlane {
-
 struct WorkDraft : Work {
   WorkDraft(WorkKind kind, StringId name);
   // The text of `name` has to last as long as the process.
@@ -21,7 +22,8 @@ struct WorkDraft : Work {
   StringId name;
   HostWaits hostWaits = HostWaits::Nothing;
   bool startsEarly = false;
-  bool watched = false;
+  // For a kernel.
+  CUfunction function = nullptr;
   Peers peerContexts;
   // For a copy whose source the host can read now.
   Upload upload;

@@ -3,6 +3,9 @@
 #include <cstring>
 #include <utility>
 
+#include "backends/cuda/footprints/modules.h"
+#include "backends/cuda/footprints/watch.h"
+#include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/memory/driver_memory.h"
 #include "backends/cuda/ordering/events.h"
 #include "backends/cuda/work/collectives.h"
@@ -92,6 +95,7 @@ void scan(const KnownKernel& kernel, WorkDraft& work) {
 [[gnu::hot]] WorkDraft describeLaunch(const Launch& launch, const KnownKernel& kernel) {
   WorkDraft work(WorkKind::Kernel, kernel.nameId);
   work.kernel = &kernel;
+  work.function = launch.function;
   work.startsEarly = launch.startsEarly;
   std::copy_n(launch.grid, 3, work.grid);
   work.arguments = launch.parameters ? launch.parameters : unpack(kernel, launch.extra);
@@ -100,18 +104,26 @@ void scan(const KnownKernel& kernel, WorkDraft& work) {
   return work;
 }
 
-[[gnu::hot]] void beforeLaunch(CUfunction function) { launching = fetchKernel(function); }
+[[gnu::hot]] void beforeLaunch(const Call& call, CUstream stream, CUfunction function) {
+  launching = fetchKernel(function);
+  if (MEMLANE_LIKELY(!footprints::canWatch()) || !isRecording() || captureOf(call, stream).active) return;
+  const Kernel& kernel = launching ? *launching : kernelOf(function, nullptr);
+  if (footprints::prepareKernel(function, kernel))
+    footprints::planWatch(call.context, {{nullptr, 0, &kernel, true}}, true);
+}
 
 [[gnu::hot]] void onLaunch(const Call& call, CUstream stream, const Launch& launch) {
   const KnownKernel* fetched = std::exchange(launching, nullptr);
-  if (!call.succeeded() || !wantsWork()) return;
-  const KnownKernel& kernel = MEMLANE_LIKELY(fetched) ? *fetched : kernelOf(launch.function, call.kernelName);
-  submitWork(call, stream, describeLaunch(launch, kernel));
+  if (call.succeeded() && wantsWork()) {
+    const KnownKernel& kernel = MEMLANE_LIKELY(fetched) ? *fetched : kernelOf(launch.function, call.kernelName);
+    submitWork(call, stream, describeLaunch(launch, kernel));
+  }
+  footprints::finishWatch(call, stream);
 }
 
 [[gnu::hot]] void onConfiguredLaunch(const Call& call, const CUlaunchConfig* config, CUfunction function,
                                      void** parameters, void** extra) {
-  if (!call.succeeded()) return;
+  if (!call.succeeded()) return footprints::finishWatch(call, nullptr);
   CUevent programmatic = nullptr;
   bool startsEarly = false;
   for (unsigned i = 0; i < config->numAttrs; i++) {

@@ -18,7 +18,7 @@ struct Launch {
 WorkDraft describeLaunch(const Launch& launch, const KnownKernel& kernel);
 
 // On entry, so that the kernel's description is fetched while the driver works. One of the others follows on exit.
-void beforeLaunch(CUfunction function);
+void beforeLaunch(const Call& call, CUstream stream, CUfunction function);
 void onLaunch(const Call& call, CUstream stream, const Launch& launch);
 void onConfiguredLaunch(const Call& call, const CUlaunchConfig* config, CUfunction function, void** parameters,
                         void** extra);

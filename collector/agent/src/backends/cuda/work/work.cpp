@@ -1,5 +1,6 @@
 #include "backends/cuda/work/work.h"
 
+#include "backends/cuda/footprints/watch.h"
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/graphs/node_versions.h"
 #include "backends/cuda/ordering/ordering.h"
@@ -33,7 +34,9 @@ namespace memlane {
   work.complete();
   Lock lock;
   beforeQueueing();
-  records::work(stream, work.hostWaits, work.peerContexts, work.watched, work);
+  const bool watched = work.kernel && footprints::isWatching();
+  records::work(stream, work.hostWaits, work.peerContexts, watched, work);
+  if (MEMLANE_RARELY(watched)) footprints::noteLogged();
   if (work.hostWaits != HostWaits::Nothing) host::onComplete({Scope::Stream, stream});
   if (work.hostWaits != HostWaits::Completion) host::onQueued(stream, context.id, work.accesses);
 }

@@ -42,9 +42,12 @@ __device__ __forceinline__ void markWord(Table& table, Word tag, Word address, u
 }
 
 __device__ __forceinline__ SanitizerPatchResult markBytes(void* data, Word address, uint32_t size, Mark mark) {
-  const Word tag = reinterpret_cast<Word>(data) % kTags;
-  if (tag == 0 || address == 0) return SANITIZER_PATCH_SUCCESS;
-  Table& table = *reinterpret_cast<Table*>(static_cast<char*>(data) - tag);
+  const uint32_t offset = reinterpret_cast<Word>(data) % kTableAlignment;
+  if (offset == 0 || address == 0) return SANITIZER_PATCH_SUCCESS;
+  Word grid;
+  asm("mov.u64 %0, %%gridid;" : "=l"(grid));
+  const Word tag = offset % kTags + (grid & ((1u << offset / kTags) - 1));
+  Table& table = *reinterpret_cast<Table*>(static_cast<char*>(data) - offset);
 #pragma unroll 1
   for (uint32_t part; size > 0; address += part, size -= part) {
     part = min(size, 32 - static_cast<uint32_t>(address % 32));

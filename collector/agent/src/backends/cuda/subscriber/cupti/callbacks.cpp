@@ -8,7 +8,7 @@
 #include <array>
 
 #include "backends/cuda/driver.h"
-#include "backends/cuda/subscriber/cupti/search.h"
+#include "backends/cuda/subscriber/library_search.h"
 #include "backends/cuda/subscriber/subscriber.h"
 #include "core/log/log.h"
 #include "core/symbols.h"

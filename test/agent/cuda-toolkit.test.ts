@@ -3,23 +3,26 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { strToU8, zipSync } from 'fflate';
 import { afterAll, expect, it } from 'vitest';
-import { fetchCudaHeaders, findCudaHeaders, WHEELS } from '../../collector/agent/cuda-headers.ts';
+import { fetchToolkit, findToolkit, WHEELS } from '../../collector/agent/cuda-toolkit.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { newFolder, removeFolders } from './harness.ts';
 
 afterAll(removeFolders);
 
-const HEADER_OF: Record<string, string> = {
-  'nvidia-cuda-runtime': 'cuda.h',
-  'nvidia-cuda-crt': 'crt/host_defines.h',
-  'nvidia-cuda-cupti': 'cupti.h',
-  'nvidia-nvtx': 'nvtx3/nvToolsExt.h',
+const FILE_OF: Record<string, string> = {
+  'nvidia-cuda-runtime': 'include/cuda.h',
+  'nvidia-cuda-crt': 'include/crt/host_defines.h',
+  'nvidia-cuda-cupti': 'include/cupti.h',
+  'nvidia-nvtx': 'include/nvtx3/nvToolsExt.h',
+  'nvidia-cuda-sanitizer-api': 'include/sanitizer.h',
+  'nvidia-cuda-nvcc': 'bin/nvcc',
+  'nvidia-nvvm': 'nvvm/bin/cicc',
 };
 
-function toolkit(version: number, headers = Object.values(HEADER_OF)): string {
+function toolkit(version: number, lacking = ''): string {
   const folder = newFolder();
-  for (const header of headers) {
-    const file = path.join(folder, header === 'cupti.h' ? 'extras/CUPTI/include' : 'include', header);
+  for (const part of Object.values(FILE_OF).filter((part) => part !== lacking)) {
+    const file = path.join(folder, part.includes('cupti') ? 'extras/CUPTI' : '', part);
     mkdirSync(path.dirname(file), { recursive: true });
     writeFileSync(file, `#define CUDA_VERSION ${version}\n`);
   }
@@ -32,7 +35,7 @@ function machine(wheels = Object.entries(WHEELS)) {
   for (const [name, version] of wheels) {
     const stem = `${name.replaceAll('-', '_')}-${version}`;
     const files = {
-      [`nvidia/cu13/include/${HEADER_OF[name]}`]: strToU8('#define CUDA_VERSION 13000\n'),
+      [`nvidia/cu13/${FILE_OF[name]}`]: strToU8('#define CUDA_VERSION 13000\n'),
       [`${stem}.dist-info/METADATA`]: strToU8(`Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n`),
       [`${stem}.dist-info/WHEEL`]: strToU8('Wheel-Version: 1.0\nRoot-Is-Purelib: true\n'),
       [`${stem}.dist-info/RECORD`]: strToU8(''),
@@ -43,33 +46,33 @@ function machine(wheels = Object.entries(WHEELS)) {
   return { ...process.env, ...pip, CUDA_HOME: newFolder(), XDG_CACHE_HOME: newFolder() };
 }
 
-it("takes a toolkit's headers, unless they are too old or lack CUPTI", () => {
-  const found = (CUDA_HOME: string) => findCudaHeaders({ CUDA_HOME, XDG_CACHE_HOME: newFolder() });
+it('takes a toolkit, unless it is too old or lacks a part', () => {
+  const found = (CUDA_HOME: string) => findToolkit({ CUDA_HOME, XDG_CACHE_HOME: newFolder() });
   const current = toolkit(12040);
   expect(found(current)).toBe(current);
   expect(found(toolkit(12030))).toBeUndefined();
-  expect(found(toolkit(13000, ['cuda.h', 'crt/host_defines.h', 'nvtx3/nvToolsExt.h']))).toBeUndefined();
+  for (const part of ['include/cupti.h', 'bin/nvcc']) expect(found(toolkit(13000, part))).toBeUndefined();
 });
 
 const pip = { what: 'pip', met: () => spawnSync('python3', ['-c', 'import pip']).status === 0 };
 
-describeNeeding(pip, 'fetching the CUDA headers', () => {
+describeNeeding(pip, 'fetching a toolkit', () => {
   it('fills the cache, and mends one that is damaged', () => {
     const env = machine();
-    const folder = fetchCudaHeaders(env);
-    expect(findCudaHeaders(env)).toBe(folder);
+    const folder = fetchToolkit(env);
+    expect(findToolkit(env)).toBe(folder);
     rmSync(path.join(folder, 'include/cupti.h'));
-    expect(findCudaHeaders(env)).toBeUndefined();
-    fetchCudaHeaders(env);
-    expect(findCudaHeaders(env)).toBe(folder);
+    expect(findToolkit(env)).toBeUndefined();
+    fetchToolkit(env);
+    expect(findToolkit(env)).toBe(folder);
     expect(readdirSync(path.dirname(folder))).toEqual([path.basename(folder)]);
   });
 
   it('says in one line what could not be had, and keeps no part', () => {
     const env = machine(Object.entries(WHEELS).slice(0, -1));
-    expect(() => fetchCudaHeaders(env)).toThrow(/^pip could not fetch .*nvidia-nvtx.*set CUDA_HOME.*$/);
+    expect(() => fetchToolkit(env)).toThrow(/^pip could not fetch .*nvidia-nvvm.*set CUDA_HOME.*$/);
     const kept = readdirSync(env.XDG_CACHE_HOME, { recursive: true, withFileTypes: true });
     expect(kept.filter((entry) => entry.isFile())).toEqual([]);
-    expect(() => fetchCudaHeaders({ ...env, PATH: newFolder() })).toThrow('python3 is needed');
+    expect(() => fetchToolkit({ ...env, PATH: newFolder() })).toThrow('python3 is needed');
   });
 });
