@@ -50,6 +50,8 @@ struct State {
   std::vector<std::function<void()>> hostFunctions;
   // Memory that the driver holds without any call having acquired it.
   CUdeviceptr moduleVariable = 0;
+  // The Sanitizer API's. Returns what the kernel's patches are given.
+  const void* (*startKernel)(Kernel& kernel, CUgraphNode node, uint64_t grid) = nullptr;
 };
 
 State& state();
@@ -59,5 +61,12 @@ void report(CUpti_CallbackId id, const void* parameters, const std::function<CUr
 void destroyContext();
 // As one of the driver's own threads might.
 void readAsDriver(const char* memory, size_t size);
+
+struct Marked {
+  uint64_t address, size;
+  uint32_t mark;
+};
+// Inside a launch: the kernel starts, and makes these accesses.
+void runKernel(Kernel& kernel, CUgraphNode node, uint64_t grid, const std::vector<Marked>& accesses);
 
 }  // namespace mock

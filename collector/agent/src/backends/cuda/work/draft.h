@@ -7,6 +7,7 @@
 #include "core/recorder.h"
 
 namespace memlane {
+
 struct WorkDraft : Work {
   WorkDraft(WorkKind kind, StringId name);
   // The text of `name` has to last as long as the process.
