@@ -1,4 +1,5 @@
 import { type FindingSide, SEVERITIES } from '../../analysis/records.ts';
+import { baseName } from '../../analysis/units.ts';
 import { idRange, processOf, referenced } from '../ids.ts';
 import { blockView } from './blocks.ts';
 import { storedOperation } from './operations.ts';
@@ -29,6 +30,21 @@ function causeOf(trace: StoredTrace, { id, kind, earlier, later }: StoredFinding
   return JSON.stringify([kind, ...places]);
 }
 
+/** compute-sanitizer prints what it also saves as XML. Its text has no folders, so only file names can match. */
+function withoutPrintedCopies(trace: StoredTrace, findings: StoredFinding[]): StoredFinding[] {
+  const formats = new Map(overview(trace).processes.map(({ id, format }) => [id, format]));
+  const isFrom = (format: string, { id }: StoredFinding) => formats.get(processOf(id)) === format;
+  const linesOf = ({ id, kind, severity, earlier, later }: StoredFinding) => {
+    const places = [earlier, later].map((side) => {
+      const site = trace.stacks.site(referenced(id, side.stack));
+      return site?.line ? `${baseName(site.file)}:${site.line}` : side.operation;
+    });
+    return JSON.stringify([kind, severity, ...places]);
+  };
+  const saved = new Set(findings.filter((finding) => isFrom('sanitizer-xml', finding)).map(linesOf));
+  return findings.filter((finding) => !(isFrom('sanitizer-text', finding) && saved.has(linesOf(finding))));
+}
+
 /** The findings that processes share, most severe first. Within one process the analysis has told the causes apart. */
 const groups = perTrace((trace): StoredFinding[][] => {
   const order = new Map(overview(trace).processes.map(({ id }, index) => [id, index]));
@@ -41,7 +57,7 @@ const groups = perTrace((trace): StoredFinding[][] => {
         order.get(processOf(a.id))! - order.get(processOf(b.id))!,
     );
   const repeats = new Map<string, number>();
-  const byCause = Map.groupBy(findings, (finding) => {
+  const byCause = Map.groupBy(withoutPrintedCopies(trace, findings), (finding) => {
     const cause = causeOf(trace, finding);
     const inProcess = processOf(finding.id) + cause;
     repeats.set(inProcess, (repeats.get(inProcess) ?? 0) + 1);

@@ -26,6 +26,11 @@ it("counts a sanitizer's text beside a recording", async () => {
   expect((await check(cleanRunWith({ 'out.txt': clean }))).exitCode).toBe(0);
 });
 
+it('gives a race once when the sanitizer both printed and saved it', async () => {
+  const { findings } = await check([path.join(FIXTURES, 'recordings/smem_async_race.bad')]);
+  expect(findings).toMatchObject([{ count: 256, later: { site: { file: expect.stringContaining('/') } } }]);
+});
+
 it('lists every file of a folder that it did not read', async () => {
   const verdict = await check(
     cleanRunWith({
