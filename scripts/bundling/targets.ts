@@ -74,7 +74,9 @@ export const TARGETS: Record<string, () => Promise<void>> = {
       const source = [`examples/${id}`, `test/fixtures/traces/pytorch/${id}`].find((each) => existsSync(each));
       // A log left from an earlier recording would open as a second process.
       rmSync(`dist/examples/${id}`, { recursive: true, force: true });
-      if (source) cpSync(source, `dist/examples/${id}`, { recursive: true });
+      // The app would list what the program printed as a skipped file.
+      const filter = (file: string) => !file.endsWith('output.txt');
+      if (source) cpSync(source, `dist/examples/${id}`, { recursive: true, filter });
     }
   },
 };
