@@ -28,6 +28,8 @@ export const TOKEN_SHAPES = [
 
 export type Span = [start: number, end: number];
 
+/** The search of a crafted line is quadratic, so all that lies beyond this counts as secret. */
+const MAX_SEARCHED = 16 << 10;
 const WORD = /[\w.-]+/g;
 const BLANKS = ' \t\r\n\0';
 const QUOTES = `"'`;
@@ -141,7 +143,8 @@ function secretAt(text: string, word: string, start: number): Span | null {
 }
 
 /** In order. Arguments are parted by NUL where their bounds are known, and otherwise by spaces. */
-export function findSecrets(text: string): Span[] {
+export function findSecrets(command: string): Span[] {
+  const text = command.slice(0, MAX_SEARCHED);
   const spans: Span[] = [];
   const words = new RegExp(WORD);
   for (let word; (word = words.exec(text));) {
@@ -155,7 +158,7 @@ export function findSecrets(text: string): Span[] {
     spans.push(span);
     words.lastIndex = span[1];
   }
-  return spans;
+  return command.length > text.length ? [...spans, [text.length, command.length]] : spans;
 }
 
 /** A command, given as one line or as its arguments, as a line that is safe to store. */

@@ -27,6 +27,10 @@ it.each(HARMLESS)('leaves %s', (line) => {
   expect([maskSecrets(line), maskSecrets(line.split(' '))]).toEqual([line, line]);
 });
 
+it('masks all but the start of an overlong line', () => {
+  expect(maskSecrets('-u='.repeat(1 << 20))).toBe(`${'-u='.repeat(1 << 20).slice(0, 16 << 10)}***`);
+});
+
 it('masks the command of any format, and the one that the app remembers', async () => {
   const command = `app --token ${SECRET}`;
   const { databasePath, source } = await traceFromEvents([], { format: 'nsight', command });
