@@ -101,8 +101,9 @@ export async function buildDatabase(
   const files: InputFile[] = [];
   for (const file of listed.files) files.push(await InputFile.open(file));
   const draft = path.join(scratch.path, 'trace.memlane');
-  const db = createDatabase(draft);
+  let db: Connection | undefined;
   try {
+    db = createDatabase(draft);
     setTitle(db, options.title ?? titleOf(paths));
     await fill(db, files, scratch, options);
     for (const notice of skippedNotices(listed.skipped)) addNotice(db, notice);
@@ -112,7 +113,7 @@ export async function buildDatabase(
       ? new InputError(path.dirname(scratch.path), `cannot write there: ${error.message}`)
       : error;
   } finally {
-    db.close();
+    db?.close();
   }
   return draft;
 }

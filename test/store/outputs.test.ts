@@ -95,6 +95,15 @@ describeNeeding({ what: '/dev/full', met: () => existsSync('/dev/full') }, 'with
     expect([status, stderr]).toEqual([2, 'memlane: standard output: no space left on device\n']);
   });
 
+  it('names the folder where a database does not fit, and leaves the old file', () => {
+    const { folder, at } = newPlace();
+    writeFileSync(at('out'), '');
+    const script = `ulimit -f 16; ${command(`import ${RACECHECK} -o ${at('out')}`)}`;
+    const { status, stderr } = spawnSync('sh', ['-c', script], { encoding: 'utf8' });
+    expect([status, stderr]).toEqual([2, expect.stringContaining(`${folder}: cannot write there`)]);
+    expect([readdirSync(folder), statSync(at('out')).size]).toEqual([['out'], 0]);
+  });
+
   it('notices that only a part of its output was written', () => {
     const { folder, at } = newPlace();
     const script = `${command(`sql ${RACECHECK} 'SELECT hex(zeroblob(1000000))'`)} > ${at('out')}`;
