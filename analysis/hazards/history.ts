@@ -42,6 +42,15 @@ function compacted(chain: PlacedAccess[], complete: Readonly<Clock>): PlacedAcce
   return kept.reverse();
 }
 
+type Matters<Q> = (earlier: PlacedAccess, query: Q) => boolean;
+
+function conflictingIn<Q extends Query>(index: AccessIndex, query: Q, clock: Readonly<Clock>, matters?: Matters<Q>) {
+  return index
+    .find(query, clock, ({ access }) => matters?.(access, query) ?? true)
+    .map(({ access }) => access)
+    .sort((a, b) => a.timeline - b.timeline);
+}
+
 /** The accesses of one block that may still be running. Most blocks have a few, which are simply scanned. */
 export class History {
   /** The recent ones: a list for each timeline, oldest first. */
@@ -67,21 +76,18 @@ export class History {
    * The accesses that a clock does not follow, that overlap a query and may conflict with it, each timeline's newest
    * first. Of a crowd of them it gives the newest, so a caller says through `matters` which ones it would pass over.
    */
-  conflicting(query: Query, clock: Readonly<Clock>, matters?: (earlier: PlacedAccess) => boolean) {
+  conflicting<Q extends Query>(query: Q, clock: Readonly<Clock>, matters?: Matters<Q>) {
     let found: PlacedAccess[] | undefined;
     for (const chain of this.#chains) {
       const followed = clock.at(chain[0]!.timeline);
       for (let index = chain.length - 1; index >= 0 && chain[index]!.tick > followed; index--) {
         const earlier = chain[index]!;
-        if (overlaps(earlier, query) && mayConflict(earlier, query) && (matters?.(earlier) ?? true))
+        if (overlaps(earlier, query) && mayConflict(earlier, query) && (matters?.(earlier, query) ?? true))
           (found ??= []).push(earlier);
       }
     }
     if (this.#older === null) return found ?? NONE;
-    const older = this.#older.index.find(query, clock, ({ access }) => matters?.(access) ?? true);
-    older.sort((a, b) => a.access.timeline - b.access.timeline);
-    for (const { access } of older) (found ??= []).push(access);
-    return found ?? NONE;
+    return [...(found ?? NONE), ...conflictingIn(this.#older.index, query, clock, matters)];
   }
 
   /** All that a clock does not follow, each timeline's newest first. They may be many: do not ask at every event. */

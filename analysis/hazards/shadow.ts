@@ -84,7 +84,7 @@ export class Shadow {
     for (const freed of this.#freed.overlapping(range.start, range.end)) {
       const { leftovers, tenant } = freed;
       if (leftovers.length === 0) continue;
-      const shift = distance(range.start, tenant.start);
+      const shift = tenant.start === range.start ? 0 : distance(range.start, tenant.start);
       const low = freed.start > range.start ? distance(range.start, freed.start) : 0;
       const high = distance(range.start, freed.end < range.end ? freed.end : range.end);
       for (const { from, to, access } of leftovers) {

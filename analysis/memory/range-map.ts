@@ -95,13 +95,13 @@ export class RangeMap<R extends Range> {
     return this.#pages[this.#pageIndex]!.ranges[this.#index + 1] ?? this.#pages[this.#pageIndex + 1]?.ranges[0];
   }
 
-  overlapping(start: Address, end: Address, most = Infinity): R[] {
+  overlapping(start: Address, end: Address, most?: number): R[] {
     const first = this.containing(start);
     const found = first === undefined ? [] : [first];
     let index = this.#index + 1;
     for (let pageIndex = this.#pageIndex; pageIndex < this.#pages.length; pageIndex++, index = 0) {
       for (const { ranges } = this.#pages[pageIndex]!; index < ranges.length; index++) {
-        if (ranges[index]!.start >= end || found.length >= most) return found;
+        if (ranges[index]!.start >= end || found.length === most) return found;
         found.push(ranges[index]!);
       }
     }
@@ -115,6 +115,7 @@ export class RangeMap<R extends Range> {
 
   /** Adds a range in place of whatever held its bytes. */
   overwrite(added: R): void {
+    if (this.startingAt(added.start)?.end === added.end) return this.add(added);
     for (const range of this.overlapping(added.start, added.end)) {
       if (range.start !== added.start) this.#trim(range, added.start, added.end);
       else if (range.end > added.end) this.add({ ...range, start: added.end });

@@ -8,6 +8,8 @@ interface Rival {
   shared: Span;
 }
 
+const mayShareBytes = (a: PlacedAccess, b: PlacedAccess): boolean => firstCommonBytes(a, b) !== 'none';
+
 function race({ access: first, shared }: Rival, second: PlacedAccess): Report {
   return {
     kind: 'stream-race',
@@ -26,11 +28,7 @@ export function streamRace({ ledger, report }: RuleContext): Rule {
   return {
     accessed({ occupancy, access, clock }) {
       evidence.notice(access);
-      const unordered = occupancy.history.conflicting(
-        access,
-        clock,
-        (earlier) => firstCommonBytes(earlier, access) !== 'none',
-      );
+      const unordered = occupancy.history.conflicting(access, clock, mayShareBytes);
       if (unordered.length === 0) return;
       const rivals = new Map<number, Rival>();
       const suspects = new Map<number, PlacedAccess>();

@@ -11,6 +11,11 @@ import { better, mayConflict, overlaps, type Span, type PlacedAccess } from '../
 
 const NONE: readonly Leftover[] = [];
 
+function allPrecede(leftovers: Leftover[], clock: Readonly<Clock>): boolean {
+  for (const { access } of leftovers) if (!precedes(access, clock)) return false;
+  return true;
+}
+
 /** Bytes went to a new tenant whose access is not ordered after the old tenant's. */
 export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
   /** The best-evidenced leftover of each old tenant that a clock does not follow. */
@@ -87,13 +92,13 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
     },
 
     accessed({ tenant, occupancy, access, clock }) {
-      const first = occupancy.inherited.at(0);
-      if (first === undefined && (shadow.crowded.isEmpty || tenant.block.pool === null)) return;
+      const { inherited } = occupancy;
       // A long-lived block soon outlasts all that it inherited.
-      if (first && precedes(first.access, host)) {
-        occupancy.inherited = occupancy.inherited.filter((leftover) => !precedes(leftover.access, host));
+      if (inherited.length > 0 && precedes(inherited[0]!.access, host)) {
+        occupancy.inherited = inherited.filter((leftover) => !precedes(leftover.access, host));
       }
-      check(tenant, access, clock, access);
+      const mayBeCrowded = !shadow.crowded.isEmpty && tenant.block.pool !== null;
+      if (mayBeCrowded || !allPrecede(inherited, clock)) check(tenant, access, clock, access);
     },
   };
 }
