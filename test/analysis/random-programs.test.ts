@@ -16,7 +16,8 @@ function placesOf(events) {
     checkWork: ({ stamp, clock }) => places.set(index, { stamp, clock: clock.copy() }),
     hostWaiting() {},
   };
-  const streams = new Streams(ordering, checker, { operation() {} }, {});
+  const journal = { record() {}, wait() {}, hostWait() {} };
+  const streams = new Streams(ordering, checker, { operation() {} }, {}, journal);
   const method = { work: 'work', 'event-record': 'record', 'event-wait': 'wait', 'host-sync': 'hostSync' };
   for (const event of events) {
     if (event.type === 'stream') ordering.addStream(event);

@@ -50,7 +50,14 @@ export class Program {
   }
 
   acquire(address: number, size: number, more = {}): void {
-    this.log.add('acquire', { address, size, registration: 'device', call: 'cudaMalloc', stack: this.line(1), ...more });
+    this.log.add('acquire', {
+      address,
+      size,
+      registration: 'device',
+      call: 'cudaMalloc',
+      stack: this.line(1),
+      ...more,
+    });
   }
 
   release(address: number): void {

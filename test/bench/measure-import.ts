@@ -20,7 +20,10 @@ export function buildCli(): void {
 export function measureCommand(words: string[], exitCode = 0): ImportCost {
   const command = ['--import', REPORT_USAGE, path.join(PACKAGE_ROOT, 'bin/memlane.js'), ...words];
   const start = performance.now();
-  const { status, stderr } = spawnSync(process.execPath, command, { encoding: 'utf8', stdio: ['ignore', 'ignore', 'pipe'] });
+  const { status, stderr } = spawnSync(process.execPath, command, {
+    encoding: 'utf8',
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
   const seconds = (performance.now() - start) / 1000;
   assert.equal(status, exitCode, stderr);
   const usage: NodeJS.ResourceUsage = JSON.parse(stderr.trimEnd().split('\n').at(-1)!);

@@ -22,7 +22,13 @@ const scattered = (index: number, n: number) => (index * 7919) % n;
 
 const shape =
   (command: string) =>
-  (n: number, what: string, run: Shape['run'], more: Partial<Shape> = {}): Shape => ({ n, what, run, command, ...more });
+  (n: number, what: string, run: Shape['run'], more: Partial<Shape> = {}): Shape => ({
+    n,
+    what,
+    run,
+    command,
+    ...more,
+  });
 const [check, whatif, explain, summary] = ['check', 'whatif', 'explain', 'summary'].map((name) => shape(name));
 
 /** Segments of two blocks, of which the first is freed. */
