@@ -6,6 +6,7 @@ import { launchApp } from './launch.ts';
 import { APP, see } from './workspace.ts';
 
 const DRAWN = [
+  /block · 4 KiB.*1 KiB accessed by both/,
   /kernel's block · 1000 B.*rounding.*256 B out of bounds/,
   /block · 512 B.*no block.*64 B out of bounds/,
   /block · 4 KiB.*1 KiB read, but never written/,
@@ -22,7 +23,7 @@ describeNeeding(APP, 'findings about place', () => {
         await page.getByRole('listbox', { name: 'Findings' }).getByRole('option').nth(index).click();
         await see(finding.getByRole('img', { name: 'Finding diagram' })).toContainText(drawn);
         await see(finding).toContainText(/In conflict: \d+ \w+ at 0x/);
-        await see(finding.getByRole('region', { name: 'later operation' })).toContainText('observed');
+        await see(finding.getByRole('region', { name: 'later operation' })).toContainText(/observed|declared/);
       }
       expect(errors).toEqual([]);
     } finally {
