@@ -51,6 +51,17 @@ async function watch(scenario: string, { flags = [], ...options }: RunOptions = 
   return { ...run, status: ending(run), accesses: accessesIn(run.events), gaps: gapsIn(run.events) };
 }
 
+const runScript = (python: string, script: string, flags: string[], ...rest: string[]) =>
+  runUnderAgent([python, path.join(import.meta.dirname, 'mock', script), ...rest], {
+    flags,
+    env: { MOCK_DRIVER: path.join(MOCK, 'libcuda.so.1') },
+  });
+
+const HAS_TORCH = 'import importlib.util as u, sys; sys.exit(not (u.find_spec("torch") and u.find_spec("numpy")))';
+const withTorch = (process.env.MEMLANE_TEST_PYTHONS?.split(path.delimiter) ?? ['python3']).find(
+  (python) => spawnSync(python, ['-c', HAS_TORCH]).status === 0,
+);
+
 describeNeeding(['cuda-headers', 'python', X86], "the host's accesses", () => {
   beforeAll(buildAgentAndMock, 600_000);
   afterAll(removeFolders);
@@ -124,11 +135,7 @@ describeNeeding(['cuda-headers', 'python', X86], "the host's accesses", () => {
     expect([accesses, gaps]).toEqual([[], ['process 0 65536']]);
   });
 
-  const python = (action: string) =>
-    runUnderAgent(['python3', path.join(import.meta.dirname, 'mock/in_flight.py'), action], {
-      flags: ['--deep'],
-      env: { MOCK_DRIVER: path.join(MOCK, 'libcuda.so.1') },
-    });
+  const python = (action: string) => runScript('python3', 'in_flight.py', ['--deep'], action);
 
   it("have Python's stack", async () => {
     const { stdout, folder } = python('read');
@@ -143,5 +150,17 @@ describeNeeding(['cuda-headers', 'python', X86], "the host's accesses", () => {
     const { status, signal, stderr } = python('crash');
     expect(signal ?? status).toBeOneOf(['SIGSEGV', 139]);
     expect(stderr).toMatch(/Fatal Python error: Segmentation fault[^]*in string_at/);
+  });
+
+  describeNeeding([{ what: 'PyTorch', met: () => withTorch !== undefined }], 'through PyTorch', () => {
+    it.each([
+      [[], ['refills declared', 'sums declared']],
+      [['--deep'], ['refills declared', 'sums declared', 'lists observed']],
+    ])('are reported once each under %j', { timeout: 300_000 }, async (flags, expected) => {
+      const { stdout, stderr, folder } = runScript(withTorch!, 'torch_in_flight.py', flags);
+      expect(stdout, stderr).toBe('1000 2\n');
+      const { races, textAt } = analyse(await readLog(logsIn(folder)[0]!));
+      expect(races.map(({ later }) => `${textAt(later.stack)?.split('# ')[1]} ${later.known}`)).toEqual(expected);
+    });
   });
 });

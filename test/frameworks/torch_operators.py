@@ -365,7 +365,9 @@ class SeenOnTheHost(unittest.TestCase):
     def seen(self):
         """The first access since the last look, as operator, offset, size, whether it is dense, and mode."""
         lines = [line.split()[1:] for line in events() if line.startswith("host ")]
-        return next(((name, int(at), int(size), dense == "1", MODES[int(mode)]) for name, at, size, dense, mode in lines), None)
+        return next(
+            ((name, int(at), int(size), dense == "1", MODES[int(mode)]) for name, at, size, dense, mode in lines), None
+        )
 
     def test_operators_give_extent_and_mode(self):
         pinned, index = self.pinned, torch.tensor([1])

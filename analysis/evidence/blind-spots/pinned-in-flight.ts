@@ -25,6 +25,7 @@ interface Use {
 export function pinnedInFlight({ lifetimes, shadow, ledger, host }: RuleContext): Rule {
   /** Held back, since a call such as `.item()` waits for its copy before it returns. */
   let latest: Use | null = null;
+  let lastQueued = 0;
   const entered = new WeakSet<PlacedAccess['call']>();
 
   function enter({ access, rank, gap }: Use): void {
@@ -52,13 +53,18 @@ export function pinnedInFlight({ lifetimes, shadow, ledger, host }: RuleContext)
       latest = { access, rank: isSentAgain ? 2 : Number(access.mode !== 'read'), gap };
     },
 
+    queued(_, { time }) {
+      lastQueued = time;
+    },
+
     hostUnwatched({ address, size, gap }) {
       for (const tenant of lifetimes.tenantsIn(address, address + BigInt(size))) {
         if (tenant.block.device !== HOST || tenant.block.freeTime !== null) continue;
         const from = distance(tenant.start, address);
         const anyWrite = { from, to: from + size, block: tenant.block, mode: 'write', watch: undefined } as const;
         for (const access of shadow.occupancy(tenant).history.conflicting(anyWrite, host)) {
-          if (access.weight !== FIRM) continue;
+          // Memory that cannot be watched is named after each launch, and an earlier one may have had its watch.
+          if (access.weight !== FIRM || (gap === 'memory' && access.call.time !== lastQueued)) continue;
           if (latest?.access.call === access.call) latest.gap ??= GAPS[gap];
           else enter({ access, rank: 0, gap: GAPS[gap] });
         }

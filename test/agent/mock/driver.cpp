@@ -46,14 +46,22 @@ void readAsDriver(const char* memory, size_t size) {
 
 }  // namespace mock
 
-// For a program that is no scenario: pins its buffer, and queues a download into it.
-extern "C" void mockDownload(void* buffer, size_t size) {
+// For programs that are no scenarios.
+extern "C" void mockPin(void* buffer, size_t size) {
   mock::initialise();
   cuMemHostAlloc_params allocation{&buffer, size, 0};
   mock::report(CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc, &allocation, {});
-  cuMemcpyDtoHAsync_v2_params copy{buffer, 0x1000, size, nullptr};
-  mock::report(CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2, &copy, {});
 }
+
+extern "C" void mockCopy(void* buffer, size_t size, bool download) {
+  cuMemcpyDtoHAsync_v2_params down{buffer, 0x1000, size, nullptr};
+  cuMemcpyHtoDAsync_v2_params up{0x1000, buffer, size, nullptr};
+  if (download) return mock::report(CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2, &down, {});
+  mock::report(CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2, &up, {});
+}
+
+// c10::cuda::device_count_ensure_non_zero(), which a PyTorch without CUDA lacks.
+extern "C" int8_t _ZN3c104cuda28device_count_ensure_non_zeroEv() { return 1; }
 
 namespace {
 

@@ -63,7 +63,7 @@ void repair(int, siginfo_t* info, void*) {
 }
 
 struct sigaction handleWith(int number, void (*handler)(int, siginfo_t*, void*), int flags = 0) {
-  struct sigaction action {}, old;
+  struct sigaction action{}, old;
   action.sa_sigaction = handler;
   action.sa_flags = SA_SIGINFO | flags;
   sigfillset(&action.sa_mask);

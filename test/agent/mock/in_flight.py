@@ -11,7 +11,9 @@ driver = ctypes.CDLL(os.environ["MOCK_DRIVER"])
 memory = mmap.mmap(-1, 8192)
 view = memoryview(memory)
 faulthandler.enable()
-driver.mockDownload(ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(memory))), ctypes.c_size_t(len(memory)))
+buffer = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(memory))), ctypes.c_size_t(len(memory))
+driver.mockPin(*buffer)
+driver.mockCopy(*buffer, True)
 
 
 def total() -> int:
