@@ -48,7 +48,7 @@ function refilledSegments(p: Program, n: number): void {
 
 function failures(p: Program, n: number): void {
   halfEmptySegments(p, n);
-  for (const _ of upTo(n)) {
+  for (let round = 0; round < n; round++) {
     p.log.add('oom', { size: 40 * MIB, deviceFreeBytes: MIB, pool: POOL, stream: p.main, stack: p.line(11) });
     p.alloc(BASE, MIB);
     p.free(BASE);
@@ -71,7 +71,7 @@ const ACCESSES: Record<string, Shape> = {
 
   kvreuse: check(2000, 'pages of a block that is freed and used again, with no synchronisation', (p, n) => {
     p.cache(n * PAGE);
-    for (const _ of upTo(2)) {
+    for (let round = 0; round < 2; round++) {
       for (const i of upTo(n)) p.work(p.main, [write(page(i), PAGE)]);
       p.free(BASE);
       p.alloc(BASE, n * PAGE);
@@ -166,7 +166,7 @@ const STREAMS: Record<string, Shape> = {
     const own = (i: number) => segment(20 + i);
     p.cache(MIB);
     streams.forEach((stream, i) => p.segment(own(i), 2 * MIB, { stream }));
-    for (const _ of upTo(50)) {
+    for (let round = 0; round < 50; round++) {
       const fork = p.record(p.main);
       const ends = streams.map((stream, i) => {
         p.wait(stream, fork);
@@ -206,7 +206,7 @@ const STREAMS: Record<string, Shape> = {
 
   idle: check(2000, 'streams that are used once and kept, and as many synchronisations', (p, n) => {
     p.cache(PAGE);
-    for (const _ of upTo(n)) {
+    for (let round = 0; round < n; round++) {
       p.work(p.stream(), [write(BASE, PAGE)]);
       p.sync();
     }
@@ -217,7 +217,7 @@ const STREAMS: Record<string, Shape> = {
     'unordered streams with a plain pointer to one block',
     (p, n) => {
       p.cache(PAGE);
-      for (const _ of upTo(n)) p.work(p.stream(), [pointer(BASE)], { operator: undefined });
+      for (let round = 0; round < n; round++) p.work(p.stream(), [pointer(BASE)], { operator: undefined });
     },
     { exitCode: 3 },
   ),
@@ -245,13 +245,13 @@ const GRAPHS: Record<string, Shape> = {
     p.cache((n + 1) * PAGE);
     const nodes = upTo(n).map((i) => p.node([read(page(n), PAGE), write(page(i), PAGE)]));
     const exec = p.graph(nodes, () => []);
-    for (const _ of upTo(20)) p.launch(exec);
+    for (let round = 0; round < 20; round++) p.launch(exec);
   }),
 
   replays: check(20, 'replays of a chain of 2,000 nodes', (p, n) => {
     p.cache(2001 * PAGE);
     const exec = p.graph(upTo(2000).map((i) => p.node([read(page(i), PAGE), write(page(i + 1), PAGE)])));
-    for (const _ of upTo(n)) p.launch(exec);
+    for (let round = 0; round < n; round++) p.launch(exec);
   }),
 };
 
@@ -312,7 +312,7 @@ const ALLOCATOR: Record<string, Shape> = {
 
   flushes: whatif(2000, 'calls of `empty_cache` among as many half-empty segments', (p, n) => {
     halfEmptySegments(p, n);
-    for (const _ of upTo(n)) {
+    for (let round = 0; round < n; round++) {
       p.segment(segment(n), 40 * MIB);
       p.alloc(segment(n), 40 * MIB);
       p.free(segment(n));
