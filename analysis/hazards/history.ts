@@ -3,7 +3,9 @@ import { AccessIndex, type Query } from './access-index.ts';
 import { CROWDING } from './crowding.ts';
 import { covers, mayConflict, overlaps, type PlacedAccess } from './placed-access.ts';
 
-const FIRST_COMPACTION = Math.min(32, CROWDING.mostListed);
+const FIRST_COMPACTION = 32;
+/** Bounds the search for a repeat among accesses of one span. */
+const MOST_ALIKE = 16;
 const NONE: readonly PlacedAccess[] = [];
 const EVERYWHERE = { from: -Infinity, to: Infinity };
 
@@ -32,12 +34,18 @@ const isSame = (a: PlacedAccess, b: PlacedAccess): boolean =>
   a.rows?.width === b.rows?.width &&
   a.rows?.pitch === b.rows?.pitch;
 
-/** The part of a short chain that is still running, with only the latest of accesses that are the same. */
+/** The part of a chain that is still running, with only the latest of accesses that are the same. */
 function compacted(chain: PlacedAccess[], complete: Readonly<Clock>): PlacedAccess[] {
   const kept: PlacedAccess[] = [];
+  const byHash = new Map<number, PlacedAccess[]>();
   for (let index = chain.length - 1; index >= 0 && !precedes(chain[index]!, complete); index--) {
     const access = chain[index]!;
-    if (!kept.some((later) => isSame(later, access))) kept.push(access);
+    const hash = access.from * Math.SQRT2 + access.to * Math.PI + access.block.id;
+    const alike = byHash.get(hash);
+    if (alike?.some((later) => isSame(later, access))) continue;
+    if (alike === undefined) byHash.set(hash, [access]);
+    else if (alike.length < MOST_ALIKE) alike.push(access);
+    kept.push(access);
   }
   return kept.reverse();
 }
@@ -51,18 +59,20 @@ function conflictingIn<Q extends Query>(index: AccessIndex, query: Q, clock: Rea
     .sort((a, b) => a.timeline - b.timeline);
 }
 
-/** The accesses of one block that may still be running. Most blocks have a few, which are simply scanned. */
+/** The accesses of one block that may still be running. They are simply listed until a scan of them grows long. */
 export class History {
   /** The recent ones: a list for each timeline, oldest first. */
   #chains: PlacedAccess[][] = [];
   #size = 0;
+  #complete: Readonly<Clock> | undefined;
   #compactAt = FIRST_COMPACTION;
   #older: { index: AccessIndex; newest: Map<number, PlacedAccess> } | null = null;
 
   add(access: PlacedAccess, complete: Readonly<Clock>): void {
+    this.#complete = complete;
     const chain = this.#chainOf(access.timeline);
     if (chain === undefined) {
-      this.#chains.push([access]);
+      if (this.#chains.push([access]) > CROWDING.mostListed) return this.#moveToIndex(complete);
     } else if (repeats(access, chain[chain.length - 1]!)) {
       chain[chain.length - 1] = access;
       return;
@@ -78,16 +88,18 @@ export class History {
    */
   conflicting<Q extends Query>(query: Q, clock: Readonly<Clock>, matters?: Matters<Q>) {
     let found: PlacedAccess[] | undefined;
+    let scanned = 0;
     for (const chain of this.#chains) {
       const followed = clock.at(chain[0]!.timeline);
-      for (let index = chain.length - 1; index >= 0 && chain[index]!.tick > followed; index--) {
+      for (let index = chain.length - 1; index >= 0 && chain[index]!.tick > followed; index--, scanned++) {
         const earlier = chain[index]!;
         if (overlaps(earlier, query) && mayConflict(earlier, query) && (matters?.(earlier, query) ?? true))
           (found ??= []).push(earlier);
       }
     }
-    if (this.#older === null) return found ?? NONE;
-    return [...(found ?? NONE), ...conflictingIn(this.#older.index, query, clock, matters)];
+    if (this.#older !== null) found = [...(found ?? NONE), ...conflictingIn(this.#older.index, query, clock, matters)];
+    if (scanned > CROWDING.mostListed) this.#moveToIndex(this.#complete!);
+    return found ?? NONE;
   }
 
   /** All that a clock does not follow, each timeline's newest first. They may be many: do not ask at every event. */
@@ -118,8 +130,7 @@ export class History {
     if (this.#older?.index.isEmpty) this.#older = null;
     this.#chains = this.#chains.map((chain) => compacted(chain, complete)).filter((chain) => chain.length > 0);
     this.#size = this.#chains.reduce((size, chain) => size + chain.length, 0);
-    if (2 * this.#size > CROWDING.mostListed) this.#moveToIndex(complete);
-    this.#compactAt = this.#older ? CROWDING.mostListed : Math.max(FIRST_COMPACTION, 2 * this.#size);
+    this.#compactAt = Math.max(FIRST_COMPACTION, 2 * this.#size);
   }
 
   #moveToIndex(complete: Readonly<Clock>): void {
@@ -129,5 +140,6 @@ export class History {
     index.add(accesses.map((access) => ({ from: access.from, to: access.to, rows: access.rows, access })));
     this.#chains = [];
     this.#size = 0;
+    this.#compactAt = 2 * CROWDING.mostListed;
   }
 }
