@@ -246,6 +246,13 @@ export interface SettingsEvent {
   conf: string;
 }
 
+/** The version of something that the process ran with, such as `PyTorch`. */
+export interface VersionEvent {
+  type: 'version';
+  of: string;
+  version: string;
+}
+
 /** What a source can tell that it is unable to follow. */
 export const BLIND_SPOTS = [
   'paused',
@@ -493,6 +500,8 @@ export interface HostSyncEvent {
   call: string;
   stack: StackId;
   sequence?: Sequence;
+  /** How long the call blocked its thread. A query has none, nor has format 1. */
+  waitedNs?: number;
 }
 
 /** The host read or wrote pinned memory that the source took to be in flight. */
@@ -608,6 +617,7 @@ export type TraceEvent =
   | StreamEvent
   | PoolEvent
   | SettingsEvent
+  | VersionEvent
   | NoteEvent
   | AcquireEvent
   | ShareEvent

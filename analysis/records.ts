@@ -19,6 +19,7 @@ import type {
   StreamEvent,
   StreamId,
   Time,
+  VersionEvent,
   Work,
 } from './events.ts';
 import type { Grade } from './evidence/grade.ts';
@@ -249,6 +250,7 @@ export type Declaration =
   | StreamEvent
   | PoolEvent
   | SettingsEvent
+  | VersionEvent
   | NoteEvent
   | OomEvent
   | RangeEvent;

@@ -29,7 +29,7 @@ export const COLUMNS = byName({
     _block_class.registration _segment.address _segment.registration _call.kind _track.content`,
   prose: `_process.name _process.format_name _note.text _settings.conf _device.name _stream.name _pool.name
     _frame.function _finding.message _finding.fix _unseen.subject _unseen.message _unseen.remedy _set_aside.reason
-    _block_class.label _call.name _call.operator _range.name`,
+    _block_class.label _call.name _call.operator _range.name _version.name _version.version`,
   'source-file': '_frame.file _source.file',
   'trace-file': '_process.file',
   title: '_trace.title',

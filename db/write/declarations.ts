@@ -99,6 +99,9 @@ export class Declarations {
       case 'settings':
         this.insert('_settings', now, event.conf);
         break;
+      case 'version':
+        this.insert('_version', event.of, event.version);
+        break;
       case 'note':
         if (!this.notes.has(event.kind + event.text)) this.insert('_note', event.kind, event.text);
         this.notes.add(event.kind + event.text);

@@ -129,6 +129,14 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
     ]);
   });
 
+  it('logs the version of CUDA, and how long a wait took', async () => {
+    const events = await eventsOf('queueingDuringSync');
+    expect(only(events, 'version')).toEqual([{ type: 'version', of: 'CUDA driver API', version: '12.8' }]);
+    const wait = only(events, 'host-sync').at(-1)!;
+    expect(wait.waitedNs).toBeGreaterThan(0);
+    expect(only(await eventsOf('events'), 'host-sync').map(({ waitedNs }) => waitedNs)).toEqual([undefined]);
+  });
+
   it('keeps a synchronisation from covering what another thread queued during it', async () => {
     expect(await storyOf('queueingDuringSync')).toEqual([
       'host-sync stream 1',

@@ -41,6 +41,7 @@ export const TAGS = {
   'host-access': 35,
   'host-unwatched': 36,
   'share-event': 37,
+  version: 38,
 };
 
 const LANGUAGE_VALUES = ['python', 'native', 'device', 'operator'] as const;
@@ -429,8 +430,10 @@ export function readHostSync(fields: Fields, ids: Declarations): Events.HostSync
   const call = ids.string();
   const stack = ids.stack();
   const sequence = fields.atEnd ? null : fields.integer();
+  const waitedNs = fields.atEnd ? null : fields.integer();
   const result: Events.HostSyncEvent = { type: 'host-sync', time: fields.time, scope, call, stack };
   if (sequence) result.sequence = sequence;
+  if (waitedNs) result.waitedNs = waitedNs;
   return result;
 }
 
@@ -585,6 +588,12 @@ export function readShareEvent(fields: Fields): Events.ShareEventEvent {
   return result;
 }
 
+export function readVersion(fields: Fields): Events.VersionEvent {
+  const of = fields.text();
+  const version = fields.text();
+  return { type: 'version', of, version };
+}
+
 /** The records that are events as they stand. */
 export const EVENT_READERS = {
   device: readDevice,
@@ -613,4 +622,5 @@ export const EVENT_READERS = {
   'host-access': readHostAccess,
   'host-unwatched': readHostUnwatched,
   'share-event': readShareEvent,
+  version: readVersion,
 };

@@ -275,7 +275,16 @@ export const RECORDS: Record<string, RecordLayout> = {
   },
   'event-record': { tag: 22, fields: { event: 'id', scope: 'queue', stack: 'stack', sequence: SEQUENCE } },
   'event-wait': { tag: 23, fields: { event: 'id?', scope: 'queue', stack: 'stack', sequence: SEQUENCE } },
-  'host-sync': { tag: 24, fields: { scope: 'scope', call: 'string', stack: 'stack', sequence: SEQUENCE } },
+  'host-sync': {
+    tag: 24,
+    fields: {
+      scope: 'scope',
+      call: 'string',
+      stack: 'stack',
+      sequence: SEQUENCE,
+      waitedNs: { type: 'size', trailing: true, optional: true },
+    },
+  },
   destroy: { tag: 25, fields: { what: 'Destroyed', id: 'id' } },
   'work-node': {
     tag: 26,
@@ -342,4 +351,5 @@ export const RECORDS: Record<string, RecordLayout> = {
     tag: 37,
     fields: { direction: 'ShareDirection', event: 'id', key: 'key?', sequence: SEQUENCE },
   },
+  version: { tag: 38, untimed: true, fields: { of: 'text', version: 'text' } },
 };

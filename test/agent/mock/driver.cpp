@@ -102,6 +102,7 @@ CUresult parameterInfo(void* handle, bool fromLibrary, size_t index, size_t* off
 // clang-format off
 CUresult cuInit(unsigned) { return getenv("MOCK_NO_GPU") ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS; }
 CUresult cuGetErrorName(CUresult, const char** name) { return answer(name, "CUDA_ERROR_INVALID_VALUE"); }
+CUresult cuDriverGetVersion(int* version) { *version = 12080; return CUDA_SUCCESS; }
 CUresult cuDeviceGetName(char* name, int, CUdevice) { strcpy(name, "Mock GPU"); return CUDA_SUCCESS; }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return answer(bytes, 1 << 30); }
 CUresult cuMemGetInfo(size_t* free, size_t*) { return answer(free, 12345); }

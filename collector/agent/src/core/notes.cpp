@@ -32,4 +32,10 @@ void noteBlindSpot(BlindSpot spot, std::string_view text, NoteKind kind) {
   if (isAttached()) write(kind, text, spot, callerStack());
 }
 
+void noteVersion(std::string_view of, std::string_view version) {
+  if (!isAttached() || version.empty()) return;
+  Lock lock;
+  records::version(of, version);
+}
+
 }  // namespace memlane

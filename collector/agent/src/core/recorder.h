@@ -99,6 +99,8 @@ void allocatorSettings(std::string_view conf);
 [[gnu::cold]] void note(NoteKind kind, std::string_view text);
 // Says what the current call hides, once for each of its first stacks. Not under the Lock.
 [[gnu::cold]] void noteBlindSpot(BlindSpot spot, std::string_view text, NoteKind kind = NoteKind::NotChecked);
+// An empty version is left out.
+[[gnu::cold]] void noteVersion(std::string_view of, std::string_view version);
 
 // Ranges nest per thread, and work before the driver is first used too.
 void pushRange(std::string_view name);

@@ -62,6 +62,7 @@ void frameworks::findUsedParts(const Work& work, UsedParts& parts) { torch::find
 extern "C" MEMLANE_EXPORT int8_t _ZN3c104cuda28device_count_ensure_non_zeroEv() {
   const int8_t devices = MEMLANE_ORIGINAL(_ZN3c104cuda28device_count_ensure_non_zeroEv, torch::kC10Cuda)();
   if (isAttached()) {
+    if (static std::atomic<bool> noted{false}; !noted.exchange(true)) noteVersion("PyTorch", torch::releaseName());
     torch::hookDeviceAllocator();
     torch::hookPinnedAllocator();
     torch::hookOperators();

@@ -1,5 +1,6 @@
 #include "backends/cuda/contexts.h"
 
+#include <atomic>
 #include <map>
 #include <set>
 
@@ -24,6 +25,7 @@ void describeDevice(int device) {
   size_t totalBytes = kUnknownSize;
   driver().cuDeviceGetName(name, sizeof name - 1, device);
   driver().cuDeviceTotalMem(&totalBytes, device);
+  if (static std::atomic<bool> noted{false}; !noted.exchange(true)) noteDriverVersions();
   Lock lock;
   markGpuUsed();
   records::device(device, name, totalBytes);

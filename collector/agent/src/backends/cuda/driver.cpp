@@ -2,6 +2,11 @@
 
 #include <dlfcn.h>
 
+#include <climits>
+#include <cstdlib>
+#include <string>
+
+#include "core/recorder.h"
 #include "core/shared_state.h"
 
 namespace memlane {
@@ -12,6 +17,21 @@ void* driverSymbol(const char* name) {
 }
 
 const Driver& driver() { return processState<Driver>(); }
+
+void noteDriverVersions() {
+  // The driver's own version is only in its file's name, as in libcuda.so.580.65.06.
+  constexpr std::string_view kStem = "libcuda.so.";
+  Dl_info library;
+  if (char path[PATH_MAX]; dladdr(driver().cuDeviceGetName.symbol, &library) && realpath(library.dli_fname, path)) {
+    const std::string_view file = path;
+    const size_t stem = file.rfind(kStem);
+    const std::string_view version = stem == file.npos ? "" : file.substr(stem + kStem.size());
+    if (version.find('.') != version.npos) noteVersion("NVIDIA driver", version);
+  }
+  if (int cuda = 0; driver().cuDriverGetVersion(&cuda)) {
+    noteVersion("CUDA driver API", std::to_string(cuda / 1000) + "." + std::to_string(cuda % 1000 / 10));
+  }
+}
 
 bool isMappedByDriver(CUdeviceptr address) {
   CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_MAPPED};

@@ -27,6 +27,7 @@ struct Driver {
 #define MEMLANE_QUERY(name) \
   DriverFunction<decltype(::name)> name { driverSymbol(MEMLANE_QUOTE(name)) }
   MEMLANE_QUERY(cuGetErrorName);
+  MEMLANE_QUERY(cuDriverGetVersion);
   MEMLANE_QUERY(cuDeviceGetName);
   MEMLANE_QUERY(cuDeviceTotalMem);
   MEMLANE_QUERY(cuCtxGetCurrent);
@@ -83,6 +84,8 @@ struct Driver {
 };
 
 const Driver& driver();
+
+void noteDriverVersions();
 
 // Whether the driver has memory of its own at the address, seen by the agent or not.
 bool isMappedByDriver(CUdeviceptr address);

@@ -322,14 +322,15 @@ template <class Body>
   record.write();
 }
 
-[[gnu::always_inline]] inline void hostSync(Scope scope, StringId call, StackId stack) {
+[[gnu::always_inline]] inline void hostSync(Scope scope, StringId call, StackId stack, uint64_t waitedNs) {
   Record record(24);
   record.now();
   const uint64_t sequence = sequenceIfSharing();
   record.scope(scope);
   record.number(call);
   record.number(stack);
-  if (static_cast<bool>(sequence)) record.number(sequence);
+  record.number(sequence);
+  if (static_cast<bool>(waitedNs)) record.number(waitedNs);
   record.write();
 }
 
@@ -475,6 +476,14 @@ template <class Kernels>
   record.number(event);
   record.word(key);
   if (static_cast<bool>(sequence)) record.number(sequence);
+  record.write();
+}
+
+[[gnu::always_inline]] inline void version(std::string_view of, std::string_view version) {
+  Record record(38);
+  record.untimed();
+  record.text(of);
+  record.text(version);
   record.write();
 }
 

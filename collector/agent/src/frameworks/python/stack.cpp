@@ -139,7 +139,8 @@ bool chooseWalk(int minorVersion, std::index_sequence<kReleases...>) {
 void findInterpreter() {
   const char* (*getVersion)();
   if (!lookUp(getVersion, RTLD_DEFAULT, "Py_GetVersion")) return;
-  const std::string version = getVersion();
+  const std::string build = getVersion(), version = build.substr(0, build.find(' '));
+  noteVersion("Python", version);
   int minor = 0;
   const bool complete = std::sscanf(version.c_str(), "3.%d", &minor) == 1 &&
                         lookUp(python.codeType, RTLD_DEFAULT, "PyCode_Type") &&
@@ -147,8 +148,7 @@ void findInterpreter() {
                         lookUp(python.threadState, RTLD_DEFAULT, "PyGILState_GetThisThreadState") &&
                         lookUp(python.lineAt, RTLD_DEFAULT, "PyCode_Addr2Line");
   if (complete && chooseWalk(minor, std::make_index_sequence<std::size(kLayouts)>())) return;
-  note(NoteKind::Notice, "Stacks show native frames only: this build of Python " +
-                             version.substr(0, version.find(' ')) +
+  note(NoteKind::Notice, "Stacks show native frames only: this build of Python " + version +
                              " cannot be read. Python stacks need CPython 3.10 to 3.14 with the GIL.");
 }
 

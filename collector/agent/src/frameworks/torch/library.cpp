@@ -9,13 +9,17 @@
 namespace memlane::torch {
 namespace {
 
+// `path` starts from the folder of PyTorch's libraries.
+std::FILE* openInstalled(const char* path) {
+  Dl_info c10;
+  if (!dladdr(findExport(kC10, "_ZTVN3c1010TensorImplE"), &c10)) return nullptr;
+  const std::string library = c10.dli_fname;
+  return std::fopen((library.substr(0, library.rfind('/') + 1) + path).c_str(), "re");
+}
+
 // Releases before 2.9 state their version only in a header, which wheels, conda and libtorch all keep here.
 int versionFromHeader() {
-  Dl_info c10;
-  if (!dladdr(findExport(kC10, "_ZTVN3c1010TensorImplE"), &c10)) return 0;
-  const std::string library = c10.dli_fname;
-  const std::string path = library.substr(0, library.rfind('/')) + "/../include/torch/csrc/api/include/torch/version.h";
-  std::FILE* header = std::fopen(path.c_str(), "re");
+  std::FILE* header = openInstalled("../include/torch/csrc/api/include/torch/version.h");
   if (!header) return 0;
   int major = 0, minor = 0;
   for (char line[256]; std::fgets(line, sizeof line, header);) {
@@ -56,6 +60,17 @@ void* findOriginal(const char* library, const char* symbol, const void* caller) 
 int version() {
   static const int found = readVersion();
   return found;
+}
+
+std::string releaseName() {
+  char name[64] = {};
+  if (std::FILE* module = openInstalled("../version.py")) {
+    for (char line[256]; std::fgets(line, sizeof line, module);) std::sscanf(line, "__version__ = '%63[^']", name);
+    std::fclose(module);
+  }
+  // libtorch has no Python module.
+  if (!*name && version()) std::snprintf(name, sizeof name, "%d.%d", version() / 100, version() % 100);
+  return name;
 }
 
 }  // namespace memlane::torch

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <string>
 
 namespace memlane::torch {
 
@@ -35,5 +36,7 @@ bool lookUp(Pointer& pointer, const char* library, const char* symbol) {
 
 // 211 for PyTorch 2.11; 0 when it cannot be told.
 int version();
+// As in `2.11.0+cu128`; empty when it cannot be told.
+std::string releaseName();
 
 }  // namespace memlane::torch

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "core/host/in_flight.h"
+#include "core/log/clock.h"
 #include "core/log/log.h"
 #include "core/log/records.generated.h"
 
@@ -18,6 +19,7 @@ struct BlockedThread {
   std::string_view call;
   // Taken only if another thread queues something meanwhile.
   EventId snapshot;
+  uint64_t sinceNs;
 };
 
 struct Waits {
@@ -79,19 +81,21 @@ void writeEventDestroy(EventId event) {
   host::onEventForgotten(event);
 }
 
-void writeHostSync(Scope scope, std::string_view call, StackId stack) {
+void writeHostSync(Scope scope, std::string_view call, StackId stack, uint64_t waitedNs) {
   if (!scope.id) return;
   Lock lock;
-  records::hostSync(scope, internString(call), stack);
+  records::hostSync(scope, internString(call), stack, waitedNs);
   host::onComplete(scope);
 }
 
 void beginWait(const Call& call, Scope scope) {
   Lock lock;
-  if (scope.id && isRecording()) processState<Waits>().blocked.push_back({threadId(), scope, call.name, 0});
+  if (!scope.id || !isRecording()) return;
+  processState<Waits>().blocked.push_back({threadId(), scope, call.name, 0, monotonicNs()});
 }
 
 void finishWait(const Call& call) {
+  const uint64_t endNs = monotonicNs();
   StackId stack = currentStack();
   Lock lock;
   auto& blocked = processState<Waits>().blocked;
@@ -99,8 +103,9 @@ void finishWait(const Call& call) {
   if (own == blocked.end()) return;
   EventId snapshot = own->snapshot;
   Scope scope = snapshot ? Scope{Scope::Event, snapshot} : own->scope;
+  const uint64_t waitedNs = endNs - own->sinceNs;
   blocked.erase(own);
-  if (call.succeeded()) writeHostSync(scope, call.name, stack);
+  if (call.succeeded()) writeHostSync(scope, call.name, stack, waitedNs);
   if (snapshot) writeEventDestroy(snapshot);
 }
 

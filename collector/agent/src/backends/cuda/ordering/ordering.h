@@ -18,7 +18,7 @@ EventId newEventId();
 void writeEventRecord(EventId event, Scope scope, StackId stack);
 void writeEventWait(EventId event, Scope scope, StackId stack);
 void writeEventDestroy(EventId event);
-void writeHostSync(Scope scope, std::string_view call, StackId stack);
+void writeHostSync(Scope scope, std::string_view call, StackId stack, uint64_t waitedNs = 0);
 
 // Needs the Lock, and has to precede the record of anything that joins a stream's queue.
 void beforeQueueing();
