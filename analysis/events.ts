@@ -434,6 +434,22 @@ export interface TotalsEvent {
   allocatedEver?: number;
 }
 
+/** What a source that does not list every block says of the memory at a failure. A missing figure is unknown. */
+export interface StatedMemory {
+  liveBytes?: number;
+  /** Reserved and free, outside private pools. */
+  cachedBytes?: number;
+  idleInPrivatePoolsBytes?: number;
+  /** The most that the pool may reserve. Null where the source tells that no limit is set. */
+  limitBytes?: number | null;
+  /** All that this process has on the card, in the pool or not. */
+  processBytes?: number;
+  otherProcesses?: { pid: number; bytes: number }[];
+  /** What a compiler laid out for the computation that failed, and its largest buffers at that plan's peak. */
+  plannedBytes?: number;
+  peakBuffers?: { bytes: number; shape: string | null; label: string | null; stack: StackId }[];
+}
+
 export interface OomEvent {
   type: 'oom';
   time: Time;
@@ -445,6 +461,8 @@ export interface OomEvent {
   pool: PoolId | null;
   stream: StreamId | null;
   stack: StackId;
+  /** Without it, the blocks and segments tell. */
+  stated?: StatedMemory;
 }
 
 /** A user annotation, an NVTX range or a profiler step, given once it has ended. */

@@ -1,5 +1,5 @@
 // One device's allocations from start to end, in columns, since there may be millions.
-import type { Allocator, Coverage, Frame } from '../events.ts';
+import type { Allocator, Coverage, Frame, StatedMemory } from '../events.ts';
 
 /** Ids of stacks, streams, pools and labels are 0 for none. Times are Infinity for never. */
 export interface BlockColumns {
@@ -46,6 +46,7 @@ export interface RecordedOom {
   pool: number;
   stream: number;
   stack: number;
+  stated?: StatedMemory;
 }
 
 export interface DeviceHistory<F extends Frame = Frame> {

@@ -64,7 +64,7 @@ export const COPIED_TABLES: Record<string, CopiedTable> = {
   ),
   _range_thread: table('id thread rows'),
   _oom: table(
-    'id time device size device_free_bytes pool stream stack',
+    'id time device size device_free_bytes pool stream stack stated',
     () => `ORDER BY pool IS NOT NULL DESC, id DESC LIMIT ${MAX_OOMS}`,
   ),
   _track: table('id content owner scale'),

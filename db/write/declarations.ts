@@ -108,7 +108,9 @@ export class Declarations {
         break;
       case 'oom': {
         const where = [this.pool(event.pool), this.stream(event.stream), this.stack(event.stack)];
-        this.insert('_oom', event.time, event.device, event.size, event.deviceFreeBytes, ...where);
+        const peakBuffers = event.stated?.peakBuffers?.map((one) => ({ ...one, stack: this.stack(one.stack) ?? 0 }));
+        const stated = event.stated ? JSON.stringify({ ...event.stated, peakBuffers }) : null;
+        this.insert('_oom', event.time, event.device, event.size, event.deviceFreeBytes, ...where, stated);
         break;
       }
       case 'range':

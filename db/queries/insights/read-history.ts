@@ -5,6 +5,7 @@ import {
   type RecordedOom,
   type RecordedSegment,
 } from '../../../analysis/allocator/history.ts';
+import type { StatedMemory } from '../../../analysis/events.ts';
 import type { History } from '../../../analysis/explain/call-sites.ts';
 import type { Annotation } from '../../../analysis/explain/steps.ts';
 import { globalId, idRange } from '../../ids.ts';
@@ -51,9 +52,9 @@ export function readHistory(trace: StoredTrace, device: DeviceView): History {
       addTime: time(row.addTime),
       removeTime: time(row.removeTime),
     }));
-  const ooms = driver.all<RecordedOom>(
+  const ooms = driver.all<Omit<RecordedOom, 'stated'> & { stated: string | null }>(
     `SELECT time + ? AS time, size, device_free_bytes AS deviceFreeBytes, ifnull(pool, 0) AS pool,
-       ifnull(stream, 0) AS stream, ifnull(stack, 0) AS stack
+       ifnull(stream, 0) AS stream, ifnull(stack, 0) AS stack, stated
      FROM _oom WHERE id BETWEEN ? AND ? AND device = ? ORDER BY time`,
     offset,
     ...range,
@@ -63,7 +64,7 @@ export function readHistory(trace: StoredTrace, device: DeviceView): History {
   return {
     ...readBlocks(driver, device, offset),
     segments,
-    ooms,
+    ooms: ooms.map((oom) => ({ ...oom, stated: oom.stated ? (JSON.parse(oom.stated) as StatedMemory) : undefined })),
     idBase,
     pools: new Map(pools.filter((pool) => pool.process === process.id).map((pool) => [pool.id - idBase, pool])),
     frames: (stack) => stacks.get(stack) ?? stacks.set(stack, trace.stacks.stack(idBase + stack)).get(stack)!,
