@@ -164,7 +164,7 @@ export class Analyser {
     return {
       endTime: Math.max(this.#now, this.#rangesEnd),
       devices: this.#lifetimes.totals(),
-      findings: this.#book.findings(this.#checker.conclusions()),
+      findings: this.#checker.harmless.weigh(this.#book.findings(this.#checker.conclusions())),
       unseen: this.#ledger.entries(),
       evidence: this.#ledger.tally(),
     };

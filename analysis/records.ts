@@ -143,6 +143,7 @@ export const FINDING_KINDS = [
   'shared-memory-race',
   'wasted-allocation',
   'pinned-rounding',
+  'needless-wait',
 ] as const;
 export type FindingKind = (typeof FINDING_KINDS)[number];
 /** Most severe first. */

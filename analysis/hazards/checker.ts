@@ -7,6 +7,7 @@ import { type AdmittedAccess, type Target, weightOf } from '../evidence/weight.t
 import type {
   Footprint,
   HostAccessEvent,
+  HostSyncEvent,
   HostUnwatchedEvent,
   ShareEvent,
   StackId,
@@ -20,6 +21,7 @@ import type { TenantObserver } from '../memory/lifetimes.ts';
 import { distance, type Range } from '../memory/range-map.ts';
 import type { Clock, Stamp } from '../ordering/clock.ts';
 import type { BlockAccess } from '../records.ts';
+import { HarmlessRaces } from './harmless-races.ts';
 import { type Call, type PlacedAccess, rowAfter } from './placed-access.ts';
 import type { Conflict, ReleaseAttempt, Rule, RuleContext } from './rule.ts';
 import { RULES } from './rules/index.ts';
@@ -38,6 +40,7 @@ type Listeners = { [Moment in keyof Rule]-?: NonNullable<Rule[Moment]>[] };
 /** Leads each access to its block, and tells the rules. */
 export class Checker implements TenantObserver {
   readonly pointers: Pointers;
+  readonly harmless: HarmlessRaces;
   readonly #context: RuleContext;
   readonly #footprints: Footprints;
   readonly #tables: Tables;
@@ -45,17 +48,20 @@ export class Checker implements TenantObserver {
   readonly #on: Listeners;
   readonly #allocationStamps = new WeakMap<Acquisition, Stamp>();
 
-  constructor(parts: Omit<RuleContext, 'shadow' | 'report'>, addFinding: (report: Report) => void) {
+  constructor(parts: Omit<RuleContext, 'shadow' | 'report' | 'followRace'>, addFinding: (report: Report) => void) {
+    const harmless = (this.harmless = new HarmlessRaces(parts.catalog, parts.host));
     const report = ({ severity, ...conflict }: Conflict): void => {
+      if (severity === 'error' || severity === 'warning') harmless.reported(conflict);
       if (severity === 'question') parts.ledger.ask('end-pointer', conflict.earlier, conflict.later);
       else addFinding({ ...conflict, severity });
     };
     this.#shadow = new Shadow(parts.host);
-    this.#context = { ...parts, shadow: this.#shadow, report };
+    this.#context = { ...parts, shadow: this.#shadow, report, followRace: harmless.follow.bind(harmless) };
     this.pointers = new Pointers(this.#context);
     this.#footprints = new Footprints(this.#context);
     this.#tables = new Tables(this.#context);
     const rules = [...RULES, ...BLIND_SPOT_RULES].map((create) => create(this.#context));
+    rules.push(harmless.copies.rule);
     const listeners = <Moment extends keyof Rule>(moment: Moment) =>
       rules.map((rule) => rule[moment]).filter((listener) => listener !== undefined);
     this.#on = {
@@ -69,6 +75,7 @@ export class Checker implements TenantObserver {
       queued: listeners('queued'),
       waitingUnseen: listeners('waitingUnseen'),
       hostWaiting: listeners('hostWaiting'),
+      hostBlocked: listeners('hostBlocked'),
       hostAccessed: listeners('hostAccessed'),
       hostUnwatched: listeners('hostUnwatched'),
       releasing: listeners('releasing'),
@@ -113,6 +120,10 @@ export class Checker implements TenantObserver {
 
   hostWaiting(stack: StackId): void {
     for (const listener of this.#on.hostWaiting) listener(stack);
+  }
+
+  hostBlocked(event: HostSyncEvent, time: Time): void {
+    for (const listener of this.#on.hostBlocked) listener(event, time);
   }
 
   hostAccessed(event: HostAccessEvent, time: Time): void {

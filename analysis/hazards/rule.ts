@@ -4,6 +4,7 @@ import type { Ledger } from '../evidence/ledger.ts';
 import type { AdmittedAccess, Outcome } from '../evidence/weight.ts';
 import type {
   HostAccessEvent,
+  HostSyncEvent,
   HostUnwatchedEvent,
   ReleaseEvent,
   ShareEvent,
@@ -36,6 +37,8 @@ export interface RuleContext {
   startsMidRun: boolean;
   seesAccesses: boolean;
   report(conflict: Conflict): void;
+  /** Before a race is reported: has what it could spoil followed. `rivals` are all the accesses that it stands for. */
+  followRace(report: Report, rivals: PlacedAccess[], access: PlacedAccess, clock: Readonly<Clock>): void;
 }
 
 /** An access to a block that has not been handed back yet, or to a graph's temporary. */
@@ -81,6 +84,8 @@ export interface Rule {
   waitingUnseen?(stream: StreamId | null): void;
   /** The host is about to learn that some work is complete. */
   hostWaiting?(stack: StackId): void;
+  /** The same moment, for a call that waited or asked. */
+  hostBlocked?(event: HostSyncEvent, time: Time): void;
   hostAccessed?(event: HostAccessEvent, time: Time): void;
   hostUnwatched?(event: HostUnwatchedEvent): void;
   releasing?(attempt: ReleaseAttempt): void;

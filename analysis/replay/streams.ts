@@ -124,7 +124,8 @@ export class Streams {
     ordering.hostWait(this.#published);
   }
 
-  hostSync({ scope, call, stack }: HostSyncEvent, time: Time): void {
+  hostSync(event: HostSyncEvent, time: Time): void {
+    const { scope, call, stack } = event;
     if ('event' in scope && this.#sharedEvents.has(scope.event)) this.#hostWaitForShared(scope.event, stack);
     const waitedFor =
       'event' in scope
@@ -132,6 +133,7 @@ export class Streams {
         : { clock: this.#ordering.drained(scope), stream: streamOf(scope), time };
     if (waitedFor === undefined) return;
     this.#checker.hostWaiting(stack);
+    this.#checker.hostBlocked(event, time);
     this.#ordering.hostWait(waitedFor.clock);
     this.list({ kind: 'host-sync', name: call, stream: waitedFor.stream, stack, waitedFor }, time);
   }

@@ -47,6 +47,7 @@ export const KINDS: Record<FindingKind, KindWords> = {
   'shared-memory-race': other('Shared-memory race', 'missing barrier', ['one thread', 'another thread']),
   'wasted-allocation': other('Wasted allocation', 'never read'),
   'pinned-rounding': other('Pinned memory lost to rounding', 'rounded up'),
+  'needless-wait': other('Needless wait', 'host waits'),
 };
 
 export function hasTwoTenants({ earlier, later }: FindingView): boolean {

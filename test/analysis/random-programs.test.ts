@@ -15,6 +15,7 @@ function placesOf(events) {
   const checker = {
     checkWork: ({ stamp, clock }) => places.set(index, { stamp, clock: clock.copy() }),
     hostWaiting() {},
+    hostBlocked() {},
   };
   const journal = { record() {}, wait() {}, hostWait() {} };
   const streams = new Streams(ordering, checker, { operation() {} }, {}, journal);

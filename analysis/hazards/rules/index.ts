@@ -3,6 +3,7 @@ import { freeInFlight } from './free-in-flight.ts';
 import { graphOverwrite } from './graph-overwrite.ts';
 import { graphPoolRace } from './graph-pool-race.ts';
 import { hostRace } from './host-race.ts';
+import { needlessWait } from './needless-wait.ts';
 import { outOfBounds } from './out-of-bounds.ts';
 import { pinnedRounding } from './pinned-rounding.ts';
 import { releaseMismatch } from './release-mismatch.ts';
@@ -31,4 +32,5 @@ export const RULES: ((context: RuleContext) => Rule)[] = [
   uninitialisedRead,
   wastedAllocation,
   pinnedRounding,
+  needlessWait,
 ];

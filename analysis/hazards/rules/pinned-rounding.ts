@@ -2,16 +2,18 @@ import { HOST } from '../../events.ts';
 import { bytesOf, lifetimeSide } from '../../findings/report.ts';
 import type { Block } from '../../records.ts';
 import { formatBytes } from '../../units.ts';
-import type { Rule } from '../rule.ts';
+import type { Rule, RuleContext } from '../rule.ts';
+import { runPeak } from './run-peak.ts';
 
 const LEAST_WASTE = 16 << 20;
+const LEAST_SHARE_OF_PEAK = 0.05;
 
 function waste({ device, pool, size, requestedSize }: Block): number {
   return device === HOST && pool !== null ? size - (requestedSize ?? size) : 0;
 }
 
 /** A pinned pool locks much more host memory than was asked for. */
-export function pinnedRounding(): Rule {
+export function pinnedRounding({ lifetimes }: RuleContext): Rule {
   let wasted = 0;
   let peak = 0;
   let worst: Block | undefined;
@@ -30,7 +32,7 @@ export function pinnedRounding(): Rule {
     },
 
     conclude() {
-      if (worst === undefined || peak < LEAST_WASTE) return [];
+      if (worst === undefined || peak < Math.max(LEAST_WASTE, LEAST_SHARE_OF_PEAK * runPeak(lifetimes))) return [];
       const side = (operation: string, role: string, block: Block) => lifetimeSide(block, 'alloc', { operation, role });
       return [
         {

@@ -22,7 +22,7 @@ function race({ access: first, shared }: Rival, second: PlacedAccess): Report {
 }
 
 /** Unordered accesses to overlapping bytes of one block, at least one of them known to write. */
-export function streamRace({ ledger, report }: RuleContext): Rule {
+export function streamRace({ ledger, report, followRace }: RuleContext): Rule {
   const evidence = new SharedBytes();
 
   return {
@@ -48,7 +48,12 @@ export function streamRace({ ledger, report }: RuleContext): Rule {
         }
       }
       // A wait for a timeline's latest access covers its earlier ones, but no other timeline's.
-      for (const rival of rivals.values()) report(race(rival, access));
+      for (const [timeline, rival] of rivals) {
+        const found = race(rival, access);
+        const onTimeline = unordered.filter((earlier) => earlier.timeline === timeline);
+        followRace(found, onTimeline, access, clock);
+        report(found);
+      }
       for (const [timeline, suspect] of suspects) if (!rivals.has(timeline)) leaveOpen(ledger, suspect, access);
     },
   };

@@ -1,13 +1,16 @@
+import { isBuiltInOperator } from '../../evidence/kernel-origin.ts';
 import { HOST } from '../../events.ts';
 import { bytesOf, callSide, lifetimeSide } from '../../findings/report.ts';
 import type { Block } from '../../records.ts';
 import { formatBytes } from '../../units.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 import type { Call } from '../placed-access.ts';
+import { runPeak } from './run-peak.ts';
 
 /** Anything larger that one kernel uses alone is more likely its scratch space. */
 const LARGEST_STATUS_BUFFER = 256;
 const LEAST_REPEATS = 8;
+const LEAST_SHARE_OF_PEAK = 0.01;
 
 interface Usage {
   writer: Call;
@@ -29,7 +32,7 @@ const isCandidate = (block: Block): boolean =>
   ['device', 'stream-ordered', 'virtual'].includes(block.registration);
 
 /** A call site keeps allocating small blocks that are written and never read. */
-export function wastedAllocation({ catalog }: RuleContext): Rule {
+export function wastedAllocation({ catalog, lifetimes }: RuleContext): Rule {
   const usages = new WeakMap<Block, Usage>();
   const sites = new Map<unknown, Site>();
 
@@ -57,8 +60,10 @@ export function wastedAllocation({ catalog }: RuleContext): Rule {
     conclude: () =>
       [...sites.values()].flatMap(({ first, writer, count, wasted }) => {
         if (!wasted || writer === undefined || count < LEAST_REPEATS) return [];
-        // What an autograd node allocates for itself is not the user's to change.
-        if (catalog.endsInAutogradNode(first.allocStack)) return [];
+        // What an operator or an autograd node allocates for itself is not the user's to change.
+        if (isBuiltInOperator(writer) || catalog.endsInAutogradNode(first.allocStack)) return [];
+        // A block from the driver costs two calls whatever its size. One from a pool costs only its bytes.
+        if (first.pool !== null && first.size < LEAST_SHARE_OF_PEAK * runPeak(lifetimes)) return [];
         const size = formatBytes(first.requestedSize ?? first.size);
         return {
           kind: 'wasted-allocation',
