@@ -82,7 +82,7 @@ export class Analyser {
       case 'alloc':
         return this.#lifetimes.alloc(event, this.#timeOf(event));
       case 'free':
-        return this.#lifetimes.free(event, this.#now === 0 && event.time === 0 ? 0 : this.#tick(event.time));
+        return this.#lifetimes.free(event, this.#timeOf(event));
       case 'reusable':
         return this.#lifetimes.reusable(event, this.#tick(event.time));
       case 'work':

@@ -398,6 +398,8 @@ export interface FreeEvent {
   /** False when a `reusable` event follows. */
   reusable: boolean;
   stack: StackId;
+  /** It was freed before the trace began, and still waits. */
+  preexisting?: boolean;
 }
 
 /** A freed block may be handed out again. */

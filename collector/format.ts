@@ -24,6 +24,8 @@ export interface Format {
   marker?: RegExp;
   /** Whether a recognised file may well be something else, so that a folder's other traces are read without it. */
   incidental?(input: Input): boolean;
+  /** It mostly repeats a trace that lies beside it, so it is read from a folder only if that has no other. */
+  secondHand?: boolean;
   /** Its usual file names. Such a file in a folder is reported as damaged, not passed over, if it is not recognised. */
   fileNames?: RegExp;
   /** The names of files that are read together with one of its own. */

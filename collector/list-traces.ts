@@ -29,6 +29,7 @@ interface Entry {
 }
 
 const NO_TRACE = 'not a trace that Memlane reads';
+const SECOND_HAND = 'a log or a plot, which is read beside other traces only if it is named';
 const NEVER_SEARCHED: [RegExp, string][] = [
   [/^\./, 'hidden'],
   [/^node_modules$/, 'installed packages'],
@@ -62,6 +63,9 @@ async function entriesIn(folder: string): Promise<Entry[]> {
   const entries: Entry[] = [];
   for await (const entry of entriesUnder(folder, new Set())) entries.push(entry);
   if (entries.some(({ reason }) => reason === null)) return entries;
+  if (entries.some(({ reason }) => reason === SECOND_HAND)) {
+    return entries.map((entry) => (entry.reason === SECOND_HAND ? { ...entry, reason: null } : entry));
+  }
   if (entries.some(({ incidental }) => incidental)) {
     return entries.map((entry) => (entry.incidental ? { ...entry, reason: null } : entry));
   }
@@ -91,6 +95,7 @@ async function classify(path: string): Promise<Entry> {
     if (await isPackedCopy(file)) return { path, reason: 'a packed copy of the file beside it' };
     const input = file.input();
     const [format] = await recognise(input);
+    if (format?.secondHand) return { path, reason: SECOND_HAND };
     if (format) {
       const incidental = format.incidental?.(input) ?? false;
       return { path, reason: incidental ? `not a ${format.name}` : null, incidental };

@@ -47,12 +47,12 @@ export interface PeakExplanation extends Conclusion {
 
 /** The parts do not overlap. Null is a figure that the source lacks. */
 export interface MemoryBreakdown {
-  liveBytes: number;
-  pendingFreeBytes: number;
+  liveBytes: number | null;
+  pendingFreeBytes: number | null;
   /** Reserved and free, yet of no use to the request. */
   cachedBytes: number | null;
-  /** All that graphs' private pools reserve, in use or not. */
-  graphPoolBytes: number;
+  /** All that graphs' private pools reserve, in use or not. PyTorch's message gives only their idle part. */
+  graphPoolBytes: number | null;
   /** On the card but in no pool of this process: other libraries, contexts, other processes. */
   outOfPoolBytes: number | null;
   deviceFreeBytes: number | null;
@@ -70,9 +70,16 @@ export interface PinnedSegment {
   occupied: { offset: number; size: number }[];
 }
 
-export type OomCause = 'live-memory' | 'fragmentation' | 'pending-free' | 'graph-pool' | 'out-of-pool' | 'request-size';
+export type OomCause =
+  'live-memory' | 'fragmentation' | 'pending-free' | 'graph-pool' | 'out-of-pool' | 'request-size' | 'unknown';
 /** What refused to grow. `pool-limit` is the ceiling of TensorFlow's or XLA's pool. */
 export type OomLimit = 'per-process-limit' | 'card-full' | 'pool-limit' | 'unknown';
+
+/** A buffer that a compiler planned for the computation that failed. It need not have been allocated yet. */
+export interface PeakBuffer extends CallSite {
+  bytes: number;
+  shape: string | null;
+}
 
 export interface OomExplanation extends Conclusion, MemoryBreakdown {
   time: number;
@@ -85,6 +92,19 @@ export interface OomExplanation extends Conclusion, MemoryBreakdown {
   largestHoleBytes: number | null;
   owners: Owner[];
   pinnedSegments: PinnedSegment[];
+  /** Those that the source lists, largest first. Their memory is part of `outOfPoolBytes`. */
+  otherProcesses: { pid: number; bytes: number }[];
+  plannedBytes: number | null;
+  /** Largest first. */
+  peakBuffers: PeakBuffer[];
+}
+
+/** A request that made a private pool grow, since it did not fit the pool's largest hole. */
+export interface HoleExplanation extends Conclusion {
+  time: number;
+  holeBytes: number;
+  requestBytes: number;
+  request: CallSite;
 }
 
 export interface Steps {
@@ -95,6 +115,8 @@ export interface Steps {
 }
 
 export interface Growth extends CallSite {
+  /** What grows: live blocks, blocks straight from the driver beside a pool, or the caches of ever new streams. */
+  kind: 'blocks' | 'outside-pool' | 'stream-caches';
   bytesPerStep: number;
   blocksPerStep: number;
   /** What it holds after the last step. */
@@ -135,6 +157,7 @@ export interface HoldBackExplanation extends Conclusion {
 export interface DeviceAnswers {
   peak: PeakExplanation | null;
   ooms: OomExplanation[];
+  hole: HoleExplanation | null;
   growth: LeakExplanation;
   /** Null when no free had to wait for another stream. */
   heldBack: HoldBackExplanation | null;

@@ -146,6 +146,11 @@ export class CallSites {
 
 const isPython = (frame: SiteFrame): boolean => frame.language === 'python';
 
+/** Whether any block is allocated or freed during the trace. */
+export function hasHistory({ blocks }: History): boolean {
+  return blocks.count > blocks.preexisting || blocks.reusableTime.some((time) => time !== Infinity);
+}
+
 export function sumOf<T>(items: readonly T[], value: (item: T) => number): number {
   return items.reduce((sum, item) => sum + value(item), 0);
 }

@@ -4,6 +4,7 @@ import type { Peak } from '../records.ts';
 import type { DeviceAnswers } from './answers.ts';
 import { CallSites, type History } from './call-sites.ts';
 import { explainHeldBack } from './held-back.ts';
+import { explainHole } from './holes.ts';
 import { explainGrowth } from './leaks.ts';
 import { explainOoms, realFailures } from './oom.ts';
 import { explainPeak } from './peak.ts';
@@ -28,6 +29,7 @@ export function explainDevice({ history, annotations, peak, peakReservedBytes, e
     peak: peak && peak.bytes > 0 ? explainPeak(sites, peak, peakReservedBytes) : null,
     ooms: explainOoms(sites, failures, { allowedBytes: peakReservedBytes ?? 0, cure, leaks: growth.leaks }),
     growth,
+    hole: explainHole(sites, peakReservedBytes),
     heldBack: explainHeldBack(
       sites,
       { peakLiveBytes: peak?.bytes ?? 0, endTime },

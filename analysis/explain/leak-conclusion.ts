@@ -1,15 +1,20 @@
 // Puts growth into words, with what to do.
 import { formatBytes, plural } from '../units.ts';
 import type { Conclusion, LeakExplanation, Steps } from './answers.ts';
-import { type History, sumOf } from './call-sites.ts';
+import { hasHistory, type History, sumOf } from './call-sites.ts';
+import { recordAdvice } from './record-advice.ts';
 
 export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, history: History): Conclusion {
   const { steps, leaks, negligible, growingBuffers } = found;
   if (!steps) {
-    const single = !history.sees.lifetimes || history.blocks.count === history.blocks.preexisting;
+    const single = !history.sees.lifetimes || !hasHistory(history);
     return {
       verdict: `Leaks were not checked: ${single ? 'the trace does not follow blocks over time' : 'no run of repeating steps was found'}.`,
-      advice: ['Record at least four steps with stacks, or mark each with a range whose name contains "step".'],
+      advice: [
+        history.sees.lifetimes
+          ? 'Record at least four steps with stacks, or mark each with a range whose name contains "step".'
+          : recordAdvice(),
+      ],
     };
   }
   const over = ({ count, foundBy, marker }: Steps) =>
@@ -20,25 +25,54 @@ export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, h
       (buffer) =>
         `${buffer.name} replaces its block with a larger one, by ${formatBytes(buffer.bytesPerStep)} a step. A key-value cache does that by design; otherwise preallocate it or collect the pieces on the host.`,
     );
+  const pool = [...history.pools.values()].some(({ allocator }) => allocator === 'pytorch')
+    ? "PyTorch's allocator"
+    : 'the pool';
   const [first] = leaks;
   if (!first) {
     const [slow] = negligible;
+    // Only a recording sees the driver's own allocations beside a pool.
+    const seesAll = !history.pooled || history.sees.accesses;
+    const none = seesAll ? 'No leak' : `No leak inside ${pool}`;
     const verdict = slow
-      ? `No leak that matters over ${over(slow.steps)}: ${slow.name} keeps only ${formatBytes(slow.bytesPerStep)} a step.`
-      : `No leak: no call site piles up blocks over ${over(steps)}.`;
-    return { verdict, advice: regrowth };
+      ? `${none} that matters over ${over(slow.steps)}: ${slow.name} keeps only ${formatBytes(slow.bytesPerStep)} a step.`
+      : `${none}: no call site piles up blocks over ${over(steps)}.`;
+    if (seesAll) return { verdict, advice: regrowth };
+    return {
+      verdict: `${verdict} The trace does not show memory outside it.`,
+      advice: [
+        ...regrowth,
+        `If \`nvidia-smi\` shows growth, the leak is outside ${pool}, as in an extension that calls \`cudaMalloc\`. \`memlane record -- COMMAND\` names its line.`,
+      ],
+    };
   }
   const others =
     leaks.length > 1
       ? ` With ${plural(leaks.length - 1, 'more site')}, that is ${formatBytes(sumOf(leaks, (leak) => leak.bytesPerStep))} a step.`
       : '';
+  const rate = `${formatBytes(first.bytesPerStep)} a step`;
+  if (first.kind === 'stream-caches') {
+    return {
+      verdict: `Reserved memory grows by ${rate} over ${over(first.steps)}: ${first.name} allocates on a new stream each time, and each stream has its own cache. Those caches keep ${formatBytes(first.bytes)}.${others}`,
+      advice: [`Make the stream for ${first.name} once, outside the loop, and use it in every step.`, ...regrowth],
+    };
+  }
+  if (first.kind === 'outside-pool') {
+    return {
+      verdict: `${first.name} leaks ${rate} outside ${pool} over ${over(first.steps)}.${others}`,
+      advice: [
+        `It comes straight from the driver, so the pool's counters miss it and emptying its cache cannot help. Release what ${first.name} creates, or create it once.`,
+        ...regrowth,
+      ],
+    };
+  }
   const keepsGraph = leaks.some((leak) => leak.role === 'forward');
   const freeing =
     history.pools.size === 0
       ? 'Free it in the step that allocates it.'
       : 'Drop it, or keep `.item()` or `.detach().cpu()` instead.';
   return {
-    verdict: `${first.name} leaks ${formatBytes(first.bytesPerStep)} a step over ${over(first.steps)}.${others}`,
+    verdict: `${first.name} leaks ${rate} over ${over(first.steps)}.${others}`,
     advice: [
       ...(keepsGraph
         ? [

@@ -21,6 +21,7 @@ const NEGLIGIBLE = { bytesPerStep: 4 * 1024, bytes: 16 * 1024 * 1024 };
 /** What an origin holds at each of a loop's boundaries. */
 interface Series {
   origin: Origin;
+  kind: Growth['kind'];
   blocks: Float64Array;
   bytes: Float64Array;
 }
@@ -32,6 +33,7 @@ export function explainGrowth(sites: CallSites, annotations: Annotation[]): Leak
   for (const loop of loops) {
     const series = holdings(sites, loop);
     leaks.push(...bySite(sites, loop, series.filter(pilesUp)));
+    leaks.push(...bySite(sites, loop, streamCaches(sites, loop).filter(keepsMakingStreams)));
     growingBuffers.push(...bySite(sites, loop, series.filter(regrows)));
   }
   const top = (list: Growth[]) => list.sort((a, b) => b.bytesPerStep - a.bytesPerStep).slice(0, LISTED_SITES);
@@ -66,8 +68,10 @@ function holdings(sites: CallSites, { boundaries, foundBy }: Loop): Series[] {
 
   const atEnd = new Float64Array(sites.origins.length);
   const kept = new Float64Array(sites.origins.length);
+  const inPool = new Uint8Array(sites.origins.length);
   for (let i = 0; i < count && allocTime[i]! <= horizon; i++) {
     if (freeTime[i]! <= end || !eligible(i)) continue;
+    if (sites.counts(i)) inPool[sites.originOf[i]!] = 1;
     if (allocTime[i]! <= end) atEnd[sites.originOf[i]!]! += size[i]!;
     if (freeTime[i]! > horizon) kept[sites.originOf[i]!]! += size[i]!;
   }
@@ -76,9 +80,10 @@ function holdings(sites: CallSites, { boundaries, foundBy }: Loop): Series[] {
       .filter(({ index }) => atEnd[index]! > 0 && kept[index]! >= atEnd[index]! / 2)
       .sort((a, b) => atEnd[b.index]! - atEnd[a.index]!)
       .slice(0, Math.min(EXAMINED_ORIGINS, Math.ceil(EXAMINED_POINTS / boundaries.length)))
-      .map((origin) => {
+      .map((origin): [number, Series] => {
         const column = () => new Float64Array(boundaries.length);
-        return [origin.index, { origin, blocks: column(), bytes: column() }];
+        const kind = inPool[origin.index] ? 'blocks' : 'outside-pool';
+        return [origin.index, { origin, kind, blocks: column(), bytes: column() }];
       }),
   );
 
@@ -93,11 +98,50 @@ function holdings(sites: CallSites, { boundaries, foundBy }: Loop): Series[] {
     own.blocks[gone]!--;
     own.bytes[gone]! -= size[i]!;
   }
-  for (const own of series.values()) {
-    for (const column of [own.blocks, own.bytes]) for (let k = 1; k < column.length; k++) column[k]! += column[k - 1]!;
-  }
-  return [...series.values()];
+  return [...series.values()].map(accumulated);
 }
+
+/** For each origin, the streams that it was the first to allocate on, in `blocks`, and the idle segments that they keep. */
+function streamCaches(sites: CallSites, { boundaries }: Loop): Series[] {
+  const { blocks, segments, pools } = sites.history;
+  const end = boundaries.at(-1)!;
+  const isCached = (pool: number) => pools.get(pool)?.allocator === 'pytorch' && !pools.get(pool)!.graphPrivate;
+  const kept = segments.filter(
+    (one) => isCached(one.pool) && one.stream !== 0 && one.addTime <= end && one.removeTime > end,
+  );
+  const byStream = Map.groupBy(kept, (one) => one.stream);
+  if (byStream.size < MIN_STEPS) return [];
+  const streams = new Map<number, { first: number; liveBytes: number }>();
+  for (let i = 0; i < blocks.count && blocks.allocTime[i]! <= end; i++) {
+    if (!isCached(blocks.pool[i]!)) continue;
+    if (!streams.has(blocks.stream[i]!)) streams.set(blocks.stream[i]!, { first: i, liveBytes: 0 });
+    if (blocks.freeTime[i]! > end) streams.get(blocks.stream[i]!)!.liveBytes += blocks.size[i]!;
+  }
+  const series = new Map<string, Series>();
+  for (const [stream, { first, liveBytes }] of streams) {
+    const idleBytes = sumOf(byStream.get(stream) ?? [], (one) => one.size) - liveBytes;
+    if (idleBytes <= liveBytes || first < blocks.preexisting) continue;
+    const origin = sites.ofBlock(first);
+    const column = () => new Float64Array(boundaries.length);
+    if (!series.has(origin.key))
+      series.set(origin.key, { origin, kind: 'stream-caches', blocks: column(), bytes: column() });
+    const own = series.get(origin.key)!;
+    const step = firstIndex(boundaries.length, (k) => boundaries[k]! >= blocks.allocTime[first]!);
+    own.blocks[step]!++;
+    own.bytes[step]! += idleBytes;
+  }
+  return [...series.values()].map(accumulated);
+}
+
+/** Turns the changes in each step into levels. */
+function accumulated(series: Series): Series {
+  for (const column of [series.blocks, series.bytes])
+    for (let k = 1; k < column.length; k++) column[k]! += column[k - 1]!;
+  return series;
+}
+
+/** PyTorch hands out 32 streams in turn, so the growth stops in a long run while the memory stays. */
+const keepsMakingStreams = (series: Series) => pilesUp(series) || lastingRises(series.blocks).length >= LONG_GROWTH;
 
 /** The boundaries at which a count rises and never falls back. */
 function lastingRises(counts: Float64Array): number[] {
@@ -132,14 +176,18 @@ function regrows({ blocks, bytes }: Series): boolean {
 }
 
 function bySite(sites: CallSites, loop: Loop, growing: Series[]): Growth[] {
-  return [...Map.groupBy(growing, ({ origin }) => origin.key).values()].map((group) => {
+  return [...Map.groupBy(growing, ({ origin, kind }) => kind + origin.key).values()].map((group) => {
     const total = (column: 'bytes' | 'blocks') => loop.boundaries.map((_, k) => sumOf(group, (one) => one[column][k]!));
     const [bytes, blocks] = [total('bytes'), total('blocks')];
+    const { kind } = group[0]!;
+    const whileGrowing = (levels: number[]) =>
+      kind === 'stream-caches' ? levels.slice(0, levels.indexOf(levels.at(-1)!) + 1) : levels;
     const stride = Math.ceil(bytes.length / HISTORY_POINTS);
     return {
       ...sites.callSite(group.map(({ origin }) => origin)),
-      bytesPerStep: Math.round(perStep(bytes)),
-      blocksPerStep: perStep(blocks),
+      kind,
+      bytesPerStep: Math.round(perStep(whileGrowing(bytes))),
+      blocksPerStep: perStep(whileGrowing(blocks)),
       bytes: bytes.at(-1)!,
       steps: stepsOf(loop),
       history: bytes

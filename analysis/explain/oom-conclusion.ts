@@ -1,9 +1,10 @@
 // Puts an out-of-memory error's cause into words, with what to do.
-import type { Allocator } from '../events.ts';
+import type { Allocator, StatedMemory } from '../events.ts';
 import { formatBytes } from '../units.ts';
-import type { Conclusion, Growth, OomCause, OomExplanation, OomLimit } from './answers.ts';
+import type { Conclusion, Growth, OomCause, OomExplanation } from './answers.ts';
 import { sumOf, type Usage } from './call-sites.ts';
 import { liveMemoryAdvice } from './peak.ts';
+import { recordAdvice } from './record-advice.ts';
 
 const NOTABLE_LEAK = 0.05;
 
@@ -11,7 +12,9 @@ type Facts = Omit<OomExplanation, keyof Conclusion>;
 
 interface Circumstances {
   usage: Usage[];
-  reserved: number;
+  reserved: number | null;
+  totalBytes: number | null;
+  stated: StatedMemory | undefined;
   /** The cached bytes that belong to other streams than the request's. */
   onOtherStreams: number;
   allocator: Allocator | null;
@@ -25,58 +28,110 @@ export function concludeOom(facts: Facts, circumstances: Circumstances): Conclus
   const change = cure ? `Set \`PYTORCH_CUDA_ALLOC_CONF=${cure}\`` : 'Unset `PYTORCH_CUDA_ALLOC_CONF`';
   const modelled = typeof cure === 'string' ? `${change}: in a replay of this trace the request then succeeds.` : [];
   const hopeless = cure === null ? 'No usual allocator setting makes it fit in a replay of this trace.' : [];
+  const record = facts.owners.some(({ site }) => site) ? [] : recordAdvice(facts.request.stack);
+  const failure = `A request for ${formatBytes(facts.requestBytes)}${where} failed${cause(facts, circumstances)}.`;
   const ownFirst =
     facts.cause === 'fragmentation'
       ? [modelled, remedies(facts, circumstances)]
       : [remedies(facts, circumstances), modelled];
   return {
-    verdict:
-      `A request for ${formatBytes(facts.requestBytes)}${where} failed ${cause(facts, circumstances)}. ${limit(facts, circumstances)}`.trim(),
-    advice: [leak(facts, circumstances), ...ownFirst, raiseLimit(facts, circumstances), hopeless].flat(),
+    verdict: [failure, limit(facts, circumstances), plan(facts)].filter(Boolean).join(' '),
+    advice: [leak(facts, circumstances), ...ownFirst, raiseLimit(facts, circumstances), hopeless, record].flat(),
   };
 }
 
-function leak({ time, liveBytes, cause }: Facts, { leaks }: Circumstances): string[] {
+function leak({ time, liveBytes, cause }: Facts, { leaks: all }: Circumstances): string[] {
+  const leaks = all.filter(({ kind }) => kind === (cause === 'out-of-pool' ? 'outside-pool' : 'blocks'));
   const leaked = sumOf(leaks, ({ history }) => history.findLast((point) => point.time <= time)?.bytes ?? 0);
-  if (cause !== 'live-memory' || leaks.length === 0 || leaked < NOTABLE_LEAK * liveBytes) return [];
+  if (cause !== 'live-memory' && cause !== 'out-of-pool') return [];
+  if (leaks.length === 0 || leaked < NOTABLE_LEAK * (liveBytes ?? 0)) return [];
   return [`Stop the leak at ${leaks[0]!.name}: leaks hold ${formatBytes(leaked)} by now.`];
 }
 
-function cause(facts: Facts, { reserved, onOtherStreams }: Circumstances): string {
+function cause(facts: Facts, circumstances: Circumstances): string {
+  const { reserved, totalBytes, stated } = circumstances;
+  const live = formatBytes((facts.liveBytes ?? 0) + (facts.graphPoolBytes ?? 0));
   const cached = formatBytes(facts.cachedBytes ?? 0);
-  const hole = formatBytes(facts.largestHoleBytes ?? 0);
   const spare = facts.cachedBytes === null ? '' : ` and only ${cached} is cached`;
-  const unusable =
-    onOtherStreams > (facts.cachedBytes ?? 0) / 2
-      ? `${formatBytes(onOtherStreams)} of it belongs to other streams`
-      : facts.largestHoleBytes! >= facts.requestBytes
-        ? `its largest hole, of ${hole}, is kept for another stream or size of request`
-        : `its largest hole is ${hole}`;
+  const lacking = facts.liveBytes === null ? 'does not say what was in use' : `shows ${live} in use`;
   const reasons: Record<OomCause, string> = {
-    'live-memory': `because of live memory: ${formatBytes(facts.liveBytes + facts.graphPoolBytes)} is in use${spare}`,
-    fragmentation: `because of fragmentation: ${cached} is cached and free, but ${unusable}`,
-    'pending-free': `because ${formatBytes(facts.pendingFreeBytes)} is freed but still waits for other streams`,
-    'graph-pool': `because private pools, such as CUDA graphs', keep ${formatBytes(facts.graphPoolBytes)} that other requests cannot use`,
-    'out-of-pool': `because ${formatBytes(facts.outOfPoolBytes ?? 0)} of the card is held outside the pool, which has ${formatBytes(reserved)}`,
-    'request-size': 'because it is larger than all the memory that the process could have had',
+    'live-memory': ` because of live memory: ${live} is in use${spare}`,
+    fragmentation: ` because of fragmentation: ${cached} is cached and free, but ${unusable(facts, circumstances)}`,
+    'pending-free': ` because ${formatBytes(facts.pendingFreeBytes ?? 0)} is freed but still waits for other streams`,
+    'graph-pool': ` because private pools, such as CUDA graphs', keep ${formatBytes(facts.graphPoolBytes ?? 0)} that other requests cannot use`,
+    'out-of-pool': ` because ${outside(facts, circumstances)}`,
+    'request-size':
+      reserved === null && facts.requestBytes <= (totalBytes ?? Infinity)
+        ? `, and it dwarfs the ${live} that ${stated ? 'is' : 'the trace shows'} in use`
+        : ' because it is larger than all the memory that the process could have had',
+    unknown: `. The trace ${lacking}, and does not show the cause`,
   };
   return reasons[facts.cause];
 }
 
-function limit({ limit, deviceFreeBytes }: Facts, { reserved }: Circumstances): string {
-  const free = formatBytes(deviceFreeBytes ?? 0);
-  const sentences: Record<OomLimit, string> = {
-    'per-process-limit': `A per-process limit stopped the pool at ${formatBytes(reserved)}: the card still had ${free} free.`,
-    'card-full': deviceFreeBytes === null ? 'The driver refused it.' : `The card had only ${free} free.`,
-    'pool-limit': `The pool could not grow beyond ${formatBytes(reserved)}.`,
-    unknown: 'The trace does not say how much of the card was free.',
-  };
-  return sentences[limit];
+function unusable({ cachedBytes, largestHoleBytes, requestBytes }: Facts, { onOtherStreams }: Circumstances): string {
+  if (largestHoleBytes === null) return 'no piece of it could serve the request';
+  if (onOtherStreams > (cachedBytes ?? 0) / 2) return `${formatBytes(onOtherStreams)} of it belongs to other streams`;
+  const hole = formatBytes(largestHoleBytes);
+  return largestHoleBytes >= requestBytes
+    ? `its largest hole, of ${hole}, is kept for another stream or size of request`
+    : `its largest hole is ${hole}`;
 }
 
-function remedies(facts: Facts, { usage, allocator, cure, onOtherStreams }: Circumstances): string[] {
+/** Who holds most of what lies outside the pool, where the source tells. */
+function outsideHolder({ outOfPoolBytes, otherProcesses }: Facts, { stated, reserved }: Circumstances) {
+  const half = (outOfPoolBytes ?? Infinity) / 2;
+  if (sumOf(otherProcesses, ({ bytes }) => bytes) > half) return 'others';
+  return (stated?.processBytes ?? 0) - (reserved ?? Infinity) > half ? 'self' : null;
+}
+
+function outside(facts: Facts, circumstances: Circumstances): string {
+  const { otherProcesses, outOfPoolBytes } = facts;
+  const { reserved, totalBytes, stated } = circumstances;
+  const pool = formatBytes(reserved ?? 0);
+  switch (outsideHolder(facts, circumstances)) {
+    case 'others': {
+      const { length } = otherProcesses;
+      const who =
+        length === 1 ? `another process (pid ${otherProcesses[0]!.pid}) holds` : `${length} other processes hold`;
+      return `${who} ${formatBytes(sumOf(otherProcesses, ({ bytes }) => bytes))} of the card's ${formatBytes(totalBytes!)}`;
+    }
+    case 'self':
+      return `this process holds ${formatBytes(stated!.processBytes! - reserved!)} outside PyTorch's allocator, which has ${pool}`;
+    case null:
+      return `${formatBytes(outOfPoolBytes ?? 0)} of the card is held outside the pool, which has ${pool}`;
+  }
+}
+
+function limit({ limit, deviceFreeBytes }: Facts, { reserved, stated }: Circumstances): string {
+  const free = deviceFreeBytes === null ? null : formatBytes(deviceFreeBytes);
+  const most = stated?.limitBytes ?? reserved;
+  switch (limit) {
+    case 'per-process-limit':
+      return `A per-process limit stopped the pool at ${formatBytes(most!)}: the card still had ${free} free.`;
+    case 'card-full':
+      return free ? `The card had only ${free} free.` : 'The driver refused it.';
+    case 'pool-limit':
+      return most === null ? '' : `The pool could not grow beyond ${formatBytes(most)}.`;
+    case 'unknown':
+      return free
+        ? `It was refused although the card had ${free} free.`
+        : 'The trace does not say how much of the card was free.';
+  }
+}
+
+function plan({ plannedBytes, peakBuffers: [largest] }: Facts): string {
+  const total = plannedBytes !== null && `XLA planned ${formatBytes(plannedBytes)} for the computation.`;
+  const buffer =
+    largest && `Its largest buffer is ${formatBytes(largest.bytes)}, ${largest.site ? 'at' : 'for'} ${largest.name}.`;
+  return [total, buffer].filter(Boolean).join(' ');
+}
+
+function remedies(facts: Facts, circumstances: Circumstances): string[] {
+  const { usage, allocator, cure, onOtherStreams } = circumstances;
   switch (facts.cause) {
     case 'live-memory':
+      if (usage.length === 0) return ['Hold less at once: use a smaller batch, or free large tensors sooner.'];
       return liveMemoryAdvice(
         usage,
         facts.owners,
@@ -102,11 +157,27 @@ function remedies(facts: Facts, { usage, allocator, cure, onOtherStreams }: Circ
         'Let graphs share one pool with `torch.cuda.graph(g, pool=other.pool())`, largest first, and delete graphs that are no longer replayed.',
       ];
     case 'out-of-pool':
+      if (outsideHolder(facts, circumstances) === 'others') {
+        return [
+          'Stop what else runs on this card, which `nvidia-smi` lists, or choose another with `CUDA_VISIBLE_DEVICES`.',
+        ];
+      }
+      if (outsideHolder(facts, circumstances) === 'self') {
+        return ['Look for an extension that allocates for itself, or a second framework that preallocates.'];
+      }
       return [
         'Look in `nvidia-smi` for other processes on this card, and for a second framework in this one that preallocates.',
       ];
     case 'request-size':
       return ['Check the shape for an unintended broadcast, or work on it in chunks.'];
+    case 'unknown':
+      return facts.peakBuffers
+        .filter(({ site }) => site)
+        .slice(0, 1)
+        .map(
+          ({ name, bytes }) =>
+            `Shrink the ${formatBytes(bytes)} at ${name}: split or shard it, or use a narrower type.`,
+        );
   }
 }
 
@@ -123,7 +194,7 @@ function raiseLimit(
       "If the card has more, raise the pool's share: `XLA_PYTHON_CLIENT_MEM_FRACTION`, or TensorFlow's `memory_limit`.",
     ];
   }
-  if (limit !== 'card-full' || outOfPoolBytes !== null || deviceFreeBytes === null) return [];
+  if (limit !== 'card-full' || outOfPoolBytes !== null || deviceFreeBytes === null || reserved === null) return [];
   return [
     `The pool and the free memory come to ${formatBytes(reserved + deviceFreeBytes)}. If the card is much larger, other processes or libraries hold the rest: see \`nvidia-smi\`.`,
   ];

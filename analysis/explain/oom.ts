@@ -1,19 +1,15 @@
 // Why a request failed: where the memory was, what refused to grow, and what would have made room.
 import { firstIndex, type RecordedOom } from '../allocator/history.ts';
-import { cardHadRoom } from '../allocator/releases.ts';
-import { recordedSettings } from '../allocator/settings.ts';
-import type { Growth, MemoryBreakdown, OomCause, OomExplanation, OomLimit, PinnedSegment } from './answers.ts';
+import type { StatedMemory } from '../events.ts';
+import type { Growth, MemoryBreakdown, OomExplanation, PeakBuffer, PinnedSegment } from './answers.ts';
 import { type CallSites, type History, sumOf } from './call-sites.ts';
 import { layoutAt, type OccupiedSegment, tenantsAt } from './layout.ts';
+import { causeOf, limitOf } from './oom-cause.ts';
 import { concludeOom } from './oom-conclusion.ts';
 
 const LISTED = { failures: 5, owners: 6, segments: 8, pins: 3 };
 /** Gaps narrower than this share of a segment are too small to draw. */
 const FINEST_GAP = 1 / 600;
-/** Waste below this share of the pool is the normal price of caching, even if it exceeds a small request. */
-const NOTABLE_WASTE = 0.05;
-/** Contexts and libraries always take some of a card. */
-const NOTABLE_OUTSIDE = 0.2;
 
 export interface OomContext {
   /** The least that the pool is known to have been allowed to reserve. */
@@ -46,8 +42,58 @@ export function explainOoms(sites: CallSites, failures: RecordedOom[], context: 
 
 function explain(sites: CallSites, group: RecordedOom[], context: OomContext): OomExplanation {
   const { history } = sites;
-  const { size, freeTime, pool } = history.blocks;
   const oom = group[0]!;
+  const { stated, deviceFreeBytes } = oom;
+  const { ordinary, ...seen } = memoryInBlocks(sites, oom);
+  const { reserved, idleInGraphs, ...parts } = stated ? memoryAsStated(stated) : seen;
+  const outOfPoolBytes =
+    history.totalBytes !== null && deviceFreeBytes !== null && reserved !== null
+      ? Math.max(0, history.totalBytes - deviceFreeBytes - reserved)
+      : parts.outOfPoolBytes;
+  const memory = { ...parts, outOfPoolBytes, deviceFreeBytes };
+  // Holes are known only where the listed blocks account for all of the pool.
+  const whole = seen.cachedBytes !== null && seen.cachedBytes === parts.cachedBytes;
+  const segments = whole ? ordinary : [];
+
+  const limit = limitOf(oom, reserved, history);
+  const allowed = stated?.limitBytes ?? context.allowedBytes;
+  const usage = sites.usageAt(oom.time);
+  const facts = {
+    time: oom.time,
+    count: group.length,
+    requestBytes: oom.size,
+    request: sites.callSite([sites.origin(oom.stack, oom.pool)]),
+    cause: causeOf(oom, memory, { limit, reserved, allowed, idleInGraphs }, history),
+    limit,
+    ...memory,
+    largestHoleBytes: whole ? segments.reduce((most, one) => Math.max(most, one.largestHole), 0) : null,
+    owners: sites.owners(usage).slice(0, LISTED.owners),
+    pinnedSegments: segments
+      .filter((segment) => segment.freeBytes > 0 && segment.tenants.length > 0)
+      .sort((a, b) => b.freeBytes - a.freeBytes)
+      .slice(0, LISTED.segments)
+      .map((segment) => describeSegment(sites, segment)),
+    otherProcesses: stated?.otherProcesses ?? [],
+    plannedBytes: stated?.plannedBytes ?? null,
+    peakBuffers: peakBuffers(sites, stated),
+  };
+  const onOtherStreams = sumOf(segments, (one) => (oom.stream && one.stream !== oom.stream ? one.freeBytes : 0));
+  const allocator = history.pools.get(oom.pool)?.allocator ?? null;
+  const { totalBytes } = history;
+  return {
+    ...concludeOom(facts, { usage, reserved, onOtherStreams, allocator, totalBytes, stated, ...context }),
+    ...facts,
+  };
+}
+
+interface PoolMemory extends Omit<MemoryBreakdown, 'deviceFreeBytes'> {
+  reserved: number | null;
+  idleInGraphs: number;
+}
+
+function memoryInBlocks(sites: CallSites, oom: RecordedOom): PoolMemory & { ordinary: OccupiedSegment[] } {
+  const { history } = sites;
+  const { size, freeTime, pool } = history.blocks;
   const isPrivate = (id: number) => history.pools.get(id)?.graphPrivate === true;
   const everything = tenantsAt(history, oom.time);
   const tenants = everything.filter((i) => sites.counts(i));
@@ -60,73 +106,39 @@ function explain(sites: CallSites, group: RecordedOom[], context: OomContext): O
   const pendingFreeBytes = sumOf(ordinaryTenants, (i) => size[i]!) - liveBytes;
   const cachedBytes = layout.length > 0 ? sumOf(ordinary, (segment) => segment.freeBytes) : null;
   const graphPoolBytes = sumOf(graphs, (segment) => segment.size);
-  const reserved = liveBytes + pendingFreeBytes + (cachedBytes ?? 0) + graphPoolBytes;
-  const { deviceFreeBytes } = oom;
-  const outOfPoolBytes =
-    history.totalBytes !== null && deviceFreeBytes !== null
-      ? Math.max(0, history.totalBytes - deviceFreeBytes - reserved)
-      : sumOf(everything, (i) => (sites.counts(i) ? 0 : size[i]!)) || null;
-  const memory = { liveBytes, pendingFreeBytes, cachedBytes, graphPoolBytes, outOfPoolBytes, deviceFreeBytes };
-
-  const limit = limitOf(oom, history);
-  const room = limit === 'card-full' ? (deviceFreeBytes ?? 0) : Math.max(0, context.allowedBytes - reserved);
-  const usage = sites.usageAt(oom.time);
-  const pinning = ordinary.filter((segment) => segment.freeBytes > 0 && segment.tenants.length > 0);
-  const facts = {
-    time: oom.time,
-    count: group.length,
-    requestBytes: oom.size,
-    request: sites.callSite([sites.origin(oom.stack, oom.pool)]),
-    cause: causeOf(oom.size, memory, { limit, reserved, room, idleInGraphs: sumOf(graphs, (one) => one.freeBytes) }),
-    limit,
-    ...memory,
-    largestHoleBytes: layout.length > 0 ? ordinary.reduce((most, one) => Math.max(most, one.largestHole), 0) : null,
-    owners: sites.owners(usage).slice(0, LISTED.owners),
-    pinnedSegments: pinning
-      .sort((a, b) => b.freeBytes - a.freeBytes)
-      .slice(0, LISTED.segments)
-      .map((segment) => describeSegment(sites, segment)),
+  const hidesCache = cachedBytes === null && oom.pool !== 0 && !history.sees.reservedSizes;
+  return {
+    liveBytes,
+    pendingFreeBytes: hidesCache ? null : pendingFreeBytes,
+    cachedBytes,
+    graphPoolBytes: hidesCache ? null : graphPoolBytes,
+    outOfPoolBytes: sumOf(everything, (i) => (sites.counts(i) ? 0 : size[i]!)) || null,
+    reserved: hidesCache ? null : liveBytes + pendingFreeBytes + (cachedBytes ?? 0) + graphPoolBytes,
+    idleInGraphs: sumOf(graphs, (segment) => segment.freeBytes),
+    ordinary,
   };
-  const onOtherStreams = sumOf(ordinary, (one) => (oom.stream && one.stream !== oom.stream ? one.freeBytes : 0));
-  const allocator = history.pools.get(oom.pool)?.allocator ?? null;
-  return { ...concludeOom(facts, { usage, reserved, onOtherStreams, allocator, ...context }), ...facts };
 }
 
-function limitOf(oom: RecordedOom, { pools, conf }: History): OomLimit {
-  const allocator = pools.get(oom.pool)?.allocator;
-  if (allocator === 'bfc') return 'pool-limit';
-  if (oom.deviceFreeBytes === null) return oom.pool === 0 ? 'card-full' : 'unknown';
-  return oom.pool !== 0 && cardHadRoom(oom, recordedSettings(conf)) ? 'per-process-limit' : 'card-full';
+function memoryAsStated(stated: StatedMemory): PoolMemory {
+  const { liveBytes = null, cachedBytes = null, idleInPrivatePoolsBytes: idle } = stated;
+  return {
+    liveBytes,
+    pendingFreeBytes: null,
+    cachedBytes,
+    graphPoolBytes: idle ?? null,
+    outOfPoolBytes: null,
+    reserved: liveBytes === null || cachedBytes === null ? null : liveBytes + cachedBytes + (idle ?? 0),
+    idleInGraphs: idle ?? 0,
+  };
 }
 
-interface Capacity {
-  limit: OomLimit;
-  reserved: number;
-  /** How much more the pool could have reserved. */
-  room: number;
-  idleInGraphs: number;
-}
-
-/** The largest kind of waste, if the request would have fitted without waste; else live memory. */
-function causeOf(
-  request: number,
-  memory: MemoryBreakdown,
-  { limit, reserved, room, idleInGraphs }: Capacity,
-): OomCause {
-  const shortfall = request - room;
-  const outside = limit === 'card-full' ? (memory.outOfPoolBytes ?? 0) : 0;
-  const wastes: [OomCause, number][] = [
-    ['fragmentation', memory.cachedBytes ?? 0],
-    ['pending-free', memory.pendingFreeBytes],
-    ['graph-pool', idleInGraphs],
-  ];
-  const wasted = sumOf(wastes, ([, bytes]) => bytes);
-  if (wasted >= shortfall && wasted >= NOTABLE_WASTE * reserved && wasted > 0) {
-    return wastes.reduce((most, next) => (next[1] > most[1] ? next : most))[0];
-  }
-  if (outside >= shortfall && outside > NOTABLE_OUTSIDE * (outside + reserved + room)) return 'out-of-pool';
-  const ceiling = limit === 'pool-limit' ? reserved + room : reserved + (memory.deviceFreeBytes ?? Infinity);
-  return request > ceiling ? 'request-size' : 'live-memory';
+function peakBuffers(sites: CallSites, stated: StatedMemory | undefined): PeakBuffer[] {
+  return (stated?.peakBuffers ?? [])
+    .map(({ bytes, shape, label, stack }) => {
+      const callSite = sites.callSite([sites.origin(stack)]);
+      return { ...callSite, name: callSite.site ? callSite.name : (label ?? callSite.name), bytes, shape };
+    })
+    .sort((a, b) => b.bytes - a.bytes);
 }
 
 function describeSegment(sites: CallSites, segment: OccupiedSegment): PinnedSegment {

@@ -3,7 +3,7 @@ import { whyNotReplayable } from '../allocator/what-if.ts';
 import type { Peak } from '../records.ts';
 import { formatBytes, formatShare } from '../units.ts';
 import type { Owner, PeakExplanation, Role } from './answers.ts';
-import { type CallSites, sumOf, type Usage } from './call-sites.ts';
+import { type CallSites, hasHistory, sumOf, type Usage } from './call-sites.ts';
 import { ROLE_NAMES, ROLE_REMEDIES } from './roles.ts';
 
 const LISTED_OWNERS = 10;
@@ -17,10 +17,19 @@ export function explainPeak(sites: CallSites, peak: Peak, reservedBytes: number 
   const unattributedBytes = Math.max(0, peak.bytes - sumOf(all, (owner) => owner.bytes));
   const { blocks, sees } = sites.history;
   const sentences = [
-    blocks.count > blocks.preexisting || !sees.lifetimes
+    hasHistory(sites.history) || !sees.lifetimes
       ? `Live memory peaks at ${formatBytes(peak.bytes)}.`
       : `The trace has no history; ${formatBytes(peak.bytes)} is live in it.`,
   ];
+  if (
+    blocks.preexisting > 0 &&
+    peak.time <= blocks.allocTime[0]! &&
+    unattributedBytes === 0 &&
+    hasHistory(sites.history)
+  ) {
+    const last = formatBytes(sumOf(sites.usageAt(Number.MAX_VALUE), (entry) => entry.bytes));
+    sentences.push(`The history began late: usage starts at that level and falls to ${last}.`);
+  }
   const advice = liveMemoryAdvice(usage, owners, peak.bytes);
   if (unattributedBytes > (owners[0]?.bytes ?? 0)) {
     sentences.push(`The source does not say who holds ${formatBytes(unattributedBytes)} of it.`);

@@ -16,6 +16,7 @@ import { withTrace } from '../with-trace.ts';
 import { formatTable, printJson } from '../output.ts';
 
 const SEGMENTS_SHOWN = 5;
+const BUFFERS_SHOWN = 8;
 
 function section(title: string, { verdict, advice }: Conclusion, ...details: (string | false)[]): string {
   const steps = advice.map((line) => paragraph(line, '  - ', '    '));
@@ -43,6 +44,7 @@ function oomSection(oom: OomExplanation): string {
     ['  largest hole', oom.largestHoleBytes],
     ['Graph pools', oom.graphPoolBytes],
     ['Outside the pool', oom.outOfPoolBytes],
+    ...oom.otherProcesses.map(({ pid, bytes }) => [`  process ${pid}`, bytes] as const),
     ['Free on the card', oom.deviceFreeBytes],
   ] as const;
   const segments = oom.pinnedSegments.slice(0, SEGMENTS_SHOWN).map(({ size, freeBytes, blockCount, pins }) => {
@@ -50,8 +52,11 @@ function oomSection(oom: OomExplanation): string {
     const named = pins.map((pin) => `${formatBytes(pin.size)} from ${pin.name}`);
     return [formatBytes(size), formatBytes(freeBytes), [...named, ...more].join(', ')];
   });
+  const buffers = oom.peakBuffers
+    .slice(0, BUFFERS_SHOWN)
+    .map((one) => [formatBytes(one.bytes), one.shape, describeSite(one)]);
   const inUse = Math.max(
-    oom.liveBytes,
+    oom.liveBytes ?? 0,
     oom.owners.reduce((sum, owner) => sum + owner.bytes, 0),
   );
   return section(
@@ -62,6 +67,7 @@ function oomSection(oom: OomExplanation): string {
       { right: [1], indent: 4 },
     ),
     ownersTable(oom.owners, inUse),
+    buffers.length > 0 && formatTable(buffers, { head: ['Planned', 'Shape', 'For'], right: [0], indent: 4 }),
     segments.length > 0 && formatTable(segments, { head: ['Segment', 'Free', 'Pinned by'], right: [0, 1], indent: 4 }),
   );
 }
@@ -94,7 +100,13 @@ function heldBackSection(heldBack: HoldBackExplanation): string {
   return section('Held back by record_stream', heldBack, table);
 }
 
+/** A log that shows only failures leaves the other sections nothing to add. */
+function showsOnlyFailures({ ooms, peak }: DeviceExplanation): boolean {
+  return ooms.length > 0 && (!peak || (peak.owners.length === 0 && ooms.some((oom) => oom.liveBytes === peak.bytes)));
+}
+
 function deviceSections(device: DeviceExplanation): string {
+  if (showsOnlyFailures(device)) return joinSections([`== ${deviceTitle(device)} ==`, ...device.ooms.map(oomSection)]);
   const leaks = leakSection(device.growth);
   const leaking = device.growth.leaks.length > 0;
   return joinSections([
@@ -103,6 +115,7 @@ function deviceSections(device: DeviceExplanation): string {
     leaking && leaks,
     device.peak && peakSection(device.peak),
     !leaking && leaks,
+    device.hole && section('Private pool', device.hole),
     device.heldBack && heldBackSection(device.heldBack),
   ]);
 }

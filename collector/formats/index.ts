@@ -6,7 +6,9 @@ import { kinetoFormat } from './kineto/format.ts';
 import { mxnetCsvFormat } from './mxnet-csv.ts';
 import { mxnetJsonFormat } from './mxnet-json.ts';
 import { nsightFormat } from './nsight/format.ts';
+import { pytorchLogFormat } from './pytorch-log/format.ts';
 import { pytorchSnapshotFormat } from './pytorch-snapshot/format.ts';
+import { pytorchPageFormat } from './pytorch-snapshot/page.ts';
 import { pytorchTimelineFormat } from './pytorch-timeline.ts';
 import { rmmCsvFormat } from './rmm-csv.ts';
 import { rocprofv3CsvFormat } from './rocprofv3-csv.ts';
@@ -24,10 +26,12 @@ export const FORMATS: readonly Format[] = [
   mxnetJsonFormat,
   kinetoFormat,
   pytorchTimelineFormat,
+  pytorchPageFormat,
   sanitizerXmlFormat,
   rmmCsvFormat,
   rocprofv3CsvFormat,
   mxnetCsvFormat,
   bfcLogFormat,
   sanitizerTextFormat,
+  pytorchLogFormat,
 ];

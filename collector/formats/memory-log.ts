@@ -144,6 +144,9 @@ export class MemoryLog {
     state.levelEver = call.levelEver;
     this.emitTotals(emit, state, time, does === 'alloc' && !described ? 1 : 0);
     if (does === 'oom') {
+      // Blocks from before the log are missing, so only the allocator's own levels are whole.
+      const { level, reserved } = call;
+      const cachedBytes = level === null || reserved === null ? undefined : Math.max(0, reserved - level);
       emit({
         type: 'oom',
         time,
@@ -153,6 +156,7 @@ export class MemoryLog {
         pool: state.pool,
         stream: null,
         stack,
+        stated: level === null ? undefined : { liveBytes: level, cachedBytes },
       });
     }
   }

@@ -11,9 +11,16 @@ import { hasColumns, readTables } from './syntax/csv.ts';
 import { asTime, deviceNumber } from './syntax/numbers.ts';
 import type { Writer } from './syntax/writers.ts';
 
+const WRITTEN_ROW =
+  /\b\d{1,20},\d\d:\d\d:\d\d[.:]\d{6},(?:allocate(?: failure)?|free),(?:0x[\da-f]{1,16}|0|\(nil\)),\d/;
+
 const LAYOUT: Layout = {
   columns: ['Time', 'Action', 'Pointer', 'Size', 'Stream'],
   rowPattern: /(?:^|,)(?:allocate(?: failure)?|free)(?:,|$)|^\d+,\d\d?:\d\d:|,0x[\da-f]+,\d/i,
+  headless: {
+    columns: ['Thread', 'Time', 'Action', 'Pointer', 'Size', 'Stream'],
+    row: new RegExp(`^${WRITTEN_ROW.source}`),
+  },
   // No figure depends on the stream, if enough of it is left to read.
   isWhole: (row, column) => column === 'Stream' && row.address(column) >= 0n,
 };
@@ -26,7 +33,7 @@ export const rmmCsvFormat: Format = {
   id: 'rmm-csv',
   name: 'RMM log',
   recognises: (input) => hasColumns(input, LAYOUT),
-  marker: /Time,Action,Pointer,Size,Stream/,
+  marker: new RegExp(`Time,Action,Pointer,Size,Stream|${WRITTEN_ROW.source}`),
   read,
 };
 

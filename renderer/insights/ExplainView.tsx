@@ -43,6 +43,14 @@ function Explanations({ device }: { device: DeviceExplanation }) {
       ))}
       {growth.leaks.length > 0 && leaks}
       {peak && <PeakCard peak={peak} action={link(peak.time)} />}
+      {device.hole && (
+        <Card
+          title="Private pool"
+          action={link(device.hole.time)}
+          verdict={device.hole.verdict}
+          advice={device.hole.advice}
+        />
+      )}
       {heldBack && <HeldBackCard heldBack={heldBack} action={link(heldBack.sites[0]!.peakTime)} />}
       {growth.leaks.length === 0 && leaks}
     </>

@@ -8,6 +8,7 @@ import { formatBytes, plural } from '../ui/format.ts';
 import { Bar, CACHED, Figures, Strip, type Part } from './Bars.tsx';
 import { Card } from './Card.tsx';
 import { Owners } from './Owners.tsx';
+import { SiteTable } from './SiteTable.tsx';
 
 const CAUSES: Record<OomCause, string> = {
   'live-memory': 'Live memory',
@@ -16,6 +17,7 @@ const CAUSES: Record<OomCause, string> = {
   'graph-pool': 'Graph pools',
   'out-of-pool': 'Memory outside the pool',
   'request-size': 'Oversized request',
+  unknown: 'Cause unknown',
 };
 
 const LIMITS: Record<OomLimit, string | null> = {
@@ -55,7 +57,7 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
     <Card title="Out of memory" badges={badges} action={action} verdict={oom.verdict} advice={oom.advice}>
       <div className="labelled-bars">
         <span>{wholeCard ? 'The card' : 'The pool'}</span>
-        <span className="number">{formatBytes(drawnBytes)}</span>
+        <span className="number">{oom.liveBytes === null ? 'unknown' : formatBytes(drawnBytes)}</span>
         <Bar parts={drawn} scale={scale} tall />
         {compared.map((part) => (
           <Fragment key={part.name}>
@@ -70,8 +72,18 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
         <Owners
           heading="Live at that moment"
           owners={oom.owners}
-          totalBytes={Math.max(oom.liveBytes, ownedBytes)}
+          totalBytes={Math.max(oom.liveBytes ?? 0, ownedBytes)}
           colour="var(--level-allocated)"
+        />
+      )}
+      {oom.peakBuffers.length > 0 && (
+        <SiteTable
+          heading="Planned for the computation"
+          rows={oom.peakBuffers}
+          columns={[
+            { name: 'Shape', cell: (buffer) => buffer.shape },
+            { name: 'Size', cell: (buffer) => formatBytes(buffer.bytes) },
+          ]}
         />
       )}
       {oom.pinnedSegments.length > 0 && (

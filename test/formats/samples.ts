@@ -184,3 +184,36 @@ export function sqliteFile(sql: string): string {
   new Database(file).exec(`PRAGMA page_size = 1024; BEGIN; ${sql}; COMMIT`).close();
   return file;
 }
+
+export const PYTORCH_LOG = `Traceback (most recent call last):
+  File "/job/fit.py", line 30, in <module>
+    main()
+  File "/job/fit.py", line 12, in main
+    out = net(x)
+  File "/env/site-packages/torch/nn/modules/linear.py", line 125, in forward
+    return F.linear(input, self.weight, self.bias)
+torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 1024.00 MiB. GPU 1 has a total capacity of 40.00 GiB of which 512.00 MiB is free. Process 77 has 30.00 GiB memory in use. Including non-PyTorch memory, this process has 9.50 GiB memory in use. Of the allocated memory 8.75 GiB is allocated by PyTorch, and 256.00 MiB is reserved by PyTorch but unallocated. If reserved but unallocated memory is large try setting PYTORCH_ALLOC_CONF=expandable_segments:True to avoid fragmentation.
+`;
+
+export const XLA_PLAN = `XlaRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to allocate 1048500 bytes.
+BufferAssignment stats:
+                 total allocation:    9.00MiB
+Peak buffers:
+\tBuffer 1:
+\t\tSize: 6.00MiB
+\t\tOperator: op_name="jit(f)/jit(main)/concatenate[dimension=0]" source_file="/job/net.py" source_line=7
+\t\tXLA Label: fusion
+\t\tShape: f32[1536,1024]
+\t\t==========================
+
+\tBuffer 2:
+\t\tSize: 384.0KiB
+\t\tEntry Parameter Subshape: f32[96,1024]
+\t\t==========================
+`;
+
+/** As `_memory_viz` writes it. */
+export function memoryPlot(snapshot: Buffer): string {
+  const base64 = Buffer.concat([snapshot, Buffer.alloc(3 - (snapshot.length % 3))]).toString('base64');
+  return `<!DOCTYPE html>\n<script type="module">\nconst local_files = [{"name": "snapshot.pickle", "base64": "${base64}"}]\n</script>\n`;
+}

@@ -1,11 +1,17 @@
 // Gathers the dumps in one process's lines.
 import type { Address } from '../../../analysis/events.ts';
+import { PRINTED_SIZE, printedBytes } from '../syntax/printed-size.ts';
+import { BufferPlan, PLAN_START } from './buffer-plan.ts';
 
 const FAILURE =
   /(?:Allocator \(([\w:.-]{1,80})\) r|R)an out of memory trying to allocate ([\d.]{1,20})\s?([KMGT]?)i?B(?:\s+\(rounded to (\d{1,15})\))?/;
+/** XLA's own error, which repeats the allocator's warning or is all that a notebook shows. */
+const XLA_FAILURE = new RegExp(`Out of memory while trying to allocate (${PRINTED_SIZE})`);
 const HEADING = /BFCAllocator dump for ([\w:.-]{1,80})/;
 const CHUNK =
   /\b(InUse|Chunk|Free)\s+at (?:0x)?([\da-fA-F]{1,16})(?: next \d{1,20})? of size (\d{1,15})\b(?: by op (\S+))?/;
+const ANY_CHUNK = /\b(?:InUse|Chunk|Free)\s+at (?:0x)?[\da-fA-F]{6}/;
+const REGION = /Next region of size(?: (\d{1,15})\b)?/;
 const STATISTIC = /\b(InUse|MaxInUse|Limit|Total bytes in pool|total_region_allocated_bytes_):\s+(\d{1,15})\b/;
 /** A request that the caller can do without. */
 const SURVIVED = /this is not a failure/;
@@ -14,8 +20,10 @@ const THREAD = /\b[IWEF]\d{4} [\d:.]{8,40} +(\d{1,20}) [\w.]+:\d+\]/;
 
 /** How many dumps back a heading may find its failure: one for each GPU. */
 const MAX_WAITING = 64;
+/** The allocator rounds a request up to this. */
+const ROUNDING = 256;
 
-export const DUMP_LINE = new RegExp([FAILURE, HEADING, CHUNK].map(({ source }) => source).join('|'));
+export const DUMP_LINE = new RegExp([FAILURE, XLA_FAILURE, HEADING, CHUNK].map(({ source }) => source).join('|'));
 
 export interface Chunk {
   address: Address;
@@ -29,7 +37,12 @@ export interface Dump {
   allocator: string | null;
   failedBytes: number | null;
   chunks: Chunk[];
+  /** Lines that begin as a chunk's do, in a wording that is not known. */
+  unreadChunks: number;
+  /** The sum of the regions that it announces. */
+  regionBytes: number;
   statistics: Map<string, number>;
+  plan?: BufferPlan;
   /** The lines of several dumps alternate, and nothing tells whose each is. */
   mixed: boolean;
 }
@@ -59,6 +72,8 @@ export class DumpReader {
   private readonly threads = new Map<string, Thread>();
   /** A message's further lines have no prefix. */
   private thread = this.threadOf('');
+  private failed: Dump | undefined;
+  private plan: { of: Dump; read: BufferPlan } | undefined;
 
   add(line: string, ended: boolean): void {
     const id = THREAD.exec(line)?.[1];
@@ -67,14 +82,20 @@ export class DumpReader {
     const mayBeCut = (found: RegExpExecArray) => !ended && found.index + found[0].length === line.length;
     if ((match = CHUNK.exec(line))) {
       if (!mayBeCut(match)) this.addChunk(match);
+    } else if (ANY_CHUNK.test(line)) {
+      if (ended) this.current().unreadChunks++;
     } else if ((match = FAILURE.exec(line)) && !SURVIVED.test(line)) this.addFailure(match);
+    else if ((match = XLA_FAILURE.exec(line))) this.addXlaFailure(printedBytes(match[1]));
     else if ((match = HEADING.exec(line))) this.addHeading(match[1]!);
     else if ((match = STATISTIC.exec(line))) {
       // A cut MaxInUse is lower than the whole one, and so claims nothing false.
       if (!mayBeCut(match) || match[1] === 'MaxInUse') this.addStatistic(match[1]!, Number(match[2]));
     } else if (line.includes('Bin (256):')) {
       if (this.current().chunks.length > 0) this.begin();
-    } else if (line.includes('Next region of size')) this.thread.startsRegion = true;
+    } else if ((match = REGION.exec(line))) {
+      this.thread.startsRegion = true;
+      this.current().regionBytes += Number(match[1] ?? 0);
+    } else this.addToPlan(line);
   }
 
   finish(): Dump[] {
@@ -104,6 +125,28 @@ export class DumpReader {
     const dump = allocator ? this.begin() : this.current();
     dump.allocator = allocator ?? dump.allocator;
     dump.failedBytes = Number(rounded ?? Math.round((Number(amount) || 0) * 1024 ** ' KMGT'.indexOf(prefix || ' ')));
+    this.failed = dump;
+  }
+
+  /** XLA tells of it on another thread than the allocator's, so only the size links the two. */
+  private addXlaFailure(bytes: number | undefined): void {
+    if (bytes === undefined) return;
+    const isSame = ({ failedBytes }: Dump) =>
+      failedBytes !== null && Math.abs(failedBytes - bytes) < Math.max(ROUNDING, bytes / 100);
+    const { current } = this.thread;
+    // A dump that was pasted without its first line still waits for its failure.
+    this.failed =
+      this.all.slice(-MAX_WAITING).findLast(isSame) ?? (current?.failedBytes === null ? current : this.begin());
+    this.failed.failedBytes ??= bytes;
+  }
+
+  /** A plan is printed with the error and again with the exception, and either may be cut. */
+  private addToPlan(line: string): void {
+    if (this.failed && PLAN_START.test(line)) this.plan = { of: this.failed, read: new BufferPlan() };
+    if (!this.plan) return;
+    const { of, read } = this.plan;
+    read.add(line);
+    if (!of.plan || read.buffers.length > of.plan.buffers.length) of.plan = read;
   }
 
   private addHeading(allocator: string): void {
@@ -123,7 +166,15 @@ export class DumpReader {
   }
 
   private begin(): Dump {
-    const dump: Dump = { allocator: null, failedBytes: null, chunks: [], statistics: new Map(), mixed: false };
+    const dump: Dump = {
+      allocator: null,
+      failedBytes: null,
+      chunks: [],
+      unreadChunks: 0,
+      regionBytes: 0,
+      statistics: new Map(),
+      mixed: false,
+    };
     this.all.push(dump);
     this.thread.dumps.push(dump);
     return (this.thread.current = dump);

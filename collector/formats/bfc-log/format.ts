@@ -1,8 +1,9 @@
 // The dump that TensorFlow's and XLA's BFC allocator logs when it runs out of memory, amid any other output.
-import { type Address, type Emit, NO_STACK, type OpenProcess } from '../../../analysis/events.ts';
-import { formatBytes } from '../../../analysis/units.ts';
+import { type Address, type Emit, NO_STACK, type OpenProcess, type StatedMemory } from '../../../analysis/events.ts';
+import { formatBytes, plural } from '../../../analysis/units.ts';
 import type { Format, Input } from '../../format.ts';
 import { NothingRecorded } from '../../input-error.ts';
+import { StackTable } from '../../tables/stack-table.ts';
 import { processInfo } from '../process-info.ts';
 import { readByWriter } from '../syntax/lines.ts';
 import type { Writer } from '../syntax/writers.ts';
@@ -14,7 +15,7 @@ export const bfcLogFormat: Format = {
   name: 'BFC out-of-memory log',
   recognises: () => false,
   marker:
-    /[Rr]an out of memory trying to allocate \d|BFCAllocator dump for \w|\b(?:InUse|Chunk) at \w+ (?:next \d+ )?of size \d/,
+    /(?:[Rr]an out of memory|Out of memory while) trying to allocate \d|BFCAllocator dump for \w|\b(?:InUse|Chunk) at \w+ (?:next \d+ )?of size \d/,
   read,
 };
 
@@ -39,10 +40,15 @@ function emitProcess(input: Input, open: OpenProcess, writer: Writer, dumps: Dum
     return { name, pool: index + 1, own, dump: dump.mixed ? { ...dump, chunks: [], statistics: new Map() } : dump };
   });
   const listed = pools.some(({ dump }) => dump.chunks.length > 0);
-  const sees = { addresses: listed, allocatedSizes: listed, reservedSizes: listed };
+  const hasLines = pools.some(({ dump }) => dump.plan?.buffers.some(({ frame }) => frame) === true);
+  const sees = { addresses: listed, allocatedSizes: listed, reservedSizes: listed, stacks: hasLines };
   const emit = open(processInfo(input, bfcLogFormat.id, { sees }, writer));
   for (const { name, dump, pool } of pools) emitChunks(emit, name, dump, pool);
-  for (const { name, dump, own, pool } of pools) emitOutcome(emit, name, dump, highestUse(own), pool);
+  const stacks = new StackTable();
+  for (const { name, dump, own, pool } of pools) {
+    emitTotals(emit, name, dump, highestUse(own));
+    emitFailure(emit, name, dump, pool, stacks);
+  }
   if (dumps.some(({ mixed }) => mixed)) emit({ type: 'note', kind: 'cut-short', text: MIXED });
   else if (dumps.length > pools.length) {
     const text = `The log holds ${dumps.length} failures; each allocator's last dump is shown.`;
@@ -74,19 +80,27 @@ function emitChunks(emit: Emit, name: string, { chunks }: Dump, pool: number): v
   }
 }
 
-function emitOutcome(emit: Emit, name: string, dump: Dump, peak: number, pool: number): void {
-  const { chunks, statistics, failedBytes, mixed } = dump;
+const poolBytes = ({ statistics }: Dump) =>
+  statistics.get('Total bytes in pool') ?? statistics.get('total_region_allocated_bytes_');
+
+function emitTotals(emit: Emit, name: string, dump: Dump, peak: number): void {
+  const { chunks, statistics, unreadChunks, mixed } = dump;
   const { device } = xlaAllocator(name);
   const notice = (text: string) => emit({ type: 'note', kind: 'notice', text });
   const listed = bytesInUse(chunks);
   const inUse = statistics.get('InUse');
   const totals = { time: 0, device, requested: null, allocated: null, reserved: null, anonymousAllocations: 0 };
-  if (inUse === undefined && !mixed) {
+  if (unreadChunks > 0) {
+    const text = `The dump of ${name} has ${plural(unreadChunks, 'chunk line')} that could not be read.`;
+    emit({ type: 'note', kind: 'cut-short', text });
+  }
+  if (inUse === undefined && !mixed && chunks.length + unreadChunks + dump.regionBytes === 0) {
+    notice(`The log lists no chunks of ${name}, so what was in use is unknown.`);
+  } else if (inUse === undefined && !mixed) {
     const text = `The dump of ${name} lacks its closing statistics, so chunks may be missing.`;
     emit({ type: 'note', kind: 'cut-short', text });
   } else if (inUse !== undefined && inUse > listed) {
-    const reserved = statistics.get('Total bytes in pool') ?? statistics.get('total_region_allocated_bytes_') ?? null;
-    emit({ type: 'totals', ...totals, allocated: inUse, reserved });
+    emit({ type: 'totals', ...totals, allocated: inUse, reserved: poolBytes(dump) ?? null });
     notice(
       `The log lists chunks for only ${formatBytes(listed)} of the ${formatBytes(inUse)} that ${name} had in use.`,
     );
@@ -97,16 +111,31 @@ function emitOutcome(emit: Emit, name: string, dump: Dump, peak: number, pool: n
     emit({ type: 'totals', ...totals, allocatedEver: peak });
     if (!mixed) notice(`Before this dump, ${name} had up to ${formatBytes(peak)} in use.`);
   }
-  if (failedBytes !== null) {
-    emit({
-      type: 'oom',
-      time: 0,
-      device,
-      size: failedBytes,
-      deviceFreeBytes: null,
-      pool,
-      stream: null,
-      stack: NO_STACK,
-    });
-  }
+}
+
+function emitFailure(emit: Emit, name: string, dump: Dump, pool: number, stacks: StackTable): void {
+  const { failedBytes: size, plan, statistics } = dump;
+  if (size === null) return;
+  const peakBuffers = plan?.buffers.flatMap(({ bytes, shape, label, frame }) =>
+    bytes === undefined ? [] : { bytes, shape, label, stack: stacks.stackId(frame ? [frame] : []) },
+  );
+  stacks.declare(emit);
+  const limitBytes = statistics.get('Limit') || undefined;
+  const stated = { ...levelsOf(dump), limitBytes, plannedBytes: plan?.totalBytes, peakBuffers };
+  const { device } = xlaAllocator(name);
+  emit({ type: 'oom', time: 0, device, size, deviceFreeBytes: null, pool, stream: null, stack: NO_STACK, stated });
+}
+
+/** The chunks are added up only if the regions or the statistics show that none is missing. */
+function levelsOf(dump: Dump): StatedMemory {
+  const { chunks, statistics, regionBytes, unreadChunks } = dump;
+  const listed = chunks.reduce((sum, { size }) => sum + size, 0);
+  const inUse = statistics.get('InUse');
+  const agrees = (inUse ?? bytesInUse(chunks)) === bytesInUse(chunks);
+  const whole =
+    listed > 0 && unreadChunks === 0 && agrees && (regionBytes > 0 ? regionBytes === listed : inUse !== undefined);
+  const liveBytes = whole ? bytesInUse(chunks) : inUse;
+  const reserved = poolBytes(dump) ?? (whole ? listed : undefined);
+  if (liveBytes === undefined || reserved === undefined) return { liveBytes };
+  return { liveBytes, cachedBytes: Math.max(0, reserved - liveBytes) };
 }

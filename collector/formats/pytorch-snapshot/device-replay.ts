@@ -189,7 +189,8 @@ export class DeviceReplay {
       stack,
       preexisting: true,
     });
-    if (pending) this.target.emit({ type: 'free', time: 0, address, device, reusable: false, stack: NO_STACK });
+    if (pending)
+      this.target.emit({ type: 'free', time: 0, address, device, reusable: false, stack: NO_STACK, preexisting: true });
   }
 
   private addSegment(segment: Segment, time: Time, preexisting: boolean): void {

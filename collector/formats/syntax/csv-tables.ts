@@ -14,6 +14,8 @@ export interface Layout {
   columns: readonly string[];
   /** For a tool that writes into the program's output: every row matches it. */
   rowPattern?: RegExp;
+  /** For a log that may have lost its header: the tool's own order of columns, and a row in that order. */
+  headless?: { columns: string[]; row: RegExp };
   /** Whether a row that ends the file in `column`, without a line end, has surely lost nothing that matters. */
   isWhole?(row: Row, column: string): boolean;
 }
@@ -64,6 +66,10 @@ export class Tables<Reader extends RowReader> {
 
   add(record: CsvRecord): void {
     if (this.waiting) this.take(this.waiting);
+    const { headless } = this.layout;
+    if (!this.open.has(record.writer) && headless?.row.test(record.cells.join())) {
+      this.begin({ ...record, cells: headless.columns }, undefined);
+    }
     this.waiting = record;
   }
 
@@ -126,7 +132,9 @@ export class Tables<Reader extends RowReader> {
 
   private isOtherOutput({ cells }: CsvRecord, { width }: OpenTable<Reader>): boolean {
     const { rowPattern } = this.layout;
-    return rowPattern !== undefined && cells.length !== width && !rowPattern.test(cells.join());
+    if (rowPattern === undefined || rowPattern.test(cells.join())) return false;
+    // A sentence may have as many commas as a row, but no address between them.
+    return cells.length !== width || !cells.some((cell) => /^0x/i.test(cell));
   }
 
   private leaveOut({ line }: CsvRecord): void {

@@ -17,18 +17,22 @@ const MAX_HEADER_LENGTH = 16 * 1024;
 
 interface Header {
   delimiter: string;
-  labelled: boolean;
+  /** Launchers' labels or other output may lie among the rows. */
+  inLog: boolean;
 }
 
 /** The header may lie beneath a title, blank rows or other output. */
-function findHeader(lines: string[], { columns }: Layout): Header | undefined {
+function findHeader(lines: string[], { columns, rowPattern, headless }: Layout, atStart = true): Header | undefined {
   const required = columns.map(columnName);
-  for (const line of lines) {
-    if (line.length > MAX_HEADER_LENGTH || !columnName(line).includes(required[0]!)) continue;
+  for (const [index, line] of lines.entries()) {
+    if (line.length > MAX_HEADER_LENGTH) continue;
     const [text, writer] = new Writers().split(line);
+    if (headless?.row.test(text)) return { delimiter: ',', inLog: true };
+    if (!columnName(line).includes(required[0]!)) continue;
+    const inLog = writer !== UNLABELLED || (rowPattern !== undefined && (index > 0 || !atStart));
     for (const delimiter of DELIMITERS) {
       const names = text.split(delimiter).map(columnName);
-      if (required.every((name) => names.includes(name))) return { delimiter, labelled: writer !== UNLABELLED };
+      if (required.every((name) => names.includes(name))) return { delimiter, inLog };
     }
   }
 }
@@ -38,20 +42,30 @@ export function hasColumns({ head }: Input, layout: Layout): boolean {
 }
 
 async function firstHeader(input: Input, layout: Layout): Promise<Header | undefined> {
+  let atStart = true;
   for await (const { lines } of lineBatches(input)) {
-    const header = findHeader(lines, layout);
+    const header = findHeader(lines, layout, atStart);
     if (header) return header;
+    atStart &&= lines.length === 0;
   }
 }
 
 /** Puts a cell with the index of its writer in place of each line's label. */
-async function* numberedByWriter(input: Input, delimiter: string, order: Writer[]): AsyncGenerator<Buffer> {
+async function* numberedByWriter(
+  input: Input,
+  { rowPattern }: Layout,
+  delimiter: string,
+  order: Writer[],
+): AsyncGenerator<Buffer> {
   const writers = new Writers();
   const indexes = new Map<Writer, number>();
   const numbered = (line: string) => {
     const [text, writer] = writers.split(line);
     if (!indexes.has(writer)) indexes.set(writer, order.push(writer) - 1);
-    return indexes.get(writer) + delimiter + text;
+    // A quote in other output would open a value that swallows the rows beneath.
+    const bare = text.replaceAll('"', '');
+    const isOther = bare !== text && rowPattern?.test(bare.replaceAll(delimiter, ',')) === false;
+    return indexes.get(writer) + delimiter + (isOther ? bare : text);
   };
   for await (const { lines, ended } of lineBatches(input)) {
     yield Buffer.from(lines.map((line) => (line && numbered(line)) + (ended ? '\n' : '')).join(''));
@@ -66,24 +80,24 @@ export async function readTables<Reader extends RowReader>(
 ): Promise<Table<Reader>[]> {
   const header = await firstHeader(input, layout);
   if (!header) throw new NothingRecorded(input.path, `the columns ${layout.columns.join(', ')} are missing`, 0);
-  const { delimiter, labelled } = header;
+  const { delimiter, inLog } = header;
   const tables = new Tables(input.path, layout, create);
   const writers: Writer[] = [];
   let [line, offset] = [0, 0];
   let lastByte = '';
   async function* chunks() {
-    for await (const chunk of labelled ? numberedByWriter(input, delimiter, writers) : input.chunks()) {
+    for await (const chunk of inLog ? numberedByWriter(input, layout, delimiter, writers) : input.chunks()) {
       if (chunk.length > 0) lastByte = chunk.toString('latin1', chunk.length - 1);
       yield chunk;
     }
   }
   const onRecord = (cells: string[], { lines, bytes }: Info) => {
-    const writer = labelled ? writers[Number(cells.shift())]! : UNLABELLED;
+    const writer = inLog ? writers[Number(cells.shift())]! : UNLABELLED;
     if (cells.length > LIMITS.columns) {
       throw new InputError(input.path, `line ${lines}: the row has more than ${LIMITS.columns} columns`);
     }
     if (cells.some((cell) => cell.trim() !== '')) {
-      tables.add({ writer, cells, line: lines, offset: labelled ? undefined : offset });
+      tables.add({ writer, cells, line: lines, offset: inLog ? undefined : offset });
     }
     [line, offset] = [lines, bytes];
     return null;
@@ -109,11 +123,7 @@ export async function readTables<Reader extends RowReader>(
     if (unclosed && error.lines === line + 1) return tables.finish({ cutInLine: line + 1 });
     const tooLong = error.code === 'CSV_MAX_RECORD_SIZE' && `a row is longer than ${formatBytes(LIMITS.textBytes)}`;
     const cause = unclosed ? 'the file ends inside a quoted value' : tooLong || error.code;
-    throw new InputError(
-      input.path,
-      `the table is damaged after line ${line}: ${cause}`,
-      labelled ? undefined : offset,
-    );
+    throw new InputError(input.path, `the table is damaged after line ${line}: ${cause}`, inLog ? undefined : offset);
   }
   return tables.finish({ lastRowMayBeCut: !'\r\n"'.includes(lastByte) });
 }

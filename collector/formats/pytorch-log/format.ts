@@ -1,0 +1,72 @@
+// What PyTorch prints about memory, amid any other output: its out-of-memory message, and memory_summary().
+import type { Emit, OpenProcess } from '../../../analysis/events.ts';
+import { plural } from '../../../analysis/units.ts';
+import type { Format, Input } from '../../format.ts';
+import { NothingRecorded } from '../../input-error.ts';
+import { StackTable } from '../../tables/stack-table.ts';
+import { processInfo } from '../process-info.ts';
+import { readByWriter } from '../syntax/lines.ts';
+import { type Failure, type Levels, type Report, REPORT_LINE, ReportReader } from './reports.ts';
+
+const POOL = 1;
+
+export const pytorchLogFormat: Format = {
+  id: 'pytorch-log',
+  name: 'PyTorch log',
+  recognises: () => false,
+  marker:
+    /(?:CUDA|HIP|XPU)\W{1,2}out\W{1,2}of\W{1,2}memory\.\W{1,20}Tried|would exceed allowed memory\. \(out of memory\)|PyTorch CUDA memory summary, device ID \d/,
+  secondHand: true,
+  read,
+};
+
+async function read(input: Input, open: OpenProcess): Promise<void> {
+  const readers = await readByWriter(input, REPORT_LINE, () => new ReportReader());
+  const processes = [...readers]
+    .map(([writer, reader]) => ({ writer, reports: reader.finish() }))
+    .filter(({ reports }) => reports.length > 0);
+  if (processes.length === 0) {
+    throw new NothingRecorded(input.path, "the log holds no size of a failed request and no row of PyTorch's summary");
+  }
+  for (const { writer, reports } of processes) {
+    const stacks = reports.some((report) => report.kind === 'failure' && report.stack.length > 0);
+    emitReports(
+      open(processInfo(input, pytorchLogFormat.id, { levels: 'reported', sees: { stacks } }, writer)),
+      reports,
+    );
+  }
+}
+
+function emitReports(emit: Emit, reports: Report[]): void {
+  const notice = (text: string) => emit({ type: 'note', kind: 'notice', text });
+  const stacks = new StackTable();
+  emit({ type: 'pool', id: POOL, allocator: 'pytorch', name: 'PyTorch allocator', graphPrivate: false });
+  let counted = 0;
+  for (const report of reports) {
+    if (report.kind === 'failure') emitFailure(emit, report, stacks);
+    else {
+      emitLevels(emit, report.device, report.peak);
+      emitLevels(emit, report.device, report.current);
+      counted = Math.max(counted, report.failures);
+    }
+  }
+  notice('The log gives rounded totals at a few moments, and no blocks.');
+  if (counted > 0 && reports.every(({ kind }) => kind === 'table')) {
+    notice(`PyTorch's summary counts ${plural(counted, 'failed request')}, but the log lacks the error's message.`);
+  }
+}
+
+function emitFailure(emit: Emit, { message, stack: frames }: Failure, stacks: StackTable): void {
+  const { device, requestBytes: size, totalBytes, freeBytes, reservedBytes, stated } = message;
+  const stack = stacks.stackId(frames);
+  stacks.declare(emit);
+  if (totalBytes !== undefined) emit({ type: 'device', device, name: null, totalBytes });
+  emitLevels(emit, device, { allocated: stated.liveBytes, reserved: reservedBytes });
+  const deviceFreeBytes = freeBytes ?? null;
+  emit({ type: 'oom', time: 0, device, size, deviceFreeBytes, pool: POOL, stream: null, stack, stated });
+}
+
+function emitLevels(emit: Emit, device: number, levels: Levels): void {
+  const { requested = null, allocated = null, reserved = null } = levels;
+  emit({ type: 'totals', time: 0, device, requested, allocated, reserved, anonymousAllocations: 0 });
+}

@@ -1,0 +1,207 @@
+// What `explain` makes of the text that a failed job leaves.
+import path from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { formatExplanation } from '../../cli/commands/explain.ts';
+import { listInputs } from '../../collector/read-trace.ts';
+import { BFC_LINES, bfcLog, memoryPlot, PYTORCH_LOG, RMM_LOG, XLA_PLAN } from '../formats/samples.ts';
+import { figures, fileOf, fixtureBytes, read } from '../formats/support.ts';
+import { explained, insightsOf, MiB } from './program.ts';
+
+const GiB = 1024 * MiB;
+const failureIn = async (text: string) => (await explained(fileOf(text))).ooms[0]!;
+
+describe("PyTorch's message", () => {
+  it('names the process that holds the card and the line, and ends with the command that records', async () => {
+    expect(await failureIn(PYTORCH_LOG)).toMatchObject({
+      cause: 'out-of-pool',
+      verdict: expect.stringContaining("another process (pid 77) holds 30 GiB of the card's 40 GiB"),
+      request: { name: 'fit.py:12' },
+      liveBytes: 8.75 * GiB,
+      cachedBytes: 256 * MiB,
+      outOfPoolBytes: 30.5 * GiB,
+      pendingFreeBytes: null,
+      largestHoleBytes: null,
+    });
+    expect(await figures(fileOf(PYTORCH_LOG))).toEqual([[1, 0, null, 8.75 * GiB, 9 * GiB]]);
+    const text = formatExplanation(await (await insightsOf(fileOf(PYTORCH_LOG))).explain());
+    expect(text.split('\n  - ').at(-1)!.replace(/\s+/g, ' ')).toMatch(/memlane record .* python fit\.py/);
+  });
+
+  const old = (figures: string) =>
+    `CUDA out of memory. Tried to allocate 2.00 GiB (GPU 0; 16.00 GiB total capacity; ${figures})`;
+  const recent = (free: string, middle: string, allocated: string, spare: string) =>
+    `CUDA out of memory. Tried to allocate 2.00 GiB. GPU 0 has a total capacity of 16.00 GiB of which ${free} is free. ${middle}` +
+    `Of the allocated memory ${allocated} and ${spare} is reserved by PyTorch but unallocated.`;
+  const by = (size: string) => `${size} is allocated by PyTorch,`;
+  const async = (live: string) =>
+    `Allocation on device 0 would exceed allowed memory. (out of memory)\nCurrently allocated     : ${live}\n` +
+    'Requested               : 2.00 GiB\nDevice limit            : 16.00 GiB\nFree (according to CUDA): 0 bytes\n';
+
+  it.each<[string, string, string, number | null, number | null]>([
+    ['1.0', old('14.00 GiB already allocated; 1.00 GiB free; 512.00 MiB cached'), 'live-memory', 14, 0.5],
+    [
+      '1.4',
+      old('10.00 GiB already allocated; 0 bytes free; 15.00 GiB reserved in total by PyTorch'),
+      'fragmentation',
+      10,
+      5,
+    ],
+    [
+      'a limit',
+      old('7.00 GiB already allocated; 8.00 GiB free; 8.00 GiB allowed; 7.00 GiB reserved in total by PyTorch'),
+      'live-memory',
+      7,
+      0,
+    ],
+    ['2.1', recent('1.00 GiB', '', by('14.00 GiB'), '0 bytes').replace('capacity', 'capacty'), 'live-memory', 14, 0],
+    ['HIP, with room', recent('9.00 GiB', '', by('3.00 GiB'), '3.00 GiB').replace('CUDA', 'HIP'), 'unknown', 3, 3],
+    [
+      'private pools',
+      recent(
+        '1.00 GiB',
+        '',
+        `${by('14.00 GiB')} with 6.00 GiB allocated in private pools (e.g., CUDA Graphs),`,
+        '0 bytes',
+      ),
+      'graph-pool',
+      8,
+      0,
+    ],
+    ['cudaMallocAsync', async('15.00 GiB'), 'live-memory', 15, null],
+    ['cudaMallocAsync, mostly unaccounted for', async('3.00 GiB'), 'unknown', 3, null],
+    [
+      'a cut line',
+      'CUDA out of memory. Tried to allocate 2.00 GiB. GPU 0 has a total capacity of 1',
+      'unknown',
+      null,
+      null,
+    ],
+  ])('reads the wording of %s', async (_, text, cause, live, cached) => {
+    const [liveBytes, cachedBytes] = [live, cached].map((size) => size && size * GiB);
+    expect(await failureIn(text)).toMatchObject({ requestBytes: 2 * GiB, cause, liveBytes, cachedBytes });
+  });
+
+  it('does not take itself for another process in a container', async () => {
+    const oom = await failureIn(
+      recent('1.00 GiB', 'Process 5 has 15.00 GiB memory in use. ', by('4.00 GiB'), '0 bytes'),
+    );
+    expect(oom).toMatchObject({ cause: 'out-of-pool', otherProcesses: [] });
+    expect(oom.verdict).toContain("this process holds 11 GiB outside PyTorch's allocator");
+  });
+
+  it('reads a message that is wrapped, or printed twice', async () => {
+    const expected = await failureIn(PYTORCH_LOG);
+    expect(await failureIn(PYTORCH_LOG.replace(/(.{100}) /g, '$1\n'))).toEqual(expected);
+    expect(await failureIn(`caught: ${PYTORCH_LOG.split('Error: ')[1]}${PYTORCH_LOG}`)).toEqual(expected);
+  });
+
+  it("does not take another exception's stack", async () => {
+    const { request } = await failureIn(PYTORCH_LOG.replace('torch.OutOfMemoryError', 'KeyError: 3\nskipped'));
+    expect(request.site).toBeNull();
+  });
+
+  it("keeps a file's name out of the command unless it is plain", async () => {
+    const { advice } = await failureIn(PYTORCH_LOG.replaceAll('fit.py', '$(id).py'));
+    expect(advice.at(-1)).toContain('-- COMMAND');
+  });
+
+  it('takes the peaks from memory_summary()', async () => {
+    const table = `|                  PyTorch CUDA memory summary, device ID 2                 |
+|            CUDA OOMs: 1            |        cudaMalloc retries: 1         |
+| Allocated memory      |   1024 MiB |   3072 MiB |   9000 GiB |   8999 GiB |
+|       from large pool |   1000 MiB |   3000 MiB |   9000 GiB |   8999 GiB |
+| GPU reserved memory   |    4096 MB |    5120 MB |    5120 MB |       0 B  |
+`;
+    expect(await figures(fileOf(table))).toEqual([[2, 0, null, 3 * GiB, 5 * GiB]]);
+    expect((await read(fileOf(table))).notes).toContain('1 failed request');
+  });
+
+  it('is read from a folder only if that holds no other trace', async () => {
+    const log = fileOf(PYTORCH_LOG, 'job.log');
+    const folder = path.dirname(log);
+    expect((await listInputs([folder])).files).toEqual([log]);
+    const table = fileOf(RMM_LOG, 'rmm.csv', folder);
+    expect(await listInputs([folder])).toMatchObject({ files: [table], skipped: [{ name: 'job.log' }] });
+  });
+});
+
+describe('XLA', () => {
+  const warning = bfcLog(['Allocator (GPU_1_bfc) ran out of memory trying to allocate 1.00MiB (rounded to 1048576)']);
+
+  it.each([
+    ['alone', XLA_PLAN, 0],
+    [
+      "after the allocator's warning, and again with the exception",
+      `${warning}\n${XLA_PLAN}${XLA_PLAN.slice(0, 200)}`,
+      1,
+    ],
+  ])('lists the peak buffers %s, and claims nothing of what was live', async (_, text, device) => {
+    const { devices } = await (await insightsOf(fileOf(text))).explain();
+    expect(devices).toMatchObject([
+      { device, peak: null, ooms: [{ cause: 'unknown', count: 1, liveBytes: null, plannedBytes: 9 * MiB }] },
+    ]);
+    expect(devices[0]!.ooms[0]!.peakBuffers).toMatchObject([
+      { bytes: 6 * MiB, name: 'net.py:7', shape: 'f32[1536,1024]', site: { function: 'concatenate' } },
+      { bytes: 384 * 1024, name: 'an argument', shape: 'f32[96,1024]' },
+    ]);
+    expect(devices[0]!.ooms[0]!.verdict).not.toContain(' 0 B');
+  });
+});
+
+describe('a BFC dump', () => {
+  const lines = [
+    'Allocator (GPU_0_bfc) ran out of memory trying to allocate 1.5KiB (rounded to 1536).',
+    'Next region of size 4096',
+    ...['InUse', 'Free ', 'InUse', 'Free '].map(
+      (state, i) => `${state} at 0000000A0000${(0x1000 + i * 1024).toString(16)} next ${i} of size 1024`,
+    ),
+  ];
+
+  it('is whole if its chunks fill its regions', async () => {
+    expect(await failureIn(bfcLog(lines))).toMatchObject({
+      cause: 'fragmentation',
+      liveBytes: 2048,
+      largestHoleBytes: 1024,
+    });
+  });
+
+  it('gives no cause, and says so, if a chunk line cannot be read', async () => {
+    const text = bfcLog(lines.with(2, lines[2]!.replace('of size', 'holding')));
+    expect(await failureIn(text)).toMatchObject({ cause: 'unknown', liveBytes: null, cachedBytes: null });
+    expect((await read(fileOf(text))).notes).toContain('1 chunk line that could not be read');
+  });
+
+  it('takes the levels from the statistics if chunks were cut', async () => {
+    const text = bfcLog(BFC_LINES.filter((line) => !line.includes(' at 7f00000001')));
+    expect(await failureIn(text)).toMatchObject({ liveBytes: 2304, cachedBytes: 768, largestHoleBytes: null });
+  });
+});
+
+describe("RMM in an executor's log", () => {
+  const other = ['INFO Executor: tasks 1, 2, 3, 4, 5, and more', 'INFO Plan: a,"b', 'INFO Executor: done'];
+  const mixed = (rows: string[]) => rows.map((row, i) => `${other[i % 3]}\n${row}\n`).join('');
+  const rows = RMM_LOG.trimEnd().split('\n');
+
+  it.each([
+    ['with', rows],
+    ['without', rows.slice(1)],
+  ])('is read %s its header, and does not blame what a request dwarfs', async (_, kept) => {
+    expect(await figures(fileOf(mixed(kept)))).toEqual([[0, 3, 4000, null, null]]);
+    const oom = await failureIn(mixed(kept));
+    expect(oom).toMatchObject({ cause: 'request-size', liveBytes: 3000, cachedBytes: null });
+    expect(oom.verdict).toContain('dwarfs');
+  });
+});
+
+describe('a memory plot', () => {
+  it.each(['side_reader_good', 'oom', 'llama'])('gives the events of %s.pickle', async (name) => {
+    const snapshot = fixtureBytes(`pytorch/${name}.pickle`);
+    expect((await read(fileOf(memoryPlot(snapshot)))).events).toEqual((await read(fileOf(snapshot))).events);
+  });
+
+  it('is refused if it is cut or altered', async () => {
+    const page = memoryPlot(fixtureBytes('pytorch/side_reader_good.pickle'));
+    await expect(read(fileOf(page.slice(0, 500)))).rejects.toThrow('cut short');
+    await expect(read(fileOf(`${page.slice(0, 500)}…${page.slice(500)}`))).rejects.toThrow('not valid base64');
+  });
+});
