@@ -10,6 +10,7 @@ SOURCES := $(shell find src -name '*.cpp')
 OBJECTS := $(SOURCES:src/%.cpp=$(BUILD)/%.o)
 PYTHON := $(shell find python/memlane python/memlane_run -name '*.py' -o -name py.typed -o -name '*.whl')
 FOOTPRINTS := backends/cuda/footprints
+CONFIRM := backends/cuda/confirm
 # For GPU hosts that have no copy of their own.
 SANITIZER := $(firstword $(wildcard $(patsubst %,$(CUDA_HOME)/%/libsanitizer-public.so,compute-sanitizer compute-sanitizer/lib lib)))
 
@@ -34,13 +35,15 @@ $(BUILD)/%.o: src/%.cpp
 NVCC := $(CUDA_HOME)/bin/nvcc
 GPUS = $(shell $(NVCC) --list-gpu-code | grep -E '^sm_(75|[89]0|1[0-9]0)$$')
 $(BUILD)/patch.fatbin: NVCCFLAGS := --compile-as-tools-patch
-$(BUILD)/%.fatbin: src/$(FOOTPRINTS)/device/%.cu src/$(FOOTPRINTS)/table.h
+vpath %.cu src/$(FOOTPRINTS)/device src/$(CONFIRM)/device
+$(BUILD)/%.fatbin: %.cu src/$(FOOTPRINTS)/table.h src/$(CONFIRM)/mailbox.h
 	@mkdir -p $(@D)
 	$(NVCC) -std=c++17 -Werror all-warnings -allow-unsupported-compiler --fatbin -Xfatbin -compress-all $(NVCCFLAGS) -Isrc \
 	  -I$(CUDA_HOME)/compute-sanitizer/include $(foreach gpu,$(GPUS),-gencode arch=$(gpu:sm_%=compute_%),code=$(gpu)) $< -o $@
 
 $(BUILD)/$(FOOTPRINTS)/device_code.o: $(BUILD)/patch.fatbin $(BUILD)/harvest.fatbin
-$(BUILD)/$(FOOTPRINTS)/device_code.o: COMPILE += -DMEMLANE_DEVICE_CODE='"$(BUILD)"'
+$(BUILD)/$(CONFIRM)/delay.o: $(BUILD)/delay.fatbin
+$(BUILD)/$(FOOTPRINTS)/device_code.o $(BUILD)/$(CONFIRM)/delay.o: COMPILE += -DMEMLANE_DEVICE_CODE='"$(BUILD)"'
 
 $(OUT)/libsanitizer-public.so: $(SANITIZER)
 	install -D -m 755 $< $@

@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 from .child import run_child
+from .confirm import run_plan
 from .diagnosis import why_no_logs
 from .environment import agent_environment
 from .errors import RunnerError, warn
@@ -48,7 +49,11 @@ def run(options: Options) -> int:
     prepare_folder(options.output)
     if options.racecheck:
         return run_child(racecheck_command(options, token), os.environ)
-    status = run_child(options.command, agent_environment(options, token))
+    environment = agent_environment(options, token)
+    if options.confirm:
+        status = run_plan(options.confirm, options, environment, token)
+    else:
+        status = run_child(options.command, environment)
     complete_logs(options.output, token)
     return status
 

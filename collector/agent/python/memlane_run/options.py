@@ -23,6 +23,7 @@ class Options:
     command: list[str]
     deep: bool
     racecheck: bool
+    confirm: Path | None
     resolve: bool
     source: list[Path]
     paused: bool
@@ -67,6 +68,7 @@ def parse_options(arguments: list[str] | None) -> Options:
     add("-o", "--output", metavar="LOGDIR", type=Path, required=True, help="the folder for the logs")
     add("--deep", action="store_true", help="also watch what kernels and the host really access; slower")
     add("--racecheck", action="store_true", help="run compute-sanitizer's racecheck in place of the agent")
+    add("--confirm", metavar="PLAN", type=Path, help="make findings happen; `memlane confirm --plan` writes PLAN")
     add("--start-after", metavar="TIME", type=nanoseconds, help="begin this long after a process first uses CUDA")
     add("--duration", metavar="TIME", type=nanoseconds, help="end this long after recording begins")
     add("--max-size", metavar="SIZE", type=size, help="end when a process's log reaches this size")
@@ -94,4 +96,6 @@ def parse_options(arguments: list[str] | None) -> Options:
         parser.error("--racecheck runs in place of the agent, so it cannot be --deep")
     if options.racecheck and (options.paused or options.start_after or options.duration or options.max_size):
         parser.error("--racecheck cannot be paused or limited")
+    if options.confirm and (options.deep or options.racecheck or options.resolve):
+        parser.error("--confirm cannot be combined with --deep, --racecheck or --resolve")
     return options

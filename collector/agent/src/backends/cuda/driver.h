@@ -69,6 +69,10 @@ struct Driver {
   MEMLANE_QUERY(cuStreamSynchronize);
   MEMLANE_QUERY(cuStreamDestroy);
   MEMLANE_QUERY(cuLaunchKernel);
+  MEMLANE_QUERY(cuEventCreate);
+  MEMLANE_QUERY(cuEventRecord);
+  MEMLANE_QUERY(cuEventQuery);
+  MEMLANE_QUERY(cuEventDestroy);
   MEMLANE_QUERY(cuThreadExchangeStreamCaptureMode);
 #undef MEMLANE_QUERY
 #undef MEMLANE_QUOTE

@@ -1,6 +1,7 @@
 // The driver calls InitializeInjection from the first cuInit. The agent then subscribes to its calls.
 #include <atomic>
 
+#include "backends/cuda/confirm/confirm.h"
 #include "backends/cuda/driver.h"
 #include "backends/cuda/subscriber/cupti/callbacks.h"
 #include "backends/cuda/subscriber/sanitizer/callbacks.h"
@@ -28,6 +29,7 @@ extern "C" MEMLANE_EXPORT int InitializeInjection() {
   static std::atomic<bool> begun{false};
   if (begun.exchange(true) || !beginSession()) return 1;
   driver();
+  confirm::loadPlan();
   if (std::string obstacle = subscribe(); !obstacle.empty()) {
     warn("not recording: " + obstacle);
     note(NoteKind::NotChecked, "Nothing was recorded: " + obstacle + ".");

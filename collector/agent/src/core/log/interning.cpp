@@ -21,6 +21,29 @@ struct Tables {
   std::unordered_map<uint64_t, StackId> stacks;
 };
 
+// The tables the other way round, filled only when asked for.
+struct Meanings {
+  std::vector<uint64_t> stacks{0};
+  std::vector<std::string> frames{""};
+};
+
+const Meanings& meaningsUpTo(StackId stack) {
+  const Tables& tables = processState<Tables>();
+  Meanings& meanings = processState<Meanings>();
+  if (stack < meanings.stacks.size()) return meanings;
+  meanings.stacks.resize(tables.stacks.size() + 1);
+  for (auto [callerAndFrame, id] : tables.stacks) meanings.stacks[id] = callerAndFrame;
+  const size_t known = meanings.frames.size();
+  meanings.frames.resize(tables.frames.size() + 1);
+  for (const auto& [frame, id] : tables.frames) {
+    const auto [file, line, function, language] = frame;
+    if (id < known || language != Language::Python || !file) continue;
+    const std::string& path = tables.texts[file - 1];
+    meanings.frames[id] = path.substr(path.rfind('/') + 1) + ":" + std::to_string(line) + " ";
+  }
+  return meanings;
+}
+
 }  // namespace
 
 StringId internString(std::string_view text) {
@@ -67,6 +90,16 @@ StackId internStack(StackId caller, FrameId frame) {
   auto [node, isNew] = stacks.try_emplace(uint64_t{caller} << 32 | frame, stacks.size() + 1);
   if (isNew) records::stack(node->second, caller, frame);
   return node->second;
+}
+
+std::string pythonLinesOf(StackId stack) {
+  Lock lock;
+  const Meanings& meanings = meaningsUpTo(stack);
+  std::string lines;
+  for (; stack != kNoStack; stack = meanings.stacks[stack] >> 32) {
+    lines += meanings.frames[static_cast<FrameId>(meanings.stacks[stack])];
+  }
+  return lines;
 }
 
 }  // namespace memlane

@@ -2,6 +2,8 @@
 
 #include <cerrno>
 
+#include "backends/cuda/confirm/confirm.h"
+#include "backends/cuda/confirm/delay.h"
 #include "backends/cuda/memory/allocations.h"
 #include "backends/cuda/work/kernel_table.h"
 #include "core/host/faults.h"
@@ -54,15 +56,23 @@ template <class Handle>
   guarded(host::catchUp);
 }
 
+[[gnu::cold, gnu::noinline]] void runHookBesidePlan(const Hook& hook, const Delivery& delivery) {
+  if (delivery.phase == Phase::Before) guarded([&] { confirm::beforeCall(hook, delivery); });
+  runHook(hook, delivery);
+  if (delivery.phase == Phase::After) guarded([&] { confirm::afterCall(delivery); });
+}
+
 }  // namespace
 
 [[gnu::hot]] void deliverCall(const Hook& hook, const Delivery& delivery) {
   if (MEMLANE_RARELY(host::handlesFaults())) return runHookBesideWatches(hook, delivery);
+  if (MEMLANE_RARELY(confirm::hasPlan)) return runHookBesidePlan(hook, delivery);
   runHook(hook, delivery);
 }
 
 void deliverContextEnd(CUcontext context) {
   guarded(host::catchUp);
+  if (confirm::hasPlan) guarded([&] { confirm::forgetDelays(context); });
   guarded([&] { onContextDestroyed(context); });
 }
 

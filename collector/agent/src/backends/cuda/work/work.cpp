@@ -1,5 +1,6 @@
 #include "backends/cuda/work/work.h"
 
+#include "backends/cuda/confirm/confirm.h"
 #include "backends/cuda/footprints/watch.h"
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/graphs/node_versions.h"
@@ -19,6 +20,7 @@ namespace memlane {
 
 [[gnu::hot]] void submitWork(const Call& call, CUstream stream, WorkDraft work) {
   if (!wantsWork()) return;
+  if (MEMLANE_RARELY(confirm::hasPlan) && confirm::takePreview(call, stream, work)) return;
   if (frameworks::isInsideCollective()) return frameworks::replaceWithCollectives(call, stream, work.kind);
   queueWork(call, stream, work);
 }

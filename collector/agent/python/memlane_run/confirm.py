@@ -1,0 +1,36 @@
+"""Runs a command under a plan, then prints the outcomes and leaves them beside the logs."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from .child import run_child
+from .errors import warn
+from .options import Options
+from .outcomes import RESULTS, best_results
+from .plan import read_plan
+
+WORDS = {"confirmed": "confirmed", "harmless": "harmless in this run", "not-reached": "not reached"}
+
+
+def run_plan(path: Path, options: Options, environment: dict[str, str], run: str) -> int:
+    plan = read_plan(path)
+    folder = options.output.resolve()
+    for_agent = folder / f".confirm-{run}"
+    for_agent.write_text(plan.for_agent, encoding="utf-8", errors="replace")
+    # Streams that share one of the GPU's queues would be held together.
+    variables = {"CUDA_DEVICE_MAX_CONNECTIONS": "32", **environment, "MEMLANE_CONFIRM": str(for_agent)}
+    try:
+        status = run_child(options.command, variables)
+    finally:
+        for_agent.unlink()
+    results = best_results(list(folder.glob(f"{for_agent.name}.*.attempts")), len(plan.findings))
+    outcomes = []
+    for (finding, title), result in zip(plan.findings, results):
+        outcome, detail = RESULTS[result]
+        outcomes.append({"finding": finding, "outcome": outcome, "detail": detail})
+        warn("".join(filter(str.isprintable, f"{WORDS[outcome]}: {title}. {detail}")))
+    content = {"memlaneOutcomes": 1, "recording": plan.recording, "outcomes": outcomes}
+    (folder / f"{run}.outcomes").write_text(json.dumps(content, indent=2) + "\n")
+    return status

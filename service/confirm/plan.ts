@@ -1,0 +1,64 @@
+// What `memlane-run --confirm` needs to know of a recording's findings.
+import type { FindingKind } from '../../analysis/records.ts';
+import { baseName } from '../../analysis/units.ts';
+import { findingsDigest, storedConflicts } from '../../db/confirmations.ts';
+import { openDatabase } from '../../db/database.ts';
+import { processOf } from '../../db/ids.ts';
+import { processOrigins } from '../../db/kept-logs.ts';
+import type { FindingSideView, FindingView } from '../../db/queries/trace-source.ts';
+import { readKeptLog } from '../analyse/read-kept-log.ts';
+import type { OpenTrace } from '../open-trace.ts';
+import { findTargets, type Target } from './find-targets.ts';
+
+export interface Plan {
+  memlanePlan: 1;
+  /** Tells the recording's findings from any others. */
+  recording: string;
+  limitMs: number;
+  targets: (Target & { finding: number; title: string })[];
+}
+
+export interface Planned {
+  plan: Plan;
+  /** The errors and warnings that no delay can show. */
+  leftOut: FindingView[];
+}
+
+export const DEFAULT_LIMIT_MS = 2000;
+export const MAX_LIMIT_MS = 600_000;
+/** Each attempt takes one of the agent's 1,024 mailboxes. */
+const MAX_TARGETS = 128;
+const ORDERABLE: FindingKind[] = ['stream-race', 'unsafe-reuse', 'free-in-flight', 'host-race'];
+
+const placeOf = ({ site, operation }: FindingSideView) =>
+  site?.line ? `${baseName(site.file)}:${site.line}` : operation;
+
+export const titleOf = ({ kind, earlier, later }: FindingView): string =>
+  `${kind}, ${placeOf(earlier)} and ${placeOf(later)}`;
+
+export async function makePlan({ source, databasePath }: OpenTrace, limitMs = DEFAULT_LIMIT_MS): Promise<Planned> {
+  const { title: name } = await source.overview();
+  const findings = (await source.findings()).filter(({ severity }) => severity !== 'advice');
+  const orderable = findings.filter(({ kind }) => ORDERABLE.includes(kind)).slice(0, MAX_TARGETS);
+  const db = openDatabase(databasePath, name);
+  try {
+    const conflicts = storedConflicts(db).filter(({ id }) => orderable.some((finding) => finding.id === id));
+    const found = new Map<number, Target>();
+    for (const origin of processOrigins(db)) {
+      const own = conflicts.filter(({ id }) => processOf(id) === origin.id);
+      if (own.length === 0 || origin.logBytes === 0) continue;
+      const targets = await findTargets((open) => readKeptLog(db, origin, open, { name }), own);
+      targets.forEach((target, id) => found.set(id, target));
+    }
+    const targets = findings.flatMap((finding) => {
+      const target = found.get(finding.id);
+      return target ? { finding: finding.id, title: titleOf(finding), ...target } : [];
+    });
+    return {
+      plan: { memlanePlan: 1, recording: findingsDigest(db), limitMs, targets },
+      leftOut: findings.filter(({ id }) => !found.has(id)),
+    };
+  } finally {
+    db.close();
+  }
+}
