@@ -1,10 +1,10 @@
 // What `memlane confirm` reads from a database, and what it leaves there.
 import { createHash } from 'node:crypto';
 import Database from 'better-sqlite3';
+import type { Confirmation } from '../analysis/confirmation.ts';
 import type { FindingSide } from '../analysis/records.ts';
 import { sealDatabase } from './checksum.ts';
 import { blameFile, type Connection } from './database.ts';
-import type { Confirmation } from './queries/confirmations.ts';
 
 /** A finding within one process, with that process's own ids and times. */
 export interface StoredConflict {

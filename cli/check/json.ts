@@ -31,6 +31,7 @@ export function verdictJson(verdict: Verdict) {
     return {
       ...{ kind, severity, count, message, fix, edit, device, address, size, fingerprint, inBaseline },
       processes: processNames(overview, finding),
+      confirmation: finding.confirmation,
       earlier: sideJson(finding.earlier),
       later: sideJson(finding.later),
     };

@@ -1,5 +1,6 @@
 // Findings for a terminal, laid out like a compiler's errors.
 import { styleText } from 'node:util';
+import { describeConfirmation } from '../../analysis/confirmation.ts';
 import { HOST } from '../../analysis/events.ts';
 import { formatBytes } from '../../analysis/units.ts';
 import type { BlockView, FindingSideView, Overview, StackFrame } from '../../db/queries/trace-source.ts';
@@ -39,6 +40,7 @@ export function findingLines(finding: JudgedFinding, overview: Overview): string
     ...(finding.bytes ? [`  ${bold('bytes   ')} ${printable(finding.bytes)}`] : []),
     ...sideLines('earlier', earlier),
     ...sideLines('later', later),
+    ...(finding.confirmation ? [`  ${bold('rerun   ')} ${printable(describeConfirmation(finding.confirmation))}`] : []),
     `  ${styleText(['bold', 'green'], 'fix     ')} ${printable(finding.fix)}`,
     ...(edit ? [`${gutter('+')} ${styleText('green', printable(edit.code))}`] : []),
     '',

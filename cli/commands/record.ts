@@ -1,22 +1,10 @@
-import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import { record, type RecordOptions } from '../../service/record/record.ts';
 import type { Recording } from '../../service/record/start-recording.ts';
 import { printCheck } from '../check/print-verdict.ts';
+import { waitForwardingSignals } from '../forward-signals.ts';
 import { printable } from '../output.ts';
 import { withProgress, withTrace } from '../with-trace.ts';
-
-const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
-
-async function waitForwardingSignals(recording: Recording): Promise<number> {
-  const forward = (signal: NodeJS.Signals) => {
-    // A terminal sends these to the command too.
-    const typed = (signal === 'SIGINT' || signal === 'SIGQUIT') && (isatty(0) || isatty(2));
-    if (!typed) recording.signal(signal);
-  };
-  SIGNALS.forEach((signal) => process.on(signal, forward));
-  return recording.exited.finally(() => SIGNALS.forEach((signal) => process.off(signal, forward)));
-}
 
 /** Ctrl-C ends the process wherever it is, and the user still has to learn where the recording went. */
 async function recordCommand(command: string[], options: RecordOptions): Promise<void> {

@@ -34,6 +34,7 @@ export const COPIED_TABLES: Record<string, CopiedTable> = {
   _stack: table('id frame parent site'),
   _source: table('id file first_line lines'),
   _finding: table('id kind severity count message fix edit device address size earlier later'),
+  _confirmation: table('id outcome detail'),
   _unseen: table('id kind open count subject message remedy'),
   _unseen_site: table('id unseen stack'),
   _evidence: table('id observed declared guessed'),

@@ -2,6 +2,7 @@ import { type FindingSide, SEVERITIES } from '../../analysis/records.ts';
 import { baseName } from '../../analysis/units.ts';
 import { idRange, processOf, referenced } from '../ids.ts';
 import { blockView } from './blocks.ts';
+import { confirmationOf } from './confirmations.ts';
 import { storedOperation } from './operations.ts';
 import { describeBytes } from './finding-bytes.ts';
 import { overview } from './overview.ts';
@@ -149,6 +150,7 @@ export const findings = perTrace((trace): FindingView[] =>
       bytes: describeBytes(first, earlier.block, later.block),
       earlier,
       later,
+      confirmation: confirmationOf(trace, first.id),
       waits: waitsBefore(trace, first),
     };
   }),

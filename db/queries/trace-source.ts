@@ -1,5 +1,6 @@
 // All that a view may ask about a trace. Every value survives structured cloning and JSON.
 // Ids are unique in the trace. Times are nanoseconds on one axis shared by its processes.
+import type { Confirmation } from '../../analysis/confirmation.ts';
 import type { Allocator, Coverage, Frame, NoteEvent, Registration } from '../../analysis/events.ts';
 import type { Grade } from '../../analysis/evidence/grade.ts';
 import type {
@@ -284,6 +285,8 @@ export interface FindingView extends Pick<
   bytes: string | null;
   earlier: FindingSideView;
   later: FindingSideView;
+  /** Null until `memlane confirm` has tried it. */
+  confirmation: Confirmation | null;
   /** The last few waits and syncs that concern either stream, up to the later operation. */
   waits: OperationView[];
 }

@@ -1,4 +1,5 @@
 import { Wrench } from 'lucide-react';
+import { OUTCOME_WORDS } from '../../analysis/confirmation.ts';
 import type { FindingView } from '../../db/queries/trace-source.ts';
 import { useTrace } from '../state/context.ts';
 import { Badge } from '../ui/Badge.tsx';
@@ -113,6 +114,9 @@ export function FindingDetail({ finding }: { finding: FindingView }) {
       <header className="finding-head">
         <h2>{KINDS[finding.kind].title}</h2>
         <Badge tone={finding.severity}>{finding.severity}</Badge>
+        {finding.confirmation && (
+          <Badge title={finding.confirmation.detail}>{OUTCOME_WORDS[finding.confirmation.outcome]}</Badge>
+        )}
         <Occurrences of={finding} note=", the first shown" />
         <span className="spacer" />
         <div className="button-row">
@@ -122,6 +126,7 @@ export function FindingDetail({ finding }: { finding: FindingView }) {
         <p>
           <Prose text={finding.message} />
           {finding.bytes && <span className="muted"> In conflict: {finding.bytes}.</span>}
+          {finding.confirmation && <span className="muted"> In a rerun: {finding.confirmation.detail}</span>}
         </p>
       </header>
       <div className="finding-grid">

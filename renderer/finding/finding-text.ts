@@ -1,3 +1,4 @@
+import { describeConfirmation } from '../../analysis/confirmation.ts';
 import type { FindingView } from '../../db/queries/trace-source.ts';
 import { fullLocation } from '../ui/format.ts';
 import { actorOf, SIDES } from './kinds.ts';
@@ -16,6 +17,7 @@ export function findingText(finding: FindingView): string {
     `${finding.severity}[${finding.kind}]: ${finding.message}`,
     finding.bytes && `Bytes: ${finding.bytes}`,
     ...sides,
+    finding.confirmation && `Rerun: ${describeConfirmation(finding.confirmation)}`,
     `Fix: ${finding.fix}`,
   ];
   return lines.filter(Boolean).join('\n');

@@ -1,18 +1,18 @@
 // Takes the outcomes that `memlane-run --confirm` left in a log folder into their recording.
 import { readdir, readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
+import { OUTCOME_WORDS, type Confirmation } from '../../analysis/confirmation.ts';
 import { InputError } from '../../collector/input-error.ts';
 import { asInputError } from '../../collector/input-file.ts';
 import { findingsDigest, storeConfirmations } from '../../db/confirmations.ts';
 import { readDatabase } from '../../db/database.ts';
-import { OUTCOMES, type Confirmation } from '../../db/queries/confirmations.ts';
 
 export type Outcome = Confirmation & { finding: number };
 
 const MAX_FILE_BYTES = 1 << 20;
 
 const isOutcome = (value: Partial<Outcome> | null): boolean =>
-  Number.isSafeInteger(value?.finding) && OUTCOMES.includes(value!.outcome!) && typeof value!.detail === 'string';
+  Number.isSafeInteger(value?.finding) && Object.keys(OUTCOME_WORDS).includes(value!.outcome!) && typeof value!.detail === 'string';
 
 async function readOutcomes(file: string, recording: string): Promise<Outcome[]> {
   if ((await stat(file)).size > MAX_FILE_BYTES) throw new InputError(file, 'it is larger than 1 MiB');

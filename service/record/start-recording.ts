@@ -20,6 +20,8 @@ export interface RecordingOptions extends Limits {
   env?: Record<string, string>;
   deep?: boolean;
   racecheck?: boolean;
+  /** Makes the findings of this plan happen. */
+  planFile?: string;
   /** Takes stdout and stderr. Without it the command has this process's terminal. */
   onOutput?(text: string): void;
 }
@@ -39,11 +41,12 @@ const KILL_AFTER_MS = 20_000;
 const LAST_OUTPUT_MS = 200;
 
 function runnerArguments(options: RecordingOptions): string[] {
-  const { logDir, deep, racecheck, paused, startAfter, duration, maxSize } = options;
+  const { logDir, deep, racecheck, planFile, paused, startAfter, duration, maxSize } = options;
   return [
     `--output=${path.resolve(logDir)}`,
     deep && '--deep',
     racecheck && '--racecheck',
+    planFile && `--confirm=${planFile}`,
     paused && '--paused',
     startAfter && `--start-after=${startAfter}`,
     duration && `--duration=${duration}`,

@@ -131,6 +131,7 @@ export const finding = (change: Partial<FindingView> = {}): FindingView => ({
   size: 512,
   address: '0x7f0000100000',
   processes: [0],
+  confirmation: null,
   waits: [],
   earlier: side(2, 1000, block(1, 100, 1200)),
   later: side(1, 2000, block(2, 1500, null)),

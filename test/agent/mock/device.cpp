@@ -29,8 +29,9 @@ void mock::runKernel(Kernel& kernel, CUgraphNode node, uint64_t grid, const std:
   }
 }
 
-CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream,
-                        void** arguments, void**) {
+CUresult cuLaunchKernel(CUfunction name, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                        CUstream stream, void** arguments, void**) {
+  if (mock::launchDelayKernel(reinterpret_cast<const char*>(name), stream, arguments)) return CUDA_SUCCESS;
   Ring& ring = **static_cast<Ring**>(arguments[1]);
   for (Run run : marked) send(ring, run);
   marked.clear();
@@ -41,7 +42,7 @@ CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned, unsi
 // clang-format off
 CUresult cuFuncGetModule(CUmodule* module, CUfunction f) { *module = (CUmodule)f; return CUDA_SUCCESS; }
 CUresult cuModuleLoadData(CUmodule*, const void*) { return CUDA_SUCCESS; }
-CUresult cuModuleGetFunction(CUfunction*, CUmodule, const char*) { return CUDA_SUCCESS; }
+CUresult cuModuleGetFunction(CUfunction* f, CUmodule, const char* name) { *f = (CUfunction)name; return CUDA_SUCCESS; }
 CUresult cuMemAlloc(CUdeviceptr* address, size_t) { *address = 0x7e0000000200; return CUDA_SUCCESS; }
 CUresult cuMemHostRegister(void*, size_t, unsigned) { return CUDA_SUCCESS; }
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* at, void* host, unsigned) { *at = (CUdeviceptr)host; return CUDA_SUCCESS; }

@@ -135,6 +135,7 @@ CUresult cuStreamGetCtx(CUstream handle, CUcontext* context) {
 }
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** results, CUdeviceptr address) {
+  if (attributes[0] == CU_POINTER_ATTRIBUTE_DEVICE_POINTER) return answer((CUdeviceptr*)results[0], address);
   for (unsigned i = 0; i < count && address == mock::state().moduleVariable; i++) {
     *static_cast<unsigned*>(results[i]) = attributes[i] == CU_POINTER_ATTRIBUTE_MAPPED ? 1 : CU_MEMORYTYPE_DEVICE;
   }

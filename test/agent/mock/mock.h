@@ -5,6 +5,7 @@
 #include <cupti.h>
 
 #include <functional>
+#include <string_view>
 #include <vector>
 
 namespace mock {
@@ -68,5 +69,12 @@ struct Marked {
 };
 // Inside a launch: the kernel starts, and makes these accesses.
 void runKernel(Kernel& kernel, CUgraphNode node, uint64_t grid, const std::vector<Marked>& accesses);
+
+// For the few scenarios whose work has to run.
+void enqueue(CUstream stream, std::function<void()> work);
+void waitForStream(CUstream waiter, CUstream other);
+void finishStreams();
+// False for any other kernel of the agent's.
+bool launchDelayKernel(std::string_view name, CUstream stream, void** arguments);
 
 }  // namespace mock

@@ -27,8 +27,8 @@ def run_plan(path: Path, options: Options, environment: dict[str, str], run: str
         for_agent.unlink()
     results = best_results(list(folder.glob(f"{for_agent.name}.*.attempts")), len(plan.findings))
     outcomes = []
-    for (finding, title), result in zip(plan.findings, results):
-        outcome, detail = RESULTS[result]
+    for index, (finding, title) in enumerate(plan.findings):
+        outcome, detail = RESULTS[results[index]]
         outcomes.append({"finding": finding, "outcome": outcome, "detail": detail})
         warn("".join(filter(str.isprintable, f"{WORDS[outcome]}: {title}. {detail}")))
     content = {"memlaneOutcomes": 1, "recording": plan.recording, "outcomes": outcomes}

@@ -57,6 +57,7 @@ struct Driver {
   MEMLANE_QUERY(cuGraphMemAllocNodeGetParams);
   MEMLANE_QUERY(cuGraphMemFreeNodeGetParams);
   MEMLANE_QUERY(cuFuncGetModule);
+  MEMLANE_QUERY(cuFuncLoad);
   MEMLANE_QUERY(cuKernelGetFunction);
   MEMLANE_QUERY(cuModuleLoadData);
   MEMLANE_QUERY(cuModuleGetFunction);

@@ -8,6 +8,7 @@
 #include "backends/cuda/confirm/conflict.h"
 #include "backends/cuda/confirm/delay.h"
 #include "backends/cuda/graphs/capture.h"
+#include "backends/cuda/ordering/streams.h"
 #include "backends/cuda/work/collectives.h"
 #include "core/shared_state.h"
 
@@ -93,11 +94,12 @@ uint64_t countOccurrence(size_t target, bool mayDelay) {
   return progress.occurrences;
 }
 
-void beforeEarlier(size_t index, const Call& call, StreamId stream, const Work& work, CurrentCall& current) {
+void beforeEarlier(size_t index, const Call& call, StreamId stream, const WorkDraft& work, CurrentCall& current) {
   // Work that has to overtake one delay cannot be held by another.
   const uint64_t occurrence = countOccurrence(index, current.asLater.empty() && !anyCapture());
   if (!occurrence) return;
   const Target& target = state().plan.targets[index];
+  if (work.function) loadKernel(work.function);
   const std::optional<Delay> delay = Delay::begin(call.context, current.stream, state().plan.limit);
   if (!delay) return writeResult(index, occurrence, "cannot-delay");
   writeResult(index, occurrence, "delayed");

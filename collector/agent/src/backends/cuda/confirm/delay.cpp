@@ -68,6 +68,11 @@ void prepareDelays(CUcontext context) {
   if (auto [entry, isNew] = contexts.try_emplace(context); isNew) entry->second = load();
 }
 
+void loadKernel(CUfunction function) {
+  if (driver().cuFuncLoad(function)) return;
+  if (driver().cuKernelGetFunction(&function, reinterpret_cast<CUkernel>(function))) driver().cuFuncLoad(function);
+}
+
 void forgetDelays(CUcontext context) {
   Contexts& contexts = processState<Contexts>();
   std::lock_guard guard(contexts.mutex);

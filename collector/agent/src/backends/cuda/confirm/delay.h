@@ -12,6 +12,8 @@ namespace memlane::confirm {
 
 // Loading code waits for the device, so this is called before anything is held. The context has to be current.
 void prepareDelays(CUcontext context);
+// Likewise for a kernel of the program that is about to be held. `function` may be a CUkernel.
+void loadKernel(CUfunction function);
 void forgetDelays(CUcontext context);
 
 class Delay {
