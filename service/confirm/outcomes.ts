@@ -12,7 +12,9 @@ export type Outcome = Confirmation & { finding: number };
 const MAX_FILE_BYTES = 1 << 20;
 
 const isOutcome = (value: Partial<Outcome> | null): boolean =>
-  Number.isSafeInteger(value?.finding) && Object.keys(OUTCOME_WORDS).includes(value!.outcome!) && typeof value!.detail === 'string';
+  Number.isSafeInteger(value?.finding) &&
+  Object.keys(OUTCOME_WORDS).includes(value!.outcome!) &&
+  typeof value!.detail === 'string';
 
 async function readOutcomes(file: string, recording: string): Promise<Outcome[]> {
   if ((await stat(file)).size > MAX_FILE_BYTES) throw new InputError(file, 'it is larger than 1 MiB');

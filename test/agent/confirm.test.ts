@@ -73,7 +73,12 @@ describe.runIf(process.platform === 'linux')('confirm', { timeout: 60_000 }, () 
     const { folder, plan } = await rerun(one.database, 'overwrittenBeforeRead', AMPLE_MS);
     await expect(storeOutcomes(other.database, folder)).rejects.toThrow("another recording's");
     const file = path.join(newFolder(), 'plan.json');
-    for (const text of ['', '[]', JSON.stringify({ ...plan, limitMs: -1 }), JSON.stringify({ ...plan, targets: [1] })]) {
+    for (const text of [
+      '',
+      '[]',
+      JSON.stringify({ ...plan, limitMs: -1 }),
+      JSON.stringify({ ...plan, targets: [1] }),
+    ]) {
       writeFileSync(file, text);
       const run = runUnderAgent([PROGRAM, 'readBeforeWritten'], { flags: ['--confirm', file] });
       expect(run).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining(`${file}: not a plan`) });

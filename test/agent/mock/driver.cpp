@@ -168,7 +168,8 @@ extern "C" CUresult cuGraphGetEdges_v2(CUgraph handle, CUgraphNode* from, CUgrap
   for (size_t i = 0; from && i < *count; i++) {
     answer(from + i, graph(handle).edges[i].first);
     answer(to + i, graph(handle).edges[i].second);
-    if (graph(handle).edges[i].second == graph(handle).startsEarly) data[i].type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+    if (graph(handle).edges[i].second == graph(handle).startsEarly)
+      data[i].type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
   }
   return answer(count, graph(handle).edges.size());
 }

@@ -126,9 +126,10 @@ bool Delay::waitFor(Stage stage) const {
 bool Delay::isOvertakenBy(CUstream other) const {
   CUevent event;
   if (!driver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING)) return false;
-  const bool overtaken = driver().cuEventRecord(event, other) &&
-                         waitUntil(limit_, [&] { return hasReached(Stage::Released) || driver().cuEventQuery(event); }) &&
-                         !hasReached(Stage::Released);
+  const bool overtaken =
+      driver().cuEventRecord(event, other) &&
+      waitUntil(limit_, [&] { return hasReached(Stage::Released) || driver().cuEventQuery(event); }) &&
+      !hasReached(Stage::Released);
   driver().cuEventDestroy(event);
   return overtaken;
 }
