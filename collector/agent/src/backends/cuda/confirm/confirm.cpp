@@ -158,16 +158,14 @@ void loadPlan() {
   hasPlan = !state().progress.empty();
 }
 
-void beforeCall(const Hook& hook, const Delivery& delivery) {
+bool beginPreview(std::string_view call, CUcontext context) {
   collectTimedOut();
-  if (!queuesWork(hook.name) || !delivery.context) return;
-  if (!anyCapture()) prepareDelays(delivery.context);
-  CurrentCall& current = threadState<CurrentCall>();
-  current.isPreview = true;
-  const char* kernelName = hook.takesKernelName ? delivery.kernelName : nullptr;
-  hook.handle({hook.name, delivery.context, CUDA_SUCCESS, false, hook.perThread, kernelName}, delivery.parameters);
-  current.isPreview = false;
+  if (!queuesWork(call) || !context) return false;
+  if (!anyCapture()) prepareDelays(context);
+  return threadState<CurrentCall>().isPreview = true;
 }
+
+void endPreview() { threadState<CurrentCall>().isPreview = false; }
 
 bool takePreview(const Call& call, CUstream handle, WorkDraft& work) {
   CurrentCall& current = threadState<CurrentCall>();
@@ -191,10 +189,10 @@ bool takePreview(const Call& call, CUstream handle, WorkDraft& work) {
   return true;
 }
 
-void afterCall(const Delivery& delivery) {
+void afterCall(CUresult result) {
   CurrentCall& current = threadState<CurrentCall>();
   if (current.asEarlier.empty() && current.asLater.empty()) return collectTimedOut();
-  const bool succeeded = *delivery.result == CUDA_SUCCESS;
+  const bool succeeded = result == CUDA_SUCCESS;
   for (Attempt& attempt : std::exchange(current.asEarlier, {})) {
     if (succeeded && attempt.delay.end()) {
       leaveWaiting(std::move(attempt));

@@ -1,7 +1,7 @@
 // Makes findings happen: holds the earlier side's stream until the later side has run, and compares the bytes.
 #pragma once
 
-#include "backends/cuda/subscriber/subscriber.h"
+#include "backends/cuda/subscriber/call.h"
 #include "backends/cuda/work/draft.h"
 
 namespace memlane::confirm {
@@ -11,10 +11,12 @@ inline bool hasPlan = false;
 
 // Does nothing unless MEMLANE_CONFIRM names a plan.
 void loadPlan();
-void beforeCall(const Hook& hook, const Delivery& delivery);
-void afterCall(const Delivery& delivery);
-// Work is described only after its call, which is too late to delay it. So beforeCall runs the call's handler ahead
-// of time, and this takes the work that it submits. False at any other time.
+// Work is described only after its call, which is too late to delay it. So if this is true before a call, the caller
+// runs that call's handler as though it had succeeded, and ends the preview.
+bool beginPreview(std::string_view call, CUcontext context);
+void endPreview();
+// Takes the work that such a handler submits. False at any other time.
 bool takePreview(const Call& call, CUstream stream, WorkDraft& work);
+void afterCall(CUresult result);
 
 }  // namespace memlane::confirm

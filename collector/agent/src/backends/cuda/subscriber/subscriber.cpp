@@ -56,10 +56,17 @@ template <class Handle>
   guarded(host::catchUp);
 }
 
+void previewHook(const Hook& hook, const Delivery& delivery) {
+  if (!confirm::beginPreview(hook.name, delivery.context)) return;
+  const char* kernelName = hook.takesKernelName ? delivery.kernelName : nullptr;
+  hook.handle({hook.name, delivery.context, CUDA_SUCCESS, false, hook.perThread, kernelName}, delivery.parameters);
+  confirm::endPreview();
+}
+
 [[gnu::cold, gnu::noinline]] void runHookBesidePlan(const Hook& hook, const Delivery& delivery) {
-  if (delivery.phase == Phase::Before) guarded([&] { confirm::beforeCall(hook, delivery); });
+  if (delivery.phase == Phase::Before) guarded([&] { previewHook(hook, delivery); });
   runHook(hook, delivery);
-  if (delivery.phase == Phase::After) guarded([&] { confirm::afterCall(delivery); });
+  if (delivery.phase == Phase::After) guarded([&] { confirm::afterCall(*delivery.result); });
 }
 
 }  // namespace
