@@ -22,7 +22,8 @@ export const isLibraryWork = (work: Kernel & { kind: string }): boolean =>
 
 /** Whether `--deep` watches it: PyTorch's operators declare their accesses, but for those that follow an index. */
 export const isWatchable = (work: Kernel & { kind: string }): boolean =>
-  work.kind === 'kernel' && (isTorchKernel(work) ? /^[^<]*(?:index|scatter|gather)/i.test(work.name) : !isBuiltInOperator(work));
+  work.kind === 'kernel' &&
+  (isTorchKernel(work) ? /^[^<]*(?:index|scatter|gather)/i.test(work.name) : !isBuiltInOperator(work));
 
 /** Not a framework's, a compiler's or NVIDIA's, as far as its name and operator tell. */
 export const isHandWritten = (kernel: Kernel): boolean =>

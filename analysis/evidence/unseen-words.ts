@@ -37,8 +37,7 @@ export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
   'shared-with-process': {
     subject: 'memory shared with another process',
     message: "Memory is shared with another process, and the two processes' accesses were not compared.",
-    remedy:
-      'Synchronise the stream before telling the other process that it may go on, or share an interprocess event.',
+    remedy: 'Check the logs of all the processes together. Or synchronise the stream before the other process goes on.',
   },
   'freed-in-struct': {
     subject: 'structs that name a freed block',

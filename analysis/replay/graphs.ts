@@ -37,7 +37,7 @@ interface Node {
 }
 
 interface Executable extends Required<Pick<GraphExecEvent, 'rebindsAtLaunch' | 'runsOnHost'>> {
-  steps: { node: Node | undefined; after: number[] }[];
+  steps: { node: Node | undefined; after: number[]; startsEarly?: boolean }[];
   /** Launches of one executable never overlap. */
   lastLaunch: Clock;
 }
@@ -79,7 +79,7 @@ export class Graphs {
 
   instantiate({ exec, steps, rebindsAtLaunch = false, runsOnHost = false }: GraphExecEvent): void {
     this.#executables.set(exec, {
-      steps: steps.map(({ node, after }) => ({ node: this.#node(node), after })),
+      steps: steps.map((step) => ({ ...step, node: this.#node(step.node) })),
       rebindsAtLaunch,
       runsOnHost,
       lastLaunch: this.#executables.get(exec)?.lastLaunch ?? new Clock(),
@@ -112,9 +112,10 @@ export class Graphs {
     const launch: Launch = { event, time, accessed: [] };
     const footprints = new Map(event.footprints?.map((footprint) => [footprint.step, footprint]));
     const cursors: Cursor[] = [];
-    for (const { node, after } of executable.steps) {
+    for (const { node, after, startsEarly } of executable.steps) {
       const cursor = { clock: stream.clock.copy(), timeline: stream.timeline };
       for (const index of after) join(cursor.clock, cursors[index]?.clock);
+      if (startsEarly && node?.action.does === 'work') node.action.startsEarly = true;
       if (node !== undefined && executable.rebindsAtLaunch) node.bindings = this.#bind(node);
       if (node !== undefined) this.#run(node, cursor, launch, footprints.get(cursors.length));
       cursors.push(cursor);

@@ -45,9 +45,15 @@ describeNeeding(['cuda-headers', 'python'], 'the agent library', () => {
   it('exports only its hooks', () => {
     const names = run('nm', ['-DC', '--defined-only', '--format=just-symbols', LIBRARY]).stdout.trim().split('\n');
     expect(names).toContain('InitializeInjection');
-    expect(names.filter((name) => !/^(InitializeInjection|memlane_|nccl|(c10|at|torch)::|_exit$)/.test(name))).toEqual(
-      [],
-    );
+    const ofLibc = run('nm', [
+      '-D',
+      '--defined-only',
+      '--format=just-symbols',
+      run('g++', ['-print-file-name=libc.so.6']).stdout.trim(),
+    ]);
+    const interposed = new Set(ofLibc.stdout.split('\n').map((name) => name.split('@')[0]));
+    const isHook = (name) => /^(InitializeInjection|memlane_|nccl|(c10|at|torch)::)/.test(name) || interposed.has(name);
+    expect(names.filter((name) => !isHook(name))).toEqual([]);
   });
 
   it('needs nothing but glibc, and as a release no later one than 2.28', () => {

@@ -67,7 +67,7 @@ const sortedJson = (value: unknown) =>
 it.each([
   ['driver-tour-v1.mlog.gz', 'e0c026704ea0d7db', 'e671e8c9bd4f6149'],
   ['train-plain-v1.mlog.gz', '439a15f091bb5d4e', 'f4e557c94b050563'],
-  ['training-v1/vm-11189-8b055b74.mlog.gz', '3a7d3271511594d2', 'a64c684e8343e1d0'],
+  ['training-v1/vm-11189-8b055b74.mlog.gz', '3a7d3271511594d2', '9a5abe2cea99ad6e'],
 ])('gives the events that it always has for %s', async (name, ofBytes, ofEvents) => {
   expect(digest(readFileSync(fixture(name)))).toBe(ofBytes);
   expect(digest(sortedJson((await readLog(fixture(name))).events))).toBe(ofEvents);

@@ -267,6 +267,15 @@ describe('limits', () => {
     expect(s.limit('unannotated-pool')).toEqual([1]);
   });
 
+  it("name a graph's kernel behind a programmatic edge", () => {
+    const s = new Scenario();
+    s.alloc(BASE);
+    const line = s.node(1, [pointer(BASE)]);
+    s.emit({ type: 'graph-exec', exec: 1, steps: [{ node: 1, after: [], startsEarly: true }] });
+    s.launch(1);
+    expect(s.limit('dependent-launch')).toEqual([line]);
+  });
+
   it('name few kernels, hand-written ones first, and those that may start early', () => {
     const s = new Scenario();
     s.alloc(BASE);

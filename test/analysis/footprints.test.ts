@@ -89,6 +89,13 @@ describe('out-of-bounds', () => {
     expect(s.findings()).toEqual([['out-of-bounds', 'error', lines[0], later]]);
   });
 
+  it('gives one finding for an overrun through the rounding', () => {
+    const s = new Scenario();
+    s.alloc(BASE, 100, { size: 512 });
+    s.watched(MAIN, [pointer(BASE)], [run('write', BASE, 600)]);
+    expect(s.findings().map(([, severity]) => severity)).toEqual(['error']);
+  });
+
   it('spares two arguments that lie side by side, and blocks that a table leads to', () => {
     const { s } = filled(BASE, NEXT, NEXT + 4096n);
     s.watched(MAIN, [pointer(BASE), pointer(NEXT)], [run('write', BASE, 2048), run('read', NEXT + 4096n)]);

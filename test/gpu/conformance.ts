@@ -1,13 +1,17 @@
-// The GPU conformance suite: `npm run conformance -- OUT [NAME…]`, on a host with a GPU, nvcc, PyTorch, CuPy and JAX.
+// The GPU conformance suite: `npm run conformance -- OUT [--deep] [NAME…]`, on a host with a GPU, nvcc, PyTorch, CuPy and JAX.
 // Records every twin and workload, checks each recording, then applies each printed fix and records again.
+// With --deep it records the twins of deep.json and the workloads that way.
 // OUT receives the recordings, which test/gpu/keep-fixtures.ts turns into the fixtures that CI replays.
 import { execFile, spawnSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { parseArgs } from 'node:util';
 import {
   CASES,
   corrupts,
+  DEEP_KINDS,
+  faultsOfHiddenTwin,
   faultsOfBadTwin,
   faultsOfCorrectRun,
   KINDS,
@@ -18,18 +22,25 @@ import {
 } from './expectations.ts';
 import { checkInterruptions } from './interruptions.ts';
 
-const [out, ...names] = process.argv.slice(2);
-if (!out) throw new Error('Usage: npm run conformance -- OUT [NAME…]');
+const { values, positionals } = parseArgs({ options: { deep: { type: 'boolean' } }, allowPositionals: true });
+const { deep = false } = values;
+const [out, ...names] = positionals;
+if (!out) throw new Error('Usage: npm run conformance -- OUT [--deep] [NAME…]');
 const chosen = (name: string) => names.length === 0 || names.some((part) => name.includes(part));
 const MEMLANE = path.resolve(import.meta.dirname, '../../bin/memlane.js');
 const SCRATCH = path.join(tmpdir(), 'memlane');
 
 /** The import benchmark has to keep up with this recording, so nothing runs beside it. */
 const PACE_SETTER = 'train.plain';
+const runsAlone = (name: string) => name === PACE_SETTER && !deep;
+
+/** These corrupt only if two of their kernels overlap, which other processes on the card can prevent. */
+const NEED_THE_CARD = ['dependent_launch_skips_wait.cu', 'shared_graph_pool_replayed_at_once.py'];
 
 function record(scratch: string, archives: string, ...args: string[]): void {
   const script = path.join(import.meta.dirname, 'record.py');
-  spawnSync('python', [script, archives, '--scratch', scratch, '--timeout', '200', ...args], { stdio: 'inherit' });
+  const options = ['--scratch', scratch, '--timeout', '200', ...(deep ? ['--deep'] : [])];
+  spawnSync('python', [script, archives, ...options, ...args], { stdio: 'inherit' });
 }
 
 async function result(scratch: string, name: string) {
@@ -39,9 +50,9 @@ async function result(scratch: string, name: string) {
       resolve(stdout),
     ),
   );
-  if (!json) return { findings: [], hardware: 'nothing', faults: [`${name} left no recording`] };
+  if (!json) return { findings: [], unseen: [], hardware: 'nothing', faults: [`${name} left no recording`] };
   const hardware = observed(readFileSync(path.join(folder, 'output.txt'), 'utf8'));
-  return { findings: JSON.parse(json).findings, hardware, faults: [] };
+  return { ...JSON.parse(json), hardware, faults: [] };
 }
 
 /** A library's file is edited in a copy of its package, which shadows the installed one from beside the case. */
@@ -54,23 +65,25 @@ function applyEdit(cases: string, { file, line, place, code }): void {
   writeFileSync(target, lines.join('\n'));
 }
 
-const files = Object.keys(KINDS).filter(chosen);
+const kinds = deep ? DEEP_KINDS : { ...KINDS, ...DEEP_KINDS };
+const files = Object.keys(kinds).filter(chosen);
 const workloads = Object.keys(WORKLOADS).filter(chosen);
 const asFlags = (names: string[]) => names.flatMap((name) => ['-w', `${name}=${WORKLOADS[name]}`]);
-const scratchOf = (name: string) => (name === PACE_SETTER ? `${SCRATCH}-alone` : SCRATCH);
-const together = [...files, ...asFlags(workloads.filter((name) => name !== PACE_SETTER))];
+const scratchOf = (name: string) => (runsAlone(name) ? `${SCRATCH}-alone` : SCRATCH);
+const together = [...files, ...asFlags(workloads.filter((name) => !runsAlone(name)))];
 if (together.length > 0) record(SCRATCH, out, ...together);
-if (chosen(PACE_SETTER)) record(scratchOf(PACE_SETTER), path.join(out, 'alone'), ...asFlags([PACE_SETTER]));
+if (workloads.some(runsAlone)) record(scratchOf(PACE_SETTER), path.join(out, 'alone'), ...asFlags([PACE_SETTER]));
 
 const twins = await Promise.all(
   files.map(async (file) => {
     const bad = await result(SCRATCH, `${stem(file)}.bad`);
     const good = await result(SCRATCH, `${stem(file)}.good`);
-    const faults = [...bad.faults, ...good.faults, ...faultsOfBadTwin(file, bad.findings)];
+    const faults = [...bad.faults, ...good.faults];
+    faults.push(...(file in KINDS ? faultsOfBadTwin(file, bad.findings) : faultsOfHiddenTwin(file, bad, deep)));
     faults.push(...faultsOfCorrectRun(good.findings, file));
     if (good.hardware !== 'intact') faults.push(`the good twin gave ${good.hardware}`);
     // compute-sanitizer slows the kernel down so much that the race has no effect.
-    const shouldCorrupt = corrupts(file) && KINDS[file] !== 'shared-memory-race';
+    const shouldCorrupt = corrupts(file) && KINDS[file] !== 'shared-memory-race' && !NEED_THE_CARD.includes(file);
     if (shouldCorrupt && ['intact', 'nothing'].includes(bad.hardware)) faults.push(`the bad twin gave ${bad.hardware}`);
     return { file, hardware: bad.hardware, edit: plantedFinding(file, bad.findings)?.edit, faults };
   }),
@@ -97,12 +110,12 @@ const correct = await Promise.all(
     return { name, faults: [...faults, ...faultsOfCorrectRun(findings)] };
   }),
 );
-if (chosen('interrupted')) correct.push(...checkInterruptions());
+if (!deep && chosen('interrupted')) correct.push(...checkInterruptions());
 
 const verdict = (faults: string[]) => (faults.length > 0 ? `FAILED: ${faults.join('; ')}` : 'passed');
 console.log('\n| Case | Kind | Bad twin | Line added | Result |\n|---|---|---|---|---|');
 for (const { file, hardware, edit, faults } of twins) {
-  console.log(`| ${file} | ${KINDS[file]} | ${hardware} | ${edit?.code ?? ''} | ${verdict(faults)} |`);
+  console.log(`| ${file} | ${kinds[file]} | ${hardware} | ${edit?.code ?? ''} | ${verdict(faults)} |`);
 }
 console.log('\n| Correct program | Result |\n|---|---|');
 for (const { name, faults } of correct) console.log(`| ${name} | ${verdict(faults)} |`);

@@ -4,9 +4,24 @@ import path from 'node:path';
 
 export const CASES = path.join(import.meta.dirname, 'cases');
 const kindsIn = (file: string): Record<string, string> => JSON.parse(readFileSync(path.join(CASES, file), 'utf8'));
+/** Twins that plain recording finds. */
 export const KINDS = kindsIn('expected.json');
-/** Twins rebuilt from public bug reports. */
-export const FIELD_KINDS = kindsIn('field.json');
+/** Twins that hide from a launch's arguments, most of them rebuilt from public bug reports. */
+export const DEEP_KINDS = kindsIn('deep.json');
+const kindOf = (file: string): string => KINDS[file] ?? DEEP_KINDS[file];
+
+/** Those of them that need no --deep. */
+export const FOUND_WITHOUT_DEEP = [
+  'empty_tail_never_written.py',
+  'graphs_share_cublas_workspace.py',
+  'host_refills_pinned_staging.py',
+  'ipc_bucket_acknowledged_early.py',
+  'pointer_table_of_temporaries.py',
+  'shared_graph_pool_output_overwritten.py',
+  'shared_graph_pool_replayed_at_once.py',
+  'step_runs_while_asleep.py',
+  'tma_descriptor_outlives_clone.py',
+];
 
 const TRAIN_MODES = 'prefetch side_optimizer offload graph compile ddp fsdp pinned oom leak'.split(' ');
 
@@ -41,7 +56,7 @@ const LIBRARY_FILES: Record<string, Partial<Record<Mark, RegExp>>> = {
 };
 
 export const stem = (file: string): string => path.parse(file).name;
-export const corrupts = (file: string): boolean => !ADVICE.includes(KINDS[file]);
+export const corrupts = (file: string): boolean => !ADVICE.includes(kindOf(file));
 
 const summarise = ({ severity, kind, earlier, later }) =>
   `${severity}[${kind}] ${[earlier, later].map(({ site }) => `${path.basename(site?.file ?? '')}:${site?.line}`).join(' -> ')}`;
@@ -66,7 +81,7 @@ function isAtMark(file: string, mark: Mark, side): boolean {
 export function plantedFinding(file: string, findings) {
   return findings.find(
     ({ kind, severity, earlier, later }) =>
-      kind === KINDS[file] &&
+      kind === kindOf(file) &&
       severity === (corrupts(file) ? 'error' : 'advice') &&
       isAtMark(file, 'EARLIER', earlier) &&
       isAtMark(file, 'LATER', later),
@@ -78,7 +93,22 @@ export function faultsOfBadTwin(file: string, findings): string[] {
   const others = findings.filter((finding) => finding !== planted && finding.severity !== 'advice');
   // A library's one missing wait also lets its upload race with its download.
   const extra = LIBRARY_FILES[file]?.LATER ? others.filter(({ edit }) => edit?.code !== planted?.edit?.code) : others;
-  return [...(planted ? [] : [`no ${KINDS[file]} at the marked lines`]), ...extra.map(summarise)];
+  return [...(planted ? [] : [`no ${kindOf(file)} at the marked lines`]), ...extra.map(summarise)];
+}
+
+/** The entry of `unseen` that names one of a twin's marked lines. */
+export function unseenAtMark(file: string, unseen) {
+  const lines = [markedLine(file, 'EARLIER'), markedLine(file, 'LATER')];
+  return unseen.find(({ sites }) =>
+    sites.some((site) => path.basename(site.file) === file && lines.includes(site.line)),
+  );
+}
+
+/** A bad twin gives its finding, if this way of recording can see it. Otherwise it must not pass in silence. */
+export function faultsOfHiddenTwin(file: string, { findings, unseen }, deep: boolean): string[] {
+  if (kindOf(file) !== 'not-checked' && (deep || FOUND_WITHOUT_DEEP.includes(file)))
+    return faultsOfBadTwin(file, findings);
+  return [...(unseenAtMark(file, unseen) ? [] : ['nothing names a marked line']), ...faultsOfCorrectRun(findings)];
 }
 
 /**
@@ -87,7 +117,7 @@ export function faultsOfBadTwin(file: string, findings): string[] {
  */
 export function faultsOfCorrectRun(findings, file?: string): string[] {
   const isAlarm = ({ severity }) => severity === 'error' || severity === 'warning';
-  const isOwnAdvice = ({ kind }) => kind === KINDS[file] && !corrupts(file);
+  const isOwnAdvice = ({ kind }) => kind === kindOf(file) && !corrupts(file);
   return findings.filter((finding) => isAlarm(finding) || isOwnAdvice(finding)).map(summarise);
 }
 
@@ -111,7 +141,8 @@ const EXAMPLES = {
 };
 
 /** Where the project keeps a recording: two of them ship as examples. */
-export function keptRecording(name: string): string {
+export function keptRecording(name: string, deep = false): string {
+  if (deep) return path.resolve(import.meta.dirname, '../fixtures/deep', name);
   const folder = name in EXAMPLES ? `../../examples/${EXAMPLES[name]}` : `../fixtures/recordings/${name}`;
   return path.resolve(import.meta.dirname, folder);
 }

@@ -2,8 +2,8 @@
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { verdictJson } from '../../cli/check/json.ts';
-import { check } from '../../service/check/check.ts';;
-import { faultsOfCorrectRun, FIELD_KINDS, markedLine, stem } from './expectations.ts';
+import { check } from '../../service/check/check.ts';
+import { faultsOfCorrectRun, stem, unseenAtMark } from './expectations.ts';
 
 async function replay(name: string) {
   const verdict = await check([path.join(import.meta.dirname, '../fixtures/field-log-1', name)]);
@@ -30,16 +30,13 @@ const SAYS = {
   'workspace_overrun_into_neighbour.py': ['kernel-footprints', 0],
 };
 
-describe.each(Object.keys(FIELD_KINDS))('%s', (file) => {
+describe.each(Object.keys(SAYS))('%s', (file) => {
   it('gives an error or an unseen entry at a marked line', async () => {
     const { findings, unseen, exitCode } = await replay(`${stem(file)}.bad`);
     const errors = findings
       .filter(({ severity }) => severity === 'error')
       .map(({ kind, earlier, later }) => ({ kind, sites: [earlier.site, later.site] }));
-    const lines = [markedLine(file, 'EARLIER'), markedLine(file, 'LATER')];
-    const first = [...errors, ...unseen].find(({ sites }) =>
-      sites.some((site) => path.basename(site.file) === file && lines.includes(site.line)),
-    );
+    const first = unseenAtMark(file, [...errors, ...unseen]);
     expect([first?.kind, exitCode]).toEqual(SAYS[file]);
   });
 

@@ -1,4 +1,4 @@
-// Usage: node test/gpu/keep-fixtures.ts OUT. Makes the recordings of a conformance run the ones that CI replays.
+// Usage: node test/gpu/keep-fixtures.ts OUT [--deep]. Makes the recordings of a conformance run the ones that CI replays.
 import { execFileSync } from 'node:child_process';
 import { globSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -11,7 +11,7 @@ for (const archive of globSync(path.join(process.argv[2], '**/recordings-*.tar.x
   execFileSync('tar', ['-xf', archive, '-C', unpacked]);
 }
 for (const name of readdirSync(unpacked)) {
-  const kept = keptRecording(name);
+  const kept = keptRecording(name, process.argv.includes('--deep'));
   rmSync(kept, { recursive: true, force: true });
   mkdirSync(kept, { recursive: true });
   for (const file of readdirSync(path.join(unpacked, name)).filter((file) => !/^errors\.txt$|^\./.test(file))) {

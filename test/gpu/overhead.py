@@ -1,6 +1,6 @@
 """What recording costs: `overhead.py AGENT_DIR`, on an otherwise idle GPU host.
 
-Times bare, Memlane and PyTorch-recorder runs of `train.py`, and prints two Markdown tables. A shared host's speed
+Times bare, Memlane, --deep and PyTorch-recorder runs of `train.py`, and prints two Markdown tables. A host's speed
 drifts by a third within seconds, and differs between processors. So all runs start together, and then take turns of a
 few steps on the same two processors.
 """
@@ -15,7 +15,8 @@ import tempfile
 from pathlib import Path
 
 TRAIN = Path(__file__).parent / "workloads" / "train.py"
-BARE, MEMLANE, RECORDER = VARIANTS = ("bare", "Memlane", "PyTorch's recorder")
+BARE, MEMLANE, DEEP, RECORDER = VARIANTS = ("bare", "Memlane", "Memlane --deep", "PyTorch's recorder")
+FLAGS = {MEMLANE: [], DEEP: ["--deep"]}
 WARMUP_STEPS, TURN_STEPS = 3, 7
 
 # Each step of train.py begins by calling randint.
@@ -50,10 +51,11 @@ class Run:
         self.step_ms: list[float] = []
         self.resident_mib: list[float] = []
         self._logs = Path(tempfile.mkdtemp(dir=scratch))
-        prefix = [str(options.agent / "memlane-run"), "-o", str(self._logs), "--"] if variant == MEMLANE else []
+        runner = [str(options.agent / "memlane-run"), "-o", str(self._logs)]
+        prefix = [*runner, *FLAGS[variant], "--"] if variant in FLAGS else []
         prepare = "torch.cuda.memory._record_memory_history(stacks='python')" if variant == RECORDER else ""
-        runner = RUNNER.format(prepare=prepare, warmup=WARMUP_STEPS, turn=TURN_STEPS)
-        command = [*prefix, sys.executable, "-c", runner, str(TRAIN), options.mode, str(steps)]
+        script = RUNNER.format(prepare=prepare, warmup=WARMUP_STEPS, turn=TURN_STEPS)
+        command = [*prefix, sys.executable, "-c", script, str(TRAIN), options.mode, str(steps)]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def wait_for_end_of_turn(self) -> float:
@@ -89,7 +91,7 @@ def print_tables(mode: str, timed: list[Run], long: Run) -> None:
 
     print("\n| Run | Steps | Resident at the end (MiB) | Growth since the first turn (MiB) | Log (MiB) |")
     print("|---|---|---|---|---|")
-    for group in (runs[BARE], runs[MEMLANE], [long]):
+    for group in (runs[BARE], runs[MEMLANE], runs[DEEP], [long]):
         resident = statistics.median(run.resident_mib[-1] for run in group)
         growth = statistics.median(run.resident_mib[-1] - run.resident_mib[1] for run in group)
         print(f"| {group[0].variant} | {group[0].steps} | {resident:.1f} | {growth:.1f} | {group[0].log_mib():.0f} |")
@@ -99,7 +101,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agent", type=Path, help="the folder that `memlane agent` wrote")
     parser.add_argument("--mode", default="plain", help="of train.py; `prefetch` uses a second stream")
-    parser.add_argument("--runs", type=int, default=5, help="of each variant; each three hold 7 GiB of GPU memory")
+    parser.add_argument("--runs", type=int, default=5, help="of each variant; each four hold 10 GiB of GPU memory")
     parser.add_argument("--steps", type=int, default=150)
     parser.add_argument("--long-steps", type=int, default=900, help="for a second reading of memory")
     options = parser.parse_args()

@@ -124,7 +124,7 @@ def main() -> int:
     patterns = options.patterns or ([] if options.workload else ["*"])
     kinds = {
         scratch / "cases" / file: kind
-        for listing in ("expected.json", "field.json")
+        for listing in ("expected.json", "deep.json")
         for file, kind in json.loads((scratch / "cases" / listing).read_text()).items()
         if any(fnmatch.fnmatch(name, pattern) for pattern in patterns for name in (file, Path(file).stem))
     }

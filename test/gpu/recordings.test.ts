@@ -67,7 +67,7 @@ describe.each(Object.keys(WORKLOADS))('%s', (name) => {
     const { findings, exitCode, notChecked, unseen } = await replay(name);
     expect(faultsOfCorrectRun(findings)).toEqual([]);
     expect(exitCode).toBe(LEAVE_QUESTIONS.includes(name) ? 3 : 0);
-    if (/^(?:train|transformers|timm)/.test(name)) expect(unseen.length).toBeLessThanOrEqual(3);
+    if (/^(?:train|transformers|timm|resnet)/.test(name)) expect(unseen.length).toBeLessThanOrEqual(3);
     if (name === 'jax.async') expect(notChecked.join()).toContain("XLA's pinned pool");
     if (name === 'jax.bfc') expect(notChecked.join()).toMatch(/iB in an opaque pool/);
   });

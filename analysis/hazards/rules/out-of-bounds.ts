@@ -1,6 +1,6 @@
 import { accessSide, bytesOf, lifetimeSide, MESSAGES, strayingSide } from '../../findings/report.ts';
 import { formatBytes } from '../../units.ts';
-import { verb, writes } from '../placed-access.ts';
+import { type Call, verb, writes } from '../placed-access.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 
 /** A vector store may round an array's end up to this. */
@@ -10,8 +10,11 @@ const FIX = "Size the block for the launch's grid, or mask the accesses past its
 
 /** A watched kernel ran past a block that it was given. Inside a pool that crashes nothing. */
 export function outOfBounds({ report }: RuleContext): Rule {
+  let lastOverrun: Call | undefined;
+
   return {
     overran({ from: { block }, into, pointer }, call) {
+      lastOverrun = call;
       const size = formatBytes(block.requestedSize ?? block.size);
       const role = into ? 'allocates the neighbour' : 'allocates the block';
       const where = pointer.address < block.address! ? 'before the start' : 'past the end';
@@ -33,7 +36,7 @@ export function outOfBounds({ report }: RuleContext): Rule {
       const { block, watch, to } = access;
       if (watch === undefined || watch === 'unfollowed' || !writes(access)) return;
       const end = Math.ceil((block.requestedSize ?? block.size) / VECTOR_BYTES) * VECTOR_BYTES;
-      if (to <= end) return;
+      if (to <= end || access.call === lastOverrun) return;
       report({
         kind: 'out-of-bounds',
         severity: 'warning',
