@@ -32,7 +32,7 @@ function checkStorable(run: string, { databasePath }: OpenTrace): void {
 
 async function planFor(trace: OpenTrace, { limit }: Options): Promise<Plan> {
   const { plan, leftOut } = await makePlan(trace, Math.round(limit * 1000));
-  for (const finding of leftOut) say(`left out: ${titleOf(finding)}. A delay cannot show it.`);
+  for (const finding of leftOut) say(`left out: ${titleOf(finding)}. Its sides cannot be reordered and compared.`);
   return plan;
 }
 
@@ -49,7 +49,8 @@ async function confirmCommand(run: string, command: string[], options: Options):
     await storeOutcomes(run, options.outcomes!);
     return say(`stored the outcomes in ${run}`);
   }
-  if (plan.targets.length === 0) throw new InputError(run, 'it has no finding that a delay can show');
+  if (plan.targets.length === 0)
+    throw new InputError(run, 'it has no finding that confirm can try; see docs/confirm.md');
   if (options.plan) {
     await writeFile(options.plan, planText(plan), { flag: 'wx' }).catch((error: Error) => {
       throw new InputError(options.plan!, `cannot write the plan (${error.message})`);

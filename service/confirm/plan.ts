@@ -20,7 +20,7 @@ export interface Plan {
 
 export interface Planned {
   plan: Plan;
-  /** The errors and warnings that no delay can show. */
+  /** The errors and warnings that cannot be tried. */
   leftOut: FindingView[];
 }
 

@@ -54,8 +54,9 @@ describe('a version 1 database', () => {
   it('answers every query and fills every view, without being changed', async () => {
     const file = saved(VERSION_1);
     const counts = await askEverything(await traceFromFiles(file));
-    // Version 1 kept no sites for what it did not check.
-    expect(Object.keys(counts).filter((name) => counts[name] === 0)).toEqual(['unseen_sites']);
+    // Version 1 kept no sites for what it did not check, and had no `confirm`.
+    const empty = Object.keys(counts).filter((name) => counts[name] === 0);
+    expect(empty.sort()).toEqual(['confirmations', 'unseen_sites']);
     expect(readFileSync(file).equals(VERSION_1)).toBe(true);
   });
 

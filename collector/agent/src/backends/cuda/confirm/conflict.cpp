@@ -24,6 +24,9 @@ std::optional<Conflict> ifMapped(Address address, uint64_t size, Mode mode) {
   return Conflict{mapped, size, mode};
 }
 
+// A struct may hold stale pointers, and a change to their bytes would prove nothing.
+bool isDoubtful(const Access& access) { return access.evidence == Evidence::StructWord; }
+
 // Without a size, an access is known only to reach as far as it did in the recording.
 Address endOf(const Access& access, const Site& site, uint64_t size) {
   return access.address + (access.size == kUnknownSize ? site.offset + size : access.size);
@@ -33,7 +36,9 @@ Address endOf(const Access& access, const Site& site, uint64_t size) {
 
 std::optional<Conflict> conflictBetween(const Target& target, const std::vector<Access>& earlier,
                                         const std::vector<Access>& later) {
-  for (const Access& first : earlier) {
+  for (size_t i = 0; i < earlier.size(); i++) {
+    const Access& first = earlier[i];
+    if (isDoubtful(first) && i != target.access) continue;
     for (const Access& second : later) {
       if (!mayWrite(first.mode) && !mayWrite(second.mode)) continue;
       const bool areSized = first.size != kUnknownSize && second.size != kUnknownSize;

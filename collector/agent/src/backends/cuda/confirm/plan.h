@@ -23,7 +23,7 @@ struct Target {
   Site earlier;
   Site later;
   uint64_t size;
-  // Which of the earlier side's accesses conflicts. Needed only where the later side has no name.
+  // Which of the earlier side's accesses was in conflict.
   size_t access;
   // Of the earlier site, from 1.
   std::vector<uint64_t> occurrences;
