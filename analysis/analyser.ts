@@ -1,4 +1,6 @@
 import { Catalog } from './catalog.ts';
+import { withEdits } from './edits/apply.ts';
+import type { Edit } from './edits/edit.ts';
 import type { DestroyEvent, ProcessInfo, ReleaseEvent, Sequence, Time, TraceEvent } from './events.ts';
 import { Ledger } from './evidence/ledger.ts';
 import { Notes } from './evidence/notes.ts';
@@ -7,7 +9,7 @@ import { sanitizerReport } from './findings/sanitizer.ts';
 import { Checker } from './hazards/checker.ts';
 import { Lifetimes } from './memory/lifetimes.ts';
 import { Ordering } from './ordering/ordering.ts';
-import type { AnalysisPreview, AnalysisResult, AnalysisSink, Declaration } from './records.ts';
+import type { AnalysisPreview, AnalysisResult, AnalysisSink, Declaration, Operation } from './records.ts';
 import { DriverMemory } from './replay/driver-memory.ts';
 import { FootprintJoin } from './replay/footprint-join.ts';
 import { Graphs } from './replay/graphs.ts';
@@ -15,8 +17,13 @@ import { Streams } from './replay/streams.ts';
 import { JournalWriter } from './run/journal-writer.ts';
 import type { JournalSink } from './run/journal.ts';
 
+const MOST_REPLAYS = 16;
+const MOST_REPLAYED_EVENTS = 1_200_000;
+const NO_SINK: AnalysisSink = { declare() {}, block() {}, segment() {}, operation() {}, levels() {} };
+
 /** Turns one process's events into blocks, operations, levels and findings, in a single pass. */
 export class Analyser {
+  readonly #process: ProcessInfo;
   readonly #sink: AnalysisSink;
   readonly #catalog = new Catalog();
   readonly #ordering = new Ordering();
@@ -34,6 +41,7 @@ export class Analyser {
   #rangesEnd: Time = 0;
   #wasPaused: boolean;
   #sawWork = false;
+  #hasEnded = false;
 
   constructor(process: ProcessInfo, sink: AnalysisSink & JournalSink) {
     const [catalog, ordering] = [this.#catalog, this.#ordering];
@@ -53,11 +61,16 @@ export class Analyser {
       { catalog, lifetimes, ledger, journal, host: ordering.host, startsMidRun, seesAccesses: process.sees.accesses },
       report,
     );
+    const operation = (each: Operation): void => {
+      this.#book.nextReaders.see(each);
+      sink.operation(each);
+    };
+    this.#process = process;
     this.#sink = sink;
     this.#lifetimes = lifetimes;
     this.#checker = checker;
     this.#memory = new DriverMemory(lifetimes, ordering, checker);
-    this.#streams = new Streams(ordering, checker, sink, notes, journal);
+    this.#streams = new Streams(ordering, checker, { operation }, notes, journal);
     this.#graphs = new Graphs({ lifetimes, ordering, checker, memory: this.#memory, notes, journal });
     this.#notes = notes;
     this.#wasPaused = startsMidRun && process.sees.accesses;
@@ -117,6 +130,7 @@ export class Analyser {
       case 'host-unwatched':
         return this.#checker.hostUnwatched(event);
       case 'graph-node':
+        if (event.action.does === 'work') this.#catalog.capturedStacks.add(event.action.stack);
         return this.#graphs.describeNode(event, this.#tick(event.time));
       case 'graph-exec':
         return this.#graphs.instantiate(event);
@@ -146,11 +160,36 @@ export class Analyser {
     return { ...result, liveBlocks: this.#lifetimes.liveBlocks(), liveSegments: this.#lifetimes.liveSegments() };
   }
 
-  /** The end of a process releases nothing: what is live then stays live. */
-  finish(): AnalysisResult {
+  #end(): void {
+    if (this.#hasEnded) return;
+    this.#hasEnded = true;
     this.#join.flush();
     this.#lifetimes.settle();
     this.#checker.finish();
+  }
+
+  /** Whether several conflicts may have one cause. No event may follow. */
+  needsReplays(): boolean {
+    this.#end();
+    return this.#book.unordered().size > 1;
+  }
+
+  /** Finds which edits cure which conflicts. `events` are the process's first, or all of them. */
+  groupByCause(events: readonly TraceEvent[], areAll: boolean): void {
+    const replay = (edits: Edit[]): Set<string> => {
+      const analyser = new Analyser(this.#process, NO_SINK);
+      const emit = withEdits(edits, (event) => analyser.push(event));
+      for (const event of events) emit(event);
+      analyser.#end();
+      return analyser.#book.unordered();
+    };
+    const mostReplays = Math.min(MOST_REPLAYS, Math.floor(MOST_REPLAYED_EVENTS / events.length));
+    this.#book.findCures(areAll ? this.#book.unordered() : replay([]), replay, mostReplays);
+  }
+
+  /** The end of a process releases nothing: what is live then stays live. */
+  finish(): AnalysisResult {
+    this.#end();
     this.#journal.finish();
     if (this.#wasPaused && !this.#sawWork) this.#ledger.incomplete('never-started');
     const { liveBlocks, liveSegments, ...result } = this.preview();

@@ -22,6 +22,8 @@ const MAX_STACK_DEPTH = 4096;
 /** What a process has declared, by id. */
 export class Catalog {
   settings = DEFAULT_SETTINGS;
+  /** The calls that added work to a graph. */
+  readonly capturedStacks = new Set<StackId>();
   readonly #frames = new Map<FrameId, Frame>();
   readonly #stacks = new Map<StackId, StackEvent>();
   readonly #streams = new Map<StreamId, StreamEvent>();
@@ -62,6 +64,11 @@ export class Catalog {
 
   stream(id: StreamId | null): StreamEvent | undefined {
     return id === null ? undefined : this.#streams.get(id);
+  }
+
+  /** As edits name it: from 1, in the order of declaration. */
+  streamNumber(id: StreamId): number {
+    return [...this.#streams.keys()].indexOf(id) + 1;
   }
 
   endStream(id: StreamId, time: Time): void {

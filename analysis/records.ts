@@ -5,6 +5,7 @@ import type {
   Access,
   Address,
   DeviceEvent,
+  Frame,
   FrameEvent,
   NoteEvent,
   OomEvent,
@@ -23,6 +24,7 @@ import type {
   Work,
 } from './events.ts';
 import type { Grade } from './evidence/grade.ts';
+import type { Role } from './explain/answers.ts';
 
 export interface Block {
   /** Rises with `allocTime`, from 1. */
@@ -168,6 +170,39 @@ export interface FindingSide {
   known: Grade | null;
 }
 
+export type Place = Pick<Frame, 'file' | 'line' | 'function'>;
+
+/** Two lines in conflict. */
+export interface LinePair<Site = Place> {
+  kind: FindingKind;
+  severity: Severity;
+  earlier: { operation: string; site: Site | null };
+  later: { operation: string; site: Site | null };
+}
+
+/** Stands for all the blocks of a finding that one line allocated. */
+export interface FindingBuffer {
+  /** The name that the line assigns to. */
+  variable: string | null;
+  role: Role;
+  size: number;
+  site: Place | null;
+}
+
+export interface Cause<Site = Place> {
+  /** The line beside which the missing order belongs. Null for a fault that is no missing order. */
+  site: Site | null;
+  /** Whether a replay with the fix made showed none of `covers`. */
+  replayed: boolean;
+  /** The finding's own lines come first. */
+  covers: LinePair<Site>[];
+  /** The findings that release 0.1.0 made of these, by which its baselines know them. */
+  formerly: LinePair<Site>[];
+  buffers: FindingBuffer[];
+  /** The first line that reads the doubtful value. */
+  consumer: Site | null;
+}
+
 /** The first occurrence of one cause. */
 export interface Finding {
   kind: FindingKind;
@@ -185,6 +220,7 @@ export interface Finding {
   size: number | null;
   earlier: FindingSide;
   later: FindingSide;
+  cause?: Cause;
 }
 
 /** Most pressing first. */

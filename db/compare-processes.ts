@@ -30,7 +30,19 @@ function addFinding(add: AddRow, finding: RunFinding): void {
     return JSON.stringify({ ...side, process: side.process - later.process, stream, stack, forwardStack, block });
   });
   const bytes = [device, address === null ? null : formatAddress(address), size];
-  add('_finding', later.process, kind, severity, count, message, fix, edit && JSON.stringify(edit), ...bytes, ...sides);
+  add(
+    '_finding',
+    later.process,
+    kind,
+    severity,
+    count,
+    message,
+    fix,
+    edit && JSON.stringify(edit),
+    ...bytes,
+    ...sides,
+    null,
+  );
 }
 
 function addUnseen(add: AddRow, owner: number, { kind, open, count, subject, message, remedy, sites }: RunUnseen) {

@@ -13,6 +13,8 @@ import { Tables } from './write/tables.ts';
 export interface Ingest {
   /** Starts a process, whose events are analysed and stored as they come. */
   open: OpenProcess;
+  /** Those that have been opened. */
+  processes: readonly { id: number; analyser: Analyser }[];
   /** Commits all that has come so far, as a trace that is still growing. */
   preview(): void;
   /** Ends every open process and commits. */
@@ -78,6 +80,7 @@ export function ingest(db: Connection, formats: readonly { id: string; name: str
   }
 
   return {
+    processes: running,
     open(info) {
       const id = first + running.length;
       const formatName = formats.find((format) => format.id === info.format)?.name ?? info.format;

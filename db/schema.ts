@@ -1,5 +1,6 @@
 import { V1_TABLES } from './schema/v1-tables.ts';
 import { V1_VIEWS } from './schema/v1-views.ts';
+import { V2_CAUSES } from './schema/v2-causes.ts';
 import { V2_CHECKSUM } from './schema/v2-checksum.ts';
 import { V2_FAILURES } from './schema/v2-failures.ts';
 import { V2_CONFIRMATIONS } from './schema/v2-confirmations.ts';
@@ -14,7 +15,7 @@ export const APPLICATION_ID = 0x4d4c414e;
 /** Step N turns version N into N + 1. A released step is never edited: files are checked against its very text. */
 export const MIGRATIONS: readonly string[] = [
   V1_TABLES + V1_VIEWS,
-  V2_RECORDINGS + V2_UNSEEN + V2_CHECKSUM + V2_FAILURES + V2_PROCESSES + V2_CONFIRMATIONS + V2_VERSIONS,
+  V2_RECORDINGS + V2_CAUSES + V2_UNSEEN + V2_CHECKSUM + V2_FAILURES + V2_PROCESSES + V2_CONFIRMATIONS + V2_VERSIONS,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

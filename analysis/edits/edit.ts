@@ -4,6 +4,8 @@ import type { TraceEvent } from '../events.ts';
 export interface Line {
   file: string;
   line: number;
+  /** Set for several lines that run as one. */
+  lastLine?: number;
 }
 
 /** A process's streams are numbered from 1, in the order in which it declares them. */
@@ -22,6 +24,8 @@ export interface WaitEdit {
 export interface HoldEdit {
   type: 'hold';
   allocatedAt: Line;
+  /** Only the blocks that this line's work accesses, or its backward pass's. */
+  usedAt?: Line;
   stream: StreamNumber;
 }
 

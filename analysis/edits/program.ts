@@ -8,7 +8,8 @@ export interface Call {
   stack: StackId;
 }
 
-const isAt = (frame: Frame | null, { file, line }: Line): boolean => frame?.file === file && frame.line === line;
+const isAt = (frame: Frame | null, { file, line, lastLine = line }: Line): boolean =>
+  frame?.file === file && frame.line !== null && frame.line >= line && frame.line <= lastLine;
 
 /** Finds the lines and streams that edits name among what a process has declared so far. */
 export class Program {

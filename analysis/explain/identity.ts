@@ -39,6 +39,20 @@ export function findingIdentity({ kind, earlier, later }: IdentifiableFinding): 
   return [kind, end(earlier), end(later)].join(' | ');
 }
 
+/** Holds no function's name where there is source text, and is the same in either style of quotes. */
+function codeIdentity({ site, operation }: FindingEnd): string {
+  const code = site ? codeOf(site).replaceAll("'", '"') : '';
+  return site && code ? `${portableFile(site.file)}:${code}` : siteIdentity(site) + operation;
+}
+
+/** A missing order is known by the line at which it belongs, whichever lines suffer from it. */
+export function causeIdentity(finding: IdentifiableFinding & { cause: { site: Site | null } | null }): string {
+  const { kind, earlier, later, cause } = finding;
+  if (cause === null) return findingIdentity(finding);
+  if (cause.site && codeOf(cause.site)) return `missing order | ${codeIdentity({ site: cause.site, operation: '' })}`;
+  return [kind, codeIdentity(earlier), codeIdentity(later)].join(' | ');
+}
+
 /** Pairs equal identities one for one, so that a second finding like a known one is still new. */
 export function compareByIdentity<T extends { identity: string }, U extends { identity: string }>(
   before: readonly T[],

@@ -1,44 +1,68 @@
 // Words a missing edge as a line of code in the user's own framework.
 import { isLibraryFrame } from '../blame.ts';
 import type { Catalog } from '../catalog.ts';
+import type { Line } from '../edits/edit.ts';
 import { type Frame, HOST } from '../events.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
+import { placeWait, streamSwitchOf } from './placement.ts';
 import type { Report } from './report.ts';
-import { assignedName, edgeOf, lineOf, statementFrom, streamName, tensorName } from './source-names.ts';
+import {
+  assignedName,
+  edgeOf,
+  lineOf,
+  soleReceiver,
+  statementAt,
+  statementFrame,
+  statementFrom,
+  streamName,
+  tensorName,
+} from './source-names.ts';
 
-type Fix = Pick<Finding, 'fix' | 'edit'>;
+export interface Proposal extends Pick<Finding, 'fix' | 'edit'> {
+  /** The line beside which the change goes. */
+  site: Frame | null;
+  /** What the change does, before the lines `at`, where a replay can tell. */
+  effect: { type: 'wait' | 'host-wait' | 'hold'; at: Line } | null;
+}
 
 interface Dialect {
   defaultStream: string;
   /** Makes the current stream wait for another. */
   streamWait(other: string): string;
   hostWait(stream: string): string;
+  /** The calls by which a stream waits, and the host. */
+  calls: [string, string];
   /** Said after a stream's wait. */
-  aside?(other: string, waiter: string): string;
+  aside?(other: string, waiter: string | undefined): string;
 }
 
 const TORCH: Dialect = {
   defaultStream: 'torch.cuda.default_stream()',
   streamWait: (other) => `torch.cuda.current_stream().wait_stream(${other})`,
   hostWait: (stream) => `${stream}.synchronize()`,
+  calls: ['wait_stream', 'synchronize'],
 };
 
 const CUPY: Dialect = {
   defaultStream: 'cupy.cuda.Stream.null',
   streamWait: (other) => `cupy.cuda.get_current_stream().wait_event(${other}.record())`,
   hostWait: (stream) => `${stream}.synchronize()`,
+  calls: ['wait_event', 'synchronize'],
 };
 
 const CUDA: Dialect = {
   defaultStream: 'cudaStreamLegacy',
   streamWait: (other) => `cudaStreamSynchronize(${other});`,
   hostWait: (stream) => `cudaStreamSynchronize(${stream});`,
+  calls: ['cudaStreamWaitEvent', 'cudaStreamSynchronize'],
   aside: (other, waiter) =>
-    `To keep the host running, use an event: \`cudaEventRecord(done, ${other}); cudaStreamWaitEvent(${waiter}, done);\``,
+    waiter === undefined
+      ? 'To keep the host running, record an event there and wait for it with `cudaStreamWaitEvent`.'
+      : `To keep the host running, use an event: \`cudaEventRecord(done, ${other}); cudaStreamWaitEvent(${waiter}, done);\``,
 };
 
 /** Neither framework's streams can wait for the other's, but the host can wait for both. */
-const TORCH_WITH_CUPY: Dialect = { ...TORCH, streamWait: TORCH.hostWait };
+const TORCH_WITH_CUPY: Dialect = { ...TORCH, streamWait: TORCH.hostWait, calls: ['synchronize', 'synchronize'] };
 
 function dialectOf(catalog: Catalog, { earlier, later }: Report, held: Block | undefined): Dialect {
   const sides = [earlier, later];
@@ -50,27 +74,56 @@ function dialectOf(catalog: Catalog, { earlier, later }: Report, held: Block | u
   return sides.some(isCupys) || catalog.pool(held?.pool ?? null)?.allocator === 'cupy' ? TORCH_WITH_CUPY : TORCH;
 }
 
-const editAt = (frame: Frame | null, code: string, place: 'before' | 'after' = 'before'): Fix['edit'] =>
+const editAt = (frame: Frame | null, code: string, place: 'before' | 'after' = 'before'): Finding['edit'] =>
   frame?.line ? { code, place, file: frame.file, line: frame.line } : null;
 
 /** Pinned tensors have no `record_stream`, and no other pool hears of it. Stream-ordered blocks have no pool. */
 const heedsRecordStream = (catalog: Catalog, { device, pool }: Block): boolean =>
   device !== HOST && (pool === null || catalog.pool(pool)?.allocator === 'pytorch');
 
-function holdBack(catalog: Catalog, { earlier }: Report, block: Block): Fix {
+/** From a frame's line to the end of the statement that `last` is running. */
+function effectAt(catalog: Catalog, type: 'wait' | 'host-wait' | 'hold', first: Frame | null, last = first) {
+  if (!first?.line) return null;
+  const lastLine = edgeOf(catalog, last, 'after')?.line ?? first.line;
+  return { type, at: { file: first.file, line: first.line, lastLine } };
+}
+
+function holdBack(catalog: Catalog, { earlier }: Report, block: Block): Proposal {
   // A backward pass runs on its forward call's stream, and only that call names the tensor.
-  const site = statementFrom(catalog, catalog.workStack(earlier.stack, earlier.forwardStack));
-  const name = tensorName(catalog, block, site);
-  const code = `${name ?? 'tensor'}.record_stream(torch.cuda.current_stream())`;
+  const stack = catalog.workStack(earlier.stack, earlier.forwardStack);
+  const site = statementFrom(catalog, stack);
+  const isOwnCall = stack === earlier.stack && earlier.kernel !== null && earlier.access?.mode !== 'write';
+  const name = tensorName(catalog, block, site) ?? (isOwnCall ? soleReceiver(catalog, stack) : undefined);
+  const code = `${name}.record_stream(torch.cuda.current_stream())`;
   const where = lineOf(site, earlier.operation);
   const origin = lineOf(catalog.site(block.allocStack), 'an unknown line');
   const unnamed = catalog.endsInAutogradNode(block.allocStack)
     ? `the tensor made by the backward pass of ${origin}`
     : `the tensor allocated at ${origin}`;
-  const which = name ? '' : `, for ${unnamed}`;
+  const change = name
+    ? `Add \`${code}\` before ${where}`
+    : `Before ${where}, call \`record_stream\` with the current stream on ${unnamed}`;
   return {
-    fix: `Add \`${code}\` before ${where}${which}, so that the allocator holds the block until that stream is done with it. Or call \`wait_stream\` on that stream from the tensor's own stream before the tensor is freed.`,
+    fix: `${change}, so that the allocator holds the block until that stream is done with it. Or call \`wait_stream\` on that stream from the tensor's own stream before the tensor is freed.`,
     edit: name ? editAt(site, code) : null,
+    site,
+    effect: effectAt(catalog, 'hold', site),
+  };
+}
+
+/** Code that fills buffers on a side stream and hands them to another file is at fault, whatever then uses them. */
+function waitInProducer(catalog: Catalog, { earlier, later }: Report): Proposal | undefined {
+  const switched = streamSwitchOf(catalog, later.stack);
+  if (switched === undefined || !onDefaultStream(catalog, earlier)) return undefined;
+  if (switched.file === catalog.workSite(earlier.stack, earlier.forwardStack)?.file) return undefined;
+  if (placeWait(catalog, later.stack, switched, false).frame !== switched) return undefined;
+  const site = { ...switched, line: statementAt(catalog, switched)!.streamBlockLine! };
+  const code = TORCH.streamWait(TORCH.defaultStream);
+  return {
+    fix: `Add \`${code}\` before ${lineOf(site, '')}, so that this stream takes no block that the default stream is still using. Or, to keep the two overlapping, call \`record_stream\` with the consumer's stream on each tensor that is handed over.`,
+    edit: editAt(site, code),
+    site,
+    effect: effectAt(catalog, 'wait', site, switched),
   };
 }
 
@@ -80,68 +133,96 @@ const onDefaultStream = (catalog: Catalog, { stream }: FindingSide): boolean =>
 const streamOf = (catalog: Catalog, dialect: Dialect, side: FindingSide): string | undefined =>
   onDefaultStream(catalog, side) ? dialect.defaultStream : streamName(catalog, side.stack)?.name;
 
-/** The earlier stream's name, and the frame of the later call in which that name is in scope. */
-function nameInScope(catalog: Catalog, dialect: Dialect, earlier: FindingSide, later: FindingSide) {
-  const site = statementFrom(catalog, later.stack);
-  if (onDefaultStream(catalog, earlier)) return { name: dialect.defaultStream, frame: site };
-  const found = streamName(catalog, earlier.stack);
-  if (found === undefined) return { name: 'earlier_stream', frame: null };
-  const shared = catalog
-    .frames(later.stack)
-    .find(({ file, function: name }) => file === found.frame.file && name === found.frame.function);
-  return { name: found.name, frame: edgeOf(catalog, shared ?? null, 'before') };
+/** The earlier stream's name, if it is in scope at some frame of the later call, and the frame for the wait. */
+function placeInScope(catalog: Catalog, dialect: Dialect, earlier: FindingSide, later: FindingSide) {
+  const site = statementFrame(catalog, later.stack);
+  if (site === null) return { name: undefined, frame: null };
+  const found = onDefaultStream(catalog, earlier) ? undefined : streamName(catalog, earlier.stack);
+  const inScope = ({ file, function: name }: Frame) => file === found?.frame.file && name === found.frame.function;
+  const shared = catalog.frames(later.stack).find(inScope);
+  const onHost = later.stream === null;
+  const { frame, onItsStream } = placeWait(catalog, later.stack, shared ?? site, !shared && !onHost);
+  const needsCurrentStream = !onHost && dialect.streamWait('') !== dialect.hostWait('');
+  if (frame === null || (needsCurrentStream && !onItsStream)) return { name: undefined, frame };
+  if (onDefaultStream(catalog, earlier)) return { name: dialect.defaultStream, frame };
+  return { name: inScope(frame) ? found?.name : undefined, frame };
 }
 
-function waitFor(catalog: Catalog, dialect: Dialect, { earlier, later, kind }: Report): Fix {
-  const { name, frame } = nameInScope(catalog, dialect, earlier, later);
+/** For where the streams have no names that could be pasted. */
+function waitInWords(catalog: Catalog, dialect: Dialect, { earlier, later }: Report, site: Frame | null): string {
+  const streamText = (side: FindingSide) =>
+    onDefaultStream(catalog, side)
+      ? 'the default stream'
+      : `the stream of ${lineOf(catalog.site(side.stack), side.operation)}`;
+  const laterLine = lineOf(statementFrom(catalog, later.stack), later.operation);
+  const isCaptured = site === null && catalog.site(later.stack) !== null;
+  const where = isCaptured ? `${laterLine} runs, outside any graph capture` : lineOf(site, laterLine);
+  const [waiter, call] = later.stream === null ? ['the host', dialect.calls[1]] : [streamText(later), dialect.calls[0]];
+  return `Before ${where}, make ${waiter} wait for ${streamText(earlier)}, with \`${call}\`.`;
+}
+
+function waitFor(catalog: Catalog, dialect: Dialect, report: Report): Proposal {
+  const { earlier, later, kind } = report;
+  const { name, frame } = placeInScope(catalog, dialect, earlier, later);
+  const site = edgeOf(catalog, frame, 'before');
   const waiter = streamOf(catalog, dialect, later);
   const onHost = later.stream === null;
+  const orAllocate = kind === 'use-before-alloc' ? ' Or allocate on the stream that uses the block.' : '';
+  if (name === undefined) {
+    const fix = waitInWords(catalog, dialect, report, site) + orAllocate;
+    return { fix, edit: null, site, effect: effectAt(catalog, 'wait', site, frame) };
+  }
   let code = onHost ? dialect.hostWait(name) : dialect.streamWait(name);
   // The user's name for the waiting stream spares a guess at how they imported CuPy.
   if (dialect === CUPY && !onHost && !onDefaultStream(catalog, later) && waiter)
     code = `${waiter}.wait_event(${name}.record())`;
-  const where = lineOf(frame ?? statementFrom(catalog, later.stack), later.operation);
-  const whose = frame
-    ? ''
-    : `, where \`${name}\` is the stream of ${lineOf(catalog.site(earlier.stack), earlier.operation)}`;
-  const sentences = [
-    `Add \`${code}\` before ${where}${whose}.`,
-    !onHost && dialect.aside?.(name, waiter ?? 'later_stream'),
-    kind === 'use-before-alloc' && 'Or allocate on the stream that uses the block.',
-  ];
-  return { fix: sentences.filter(Boolean).join(' '), edit: editAt(frame, code) };
+  const aside = !onHost && dialect.aside ? ` ${dialect.aside(name, waiter)}` : '';
+  return {
+    fix: `Add \`${code}\` before ${lineOf(site, later.operation)}.${aside}${orAllocate}`,
+    edit: editAt(site, code),
+    site,
+    effect: effectAt(catalog, code === dialect.hostWait(name) ? 'host-wait' : 'wait', site, frame),
+  };
 }
 
 /** The wait has to go beside the earlier call when the later one cannot name that stream. */
-function waitAtOnce(catalog: Catalog, { earlier }: Report, stream: string | undefined, reason: string): Fix {
+function waitAtOnce(catalog: Catalog, { earlier }: Report, stream: string | undefined, reason: string): Proposal {
   const site = edgeOf(catalog, catalog.site(earlier.stack), 'after');
-  const code = CUDA.hostWait(stream ?? 'stream');
+  const code = stream && CUDA.hostWait(stream);
+  const change = code ? `Add \`${code}\`` : 'Call `cudaStreamSynchronize` on its stream';
   return {
-    fix: `Add \`${code}\` after ${lineOf(site, earlier.operation)}, or record an event there for the other stream to wait on. ${reason}`,
-    edit: stream ? editAt(site, code, 'after') : null,
+    fix: `${change} after ${lineOf(site, earlier.operation)}, or record an event there for the other stream to wait on. ${reason}`,
+    edit: code ? editAt(site, code, 'after') : null,
+    site,
+    effect: null,
   };
 }
 
 /** Host memory went to a thread that runs none of the user's code, such as a DataLoader's pinning thread. */
-function waitBeforeLettingGo(catalog: Catalog, dialect: Dialect, { earlier }: Report): Fix {
-  const name = streamOf(catalog, dialect, earlier) ?? 'stream';
-  const where = lineOf(catalog.site(earlier.stack), earlier.operation);
-  return { fix: `Add \`${dialect.hostWait(name)}\` after ${where}, before the host memory is let go.`, edit: null };
+function waitBeforeLettingGo(catalog: Catalog, dialect: Dialect, { earlier }: Report): Proposal {
+  const name = streamOf(catalog, dialect, earlier);
+  const site = catalog.site(earlier.stack);
+  const change = name ? `Add \`${dialect.hostWait(name)}\`` : `Call \`${dialect.calls[1]}\` on its stream`;
+  const fix = `${change} after ${lineOf(site, earlier.operation)}, before the host memory is let go.`;
+  return { fix, edit: null, site, effect: null };
 }
 
 /** PyTorch runs a collective on a stream of its own, which only the returned handle can wait for. */
-function waitForCollective(catalog: Catalog, { earlier, later }: Report): Fix {
+function waitForCollective(catalog: Catalog, { earlier, later }: Report): Proposal {
   const [started, site] = [catalog.site(earlier.stack), statementFrom(catalog, later.stack)];
   const name = assignedName(catalog, started);
-  const code = `${name ?? 'work'}.wait()`;
+  const code = name && started?.function === site?.function ? `${name}.wait()` : undefined;
+  const change = code ? `Add \`${code}\`` : 'Call `wait`';
   return {
-    fix: `Add \`${code}\` before ${lineOf(site, later.operation)}, on the handle that ${lineOf(started, 'the collective')} returns with \`async_op=True\`.`,
-    edit: name && started?.function === site?.function ? editAt(site, code) : null,
+    fix: `${change} before ${lineOf(site, later.operation)}, on the handle that ${lineOf(started, 'the collective')} returns with \`async_op=True\`.`,
+    edit: code ? editAt(site, code) : null,
+    site,
+    effect: effectAt(catalog, 'wait', site),
   };
 }
 
 /** `held` is the block whose reuse it would be enough to delay. */
-export function wordFix(catalog: Catalog, report: Report, held: Block | undefined): Fix {
+export function proposeFix(catalog: Catalog, report: Report, held: Block | undefined): Proposal {
   const dialect = dialectOf(catalog, report, held);
   const { earlier } = report;
   const stream = catalog.stream(earlier.stream);
@@ -155,7 +236,8 @@ export function wordFix(catalog: Catalog, report: Report, held: Block | undefine
   const receiver = report.kind === 'unsafe-reuse' && report.later.stream === null && catalog.site(report.later.stack);
   if (receiver && isLibraryFrame(receiver)) return waitBeforeLettingGo(catalog, dialect, report);
   if (dialect !== TORCH) return waitFor(catalog, dialect, report);
-  if (held && heedsRecordStream(catalog, held)) return holdBack(catalog, report, held);
+  if (held && heedsRecordStream(catalog, held))
+    return waitInProducer(catalog, report) ?? holdBack(catalog, report, held);
   const onHiddenStream = streamOf(catalog, dialect, earlier) === undefined;
   const isCollective = earlier.operation.startsWith('c10d::') && onHiddenStream;
   return isCollective ? waitForCollective(catalog, report) : waitFor(catalog, dialect, report);

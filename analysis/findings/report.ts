@@ -16,9 +16,10 @@ export type Remedy =
 export interface ReportSide extends FindingSide {
   /** For a node of a running graph, where it was captured or set. */
   nodeStack?: StackId;
+  access?: Pick<PlacedAccess, 'block' | 'mode'>;
 }
 
-export interface Report extends Omit<Finding, 'count' | 'fix' | 'edit'> {
+export interface Report extends Omit<Finding, 'count' | 'fix' | 'edit' | 'cause'> {
   earlier: ReportSide;
   later: ReportSide;
   count?: number;
@@ -51,7 +52,8 @@ export function callSide(call: Call, role: string, block: Block | null): ReportS
 
 /** "reads", or whatever it does, and then `object`. */
 export function accessSide(access: PlacedAccess, object: string): ReportSide {
-  return { ...callSide(access.call, `${verb(access)} ${object}`, access.block), known: access.known };
+  const { call, block, mode, known } = access;
+  return { ...callSide(call, `${verb(access)} ${object}`, block), known, access: { block, mode } };
 }
 
 /** An access that leads into no live block. */

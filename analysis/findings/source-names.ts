@@ -22,7 +22,7 @@ export const lineOf = (frame: Frame | null, otherwise: string): string =>
 
 const parsed = new WeakMap<Frame, Statement | null>();
 
-function statementAt(catalog: Catalog, frame: Frame | null): Statement | null {
+export function statementAt(catalog: Catalog, frame: Frame | null): Statement | null {
   if (!frame?.line || catalog.sourceLine(frame.file, frame.line) === undefined) return null;
   if (!parsed.has(frame)) parsed.set(frame, parseStatement(catalog, frame));
   return parsed.get(frame)!;
@@ -46,7 +46,7 @@ export function edgeOf(catalog: Catalog, frame: Frame | null, side: 'before' | '
 }
 
 /** The innermost line of the user's beside which a statement can go. A compiled function runs as its header. */
-export function statementFrom(catalog: Catalog, stack: StackId): Frame | null {
+export function statementFrame(catalog: Catalog, stack: StackId): Frame | null {
   const site = catalog.site(stack);
   const isHeader = (frame: Frame): boolean => statementAt(catalog, frame)?.isDefinition ?? false;
   const frames = catalog.frames(stack);
@@ -54,8 +54,11 @@ export function statementFrom(catalog: Catalog, stack: StackId): Frame | null {
     site && isHeader(site)
       ? frames.slice(frames.indexOf(site) + 1).find((frame) => !isLibraryFrame(frame) && !isHeader(frame))
       : undefined;
-  return edgeOf(catalog, caller ?? site, 'before');
+  return caller ?? site;
 }
+
+export const statementFrom = (catalog: Catalog, stack: StackId): Frame | null =>
+  edgeOf(catalog, statementFrame(catalog, stack), 'before');
 
 /** What the code calls the stream that a call was made on. */
 export function streamName(catalog: Catalog, stack: StackId): ScopedName | undefined {
@@ -88,6 +91,33 @@ export function tensorName(catalog: Catalog, block: Block, user: Frame | null): 
     if (parts.size === 1) return [...parts][0];
   }
   return undefined;
+}
+
+/** The one value that a statement uses, if a method of it queued the work with no Python in between. */
+export function soleReceiver(catalog: Catalog, stack: StackId): string | undefined {
+  const site = catalog.site(stack);
+  const statement = site === catalog.frames(stack)[0] ? statementAt(catalog, site) : null;
+  const [name, ...others] = new Set(statement?.used.filter((used) => !/^torch\b/.test(used)));
+  const method = statement?.calls?.at(-1);
+  const text = site?.line ? catalog.sourceLine(site.file, site.line) : undefined;
+  return others.length === 0 && text?.includes(`${name}.${method}(`) ? name : undefined;
+}
+
+/**
+ * Work in a hook is recorded under the operator that ran the hook. That shows when an outer line calls the operator,
+ * and calls nothing by the name of the next function. Gives what the hook's own line calls.
+ */
+export function callInHook(catalog: Catalog, stack: StackId, operator: string): string | undefined {
+  const name = operator.replace(/^.*::/, '');
+  const frames = catalog.frames(stack);
+  const own = statementAt(catalog, catalog.site(stack))?.calls;
+  if (own === undefined || own.includes(name)) return undefined;
+  const isHook = (frame: Frame, index: number): boolean => {
+    if (isLibraryFrame(frame) || /^(?:__\w+__|forward|<\w+(?:comp|expr)>)$/.test(frame.function)) return false;
+    const calls = statementAt(catalog, frames[index + 1] ?? null)?.calls ?? [];
+    return calls.includes(name) && !calls.includes(frame.function);
+  };
+  return frames.some(isHook) ? own[0] || 'an operator' : undefined;
 }
 
 export function assignedName(catalog: Catalog, frame: Frame | null): string | undefined {

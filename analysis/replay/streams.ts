@@ -25,6 +25,8 @@ const UNSEEN_SIGNAL =
 const HOST_WAITED =
   "The host waited for another process's event. It was taken to follow all the work that this process's shared events do.";
 
+type OperationSink = Pick<AnalysisSink, 'operation'>;
+
 interface CallFacts {
   kind: Operation['kind'];
   name: string;
@@ -40,7 +42,7 @@ const streamOf = (scope: HostSyncEvent['scope']): StreamId | null => ('stream' i
 export class Streams {
   readonly #ordering: Ordering;
   readonly #checker: Checker;
-  readonly #sink: AnalysisSink;
+  readonly #sink: OperationSink;
   readonly #notes: Notes;
   readonly #journal: JournalWriter;
   /** Those that another process may record. */
@@ -49,7 +51,7 @@ export class Streams {
   readonly #published = new Clock();
   #nextOperation = 1;
 
-  constructor(ordering: Ordering, checker: Checker, sink: AnalysisSink, notes: Notes, journal: JournalWriter) {
+  constructor(ordering: Ordering, checker: Checker, sink: OperationSink, notes: Notes, journal: JournalWriter) {
     this.#ordering = ordering;
     this.#checker = checker;
     this.#sink = sink;

@@ -34,6 +34,11 @@ export function verdictJson(verdict: Verdict) {
       confirmation: finding.confirmation,
       earlier: sideJson(finding.earlier),
       later: sideJson(finding.later),
+      stake: finding.stake,
+      buffers: finding.cause?.buffers ?? [],
+      consumer: finding.cause?.consumer ?? null,
+      covers: finding.cause?.covers ?? [],
+      replayed: finding.cause?.replayed ?? false,
     };
   };
   const unseenJson = (entry: JudgedUnseen) => {

@@ -41,6 +41,7 @@ export function findingLines(finding: JudgedFinding, overview: Overview): string
     ...sideLines('earlier', earlier),
     ...sideLines('later', later),
     ...(finding.confirmation ? [`  ${bold('rerun   ')} ${printable(describeConfirmation(finding.confirmation))}`] : []),
+    ...(finding.stake ? [`  ${bold('stake   ')} ${printable(finding.stake)}`] : []),
     `  ${styleText(['bold', 'green'], 'fix     ')} ${printable(finding.fix)}`,
     ...(edit ? [`${gutter('+')} ${styleText('green', printable(edit.code))}`] : []),
     '',

@@ -36,7 +36,7 @@ export const COLUMNS = byName({
   title: '_trace.title',
   'host-or-command': '_process.host _process.command',
   json: `_trace.omitted _process.sees _device.peaks _source.lines _finding.edit _finding.earlier _finding.later
-    _block.touches _late_touches.touches _operation.accesses`,
+    _finding.cause _block.touches _late_touches.touches _operation.accesses`,
   blob: '_lane.extents _tile.data',
 });
 
@@ -48,6 +48,6 @@ export const JSON_FIELDS = byName({
   'source-file': 'file',
   title: 'title',
   code: 'code',
-  source: 'source',
+  source: 'source variable',
   identity: 'identity',
 });

@@ -5,6 +5,7 @@ import { blockView } from './blocks.ts';
 import { confirmationOf } from './confirmations.ts';
 import { storedOperation } from './operations.ts';
 import { describeBytes } from './finding-bytes.ts';
+import { causeView, describeStake } from './finding-cause.ts';
 import { overview } from './overview.ts';
 import { shifted } from './records.ts';
 import { perTrace, type StoredTrace } from './stored-trace.ts';
@@ -17,7 +18,7 @@ type StoredSide = Omit<FindingSide, 'stack' | 'forwardStack'> &
 type Row<Side> = Pick<
   FindingView,
   'id' | 'kind' | 'severity' | 'count' | 'message' | 'fix' | 'device' | 'address' | 'size'
-> & { edit: string | null; earlier: Side; later: Side };
+> & { edit: string | null; cause: string | null; earlier: Side; later: Side };
 type StoredFinding = Row<StoredSide>;
 
 const WAITS_SHOWN = 6;
@@ -140,8 +141,11 @@ export const findings = perTrace((trace): FindingView[] =>
   groups(trace).map((group) => {
     const first = group[0]!;
     const [earlier, later] = [sideView(trace, first.id, first.earlier), sideView(trace, first.id, first.later)];
+    const cause = causeView(trace, group);
     return {
       ...first,
+      cause,
+      stake: describeStake(cause),
       count: group.reduce((sum, { count }) => sum + count, 0),
       processes: [
         ...new Set(group.flatMap(({ id, earlier }) => [processOf(id) + (earlier.process ?? 0), processOf(id)])),

@@ -5,6 +5,7 @@ import type { Allocator, Coverage, Frame, NoteEvent, Registration } from '../../
 import type { Grade } from '../../analysis/evidence/grade.ts';
 import type {
   BlockAccess,
+  Cause,
   EvidenceTally,
   Finding,
   FindingKind,
@@ -12,6 +13,7 @@ import type {
   Operation,
   Peak,
   Peaks,
+  Place,
   Severity,
   Unseen,
   UnseenKind,
@@ -273,6 +275,8 @@ export interface FindingSideView {
   block: BlockView | null;
 }
 
+export type CauseView = Cause<Place & { source: string | null }>;
+
 /** One cause. Where ranks share it, the details are the first rank's and `count` is their sum. */
 export interface FindingView extends Pick<
   Finding,
@@ -287,6 +291,10 @@ export interface FindingView extends Pick<
   later: FindingSideView;
   /** Null until `memlane confirm` has tried it. */
   confirmation: Confirmation | null;
+  /** Null in a file that release 0.1.0 analysed, and between processes. */
+  cause: CauseView | null;
+  /** The buffers concerned and the first line that reads the doubtful value, in sentences, with names in backticks. */
+  stake: string | null;
   /** The last few waits and syncs that concern either stream, up to the later operation. */
   waits: OperationView[];
 }

@@ -187,7 +187,8 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
     const { kind, severity, count, message, fix, edit, device, address, size } = finding;
     const bytes = [device, address === null ? null : formatAddress(address), size];
     const advice = [message, fix, edit && JSON.stringify(edit)];
+    const cause = finding.cause ? JSON.stringify(finding.cause) : null;
     const sides = [side(finding.earlier), side(finding.later)];
-    tables.get('_finding').add(globalId(process, id), kind, severity, count, ...advice, ...bytes, ...sides);
+    tables.get('_finding').add(globalId(process, id), kind, severity, count, ...advice, ...bytes, ...sides, cause);
   }
 }

@@ -9,6 +9,7 @@ import { addNotice, ingest, noticesOf, processCount, setTitle, storedTitle } fro
 import { copyKeptLog, processOrigins, type ProcessOrigin } from '../../db/kept-logs.ts';
 import { appendDatabase } from '../../db/merge.ts';
 import type { WorkOptions } from '../progress.ts';
+import { groupByCause } from './group-by-cause.ts';
 import { readKeptLog } from './read-kept-log.ts';
 
 export interface AnalyseAgainOptions extends WorkOptions {
@@ -44,11 +45,12 @@ export async function analyseAgain(source: string, output: string, options: Anal
       }
       const id = processCount(db);
       const edits = editsOf(process.id);
-      const { open, finish } = ingest(db, FORMATS);
-      await readKeptLog(old, process, (info) => withEdits(edits, open(info)), { name, signal, onRead });
+      const writer = ingest(db, FORMATS);
+      await readKeptLog(old, process, (info) => withEdits(edits, writer.open(info)), { name, signal, onRead });
       // Beside an edited process, the log would bring the unedited one back under later rules.
       if (edits.length === 0) copyKeptLog(old, process.id, db, id);
-      finish();
+      await groupByCause(writer, () => ({ db: old, process: process.id, edits }), signal);
+      writer.finish();
       for (const notice of noticesOf(old, process.id)) addNotice(db, notice, id);
     }
     compareProcesses(db);

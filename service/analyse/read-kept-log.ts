@@ -21,7 +21,7 @@ export interface KeptLogOptions {
 /** Gives the events of the log that a database keeps for one process, a piece at a time. */
 export async function readKeptLog(
   db: Connection,
-  { id, file }: ProcessOrigin,
+  { id, file }: Pick<ProcessOrigin, 'id' | 'file'>,
   open: OpenProcess,
   { name, signal, onRead }: KeptLogOptions,
 ): Promise<void> {

@@ -1,15 +1,14 @@
 // The file in which a team lists the findings and open questions that it accepts.
 import picomatch from 'picomatch';
-import { FINDING_KINDS, UNSEEN_KINDS } from '../../analysis/records.ts';
+import { FINDING_KINDS, type Place, UNSEEN_KINDS } from '../../analysis/records.ts';
 import { InputError } from '../../collector/input-error.ts';
-import type { StackFrame } from '../../db/queries/trace-source.ts';
 import { readOptionFile } from './option-file.ts';
 
 export interface Suppression {
   /** Its place, as `file:line`. */
   origin: string;
   reason: string | null;
-  matches(kind: string, sites: (StackFrame | null)[]): boolean;
+  matches(kind: string, sites: (Place | null)[]): boolean;
 }
 
 const KINDS: readonly string[] = [...FINDING_KINDS, ...UNSEEN_KINDS];
@@ -28,7 +27,7 @@ function parseRule(text: string, path: string, lineNumber: number): Suppression[
   }
   const pattern = file.replaceAll('\\', '/').replace(/^\.?\//, '');
   const isFile = picomatch(`**/${pattern}`, { dot: true });
-  const isPlace = (site: StackFrame | null): boolean =>
+  const isPlace = (site: Place | null): boolean =>
     site !== null &&
     isFile(site.file.replaceAll('\\', '/').replace(/^(?:\.*\/)+/, '')) &&
     (line === undefined || site.line === Number(line)) &&

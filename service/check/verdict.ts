@@ -1,7 +1,9 @@
 // Weighs a trace's findings and open questions against what a team accepts, and decides the exit status.
 import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { HOST } from '../../analysis/events.ts';
-import { compareByIdentity, findingIdentity, siteIdentity } from '../../analysis/explain/identity.ts';
+import { causeIdentity, compareByIdentity, findingIdentity, siteIdentity } from '../../analysis/explain/identity.ts';
+import type { LinePair } from '../../analysis/records.ts';
 import type {
   FindingView,
   LedgerView,
@@ -82,26 +84,66 @@ function markBaseline<T extends { fingerprint: string; severity?: string }>(know
   for (const { entry } of compareByIdentity(known.map(identify), found.map(identify)).kept) entry.inBaseline = true;
 }
 
+const fingerprintOf = (identity: string): string => createHash('sha256').update(identity).digest('hex').slice(0, 32);
+
+/** Release 0.1.0 knew a finding by its two lines. To have accepted one of a cause's pairs is to accept the cause. */
+function markFormerBaseline(known: Baseline['findings'], found: JudgedFinding[]): void {
+  const former = found.flatMap((finding) =>
+    (finding.cause?.formerly ?? [])
+      .filter(({ severity }) => severity === finding.severity)
+      .map((pair) => ({ finding, pair })),
+  );
+  // What was one finding may be several now, and its one entry accepts them all.
+  const entries = [...Map.groupBy(former, ({ pair }) => JSON.stringify(pair)).values()].map((heirs) => {
+    const { pair } = heirs[0]!;
+    return { heirs, identity: fingerprintOf(findingIdentity(pair)) + pair.severity };
+  });
+  const accepted = known.map(({ fingerprint, severity }) => ({ identity: fingerprint + severity }));
+  for (const { heirs } of compareByIdentity(accepted, entries).kept)
+    for (const { finding } of heirs) finding.inBaseline = true;
+}
+
+/**
+ * The rules that accept a finding. One of its pairs of lines stands for the others if a replay has shown that the same
+ * edit cures them, and no other is more severe. Otherwise each that could be a finding of its own needs a rule.
+ */
+function rulesFor(finding: FindingView, suppressions: Suppression[]): Suppression[] {
+  const matching = ({ kind, earlier, later }: LinePair) =>
+    suppressions.filter(({ matches }) => matches(kind, [earlier.site, later.site]));
+  const { cause, severity } = finding;
+  if (cause === null || cause.covers.length === 1) return matching(finding);
+  const rules = cause.covers.filter((pair) => pair.severity === severity).flatMap(matching);
+  const isCovered = (pair: LinePair) => cause.covers.some((each) => isDeepStrictEqual(each, pair));
+  const needRules = cause.replayed ? [] : cause.formerly.filter(isCovered);
+  return needRules.every((pair) => matching(pair).length > 0) ? rules : [];
+}
+
 export async function judge(source: TraceSource, policy: Policy = {}): Promise<Verdict> {
   const { suppressions = [], baseline = { findings: [], unseen: [] } } = policy;
   const [overview, found, ledger] = await Promise.all([source.overview(), source.findings(), source.ledger()]);
   const unused = new Set(suppressions);
 
-  function judged<T extends { kind: string }>(item: T, identity: string, sites: (StackFrame | null)[]): T & Judgement {
-    const matching = suppressions.filter(({ matches }) => matches(item.kind, sites));
+  function judged<T>(item: T, identity: string, matching: Suppression[]): T & Judgement {
     for (const suppression of matching) unused.delete(suppression);
     return {
       ...item,
-      fingerprint: createHash('sha256').update(identity).digest('hex').slice(0, 32),
+      fingerprint: fingerprintOf(identity),
       inBaseline: false,
       suppressedBy: matching[0] ? { origin: matching[0].origin, reason: matching[0].reason } : null,
     };
   }
 
-  const allFindings = found.map((each) => judged(each, findingIdentity(each), [each.earlier.site, each.later.site]));
-  const allUnseen = ledger.unseen.map((each) => judged(each, unseenIdentity(each), questionSites(each)));
+  const allFindings = found.map((each) => judged(each, causeIdentity(each), rulesFor(each, suppressions)));
+  const allUnseen = ledger.unseen.map((each) =>
+    judged(
+      each,
+      unseenIdentity(each),
+      suppressions.filter(({ matches }) => matches(each.kind, questionSites(each))),
+    ),
+  );
   const [findings, unseen] = [allFindings.filter(isShown), allUnseen.filter(isShown)];
   markBaseline(baseline.findings, findings);
+  markFormerBaseline(baseline.findings, findings);
   markBaseline(baseline.unseen, unseen.filter(isOpenQuestion));
 
   const overBudget = overruns(overview, policy.budget);

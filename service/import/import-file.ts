@@ -6,6 +6,7 @@ import { NothingRecorded } from '../../collector/input-error.ts';
 import { readTraceFile, type ReadOptions } from '../../collector/read-trace.ts';
 import type { Connection } from '../../db/database.ts';
 import { ingest, processCount } from '../../db/ingest.ts';
+import { groupByCause } from '../analyse/group-by-cause.ts';
 import { keepLog, type ReadLog } from './keep-log.ts';
 
 /** Reads, analyses and stores the processes of one file. If its run recorded no memory, resolves to a line that says so. */
@@ -26,6 +27,7 @@ export async function importFile(db: Connection, path: string, options: ReadOpti
     nothingRecorded = error.message;
   }
   if (log) await keepLog(db, log, options.signal);
+  await groupByCause(writer, (id) => ({ db, process: id }), options.signal);
   writer.finish();
   return nothingRecorded;
 }

@@ -16,6 +16,7 @@ import { createTraceSource } from '../../db/queries/create-trace-source.ts';
 import type { Driver } from '../../db/queries/driver.ts';
 import type { TraceSource } from '../../db/queries/trace-source.ts';
 import { titleOf } from '../import/import-traces.ts';
+import { groupByCause } from '../analyse/group-by-cause.ts';
 import { keepLog, type ReadLog } from '../import/keep-log.ts';
 
 export interface FollowedLogs {
@@ -103,6 +104,7 @@ export function followLogs(folder: string, databasePath: string, { title = title
   async function complete(): Promise<boolean> {
     for (const log of logs.values()) log.finish();
     for (const log of opened) await keepLog(db, log);
+    await groupByCause(writer, (process) => ({ db, process }));
     writer.finish();
     compareProcesses(db);
     sealDatabase(db);

@@ -1,6 +1,6 @@
 import type { SyntaxNode } from '@lezer/common';
 import { parser } from '@lezer/python';
-import { argumentsIn, childrenOf, type Excerpt, type Grammar } from './excerpt.ts';
+import { argumentsIn, childrenOf, type Excerpt, type Grammar, NAME } from './excerpt.ts';
 import type { Statement } from './statement.ts';
 
 export const PYTHON: Grammar = { opening: '', parse: (text) => parser.parse(text) };
@@ -35,6 +35,9 @@ export function pythonStatement(excerpt: Excerpt): Statement | null {
     lastLine: excerpt.lineAt(last.to - 1),
     isDefinition: isHeader || first.name === 'DecoratedStatement',
     stream: enteredStream(excerpt, last),
+    streamBlockLine: streamBlockLine(excerpt, last),
+    inCapture: isInCapture(excerpt, last),
+    calls: statements.flatMap((statement) => callsIn(excerpt, statement)),
     assigned: hasOneTarget ? excerpt.nameOf(assignment[0]) : undefined,
     makesContainer: hasOneTarget && isContainer(excerpt, assignment),
     deleted: statements
@@ -62,9 +65,56 @@ function enteredStream(excerpt: Excerpt, statement: SyntaxNode): Statement['stre
     if (called !== undefined) return called;
     const bare = items.flatMap((item) => (item.nextSibling?.name === 'as' ? [] : (excerpt.nameOf(item) ?? [])));
     const named = bare.findLast((name) => !NOT_A_STREAM.test(name));
-    if (named) return named;
+    if (named) return streamBehind(excerpt, named, node) ?? named;
   }
   return undefined;
+}
+
+const STREAM_CONTEXT = new RegExp(String.raw`\.stream\s*[(,]\s*(?:stream\s*=\s*)?(${NAME})\s*\)`);
+
+/** For a name that was given a stream's context, as in `entered = torch.cuda.stream(side)`, that stream. */
+function streamBehind(excerpt: Excerpt, name: string, use: SyntaxNode): string | undefined {
+  let stream: string | undefined;
+  excerpt.tree.iterate({
+    to: use.from,
+    enter({ node }) {
+      if (node.name === 'FunctionDefinition' && node.to < use.from) return false;
+      if (node.name === 'AssignStatement' && excerpt.nameOf(node.firstChild) === name)
+        stream ??= STREAM_CONTEXT.exec(excerpt.textOf(node))?.[1];
+      return true;
+    },
+  });
+  return stream;
+}
+
+/** The innermost `with` around a statement, within its function, whose header matches. */
+function enclosingWith(excerpt: Excerpt, statement: SyntaxNode, header: RegExp): SyntaxNode | undefined {
+  for (let node = statement.parent; node && node.name !== 'FunctionDefinition'; node = node.parent) {
+    if (node.name === 'WithStatement' && ownParts(node).some((part) => header.test(excerpt.textOf(part)))) return node;
+  }
+  return undefined;
+}
+
+function streamBlockLine(excerpt: Excerpt, statement: SyntaxNode): number | undefined {
+  const body = enclosingWith(excerpt, statement, /stream(?!ing|er)/i)?.getChild('Body');
+  const first = body && childrenOf(body).find(({ name }) => name !== ':');
+  return first ? excerpt.lineAt(first.from) : undefined;
+}
+
+function isInCapture(excerpt: Excerpt, statement: SyntaxNode): boolean {
+  if (enclosingWith(excerpt, statement, /\bcuda\.graph\(/)) return true;
+  const marks = excerpt.text.slice(0, statement.from).match(/\.(?:capture_(?:begin|end)|(?:begin|end)_capture)\(/g);
+  return marks?.at(-1)?.includes('begin') ?? false;
+}
+
+function callsIn(excerpt: Excerpt, statement: SyntaxNode): string[] {
+  const calls: string[] = [];
+  for (const part of ownParts(statement)) {
+    const cursor = part.cursor();
+    do if (cursor.name === 'CallExpression') calls.push(/\w*$/.exec(excerpt.textOf(cursor.node.firstChild!))![0]);
+    while (cursor.next() && cursor.from < part.to);
+  }
+  return calls;
 }
 
 function streamOfCall(excerpt: Excerpt, item: SyntaxNode): Statement['stream'] {
@@ -73,6 +123,8 @@ function streamOfCall(excerpt: Excerpt, item: SyntaxNode): Statement['stream'] {
   if (callee === 'stream' || callee === 'StreamContext') {
     return excerpt.nameOf(argumentsIn(item.getChild('ArgList'))[0]?.at(-1)) ?? null;
   }
+  const alias = item.firstChild!.name === 'VariableName' ? streamBehind(excerpt, callee!, item) : undefined;
+  if (alias) return alias;
   if (callee !== 'Stream' && callee !== 'ExternalStream') return undefined;
   return (item.nextSibling?.name === 'as' && excerpt.nameOf(item.nextSibling.nextSibling)) || null;
 }
