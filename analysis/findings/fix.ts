@@ -33,7 +33,7 @@ interface Dialect {
   /** The calls by which a stream waits, and the host. */
   calls: [string, string];
   /** Said after a stream's wait. */
-  aside?(other: string, waiter: string | undefined): string;
+  aside?: string;
 }
 
 const TORCH: Dialect = {
@@ -55,10 +55,7 @@ const CUDA: Dialect = {
   streamWait: (other) => `cudaStreamSynchronize(${other});`,
   hostWait: (stream) => `cudaStreamSynchronize(${stream});`,
   calls: ['cudaStreamWaitEvent', 'cudaStreamSynchronize'],
-  aside: (other, waiter) =>
-    waiter === undefined
-      ? 'To keep the host running, record an event there and wait for it with `cudaStreamWaitEvent`.'
-      : `To keep the host running, use an event: \`cudaEventRecord(done, ${other}); cudaStreamWaitEvent(${waiter}, done);\``,
+  aside: 'To keep the host running, record an event on that stream and wait for it with `cudaStreamWaitEvent`.',
 };
 
 /** Neither framework's streams can wait for the other's, but the host can wait for both. */
@@ -150,13 +147,16 @@ function placeInScope(catalog: Catalog, dialect: Dialect, earlier: FindingSide, 
 
 /** For where the streams have no names that could be pasted. */
 function waitInWords(catalog: Catalog, dialect: Dialect, { earlier, later }: Report, site: Frame | null): string {
-  const streamText = (side: FindingSide) =>
-    onDefaultStream(catalog, side)
-      ? 'the default stream'
-      : `the stream of ${lineOf(catalog.site(side.stack), side.operation)}`;
-  const laterLine = lineOf(statementFrom(catalog, later.stack), later.operation);
-  const isCaptured = site === null && catalog.site(later.stack) !== null;
-  const where = isCaptured ? `${laterLine} runs, outside any graph capture` : lineOf(site, laterLine);
+  const where =
+    site === null && catalog.site(later.stack) !== null
+      ? `${lineOf(catalog.site(later.stack), later.operation)} runs, outside any graph capture`
+      : lineOf(site, later.operation);
+  const streamText = (side: FindingSide): string => {
+    if (onDefaultStream(catalog, side)) return 'the default stream';
+    const name = streamName(catalog, side.stack)?.name;
+    const line = lineOf(catalog.site(side.stack), side.operation);
+    return `${line === where && side === later ? 'its stream' : `the stream of ${line}`}${name ? ` (\`${name}\` there)` : ''}`;
+  };
   const [waiter, call] = later.stream === null ? ['the host', dialect.calls[1]] : [streamText(later), dialect.calls[0]];
   return `Before ${where}, make ${waiter} wait for ${streamText(earlier)}, with \`${call}\`.`;
 }
@@ -176,7 +176,7 @@ function waitFor(catalog: Catalog, dialect: Dialect, report: Report): Proposal {
   // The user's name for the waiting stream spares a guess at how they imported CuPy.
   if (dialect === CUPY && !onHost && !onDefaultStream(catalog, later) && waiter)
     code = `${waiter}.wait_event(${name}.record())`;
-  const aside = !onHost && dialect.aside ? ` ${dialect.aside(name, waiter)}` : '';
+  const aside = !onHost && dialect.aside ? ` ${dialect.aside}` : '';
   return {
     fix: `Add \`${code}\` before ${lineOf(site, later.operation)}.${aside}${orAllocate}`,
     edit: editAt(site, code),

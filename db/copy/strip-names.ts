@@ -17,16 +17,21 @@ export class NameStripper {
     }
   }
 
+  #rename(name: string): string {
+    if (LIBRARY.test(name) || !this.#wordsInSource.has(/^\w*/.exec(name)![0])) return name;
+    if (!this.#placeholders.has(name)) this.#placeholders.set(name, `name${this.#placeholders.size + 1}`);
+    return this.#placeholders.get(name)!;
+  }
+
   code(code: string): string {
-    const stripped = code.replace(RECEIVER_OR_ARGUMENT, (name) => {
-      if (LIBRARY.test(name) || !this.#wordsInSource.has(/^\w+/.exec(name)![0])) return name;
-      if (!this.#placeholders.has(name)) this.#placeholders.set(name, `name${this.#placeholders.size + 1}`);
-      return this.#placeholders.get(name)!;
-    });
+    const stripped = code.replace(RECEIVER_OR_ARGUMENT, (name) => this.#rename(name));
     return this.#placeholders.get(code) ?? stripped;
   }
 
+  /** A fix in words gives a stream's name as "(`side` there)". */
   text(text: string): string {
-    return text.replace(/`([^`]+)`/g, (_, code: string) => `\`${this.code(code)}\``);
+    return text.replace(/`([^`]+)`( there\))?/g, (_, code: string, there?: string) =>
+      there ? `\`${this.#rename(code)}\`${there}` : `\`${this.code(code)}\``,
+    );
   }
 }
