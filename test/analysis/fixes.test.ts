@@ -148,9 +148,9 @@ it('takes no last argument for the stream of a call that leaves its stream out',
   const source = 'fill<<<1, 1, 0, job>>>(in);\ncudaMemcpyAsync(out, in, n, cudaMemcpyDeviceToDevice);';
   const s = new Scenario({ language: 'native', source });
   s.alloc(BASE);
-  s.at(1).work(SIDE, [write(BASE)]);
-  s.at(2).work(LEGACY, [read(BASE)]);
-  expect(s.analyse().findings[0].fix).toContain('cudaStreamWaitEvent(cudaStreamLegacy, done)');
+  s.at(2).work(LEGACY, [write(BASE)]);
+  s.at(1).work(SIDE, [read(BASE)]);
+  expect(s.analyse().findings[0].edit.code).toBe('cudaStreamSynchronize(cudaStreamLegacy);');
 });
 
 it("blames a graph's launch, and says which node is meant", () => {
