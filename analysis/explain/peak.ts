@@ -28,7 +28,8 @@ export function explainPeak(sites: CallSites, peak: Peak, reservedBytes: number 
     hasHistory(sites.history)
   ) {
     const last = formatBytes(sumOf(sites.usageAt(Number.MAX_VALUE), (entry) => entry.bytes));
-    sentences.push(`The history began late: usage starts at that level and falls to ${last}.`);
+    if (last !== formatBytes(peak.bytes))
+      sentences.push(`The history began late: usage starts at that level and falls to ${last}.`);
   }
   const advice = liveMemoryAdvice(usage, owners, peak.bytes);
   if (unattributedBytes > (owners[0]?.bytes ?? 0)) {

@@ -36,15 +36,15 @@ export const COLUMNS = byName({
   title: '_trace.title',
   'host-or-command': '_process.host _process.command',
   json: `_trace.omitted _process.sees _device.peaks _source.lines _finding.edit _finding.earlier _finding.later
-    _finding.cause _block.touches _late_touches.touches _operation.accesses`,
+    _finding.cause _block.touches _late_touches.touches _operation.accesses _oom.stated`,
   blob: '_lane.extents _tile.data',
 });
 
 /** Of the JSON columns, and of the insights that a report stores. A list's items go by the list's name. */
 export const JSON_FIELDS = byName({
   word: 'address cause foundBy kind known language limit names place severity status',
-  prose: `advice callees caveats change conf function kernel lines marker message moment name notes notReplayed omitted
-    operation outcome process role statement verdict`,
+  prose: `advice callees caveats change conf function kernel label lines marker message moment name notReplayed notes
+    omitted operation outcome process role shape statement verdict`,
   'source-file': 'file',
   title: 'title',
   code: 'code',

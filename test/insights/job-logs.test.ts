@@ -165,6 +165,11 @@ describe('a BFC dump', () => {
     });
   });
 
+  it('keeps a last chunk without a line end only if it fills the region', async () => {
+    expect(await failureIn(lines.join('\n'))).toMatchObject({ cause: 'fragmentation', cachedBytes: 2048 });
+    expect(await failureIn(lines.join('\n').slice(0, -1))).toMatchObject({ cause: 'unknown', cachedBytes: null });
+  });
+
   it('gives no cause, and says so, if a chunk line cannot be read', async () => {
     const text = bfcLog(lines.with(2, lines[2]!.replace('of size', 'holding')));
     expect(await failureIn(text)).toMatchObject({ cause: 'unknown', liveBytes: null, cachedBytes: null });

@@ -13,6 +13,8 @@ import { createInsights } from '../../db/queries/insights/create-insights.ts';
 import { precomputeInsights } from '../../db/queries/insights/stored-insights.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { report } from '../../service/report/report.ts';
+import { XLA_PLAN } from '../formats/samples.ts';
+import { fileOf } from '../formats/support.ts';
 import { reportParts } from '../support/stored-bytes.ts';
 import { FIXTURES, temporaryFolder, traceFromFiles } from '../support/traces.ts';
 
@@ -52,6 +54,16 @@ it.each([LOGS, 'traces/pytorch/oom.pickle', 'traces/pytorch/leak.pickle', 'trace
     expect([...stripper.unlisted]).toEqual([]);
   },
 );
+
+it("keeps the shapes and names of XLA's buffers, without their folders", async () => {
+  const { driver } = await traceFromFiles(fileOf(XLA_PLAN.replace('/job/', '/planted/')));
+  const stripper = new Stripper(driver, STRIP);
+  writeCopy(driver, stripper);
+  const insights = JSON.stringify(stripper.value(await precomputeInsights(createInsights(driver))));
+  expect([...stripper.unlisted]).toEqual([]);
+  expect(insights).toContain('f32[1536,1024]');
+  expect(insights).not.toMatch(MARKER);
+});
 
 it('removes text that is not listed', async () => {
   const stripper = new Stripper((await traceFromFiles('traces/sanitizer/racecheck.xml')).driver, STRIP);

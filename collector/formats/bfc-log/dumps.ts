@@ -81,7 +81,7 @@ export class DumpReader {
     let match: RegExpExecArray | null;
     const mayBeCut = (found: RegExpExecArray) => !ended && found.index + found[0].length === line.length;
     if ((match = CHUNK.exec(line))) {
-      if (!mayBeCut(match)) this.addChunk(match);
+      if (!mayBeCut(match) || this.fillsRegions(Number(match[3]))) this.addChunk(match);
     } else if (ANY_CHUNK.test(line)) {
       if (ended) this.current().unreadChunks++;
     } else if ((match = FAILURE.exec(line)) && !SURVIVED.test(line)) this.addFailure(match);
@@ -107,6 +107,12 @@ export class DumpReader {
       }
     }
     return this.all.filter(({ chunks, failedBytes }) => chunks.length > 0 || failedBytes !== null);
+  }
+
+  /** A size that has lost digits would leave a gap. */
+  private fillsRegions(size: number): boolean {
+    const { chunks, regionBytes } = this.current();
+    return chunks.reduce((sum, chunk) => sum + chunk.size, size) === regionBytes;
   }
 
   private addChunk([, state, address, size, operation]: RegExpExecArray): void {

@@ -30,10 +30,15 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
   }
   for (const { writer, reports } of processes) {
     const stacks = reports.some((report) => report.kind === 'failure' && report.stack.length > 0);
-    emitReports(
-      open(processInfo(input, pytorchLogFormat.id, { levels: 'reported', sees: { stacks } }, writer)),
-      reports,
-    );
+    const all = reports.map((report) => (report.kind === 'failure' ? levelsAt(report) : report.peak));
+    const gives = (level: keyof Levels) => all.every((levels) => levels[level] !== undefined);
+    const sees = {
+      stacks,
+      requestedSizes: gives('requested'),
+      allocatedSizes: gives('allocated'),
+      reservedSizes: gives('reserved'),
+    };
+    emitReports(open(processInfo(input, pytorchLogFormat.id, { levels: 'reported', sees }, writer)), reports);
   }
 }
 
@@ -56,12 +61,17 @@ function emitReports(emit: Emit, reports: Report[]): void {
   }
 }
 
-function emitFailure(emit: Emit, { message, stack: frames }: Failure, stacks: StackTable): void {
-  const { device, requestBytes: size, totalBytes, freeBytes, reservedBytes, stated } = message;
-  const stack = stacks.stackId(frames);
+const levelsAt = ({ message }: Failure): Levels => ({
+  allocated: message.stated.liveBytes,
+  reserved: message.reservedBytes,
+});
+
+function emitFailure(emit: Emit, failure: Failure, stacks: StackTable): void {
+  const { device, requestBytes: size, totalBytes, freeBytes, stated } = failure.message;
+  const stack = stacks.stackId(failure.stack);
   stacks.declare(emit);
   if (totalBytes !== undefined) emit({ type: 'device', device, name: null, totalBytes });
-  emitLevels(emit, device, { allocated: stated.liveBytes, reserved: reservedBytes });
+  emitLevels(emit, device, levelsAt(failure));
   const deviceFreeBytes = freeBytes ?? null;
   emit({ type: 'oom', time: 0, device, size, deviceFreeBytes, pool: POOL, stream: null, stack, stated });
 }
