@@ -59,8 +59,7 @@ function isContainer(excerpt: Excerpt, assignment: SyntaxNode[]): boolean {
 function enteredStream(excerpt: Excerpt, statement: SyntaxNode): Statement['stream'] {
   for (let node = statement.parent; node && node.name !== 'FunctionDefinition'; node = node.parent) {
     if (node.name !== 'WithStatement') continue;
-    const parts = ownParts(node);
-    const items = parts.filter((part) => ['with', ',', '('].includes(parts[parts.indexOf(part) - 1]?.name ?? ''));
+    const items = itemsOf(node);
     const called = items.map((item) => streamOfCall(excerpt, item)).findLast((stream) => stream !== undefined);
     if (called !== undefined) return called;
     const bare = items.flatMap((item) => (item.nextSibling?.name === 'as' ? [] : (excerpt.nameOf(item) ?? [])));
@@ -87,22 +86,29 @@ function streamBehind(excerpt: Excerpt, name: string, use: SyntaxNode): string |
   return stream;
 }
 
-/** The innermost `with` around a statement, within its function, whose header matches. */
-function enclosingWith(excerpt: Excerpt, statement: SyntaxNode, header: RegExp): SyntaxNode | undefined {
+const itemsOf = (withStatement: SyntaxNode): SyntaxNode[] =>
+  ownParts(withStatement).filter((_, index, parts) => ['with', ',', '('].includes(parts[index - 1]?.name ?? ''));
+
+/** The innermost `with` around a statement, within its function, that has such an item. */
+function enclosingWith(statement: SyntaxNode, hasItem: (item: SyntaxNode) => boolean): SyntaxNode | undefined {
   for (let node = statement.parent; node && node.name !== 'FunctionDefinition'; node = node.parent) {
-    if (node.name === 'WithStatement' && ownParts(node).some((part) => header.test(excerpt.textOf(part)))) return node;
+    if (node.name === 'WithStatement' && itemsOf(node).some(hasItem)) return node;
   }
   return undefined;
 }
 
 function streamBlockLine(excerpt: Excerpt, statement: SyntaxNode): number | undefined {
-  const body = enclosingWith(excerpt, statement, /stream(?!ing|er)/i)?.getChild('Body');
+  const entersStream = (item: SyntaxNode): boolean => {
+    const entered = excerpt.textOf(item).replace(/(?<=\w)\([^()]*\)/g, '');
+    return /stream(?!ing|er)/i.test(entered) || streamBehind(excerpt, entered, item) !== undefined;
+  };
+  const body = enclosingWith(statement, entersStream)?.getChild('Body');
   const first = body && childrenOf(body).find(({ name }) => name !== ':');
   return first ? excerpt.lineAt(first.from) : undefined;
 }
 
 function isInCapture(excerpt: Excerpt, statement: SyntaxNode): boolean {
-  if (enclosingWith(excerpt, statement, /\bcuda\.graph\(/)) return true;
+  if (enclosingWith(statement, (item) => /\bcuda\.graph\(/.test(excerpt.textOf(item)))) return true;
   const marks = excerpt.text.slice(0, statement.from).match(/\.(?:capture_(?:begin|end)|(?:begin|end)_capture)\(/g);
   return marks?.at(-1)?.includes('begin') ?? false;
 }
