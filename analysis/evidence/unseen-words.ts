@@ -116,7 +116,7 @@ export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
     remedy: 'Check those calls by hand: docs/unseen.md lists them.',
   },
   'kernel-footprints': {
-    subject: 'what kernels access beyond their arguments',
+    subject: 'what unwatched kernels access beyond their arguments',
     message:
       'These kernels were not watched. Their accesses come from their arguments, so an overrun or a pointer held in device memory is not seen.',
     remedy: 'Hand-written kernels are the likeliest to stray, and are listed first.',

@@ -12,6 +12,12 @@ describe('a recording and a snapshot of one program', () => {
       expect(Math.abs((recorded[role] ?? 0) - (snapshot[role] ?? 0)), role).toBeLessThan(MiB);
     }
   });
+
+  it('agree on a Llama', async () => {
+    const snapshot = rolesOf(await explained('traces/pytorch/transformers_train.pickle.gz'));
+    expect(snapshot.backward).toBeGreaterThan(50 * MiB);
+    expect(rolesOf(await explained('recordings/transformers.train'))).toEqual(snapshot);
+  });
 });
 
 it("lists a line's backward pass apart from its forward pass", async () => {
