@@ -43,7 +43,7 @@ class Run:
         ending = execute(command, self.source.parent, self.folder / "output.txt", options.timeout)
         if ending != "exit 0":
             errors = "".join(file.read_text(errors="replace") for file in self.folder.glob("errors.txt"))
-            print(f"{self.folder.name}: {ending}: {errors[-300:]}", flush=True)
+            print(f"{self.folder.name}: {ending}: {errors[-600:]}", flush=True)
 
     def printed(self, label: str) -> str | None:
         match = re.search(rf"^{label}: (.*)", (self.folder / "output.txt").read_text(errors="replace"), re.MULTILINE)
@@ -69,6 +69,12 @@ def copy_without_stalls(scratch: Path) -> None:
         shutil.copytree(HERE / name, scratch / name)
     for twin in (scratch / "cases/twin.py", scratch / "cases/twin.cuh"):
         twin.write_text(re.sub(r"STALL = [\d_]+", "STALL = 0", twin.read_text()))
+    # Some lose their race even so. A pause on the host lets the earlier side win, and orders nothing.
+    for source in scratch.glob("cases/*.py"):
+        source.write_text(source.read_text().replace(")  # EARLIER", "); __import__('time').sleep(0.2)"))
+    for source in scratch.glob("cases/*.cu"):
+        source.write_text(source.read_text().replace("// EARLIER", "usleep(200000);"))
+    (scratch / "cases/twin.cuh").write_text((scratch / "cases/twin.cuh").read_text() + "#include <unistd.h>\n")
 
 
 def report(source: Path, scratch: Path) -> bool:
@@ -76,8 +82,8 @@ def report(source: Path, scratch: Path) -> bool:
     bad, good = (Run(source, twin, "confirm", scratch) for twin in ("bad", "good"))
     happened = bad.observed() == "corrupted" and "confirmed" in bad.outcomes()
     passed = unaided == "intact" and happened and good.observed() == "intact" and "confirmed" not in good.outcomes()
-    cells = [f"{run.observed()}: {', '.join(run.outcomes())}" for run in (bad, good)]
-    print(f"{source.stem:28}{unaided:11}{cells[0]:36}{cells[1]:36}{'' if passed else 'UNEXPECTED'}")
+    cells = [f"{run.observed()}: {', '.join(sorted(set(run.outcomes())))}" for run in (bad, good)]
+    print(f"{source.stem:28}{unaided:11}{cells[0]:35} {cells[1]:35} {'' if passed else 'UNEXPECTED'}")
     return passed
 
 

@@ -19,10 +19,8 @@ def run_plan(path: Path, options: Options, environment: dict[str, str], run: str
     folder = options.output.resolve()
     for_agent = folder / f".confirm-{run}"
     for_agent.write_text(plan.for_agent, encoding="utf-8", errors="replace")
-    # Streams that share one of the GPU's queues would be held together.
-    variables = {"CUDA_DEVICE_MAX_CONNECTIONS": "32", **environment, "MEMLANE_CONFIRM": str(for_agent)}
     try:
-        status = run_child(options.command, variables)
+        status = run_child(options.command, {**environment, "MEMLANE_CONFIRM": str(for_agent)})
     finally:
         for_agent.unlink()
     results = best_results(list(folder.glob(f"{for_agent.name}.*.attempts")), len(plan.findings))

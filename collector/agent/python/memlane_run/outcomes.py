@@ -18,7 +18,10 @@ RESULTS = {
     "cannot-delay": ("not-reached", "The agent could not run its kernel on this GPU."),
     "delayed": ("not-reached", "The program ended during the delay."),
     "seen": ("not-reached", "The earlier side ran, but not as often as in the recording."),
-    "unseen": ("not-reached", "The earlier side never ran. The command or its source may differ from the recording's."),
+    "unseen": (
+        "not-reached",
+        "The earlier side never ran. The program failed first, or differs from the recorded one.",
+    ),
 }
 
 
