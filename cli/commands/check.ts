@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { parseBytes } from '../../analysis/units.ts';
 import { check, type CheckOptions } from '../../service/check/check.ts';
 import { verdictJson } from '../check/json.ts';
+import { verdictMarkdown } from '../check/markdown.ts';
 import { printVerdict } from '../check/print-verdict.ts';
 import { verdictSarif } from '../check/sarif.ts';
 import { printJson } from '../output.ts';
@@ -16,6 +17,7 @@ export function register(program: Command): void {
     .argument('<trace...>')
     .option('--json', 'print JSON')
     .addOption(new Option('--sarif', 'print SARIF 2.1.0').conflicts('json'))
+    .addOption(new Option('--markdown', 'print each finding as the text of an issue').conflicts(['json', 'sarif']))
     .option('--allow-partial', 'exit 0 rather than 3')
     .option(
       '--suppressions <file>',
@@ -29,11 +31,14 @@ export function register(program: Command): void {
     )
     .option('--max-allocated <size>', "fail if a GPU's allocated peak is above this, such as 20GiB", parseBytes)
     .option('--max-reserved <size>', "fail if a GPU's reserved peak is above this", parseBytes)
-    .action(async (traces: string[], options: CheckOptions & { json?: boolean; sarif?: boolean }) => {
-      const verdict = await check(traces, options, withTrace);
-      if (options.json) printJson(verdictJson(verdict));
-      else if (options.sarif) printJson(verdictSarif(verdict, traces[0]!, options.baseline !== undefined));
-      else printVerdict(verdict);
-      process.exitCode = verdict.exitCode;
-    });
+    .action(
+      async (traces: string[], options: CheckOptions & Partial<Record<'json' | 'sarif' | 'markdown', boolean>>) => {
+        const verdict = await check(traces, options, withTrace);
+        if (options.json) printJson(verdictJson(verdict));
+        else if (options.sarif) printJson(verdictSarif(verdict, traces[0]!, options.baseline !== undefined));
+        else if (options.markdown) console.log(verdictMarkdown(verdict));
+        else printVerdict(verdict);
+        process.exitCode = verdict.exitCode;
+      },
+    );
 }

@@ -29,8 +29,12 @@ function processes(trace: StoredTrace): ProcessView[] {
     trace.driver.all<ProcessView['notes'][number] & { id: number }>('SELECT * FROM _note ORDER BY id'),
     ({ id }) => processOf(id),
   );
+  const versions = Map.groupBy(
+    trace.driver.all<ProcessView['versions'][number] & { id: number }>('SELECT * FROM _version ORDER BY id'),
+    ({ id }) => processOf(id),
+  );
   return trace.driver
-    .all<Stored<Omit<ProcessView, 'notes' | 'allocatorSettings' | 'rangeRows'>, 'sees'>>(
+    .all<Stored<Omit<ProcessView, 'notes' | 'versions' | 'allocatorSettings' | 'rangeRows'>, 'sees'>>(
       `SELECT id, name, format, format_name AS formatName, file, pid, rank, host, command, sees,
          starts_mid_run AS startsMidRun
        FROM _process ORDER BY rank NULLS LAST, id`,
@@ -40,6 +44,7 @@ function processes(trace: StoredTrace): ProcessView[] {
       sees: JSON.parse(row.sees),
       startsMidRun: row.startsMidRun === 1,
       allocatorSettings: settingsOf(trace, row.id).at(-1)?.conf ?? null,
+      versions: (versions.get(row.id) ?? []).map(({ name, version }) => ({ name, version })),
       rangeRows: rangeThreads(trace, row.id).reduce((sum, { rows }) => sum + rows, 0),
       notes: (notes.get(row.id) ?? []).map(({ kind, text }) => ({ kind, text })),
     }));

@@ -60,6 +60,8 @@ export interface ProcessView {
   sees: Coverage;
   startsMidRun: boolean;
   allocatorSettings: string | null;
+  /** Of the driver, Python and PyTorch, where the source says. */
+  versions: { name: string; version: string }[];
   notes: { kind: NoteEvent['kind']; text: string }[];
   /** How many rows its ranges need: every `RangeView.depth` is below it. */
   rangeRows: number;

@@ -1,5 +1,6 @@
 import { Wrench } from 'lucide-react';
 import { OUTCOME_WORDS } from '../../analysis/confirmation.ts';
+import { findingMarkdown } from '../../db/queries/finding-markdown.ts';
 import type { FindingView } from '../../db/queries/trace-source.ts';
 import { useTrace } from '../state/context.ts';
 import { Badge } from '../ui/Badge.tsx';
@@ -11,7 +12,6 @@ import { formatBytes, formatMoment } from '../ui/format.ts';
 import { LongName } from '../ui/LongName.tsx';
 import { Prose } from '../ui/Prose.tsx';
 import { FrameLink, StackView } from '../ui/StackView.tsx';
-import { findingText } from './finding-text.ts';
 import { FindingPicture, PictureButtons } from './FindingPicture.tsx';
 import { actorOf, GRADE_MEANINGS, KINDS, SIDES, tenantName, type Side } from './kinds.ts';
 import { Occurrences } from './Occurrences.tsx';
@@ -109,6 +109,7 @@ function Fix({ finding: { fix, edit } }: { finding: FindingView }) {
 }
 
 export function FindingDetail({ finding }: { finding: FindingView }) {
+  const { overview } = useTrace();
   return (
     <article className="finding" aria-label="Finding">
       <header className="finding-head">
@@ -120,7 +121,7 @@ export function FindingDetail({ finding }: { finding: FindingView }) {
         <Occurrences of={finding} note=", the first shown" />
         <span className="spacer" />
         <div className="button-row">
-          <CopyButton variant="quiet" label="Copy text" text={findingText(finding)} />
+          <CopyButton variant="quiet" label="Copy as issue" text={findingMarkdown(finding, overview)} />
           <PictureButtons finding={finding} />
         </div>
         <p>

@@ -3,7 +3,7 @@ import type { FindingView } from '../../db/queries/trace-source.ts';
 import { fullLocation } from '../ui/format.ts';
 import { actorOf, SIDES } from './kinds.ts';
 
-/** A finding as plain text, for a bug report or a screen reader. */
+/** A finding as plain text, for a screen reader. */
 export function findingText(finding: FindingView): string {
   const sides = SIDES.flatMap((side, index) => {
     const { operation, role, known, site } = finding[side];

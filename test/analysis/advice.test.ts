@@ -54,7 +54,7 @@ describe('a wait in a loop', () => {
 
   function loop({
     before = (s: Scenario): unknown => compute(s),
-    after = (_: Scenario): unknown => null,
+    after = undefined as ((s: Scenario) => unknown) | undefined,
     scope = { context: 1 } as object,
     wait = { waitedNs: 5 * MS } as object,
     rounds = 10,
@@ -66,7 +66,7 @@ describe('a wait in a loop', () => {
     for (let round = 1; round <= rounds; round++) {
       before(s);
       s.at(2).call({ type: 'host-sync', time: round * stepNs, scope, call: 'cuCtxSynchronize', ...wait });
-      after(s);
+      after?.(s);
     }
     return s.analyse().findings;
   }

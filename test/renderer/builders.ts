@@ -34,6 +34,7 @@ export function processView(id: number, sees: Partial<ProcessView['sees']> = {})
     command: null,
     startsMidRun: false,
     allocatorSettings: null,
+    versions: [],
     notes: [],
     rangeRows: 0,
     sees: { ...SEES_EVERYTHING, ...sees },
