@@ -1,4 +1,5 @@
 // A finding as the text of an issue, for `check --markdown` and the app. It names no host, command or home folder.
+import { describeConfirmation } from '../../analysis/confirmation.ts';
 import { HOST } from '../../analysis/events.ts';
 import { baseName, formatCount } from '../../analysis/units.ts';
 import { code, codeBlock, prose } from './markdown.ts';
@@ -41,7 +42,7 @@ function missingOrder({ kind, earlier, later }: FindingView): string {
 function fixParagraphs({ fix, edit }: FindingView): string[] {
   const words = `**Fix:** ${prose(fix)}`;
   if (edit === null) return [words];
-  return [words, `Add ${edit.place} ${place(edit)}:`, codeBlock(edit.code, languageOf(edit.file))];
+  return [words, `The line that goes ${edit.place} ${place(edit)}:`, codeBlock(edit.code, languageOf(edit.file))];
 }
 
 function versions({ processes }: FindingView, overview: Overview): string {
@@ -56,7 +57,7 @@ function versions({ processes }: FindingView, overview: Overview): string {
 }
 
 export function findingMarkdown(finding: FindingView, overview: Overview): string {
-  const { severity, kind, message, count, earlier, later } = finding;
+  const { severity, kind, message, count, earlier, later, confirmation } = finding;
   const site = finding.edit ?? later.site ?? earlier.site;
   return [
     `### ${prose(`${kind} (${severity})`)}${site ? ` at ${place(site)}` : ''}`,
@@ -65,6 +66,7 @@ export function findingMarkdown(finding: FindingView, overview: Overview): strin
     ...sideParagraphs('Later', later),
     missingOrder(finding),
     ...fixParagraphs(finding),
+    confirmation && `**Rerun with \`memlane confirm\`:** ${prose(describeConfirmation(confirmation))}`,
     versions(finding, overview),
   ]
     .filter(Boolean)

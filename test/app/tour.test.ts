@@ -72,6 +72,12 @@ describeNeeding([...APP, 'chromium'], 'a tour of the transformers race', () => {
     await see.poll(() => app.inMain(({ clipboard }) => clipboard.readText())).toContain('wait_stream');
   });
 
+  it('the app copies a finding as an issue', async () => {
+    await showTab(app.page, 'Findings');
+    await app.page.getByRole('button', { name: 'Copy as issue' }).click();
+    await see.poll(() => app.inMain(({ clipboard }) => clipboard.readText())).toContain('**Missing order:**');
+  });
+
   it('the app follows its menus', async () => {
     await app.menu('show-summary');
     await see(app.page.getByRole('tab', { name: 'Summary' })).toHaveAttribute('aria-selected', 'true');

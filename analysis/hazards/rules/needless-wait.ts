@@ -111,7 +111,8 @@ export function needlessWait({ catalog, host }: RuleContext): Rule {
   const streams = new Map<StreamId | null, InFlight>();
   /** By line. Null once one of its waits may have been needed. */
   const sites = new Map<string, Site | null>();
-  let [deviceAccesses, usesHost, isGuessed] = [0, false, false];
+  // Of the call that is being queued.
+  let [deviceAccesses, writesDevice, usesHost, isGuessed] = [0, false, false, false];
   let previous: Call | undefined;
   /** When work last followed work of another stream. */
   let lastSwitch = 0;
@@ -122,7 +123,7 @@ export function needlessWait({ catalog, host }: RuleContext): Rule {
 
   /** Undefined if the host may need it as it is. */
   function judge(event: HostSyncEvent, time: Time): Wait | undefined {
-    const running = [...streams.values()];
+    const running = [...streams.values()].sort((a, b) => b.call.time - a.call.time);
     if (running.some(({ opaque }) => isRunning(opaque))) return undefined;
     const [needed, ...more] = running.flatMap(({ hostWork }) =>
       hostWork && isRunning(hostWork.stamp) ? hostWork : [],
@@ -137,10 +138,11 @@ export function needlessWait({ catalog, host }: RuleContext): Rule {
   }
 
   return {
-    accessed({ access: { block, known } }) {
-      if (block.device === HOST || block.registration === 'managed') usesHost = true;
-      else deviceAccesses++;
+    accessed({ access: { block, known, mode } }) {
       isGuessed ||= known === 'guessed';
+      if (block.device === HOST || block.registration === 'managed') return void (usesHost = true);
+      deviceAccesses++;
+      writesDevice ||= mode !== 'read';
     },
 
     queued(work, call, stamp, clock) {
@@ -155,10 +157,12 @@ export function needlessWait({ catalog, host }: RuleContext): Rule {
       }
       const isUnknown = kind === 'kernel' && !call.watched && (isGuessed || (!deviceAccesses && isHandWritten(call)));
       if (isUnknown || kind === 'host-function' || kind === 'collective') inFlight.opaque = stamp;
-      [deviceAccesses, usesHost, isGuessed] = [0, false, false];
+      const isDownload = kind === 'copy' && !writesDevice;
+      deviceAccesses = 0;
+      writesDevice = usesHost = isGuessed = false;
       if (previous && previous.stream !== stream) lastSwitch = call.time;
       previous = call;
-      if (latest && ++latest.callsSince <= CALLS_UNTIL_DOWNLOAD && kind === 'copy' && call.name.includes('DtoH')) {
+      if (latest && ++latest.callsSince <= CALLS_UNTIL_DOWNLOAD && isDownload) {
         const site = sites.get(latest.line);
         if (site) site.waitedNs -= latest.waitedNs;
         latest.waitedNs = 0;
