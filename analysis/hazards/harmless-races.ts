@@ -17,6 +17,10 @@ interface Pair extends Sides {
   standing: number;
 }
 
+function asAdvice({ cause, ...finding }: Finding): Finding {
+  return { ...finding, severity: 'advice', message: HARMLESS, cause: cause && { ...cause, consumer: null } };
+}
+
 export class HarmlessRaces {
   readonly copies: CopyResults;
   readonly #catalog: Catalog;
@@ -52,15 +56,13 @@ export class HarmlessRaces {
     const standing = pairs.filter((pair) => pair.standing > 0);
     if (standing.length === pairs.length) return findings;
     const isHarmless = (finding: Finding): boolean =>
-      finding.kind === 'stream-race' &&
+      (finding.cause?.covers ?? [finding]).every(({ kind }) => kind === 'stream-race') &&
       finding.earlier.stream !== null &&
       !standing.some((pair) => this.#mayShareCause(pair, finding));
     if (standing.length > 0 && findings.every((each) => each.severity === 'advice' || isHarmless(each)))
       return findings;
     return findings
-      .map((finding): Finding =>
-        isHarmless(finding) ? { ...finding, severity: 'advice', message: HARMLESS } : finding,
-      )
+      .map((finding) => (isHarmless(finding) ? asAdvice(finding) : finding))
       .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   }
 

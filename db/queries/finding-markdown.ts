@@ -57,7 +57,7 @@ function versions({ processes }: FindingView, overview: Overview): string {
 }
 
 export function findingMarkdown(finding: FindingView, overview: Overview): string {
-  const { severity, kind, message, count, earlier, later, confirmation } = finding;
+  const { severity, kind, message, count, earlier, later, stake, confirmation } = finding;
   const site = finding.edit ?? later.site ?? earlier.site;
   return [
     `### ${prose(`${kind} (${severity})`)}${site ? ` at ${place(site)}` : ''}`,
@@ -65,6 +65,7 @@ export function findingMarkdown(finding: FindingView, overview: Overview): strin
     ...sideParagraphs('Earlier', earlier),
     ...sideParagraphs('Later', later),
     missingOrder(finding),
+    stake && prose(stake),
     ...fixParagraphs(finding),
     confirmation && `**Rerun with \`memlane confirm\`:** ${prose(describeConfirmation(confirmation))}`,
     versions(finding, overview),

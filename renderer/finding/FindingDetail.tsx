@@ -129,6 +129,11 @@ export function FindingDetail({ finding }: { finding: FindingView }) {
           {finding.bytes && <span className="muted"> In conflict: {finding.bytes}.</span>}
           {finding.confirmation && <span className="muted"> In a rerun: {finding.confirmation.detail}</span>}
         </p>
+        {finding.stake && (
+          <p className="muted">
+            <Prose text={finding.stake} />
+          </p>
+        )}
       </header>
       <div className="finding-grid">
         <FindingPicture finding={finding} />

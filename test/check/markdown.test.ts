@@ -17,6 +17,7 @@ it('prints the two lines, the missing order and the edit, and keeps the exit sta
   expect(stdout).toMatch(
     /\*\*Missing order:\*\* nothing makes stream \d+ wait for the earlier operation on stream \d+/,
   );
+  expect(stdout).toContain('At stake is');
   expect(stdout).toMatch(/```python\n.*wait_stream\(left\)\n```/);
 });
 
