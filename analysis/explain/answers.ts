@@ -154,7 +154,44 @@ export interface HoldBackExplanation extends Conclusion {
   sites: HeldSite[];
 }
 
+/** `dead` is never used again; `idle` waits between the forward and the backward pass. */
+export type SavingKind = 'dead' | 'never-used' | 'idle';
+export type HolderKind = 'variable' | 'container' | 'view' | 'autograd' | 'cycle';
+
+export interface Saving extends CallSite {
+  kind: SavingKind;
+  /** What is not needed at the peak, and the ids of its largest blocks. */
+  bytes: number;
+  blocks: number;
+  blockIds: number[];
+  /** The peak of a replay in which the line's blocks are held only while they are needed. */
+  peakBytesAfter: number;
+  /** Whether it frees as much as the first failed request asked for, by then. Null if none failed. */
+  makesRoom: boolean | null;
+  /** What keeps it alive. Null where the recording does not show that. */
+  holder: string | null;
+  holderKind: HolderKind | null;
+  /** "train.py:57" */
+  lastUse: string | null;
+  remedy: string;
+}
+
+/** The figures are null unless `checked`. */
+export interface SavingsSummary extends Conclusion {
+  checked: boolean;
+  /** Of the peak: what is never used again, and what waits for the backward pass. */
+  deadBytes: number | null;
+  idleBytes: number | null;
+  /** The peak with all the listed savings, which do not add up. */
+  peakBytesAfterAll: number | null;
+  /** Listed apart, since these cost time. */
+  idle: Saving[];
+}
+
 export interface DeviceAnswers {
+  /** The lowest peak first. */
+  savings: Saving[];
+  savingsSummary: SavingsSummary;
   peak: PeakExplanation | null;
   ooms: OomExplanation[];
   hole: HoleExplanation | null;

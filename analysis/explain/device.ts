@@ -8,24 +8,33 @@ import { explainHole } from './holes.ts';
 import { explainGrowth } from './leaks.ts';
 import { explainOoms, realFailures } from './oom.ts';
 import { explainPeak } from './peak.ts';
-import type { Annotation } from './steps.ts';
+import type { SourceLine } from './savings/holders.ts';
+import { explainSavings } from './savings/savings.ts';
+import type { Uses } from './savings/uses.ts';
+import { type Annotation, findLoops } from './steps.ts';
 
 export interface DeviceFacts {
   history: History;
+  uses: Uses | null;
+  sourceLine: SourceLine;
   annotations: Annotation[];
   peak: Peak | null;
   peakReservedBytes: number | null;
   endTime: number;
 }
 
-export function explainDevice({ history, annotations, peak, peakReservedBytes, endTime }: DeviceFacts): DeviceAnswers {
+export function explainDevice(facts: DeviceFacts): DeviceAnswers {
+  const { history, uses, sourceLine, annotations, peak, peakReservedBytes, endTime } = facts;
   const sites = new CallSites(history);
   let replayer: Replayer | null | undefined;
   const model = () => (replayer === undefined ? (replayer = trustedModel(history)) : replayer);
   const failures = realFailures(history);
   const growth = explainGrowth(sites, annotations);
   const cure = failures.length > 0 ? model()?.cure() : undefined;
+  const interruptions = [...failures.map(({ time }) => time), ...(uses?.unseen.includes('cut-short') ? [endTime] : [])];
+  const loops = uses ? findLoops(sites, annotations).map(({ boundaries }) => boundaries) : [];
   return {
+    ...explainSavings(sites, { uses, sourceLine, peak, failure: failures[0], interruptions, loops }),
     peak: peak && peak.bytes > 0 ? explainPeak(sites, peak, peakReservedBytes) : null,
     ooms: explainOoms(sites, failures, { allowedBytes: peakReservedBytes ?? 0, cure, leaks: growth.leaks }),
     growth,

@@ -9,6 +9,7 @@ import type {
   OomExplanation,
   Owner,
   PeakExplanation,
+  Saving,
 } from '../../db/queries/insights/insights.ts';
 import { explain } from '../../service/explain.ts';
 import { bytesOrDash, describeSite, deviceTitle, joinSections, paragraph, TRACES_HELP } from '../insights/print.ts';
@@ -80,6 +81,21 @@ function peakSection(peak: PeakExplanation): string {
   return section('Peak', peak, ownersTable(peak.owners, peak.bytes, rest));
 }
 
+function savingLines(saving: Saving, peakBytes: number): string {
+  const state = { dead: 'never used again', 'never-used': 'never used', idle: 'idle until the backward pass' }[saving.kind];
+  const holder = saving.holder && saving.kind !== 'idle' ? `, held by ${saving.holder}` : '';
+  const fall = `${formatBytes(peakBytes)} -> ${formatBytes(saving.peakBytesAfter)}`;
+  return [
+    paragraph(`${fall}  ${describeSite(saving)}`, '    ', '      '),
+    paragraph(`${formatBytes(saving.bytes)} is ${state}${holder}. ${saving.remedy}`, '      '),
+  ].join('\n');
+}
+
+function savingsSection({ savings, savingsSummary, peak }: DeviceExplanation): string {
+  const listed = savings.length > 0 ? savings : savingsSummary.idle;
+  return section('Savings', savingsSummary, listed.map((saving) => savingLines(saving, peak?.bytes ?? 0)).join('\n'));
+}
+
 function leakSection(growth: LeakExplanation): string {
   const rows = growth.leaks.map((leak) => [
     formatBytes(leak.bytesPerStep),
@@ -108,12 +124,15 @@ function showsOnlyFailures({ ooms, peak }: DeviceExplanation): boolean {
 function deviceSections(device: DeviceExplanation): string {
   if (showsOnlyFailures(device)) return joinSections([`== ${deviceTitle(device)} ==`, ...device.ooms.map(oomSection)]);
   const leaks = leakSection(device.growth);
+  const saves = device.savings.length > 0;
   const leaking = device.growth.leaks.length > 0;
   return joinSections([
     `== ${deviceTitle(device)} ==`,
+    saves && savingsSection(device),
     ...device.ooms.map(oomSection),
     leaking && leaks,
     device.peak && peakSection(device.peak),
+    !saves && savingsSection(device),
     !leaking && leaks,
     device.hole && section('Private pool', device.hole),
     device.heldBack && heldBackSection(device.heldBack),

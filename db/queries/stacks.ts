@@ -60,6 +60,10 @@ export class Stacks {
     return { file, firstLine, lines };
   }
 
+  sourceLine(file: string, line: number, process: number): string | undefined {
+    return this.lines(file, process).get(line);
+  }
+
   private node(id: number | null): StackNode | undefined {
     return id ? this.nodes.find(id) : undefined;
   }

@@ -11,6 +11,7 @@ import { gpus, historyOf, livePeak } from './devices.ts';
 import type { DeviceWhatIf, Explanation, Insights, NamedDevice, WhatIf, WhatIfRequest } from './insights.ts';
 import { profile } from './profile.ts';
 import { readAnnotations } from './read-history.ts';
+import { readUses } from './read-uses.ts';
 
 export function createInsights(driver: Driver): Insights {
   const trace = () => storedTrace(driver);
@@ -38,8 +39,11 @@ export function parseQuestion({ conf, limit }: WhatIfRequest): Question {
 const explain = perTrace((trace): Explanation => ({
   devices: gpus(trace).map((device) => {
     const { offset, end } = trace.clock(device.process);
+    const history = historyOf(trace, device);
     const answers = explainDevice({
-      history: historyOf(trace, device),
+      history,
+      uses: readUses(trace, device.process, history),
+      sourceLine: (file, line) => trace.stacks.sourceLine(file, line, device.process),
       annotations: readAnnotations(trace, device.process),
       peak: livePeak(device),
       peakReservedBytes: device.peaks.reserved?.bytes ?? null,

@@ -1,0 +1,115 @@
+// Which bytes of a block the program could have done without, and for how long.
+import { firstIndex } from '../../allocator/history.ts';
+import type { SavingKind, SiteFrame } from '../answers.ts';
+import type { CallSites } from '../call-sites.ts';
+import { isAutogradNode } from '../roles.ts';
+import type { Spare } from './levels.ts';
+import type { Uses } from './uses.ts';
+
+export interface Unneeded extends Spare {
+  kind: SavingKind;
+  /** What a small view still reads of the block; 0 if nothing does. */
+  viewBytes: number;
+}
+
+export interface Course {
+  /** For each loop, the times between its steps. */
+  loops: number[][];
+  /** When the program was stopped from doing what it meant to: its failed requests, or the end of a cut log. */
+  interruptions: number[];
+}
+
+export class Spares {
+  readonly #sites: CallSites;
+  readonly #uses: Uses;
+  readonly #course: Course;
+  /** For each origin, the stack that made the last access of its latest block to live out its life. */
+  readonly #usualEnd = new Map<number, number>();
+  readonly #insideLibrary = new Map<string, boolean>();
+
+  constructor(sites: CallSites, uses: Uses, course: Course) {
+    this.#sites = sites;
+    this.#uses = uses;
+    this.#course = course;
+    const { count, freeTime } = sites.history.blocks;
+    for (let i = 0; i < count; i++) {
+      if (freeTime[i]! < (course.interruptions[0] ?? -Infinity)) this.#usualEnd.set(sites.originOf[i]!, uses.lastStack[i]!);
+    }
+  }
+
+  /** The end of a block's life, in which nothing uses it, or nothing but a small view. */
+  tail(block: number): Unneeded | null {
+    if (!this.#isFollowed(block)) return null;
+    const uses = this.#uses;
+    const { allocTime, freeTime, size } = this.#sites.history.blocks;
+    const [last, to] = [uses.lastTime[block]!, freeTime[block]!];
+    const used = last > -Infinity;
+    const viewed = uses.viewSince[block]! > -Infinity && uses.viewSince[block]! < last;
+    const viewBytes = viewed ? uses.viewBytes[block]! : 0;
+    // A block that a loop uses is not dead in the rest of the last round.
+    const from = viewed ? uses.viewSince[block]! : used ? last + uses.period[block]! : allocTime[block]! - 0.5;
+    if (from >= to || (!viewed && this.#isTemporary(block))) return null;
+
+    const { interruptions } = this.#course;
+    const stop = interruptions[firstIndex(interruptions.length, (i) => interruptions[i]! > from)] ?? Infinity;
+    const { role, index } = this.#sites.ofBlock(block);
+    const mayBeWanted = stop < to && this.#usualEnd.get(index) !== uses.lastStack[block];
+    // Another stream may still be at work on a block long after the host queued that work.
+    const needsProof = mayBeWanted || role === 'weights' || role === 'optimizer' || uses.onOtherStream[block];
+    if (needsProof && !this.#holdsWholeStep(from, Math.min(to, stop))) return null;
+    return { block, bytes: size[block]! - viewBytes, from, to, kind: used ? 'dead' : 'never-used', viewBytes };
+  }
+
+  /** The wait of a forward pass's block for the backward pass. */
+  wait(block: number): Unneeded | null {
+    const { gapStart, gapEnd, gapEndStack } = this.#uses;
+    const { history } = this.#sites;
+    if (!this.#isFollowed(block) || this.#sites.ofBlock(block).role !== 'forward') return null;
+    if (!isAutogradNode(history.frames(gapEndStack[block]!)[0])) return null;
+    const bytes = history.blocks.size[block]!;
+    // It has to be back before whatever its next user allocates.
+    const { allocTime, stack, count } = history.blocks;
+    let next = firstIndex(count, (i) => allocTime[i]! > gapEnd[block]!);
+    while (next > 0 && stack[next - 1] === gapEndStack[block] && allocTime[next - 1]! > gapStart[block]!) next--;
+    const to = Math.min(gapEnd[block]!, (allocTime[next] ?? Infinity) - 0.5);
+    return { block, bytes, from: gapStart[block]!, to, kind: 'idle', viewBytes: 0 };
+  }
+
+  #isFollowed(block: number): boolean {
+    const { pools, blocks } = this.#sites.history;
+    if (!this.#sites.counts(block) || block < blocks.preexisting || pools.get(blocks.pool[block]!)?.graphPrivate)
+      return false;
+    return !this.#uses.managed[block] && !this.#uses.isCublasWorkspace(block);
+  }
+
+  /** Whether it lives and dies within one call, where the program has no way to free it sooner. */
+  #isTemporary(block: number): boolean {
+    const { history } = this.#sites;
+    const [made, freed] = [history.blocks.stack[block]!, this.#uses.freeStack[block]!];
+    const last = this.#uses.lastStack[block] || made;
+    if (freed === last && history.blocks.freeTime[block]! < this.#uses.nextLineTime[block]!) return true;
+    if (freed === made && this.#uses.lastTime[block] === -Infinity) return true;
+    const key = `${made} ${last} ${freed}`;
+    let inside = this.#insideLibrary.get(key);
+    if (inside === undefined) {
+      const [first, ...others] = [made, last, freed].map((stack) => libraryCall(history.frames(stack)));
+      this.#insideLibrary.set(key, (inside = first !== null && others.every((call) => call === first)));
+    }
+    return inside;
+  }
+
+  #holdsWholeStep(from: number, to: number): boolean {
+    return this.#course.loops.some((times) => {
+      const end = times[firstIndex(times.length, (i) => times[i]! > from) + 1];
+      return end !== undefined && end <= to;
+    });
+  }
+}
+
+/** The user's line and the library function that it is calling, if any. The backward pass is one call. */
+function libraryCall(frames: SiteFrame[]): string | null {
+  if (isAutogradNode(frames[0])) return 'backward';
+  const at = frames.findIndex((frame) => !frame.library);
+  const [caller, callee] = [frames[at], frames[at - 1]];
+  return caller && callee ? [caller.file, caller.line, callee.file, callee.function].join('\n') : null;
+}

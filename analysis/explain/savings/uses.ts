@@ -1,0 +1,141 @@
+// When each block was used, as far as the recording shows.
+import type { BlockColumns } from '../../allocator/history.ts';
+import type { UnseenKind } from '../../records.ts';
+
+/** What an operation shares with its repeats. */
+export interface UsingCall {
+  stack: number;
+  stream: number;
+  operator: string;
+}
+
+export interface BlockAccess {
+  /** The block's index in its history. */
+  block: number;
+  /** Null where the extent is unknown. */
+  offset: number | null;
+  size: number | null;
+  onlyReads: boolean;
+  /** Whether a copy or an operator's schema names the block, rather than a kernel's pointer. */
+  named: boolean;
+}
+
+/** A part of a block at most this large counts as a small view. */
+const SMALL_VIEW = 1 / 8;
+const MULTIPLICATION = /^aten::_?(?:\w*mm|\w*mv|linear|matmul|einsum|dot|tensordot|addmm_activation)_?$/;
+
+/** Columns beside a history's blocks. Times are -Infinity, and stacks 0, for none. */
+export class Uses {
+  readonly lastTime: Float64Array;
+  readonly lastStack: Int32Array;
+  /** When a line other than that of the last access next queued work. */
+  readonly nextLineTime: Float64Array;
+  /** How long before its last access the same call made another, as a loop does; 0 if it made none. */
+  readonly period: Float64Array;
+  /** The size of the one small part that alone is read at the end of the block's life, else 0; and since when. */
+  readonly viewBytes: Float64Array;
+  readonly viewSince: Float64Array;
+  /** The longest time between two accesses, and the stack of the second. */
+  readonly gapStart: Float64Array;
+  readonly gapEnd: Float64Array;
+  readonly gapEndStack: Int32Array;
+  readonly onOtherStream: Uint8Array;
+  readonly freeStack: Int32Array;
+  /** Managed memory, which the host uses unseen. */
+  readonly managed: Uint8Array;
+  readonly unseen: UnseenKind[];
+
+  readonly #blocks: BlockColumns;
+  readonly #lastCall: (UsingCall | undefined)[];
+  readonly #laterTime: Float64Array;
+  readonly #laterStack: Int32Array;
+  readonly #viewOffset: Float64Array;
+  readonly #named: Uint8Array;
+  readonly #madeToMultiply: Uint8Array;
+  #later = { time: Infinity, stack: -1, otherLineTime: Infinity, multiplies: false };
+  #unmet: number;
+
+  constructor(blocks: BlockColumns, unseen: UnseenKind[]) {
+    const times = () => new Float64Array(blocks.count).fill(-Infinity);
+    const numbers = () => new Float64Array(blocks.count);
+    const stacks = () => new Int32Array(blocks.count);
+    const flags = () => new Uint8Array(blocks.count);
+    this.#blocks = blocks;
+    this.#unmet = blocks.count - 1;
+    this.#lastCall = new Array(blocks.count);
+    this.unseen = unseen;
+    this.lastTime = times();
+    this.viewSince = times();
+    this.#laterTime = times();
+    this.nextLineTime = times();
+    this.period = numbers();
+    this.viewBytes = numbers();
+    this.#viewOffset = numbers();
+    this.gapStart = numbers();
+    this.gapEnd = numbers();
+    this.lastStack = stacks();
+    this.#laterStack = stacks();
+    this.gapEndStack = stacks();
+    this.freeStack = stacks();
+    this.onOtherStream = flags();
+    this.managed = flags();
+    this.#named = flags();
+    this.#madeToMultiply = flags();
+  }
+
+  /** Takes the operations from the last to the first. */
+  addEarlier(time: number, call: UsingCall, accesses: BlockAccess[]): void {
+    this.#meetAllocationsAfter(time);
+    const later = this.#later;
+    if (call.stack !== later.stack) later.otherLineTime = later.time;
+    later.time = time;
+    later.stack = call.stack;
+    later.multiplies = MULTIPLICATION.test(call.operator);
+    for (const access of accesses) this.#add(time, call, access);
+  }
+
+  finish(): this {
+    this.#meetAllocationsAfter(-Infinity);
+    return this;
+  }
+
+  /** PyTorch allocates one as a thread or a stream first multiplies. It is no operator's tensor, and outlasts the call. */
+  isCublasWorkspace(block: number): boolean {
+    const freedAtOnce = this.freeStack[block] === this.#blocks.stack[block];
+    return this.#madeToMultiply[block] === 1 && !this.#named[block] && !freedAtOnce;
+  }
+
+  #meetAllocationsAfter(time: number): void {
+    const { allocTime, stack } = this.#blocks;
+    for (; this.#unmet >= 0 && allocTime[this.#unmet]! > time; this.#unmet--) {
+      if (this.#later.multiplies && this.#later.stack === stack[this.#unmet]) this.#madeToMultiply[this.#unmet] = 1;
+    }
+  }
+
+  #add(time: number, call: UsingCall, { block, offset, size, onlyReads, named }: BlockAccess): void {
+    const { size: blockSize, stream } = this.#blocks;
+    if (!this.#lastCall[block]) {
+      this.#lastCall[block] = call;
+      this.lastTime[block] = time;
+      this.lastStack[block] = call.stack;
+      this.nextLineTime[block] = this.#later.otherLineTime;
+      if (size && size <= SMALL_VIEW * blockSize[block]!) {
+        this.viewBytes[block] = size;
+        this.#viewOffset[block] = offset!;
+      }
+    } else if (call === this.#lastCall[block]) this.period[block] ||= this.lastTime[block]! - time;
+
+    const readsView = onlyReads && size === this.viewBytes[block] && offset === this.#viewOffset[block];
+    if (!readsView && this.viewSince[block] === -Infinity) this.viewSince[block] = time;
+
+    if (this.#laterTime[block]! - time > this.gapEnd[block]! - this.gapStart[block]!) {
+      this.gapStart[block] = time;
+      this.gapEnd[block] = this.#laterTime[block]!;
+      this.gapEndStack[block] = this.#laterStack[block]!;
+    }
+    this.#laterTime[block] = time;
+    this.#laterStack[block] = call.stack;
+    if (named) this.#named[block] = 1;
+    if (stream[block] && call.stream !== stream[block]) this.onOtherStream[block] = 1;
+  }
+}

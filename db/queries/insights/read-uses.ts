@@ -1,0 +1,76 @@
+// Reads when one device's blocks were accessed.
+import { firstIndex } from '../../../analysis/allocator/history.ts';
+import type { History } from '../../../analysis/explain/call-sites.ts';
+import { type BlockAccess, Uses, type UsingCall } from '../../../analysis/explain/savings/uses.ts';
+import type { UnseenKind } from '../../../analysis/records.ts';
+import { idRange } from '../../ids.ts';
+import type { StoredTrace } from '../stored-trace.ts';
+
+const PAGE_ROWS = 20_000;
+
+/** As the `accesses` view reads it: a code of block, mode and evidence, alone or with an extent. */
+type StoredAccess = number | [code: number, offset: number, size: number | null];
+type OperationRow = [id: number, time: number, call: number, accesses: StoredAccess[]];
+
+/** Null for a trace without accesses. */
+export function readUses(trace: StoredTrace, process: number, { blocks, sees }: History): Uses | null {
+  if (!sees.accesses) return null;
+  const { driver } = trace;
+  const [idBase, lastId] = idRange(process);
+  const { offset } = trace.clock(process);
+  const unseen = driver.all<{ kind: UnseenKind }>('SELECT DISTINCT kind FROM _unseen WHERE id BETWEEN ? AND ?', idBase, lastId);
+  const uses = new Uses(blocks, unseen.map(({ kind }) => kind));
+  const indexOf = (id: number) => {
+    const index = firstIndex(blocks.count, (i) => blocks.id[i]! >= id);
+    return blocks.id[index] === id ? index : -1;
+  };
+
+  /** Each page's rows as one JSON array, from the last row to the first. */
+  function* backwards<Row extends [number, ...unknown[]]>(table: string, columns: string): Generator<Row> {
+    for (let before = lastId + 1; ;) {
+      const [row] = driver.all<{ page: string | null }>(
+        `SELECT group_concat('[' || concat_ws(',', id - ?, ${columns}) || ']') AS page
+         FROM (SELECT * FROM ${table} WHERE id >= ? AND id < ? ORDER BY id DESC LIMIT ${PAGE_ROWS})`,
+        idBase,
+        idBase,
+        before,
+      );
+      if (!row?.page) return;
+      const rows = JSON.parse(`[${row.page}]`) as Row[];
+      yield* rows;
+      before = Math.min(before - 1, idBase + rows.at(-1)![0]);
+    }
+  }
+
+  const byId = <Row extends { id: number }>(table: string, columns: string) => {
+    const rows = driver.all<Row>(`SELECT id, ${columns} FROM ${table} WHERE id BETWEEN ? AND ?`, idBase, lastId);
+    return new Map(rows.map((row) => [row.id - idBase, row]));
+  };
+
+  const classes = byId<{ id: number; freeStack: number; managed: number }>(
+    '_block_class',
+    `ifnull(free_stack, 0) AS freeStack, registration = 'managed' AS managed`,
+  );
+  for (const [id, classId] of backwards<[number, number]>('_block', 'class')) {
+    const [block, shared] = [indexOf(id), classes.get(classId)];
+    if (block < 0 || !shared) continue;
+    uses.freeStack[block] = shared.freeStack;
+    uses.managed[block] = shared.managed;
+  }
+
+  const calls = byId<UsingCall & { id: number }>(
+    '_call',
+    `ifnull(stack, 0) AS stack, ifnull(stream, 0) AS stream, ifnull(operator, '') AS operator`,
+  );
+  for (const [, time, callId, stored] of backwards<OperationRow>('_operation', `time, call, ifnull(accesses, '[]')`)) {
+    const call = calls.get(callId);
+    if (!call || stored.length === 0) continue;
+    const accesses = stored.map((access): BlockAccess => {
+      const [code, start = null, size = null] = typeof access === 'number' ? [access] : access;
+      const flags = code % 16;
+      return { block: indexOf((code - flags) / 16), offset: start, size, onlyReads: flags >> 2 === 0, named: (flags & 3) < 2 };
+    });
+    uses.addEarlier(time + offset, call, accesses.filter(({ block }) => block >= 0));
+  }
+  return uses.finish();
+}
