@@ -16,17 +16,21 @@ export function packAccesses(accesses: readonly BlockAccess[]): string | null {
   );
 }
 
+export type PackedAccess = number | [code: number, offset: number, size: number];
+
 export function unpackAccesses(packed: string | null): BlockAccess[] {
-  return (JSON.parse(packed ?? '[]') as (number | [number, number, number])[]).map((access) => {
-    const [code, offset, size] = Array.isArray(access) ? access : [access, null, null];
-    return {
-      block: Math.floor(code / 16),
-      offset,
-      size,
-      mode: MODES[(code % 16) >> 2]!,
-      evidence: EVIDENCE[code % 4]!,
-    };
-  });
+  return (JSON.parse(packed ?? '[]') as PackedAccess[]).map(unpackAccess);
+}
+
+export function unpackAccess(access: PackedAccess): BlockAccess {
+  const [code, offset, size] = Array.isArray(access) ? access : [access, null, null];
+  return {
+    block: Math.floor(code / 16),
+    offset,
+    size,
+    mode: MODES[(code % 16) >> 2]!,
+    evidence: EVIDENCE[code % 4]!,
+  };
 }
 
 /** The number of a block's accesses, then the ids of the first and last few operations that made them. */

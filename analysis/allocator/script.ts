@@ -1,6 +1,6 @@
 // What a program asked of PyTorch's allocator, in order: the only input of a replay.
 import { DEFAULT_POOL } from './caching-allocator.ts';
-import { type DeviceHistory, inTimeOrder } from './history.ts';
+import { type BlockColumns, type DeviceHistory, inTimeOrder } from './history.ts';
 import { readRecordedCache, type RecordedCache } from './releases.ts';
 import { type AllocatorSettings, recordedSettings } from './settings.ts';
 
@@ -29,7 +29,8 @@ export interface Script {
   recordedPeakAllocated: number;
 }
 
-export function buildScript(whole: DeviceHistory): Script {
+/** With `freeTime`, the blocks are freed at those times in place of the recorded ones. */
+export function buildScript(whole: DeviceHistory, freeTime = whole.blocks.freeTime): Script {
   const pools = modelPools(whole);
   const history = {
     ...whole,
@@ -46,7 +47,14 @@ export function buildScript(whole: DeviceHistory): Script {
   ]);
   if (!limitChanged) history.ooms.forEach(({ time }, i) => marks.push({ time, step: i * STEP_KINDS + FAILED_REQUEST }));
   marks.sort((a, b) => a.time - b.time);
-  return { history, settings, cache, pools, limitChanged, ...interleave(history, pools, marks) };
+  return {
+    history,
+    settings,
+    cache,
+    pools,
+    limitChanged,
+    ...interleave({ ...history.blocks, freeTime }, pools, marks),
+  };
 }
 
 /** The first ordinary pool is the default; any other is a graph's or a `MemPool`. */
@@ -56,7 +64,7 @@ function modelPools({ pools }: DeviceHistory): Map<number, number> {
   return new Map(own.map(([id]) => [id, id === ordinary ? DEFAULT_POOL : id]));
 }
 
-function interleave({ blocks }: DeviceHistory, pools: Map<number, number>, marks: { time: number; step: number }[]) {
+function interleave(blocks: BlockColumns, pools: Map<number, number>, marks: { time: number; step: number }[]) {
   const { count, preexisting, allocTime, freeTime, reusableTime, heldBy, size } = blocks;
   const own = (i: number) => pools.has(blocks.pool[i]!);
   const frees = inTimeOrder(freeTime, own);

@@ -87,6 +87,13 @@ export class Replayer {
     return cache.initialReserved > 0 ? undefined : best!.conf;
   }
 
+  /** Whether a failed request succeeds with the blocks freed at these times; undefined if a replay cannot tell. */
+  fitsWith(freeTime: Float64Array): boolean | undefined {
+    const { history, limitChanged } = this.script;
+    if (limitChanged || history.ooms.length === 0 || this.recorded.oomsAvoided > 0) return undefined;
+    return replay(buildScript(history, freeTime), this.asRecorded()).oomsAvoided > 0;
+  }
+
   private predict(conf: string, limitBytes?: number | null): Prediction {
     const scenario = this.scenario(conf, limitBytes);
     return prediction(

@@ -7,7 +7,7 @@ export interface SiteFrame extends Frame {
 }
 
 /** What memory is for, judged by the stack that allocated it. */
-export type Role = 'weights' | 'optimizer' | 'forward' | 'backward' | 'other';
+export type Role = 'weights' | 'optimizer' | 'forward' | 'backward' | 'workspace' | 'other';
 
 /** The line that is blamed for some allocations. */
 export interface CallSite {
@@ -32,6 +32,12 @@ export interface Conclusion {
   advice: string[];
 }
 
+/** A module's file, or a scope of the source's labels. */
+export interface Scope {
+  name: string;
+  bytes: number;
+}
+
 export interface PeakExplanation extends Conclusion {
   time: number;
   bytes: number;
@@ -43,6 +49,7 @@ export interface PeakExplanation extends Conclusion {
   /** In the peak, but not described by the trace. */
   unattributedBytes: number;
   roles: { role: Role; bytes: number }[];
+  scopes: Scope[];
 }
 
 /** The parts do not overlap. Null is a figure that the source lacks. */
@@ -166,7 +173,7 @@ export interface Saving extends CallSite {
   blockIds: number[];
   /** The peak of a replay in which the line's blocks are held only while they are needed. */
   peakBytesAfter: number;
-  /** Whether it frees as much as the first failed request asked for, by then. Null if none failed. */
+  /** Whether the first failed request would then have succeeded. Null if none failed. */
   makesRoom: boolean | null;
   /** What keeps it alive. Null where the recording does not show that. */
   holder: string | null;

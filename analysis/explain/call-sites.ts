@@ -3,6 +3,7 @@ import type { DeviceHistory } from '../allocator/history.ts';
 import { blamedFrame } from '../blame.ts';
 import { baseName } from '../units.ts';
 import type { CallSite, Owner, Role, SiteFrame } from './answers.ts';
+import { ownFrames } from './own-code.ts';
 import { isAutogradNode, isCallback, roleOf, roleOfLabel } from './roles.ts';
 
 export type History = DeviceHistory<SiteFrame>;
@@ -33,7 +34,11 @@ export class CallSites {
   private readonly known = new Map<number, Origin>();
   private readonly hasPythonStacks: boolean;
 
-  constructor(history: History) {
+  private readonly ownPackages: readonly string[] | undefined;
+
+  /** With `ownPackages`, every other installed package counts as a library in the sites that are shown. */
+  constructor(history: History, ownPackages?: readonly string[]) {
+    this.ownPackages = ownPackages;
     this.history = history;
     const { count, preexisting, stack, label, pool } = history.blocks;
     const sample = history.frames(stack.findLast((id, i) => id !== 0 && pool[i] !== 0) ?? 0);
@@ -42,6 +47,26 @@ export class CallSites {
     for (let i = 0; i < count; i++)
       this.originOf[i] = this.origin(stack[i]!, pool[i]!, label[i]!, i < preexisting).index;
     this.claimAutogradHooks();
+  }
+
+  /** Takes cuBLAS's workspaces off the line that happened to multiply first. */
+  setWorkspacesApart(isWorkspace: (block: number) => boolean): void {
+    const { count, pool } = this.history.blocks;
+    const [index, name] = [this.origins.length, 'cuBLAS workspaces'];
+    this.origins.push({ index, stackId: 0, frames: [], site: null, name, key: name, role: 'workspace' });
+    for (let i = 0; i < count; i++) {
+      if (isWorkspace(i) && this.history.pools.get(pool[i]!)?.allocator === 'pytorch') this.originOf[i] = index;
+    }
+  }
+
+  ownFrames(frames: SiteFrame[]): SiteFrame[] {
+    return ownFrames(frames, this.ownPackages ?? []);
+  }
+
+  /** Leaks and steps are found by an origin's own line, which tells more apart than the one that is shown. */
+  private shown(origin: Origin): Pick<Origin, 'site' | 'name' | 'key'> {
+    const site = this.ownPackages && origin.site?.language === 'python' && this.ownFrames(origin.frames)[0];
+    return site ? { site, name: siteName(site), key: siteKey(site) } : origin;
   }
 
   ofBlock(index: number): Origin {
@@ -68,7 +93,7 @@ export class CallSites {
           : 'no stack';
       const located = description ? null : site;
       const name = description || (site ? siteName(site) : unnamed);
-      const key = located ? `${located.file}\n${located.line}\n${located.function}` : name;
+      const key = located ? siteKey(located) : name;
       origin = { index: this.origins.length, stackId, frames, site: located, name, key, role };
       this.known.set(id, origin);
       this.origins.push(origin);
@@ -126,7 +151,9 @@ export class CallSites {
   /** Largest first. A line is listed apart for what its backward pass allocates. */
   owners(usage: Usage[]): Owner[] {
     const largestFirst = usage.toSorted((a, b) => b.bytes - a.bytes);
-    return [...Map.groupBy(largestFirst, ({ origin }) => `${origin.role === 'backward'}\n${origin.key}`).values()]
+    return [
+      ...Map.groupBy(largestFirst, ({ origin }) => `${origin.role === 'backward'}\n${this.shown(origin).key}`).values(),
+    ]
       .map((group) => ({
         ...this.callSite(group.map(({ origin }) => origin)),
         bytes: sumOf(group, (entry) => entry.bytes),
@@ -137,13 +164,15 @@ export class CallSites {
 
   /** Describes origins of one call site by the first. */
   callSite(origins: Origin[]): CallSite {
-    const { name, site, role, frames } = origins[0]!;
+    const { role, frames } = origins[0]!;
+    const { name, site } = this.shown(origins[0]!);
     const stackIds = new Set(origins.map(({ stackId }) => stackId && this.history.idBase + stackId));
     const pass = site && origins.every((origin) => isAutogradNode(origin.frames[0])) ? ' (backward pass)' : '';
     return { name: name + pass, site, role, stack: frames, stackIds: [...stackIds] };
   }
 }
 
+const siteKey = (site: SiteFrame): string => `${site.file}\n${site.line}\n${site.function}`;
 const isPython = (frame: SiteFrame): boolean => frame.language === 'python';
 
 /** Whether any block is allocated or freed during the trace. */

@@ -15,6 +15,8 @@ import { type Annotation, findLoops } from './steps.ts';
 
 export interface DeviceFacts {
   history: History;
+  /** Installed packages that count as the user's code. */
+  ownPackages: string[];
   uses: Uses | null;
   sourceLine: SourceLine;
   annotations: Annotation[];
@@ -25,16 +27,18 @@ export interface DeviceFacts {
 
 export function explainDevice(facts: DeviceFacts): DeviceAnswers {
   const { history, uses, sourceLine, annotations, peak, peakReservedBytes, endTime } = facts;
-  const sites = new CallSites(history);
+  const sites = new CallSites(history, facts.ownPackages);
+  if (uses) sites.setWorkspacesApart((block) => uses.isCublasWorkspace(block));
   let replayer: Replayer | null | undefined;
   const model = () => (replayer === undefined ? (replayer = trustedModel(history)) : replayer);
   const failures = realFailures(history);
   const growth = explainGrowth(sites, annotations);
   const cure = failures.length > 0 ? model()?.cure() : undefined;
   const interruptions = [...failures.map(({ time }) => time), ...(uses?.unseen.includes('cut-short') ? [endTime] : [])];
+  const failure = failures[0] && { ...failures[0], fitsWith: (times: Float64Array) => model()?.fitsWith(times) };
   const loops = uses ? findLoops(sites, annotations).map(({ boundaries }) => boundaries) : [];
   return {
-    ...explainSavings(sites, { uses, sourceLine, peak, failure: failures[0], interruptions, loops }),
+    ...explainSavings(sites, { uses, sourceLine, peak, failure, interruptions, loops }),
     peak: peak && peak.bytes > 0 ? explainPeak(sites, peak, peakReservedBytes) : null,
     ooms: explainOoms(sites, failures, { allowedBytes: peakReservedBytes ?? 0, cure, leaks: growth.leaks }),
     growth,

@@ -159,7 +159,7 @@ function describeSegment(sites: CallSites, segment: OccupiedSegment): PinnedSegm
       .toSorted((a, b) => blocks.size[b]! - blocks.size[a]!)
       .slice(0, LISTED.pins)
       .map((i) => {
-        const { name, site } = sites.ofBlock(i);
+        const { name, site } = sites.callSite([sites.ofBlock(i)]);
         return { block: idBase + blocks.id[i]!, size: blocks.size[i]!, name, site };
       }),
     occupied,

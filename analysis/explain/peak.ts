@@ -5,10 +5,12 @@ import { formatBytes, formatShare } from '../units.ts';
 import type { Owner, PeakExplanation, Role } from './answers.ts';
 import { type CallSites, hasHistory, sumOf, type Usage } from './call-sites.ts';
 import { ROLE_NAMES, ROLE_REMEDIES } from './roles.ts';
+import { byScope } from './scopes.ts';
 
 const LISTED_OWNERS = 10;
 /** Below this share of the total, a part is not worth advice. */
 const NOTABLE = 0.2;
+const LEAST_ADVISED_BYTES = 2 ** 20;
 
 export function explainPeak(sites: CallSites, peak: Peak, reservedBytes: number | null): PeakExplanation {
   const usage = sites.usageAt(peak.time);
@@ -38,7 +40,7 @@ export function explainPeak(sites: CallSites, peak: Peak, reservedBytes: number 
   } else if (owners[0]) sentences.push(`${describeOwner(owners[0], peak.bytes)}.`);
 
   const spare = (reservedBytes ?? 0) - peak.bytes;
-  if (spare > NOTABLE * (reservedBytes ?? 0) && !whyNotReplayable(sites.history)) {
+  if (spare > NOTABLE * (reservedBytes ?? 0) && peak.bytes >= LEAST_ADVISED_BYTES && !whyNotReplayable(sites.history)) {
     const tip = `The allocator reserves ${formatBytes(spare)} more than is ever live. \`memlane whatif\` ranks the settings that could win it back.`;
     advice.splice(spare > peak.bytes / 2 ? 0 : advice.length, 0, tip);
   }
@@ -51,6 +53,7 @@ export function explainPeak(sites: CallSites, peak: Peak, reservedBytes: number 
     otherBytes: sumOf(all.slice(LISTED_OWNERS), (owner) => owner.bytes),
     unattributedBytes,
     roles: byRole(usage),
+    scopes: byScope(usage),
   };
 }
 
@@ -66,6 +69,7 @@ function isAnonymous(owner: Owner): boolean {
 /** How to hold less, by the parts that matter. */
 export function liveMemoryAdvice(usage: Usage[], owners: Owner[], totalBytes: number): string[] {
   return byRole(usage)
+    .filter(({ bytes }) => bytes >= LEAST_ADVISED_BYTES)
     .filter(({ bytes }, rank) => bytes >= (rank === 0 ? NOTABLE / 2 : NOTABLE) * totalBytes)
     .flatMap(({ role, bytes }) => {
       if (role !== 'other') {

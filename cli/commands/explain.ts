@@ -18,6 +18,9 @@ import { formatTable, printJson } from '../output.ts';
 
 const SEGMENTS_SHOWN = 5;
 const BUFFERS_SHOWN = 8;
+const SCOPES_SHOWN = 5;
+/** Of the peak. Less is noise in the text, and is left to the JSON. */
+const LEAST_SHARE = 0.005;
 
 function section(title: string, { verdict, advice }: Conclusion, ...details: (string | false)[]): string {
   const steps = advice.map((line) => paragraph(line, '  - ', '    '));
@@ -73,16 +76,40 @@ function oomSection(oom: OomExplanation): string {
   );
 }
 
-function peakSection(peak: PeakExplanation): string {
+/** After a failure at the peak, its table would repeat the failure's. */
+function repeatsFailure({ owners }: PeakExplanation, ooms: OomExplanation[]): boolean {
+  const isClose = (a: Owner, b: Owner | undefined) => a.name === b?.name && Math.abs(a.bytes - b.bytes) <= a.bytes / 10;
+  return ooms.some((oom) => owners.slice(0, 3).every((owner, rank) => isClose(owner, oom.owners[rank])));
+}
+
+function peakSection(peak: PeakExplanation, { ooms, savings }: DeviceExplanation): string {
+  if (repeatsFailure(peak, ooms)) {
+    const advice = peak.advice.filter((line) =>
+      ooms.every((oom) => oom.cause !== 'live-memory' && !oom.advice.includes(line)),
+    );
+    return section('Peak', { ...peak, advice });
+  }
+  const owners = peak.owners.filter((owner, rank) => rank === 0 || owner.bytes >= LEAST_SHARE * peak.bytes);
+  const unlisted = peak.owners.slice(owners.length).reduce((sum, owner) => sum + owner.bytes, 0);
+  const scopes = peak.scopes
+    .slice(0, SCOPES_SHOWN)
+    .map(({ name, bytes }) => `${name} ${formatShare(bytes, peak.bytes)}`);
   const rest: [number, string][] = [
-    [peak.otherBytes, 'other call sites'],
+    [peak.otherBytes + unlisted, 'other call sites'],
     [peak.unattributedBytes, 'not described by the trace'],
   ];
-  return section('Peak', peak, ownersTable(peak.owners, peak.bytes, rest));
+  return section(
+    'Peak',
+    savings.length > 0 ? { ...peak, advice: [] } : peak,
+    ownersTable(owners, peak.bytes, rest),
+    scopes.length > 1 && paragraph(`By module or scope: ${scopes.join(', ')}`, '    '),
+  );
 }
 
 function savingLines(saving: Saving, peakBytes: number): string {
-  const state = { dead: 'never used again', 'never-used': 'never used', idle: 'idle until the backward pass' }[saving.kind];
+  const state = { dead: 'never used again', 'never-used': 'never used', idle: 'idle until the backward pass' }[
+    saving.kind
+  ];
   const holder = saving.holder && saving.kind !== 'idle' ? `, held by ${saving.holder}` : '';
   const fall = `${formatBytes(peakBytes)} -> ${formatBytes(saving.peakBytesAfter)}`;
   return [
@@ -106,6 +133,13 @@ function leakSection(growth: LeakExplanation): string {
   return section('Leaks', growth, rows.length > 0 && formatTable(rows, { head, right: [0, 1], indent: 4 }));
 }
 
+/** A buffer that grows is worth advice only if it comes to something beside the peak. */
+function withoutNoise({ growth, peak }: DeviceExplanation): LeakExplanation {
+  const [buffer] = growth.growingBuffers;
+  if (!buffer || buffer.bytes >= LEAST_SHARE * (peak?.bytes ?? 0)) return growth;
+  return { ...growth, advice: growth.advice.filter((line) => !line.startsWith(`${buffer.name} replaces`)) };
+}
+
 function heldBackSection(heldBack: HoldBackExplanation): string {
   const rows = heldBack.sites.map((site) => [
     formatBytes(site.peakBytes),
@@ -123,7 +157,7 @@ function showsOnlyFailures({ ooms, peak }: DeviceExplanation): boolean {
 
 function deviceSections(device: DeviceExplanation): string {
   if (showsOnlyFailures(device)) return joinSections([`== ${deviceTitle(device)} ==`, ...device.ooms.map(oomSection)]);
-  const leaks = leakSection(device.growth);
+  const leaks = leakSection(withoutNoise(device));
   const saves = device.savings.length > 0;
   const leaking = device.growth.leaks.length > 0;
   return joinSections([
@@ -131,7 +165,7 @@ function deviceSections(device: DeviceExplanation): string {
     saves && savingsSection(device),
     ...device.ooms.map(oomSection),
     leaking && leaks,
-    device.peak && peakSection(device.peak),
+    device.peak && peakSection(device.peak, device),
     !saves && savingsSection(device),
     !leaking && leaks,
     device.hole && section('Private pool', device.hole),
@@ -160,12 +194,15 @@ export function formatExplanation(explanation: Explanation, all = false): string
 export function register(program: Command): void {
   program
     .command('explain')
-    .description('say who owns the peak, why memory ran out, what leaks, and what to do')
+    .description('say what to free, who owns the peak, why memory ran out, what leaks, and what to do')
     .argument('<trace...>', TRACES_HELP)
     .option('--all', 'explain every GPU, not only one of each kind')
+    .option('--own <packages>', 'installed packages that count as your code, with commas between', (list) =>
+      list.split(','),
+    )
     .option('--json', 'print JSON')
-    .action(async (paths: string[], { json, all }: { json?: boolean; all?: boolean }) => {
-      const result = await explain(paths, withTrace);
+    .action(async (paths: string[], { json, all, own }: { json?: boolean; all?: boolean; own?: string[] }) => {
+      const result = await explain(paths, withTrace, { own });
       if (json) printJson(result);
       else console.log(formatExplanation(result, all));
     });

@@ -1,5 +1,5 @@
 import { referenced } from '../ids.ts';
-import { unpackAccessList } from '../packed-accesses.ts';
+import { type AccessList, unpackAccessList } from '../packed-accesses.ts';
 import { blockRow, blockViews, toBlockView } from './blocks.ts';
 import { findingsOfBlock } from './findings.ts';
 import { neighbours } from './neighbours.ts';
@@ -7,14 +7,18 @@ import { storedOperation } from './operations.ts';
 import type { StoredTrace } from './stored-trace.ts';
 import type { BlockDetail } from './trace-source.ts';
 
-function accessesOf(trace: StoredTrace, id: number): Pick<BlockDetail, 'accesses' | 'accessCount'> {
-  const lists = trace.driver
+export function accessLists(trace: StoredTrace, id: number): AccessList[] {
+  return trace.driver
     .all<{ packed: string | null }>(
       'SELECT touches AS packed FROM _block WHERE id = ? UNION ALL SELECT touches FROM _late_touches WHERE id = ?',
       id,
       id,
     )
     .map(({ packed }) => unpackAccessList(packed));
+}
+
+function accessesOf(trace: StoredTrace, id: number): Pick<BlockDetail, 'accesses' | 'accessCount'> {
+  const lists = accessLists(trace, id);
   const operations = lists
     .flatMap((list) => list.slice(1))
     .flatMap((operation) => storedOperation(trace, referenced(id, operation)) ?? []);

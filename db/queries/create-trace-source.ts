@@ -1,6 +1,7 @@
 import { blockDetail } from './block-detail.ts';
 import type { Driver } from './driver.ts';
 import { findings } from './findings.ts';
+import { idleSince } from './idle-since.ts';
 import { addressMap, liveBlocks, usageByStack } from './instant.ts';
 import { laneWindow } from './lane-window.ts';
 import { ledger } from './ledger/ledger.ts';
@@ -26,6 +27,7 @@ export function createTraceSource(driver: Driver): TraceSource {
     findings: answer(findings),
     ledger: answer(ledger),
     block: answer(blockDetail),
+    idleSince: answer(idleSince),
     operation: answer(operationDetail),
     stack: answer(({ stacks }, id: number) => stacks.stack(id)),
     excerpt: answer(({ stacks }, { file, line }: { file: string; line: number }) => stacks.excerpt(file, line)),

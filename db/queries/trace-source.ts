@@ -388,6 +388,8 @@ export interface TraceSource {
   findings(): Promise<FindingView[]>;
   ledger(): Promise<LedgerView>;
   block(id: number): Promise<BlockDetail | null>;
+  /** The time of a device block's last access. Null if it has none, or if unseen work may have made a later one. */
+  idleSince(id: number): Promise<number | null>;
   operation(id: number): Promise<OperationDetail | null>;
   stack(id: number): Promise<Stack>;
   excerpt(request: { file: string; line: number }): Promise<SourceExcerpt | null>;

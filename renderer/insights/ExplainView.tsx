@@ -16,6 +16,7 @@ import { refOf, useInsight } from './hooks.ts';
 import { LeakCard } from './LeakCard.tsx';
 import { OomCard } from './OomCard.tsx';
 import { Owners, ROLES } from './Owners.tsx';
+import { SavingsCard } from './SavingsCard.tsx';
 import { SiteTable } from './SiteTable.tsx';
 
 export function ExplainView({ insights }: { insights: Insights }) {
@@ -35,14 +36,17 @@ function Explanations({ device }: { device: DeviceExplanation }) {
     return <EmptyState title="Nothing to explain" reason="No memory is in use on this GPU." />;
   const showMemoryAt = (time: number) => store.getState().showMemoryAt(time, refOf(device));
   const link = (time: number) => <LinkButton onClick={() => showMemoryAt(time)}>Show memory at that moment</LinkButton>;
+  const saves = device.savings.length > 0;
   const leaks = <LeakCard growth={growth} showMemoryAt={showMemoryAt} />;
   return (
     <>
+      {saves && <SavingsCard device={device} />}
       {ooms.map((oom) => (
         <OomCard key={oom.time} oom={oom} action={link(oom.time)} />
       ))}
       {growth.leaks.length > 0 && leaks}
       {peak && <PeakCard peak={peak} action={link(peak.time)} />}
+      {!saves && <SavingsCard device={device} />}
       {device.hole && (
         <Card
           title="Private pool"

@@ -21,6 +21,7 @@ export function Legend({ curves }: { curves: boolean }) {
         <>
           <li className="legend-title">Blocks</li>
           <BlockLegend />
+          {lanes.some((lane) => lane.operations > 0) && entry('After last use', 'line', 'text')}
         </>
       )}
       {lanes.some((lane) => lane.operations > 0) && (

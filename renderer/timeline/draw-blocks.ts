@@ -11,6 +11,10 @@ const GAP_FROM = 3;
 /** Blocks too thin for a gap between them are told apart by their shade. */
 const SHADES = [1, 0.8, 0.9];
 
+/** In pixels. Each tail takes a query, so small blocks go without. */
+const TAIL_FROM = { width: 16, height: 6 };
+const TAIL_HEIGHT = 2;
+
 /** Fills a block's rectangle, hatched from its free on. Gives the solid part. */
 export function fillBlock(context: Context, scene: Scene, box: Box, block: BlockSpan, colour: string): Box {
   const width = box.width > GAP_FROM ? box.width - 1 : box.width;
@@ -36,6 +40,16 @@ export function labelBlock(context: Context, scene: Scene, box: Box, block: Bloc
   // Half a size would mislead.
   if (context.measureText(title ?? formatBytes(block.size)).width > room) return;
   fillFitted(context, text, x, box.y + Math.min(box.height / 2 + 0.5, 11), room);
+}
+
+/** Underlines a block from its last access until its free. */
+function drawIdleTail(context: Context, scene: Scene, solid: Box, block: BlockSpan): void {
+  if (solid.width < TAIL_FROM.width || solid.height < TAIL_FROM.height) return;
+  const since = scene.idleSince(block.id);
+  if (since === null) return;
+  const [from, to] = [Math.max(Math.round(clampedX(scene, since)), solid.x), solid.x + solid.width];
+  context.fillStyle = scene.palette.text;
+  if (from < to) context.fillRect(from, solid.y + solid.height - TAIL_HEIGHT, to - from, TAIL_HEIGHT);
 }
 
 /** Shows which part of a lane is in sight, as a scroll bar would. */
@@ -77,6 +91,7 @@ export function drawBlocks(context: Context, scene: Scene, row: LaneRow, { block
     const alpha = opacity(block.stack);
     context.globalAlpha = alpha * (box.height > GAP_FROM ? 1 : SHADES[block.id % SHADES.length]!);
     const solid = fillBlock(context, scene, box, block, colours.colourOf(block));
+    if (row.lane.operations > 0) drawIdleTail(context, scene, solid, block);
     context.globalAlpha = 1;
     labelBlock(context, scene, solid, block, alpha < 1 ? palette['text-muted'] : palette['on-series']);
     if (state.selection?.type === 'block' && state.selection.id === block.id) selected = box;

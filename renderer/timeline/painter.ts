@@ -34,6 +34,7 @@ export class Painter {
   readonly #levels = new TileCache<LevelSeries>((error) => this.#settled(error));
   readonly #ranges = new TileCache<RangeView[]>((error) => this.#settled(error));
   readonly #siteNames = new Map<number, string | undefined>();
+  readonly #idleSince = new Map<number, number | null>();
   #stage: Stage | undefined;
   #frame = 0;
   #movedAt: number | undefined;
@@ -148,6 +149,20 @@ export class Painter {
     return this.#siteNames.get(id);
   }
 
+  #lastAccess(id: number): number | null {
+    if (!this.#idleSince.has(id)) {
+      this.#idleSince.set(id, null);
+      this.#options.source.idleSince(id).then(
+        (time) => {
+          this.#idleSince.set(id, time);
+          if (time !== null) this.#schedule();
+        },
+        (error) => this.#settled(error),
+      );
+    }
+    return this.#idleSince.get(id)!;
+  }
+
   #draw(stage: Stage): void {
     const state = this.#options.store.getState();
     const tracks = this.#gather(stage, state);
@@ -157,6 +172,8 @@ export class Painter {
       tracks,
       filtering: isFiltering(state.filter),
       siteName: (id) => this.#siteName(id),
+      // A recording that still grows may yet use any block.
+      idleSince: (id) => (stage.overview.growing ? null : this.#lastAccess(id)),
     };
     drawScene(beginFrame(this.#options.canvas, stage.width, stage.height), this.scene);
 

@@ -44,6 +44,8 @@ export interface Scene extends Stage {
   tracks: Track[];
   /** The name of a stack's blamed frame, once known. */
   siteName(stack: number): string | undefined;
+  /** The time of a block's last access, once known. */
+  idleSince(block: number): number | null;
 }
 
 /** How far outside the canvas coordinates may lie. A deep zoom would otherwise give ones too large to draw. */

@@ -68,6 +68,14 @@ export class Program {
     return this.allocAt(this.segment(size, ...frames), size, ...frames);
   }
 
+  /** A kernel that reads and writes a block. */
+  use(address: bigint, ...frames: string[]): void {
+    const { time, stack } = this.now(...frames);
+    const accesses = [{ address, size: null, dense: false, mode: 'read-write', evidence: 'parameter' } as const];
+    const work = { kind: 'kernel', name: 'kernel', operator: null, stack, forwardStack: 0, accesses } as const;
+    this.events.push({ type: 'work', time, stream: 1, hostWaits: 'nothing', ...work });
+  }
+
   free(...addresses: bigint[]): void {
     for (const address of addresses) this.events.push({ type: 'free', ...this.now(), address, reusable: true });
   }

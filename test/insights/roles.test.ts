@@ -8,7 +8,11 @@ describe('a recording and a snapshot of one program', () => {
     const recorded = rolesOf(await explained(`recordings/train.${mode}`));
     const snapshot = rolesOf(await explained(`traces/pytorch/${mode}.pickle`));
     expect(snapshot.backward).toBeGreaterThan(100 * MiB);
-    for (const role of ['weights', 'optimizer', 'forward', 'backward', 'other']) {
+    // Only a recording can tell cuBLAS's workspaces from the tensors of the pass that first multiplied.
+    const passes = (roles) => roles.forward + roles.backward + (roles.workspace ?? 0);
+    expect(Math.abs(passes(recorded) - passes(snapshot))).toBeLessThan(MiB);
+    for (const role of ['forward', 'backward']) expect(recorded[role], role).toBeLessThan(snapshot[role] + MiB);
+    for (const role of ['weights', 'optimizer', 'other']) {
       expect(Math.abs((recorded[role] ?? 0) - (snapshot[role] ?? 0)), role).toBeLessThan(MiB);
     }
   });

@@ -4,7 +4,7 @@ import { PYTHON, pythonStatement } from '../../findings/source/python.ts';
 import type { Statement } from '../../findings/source/statement.ts';
 import type { HolderKind, SiteFrame } from '../answers.ts';
 import type { Origin } from '../call-sites.ts';
-import { isAutogradNode, isModuleCall } from '../roles.ts';
+import { isModuleCall } from '../roles.ts';
 
 export type SourceLine = (file: string, line: number) => string | undefined;
 
@@ -20,6 +20,8 @@ export interface Holding {
 /** Innermost first. */
 export interface Life {
   origin: Origin;
+  /** The user's frames among the origin's. */
+  own: SiteFrame[];
   lastUsed: SiteFrame[];
   freed: SiteFrame[];
   viewed: boolean;
@@ -29,7 +31,6 @@ const COLLECTOR = /^(?:_?PyGC_Collect\w*|gc_collect\w*|_Py_RunGC|delete_garbage)
 const CALLS_COLLECTOR = /^\s*gc\.collect\(/;
 const ADDS_TO = new RegExp(String.raw`^\s*(${NAME})\.(?:append|appendleft|add)\(`);
 
-const isOwnPython = (frame: SiteFrame): boolean => frame.language === 'python' && !frame.library;
 const inSameFunction = (a: SiteFrame, b: SiteFrame): boolean => a.file === b.file && a.function === b.function;
 const isPartOf = (value: string, name: string): boolean =>
   value === name || value.startsWith(`${name}.`) || value.startsWith(`${name}[`);
@@ -43,18 +44,17 @@ export class Holders {
   }
 
   of(life: Life): Holding {
-    const { origin, lastUsed, freed, viewed } = life;
+    const { origin, own, lastUsed, freed, viewed } = life;
     const call = origin.frames.findLastIndex(isModuleCall);
     const outlivesCall = call >= 0 && origin.role === 'forward' && !freed.some(isModuleCall);
-    const caller = outlivesCall ? origin.frames.slice(call + 1).find(isOwnPython) : undefined;
+    const caller = outlivesCall ? own.find((frame) => origin.frames.indexOf(frame) > call) : undefined;
     const intermediate = caller !== undefined && lastUsed.includes(caller) && lastUsed.some(isModuleCall);
-    const unnamed = { site: caller ?? origin.site, name: null, intermediate };
+    const unnamed = { site: caller ?? own[0] ?? origin.site, name: null, intermediate };
 
     if (freed.some((frame) => COLLECTOR.test(frame.function)) || CALLS_COLLECTOR.test(freed[0]?.source ?? ''))
       return { ...unnamed, kind: 'cycle' };
-    if (isAutogradNode(freed[0])) return { ...unnamed, kind: 'autograd' };
     if (intermediate && this.#diesWithResult(life, caller)) return { ...unnamed, kind: 'autograd' };
-    for (const site of origin.frames.filter(isOwnPython)) {
+    for (const site of own) {
       const named = this.#namedAt(site, life, intermediate);
       if (named) return { site, intermediate, ...named, ...(viewed && { kind: 'view' }) };
     }
@@ -71,14 +71,15 @@ export class Holders {
   #namedAt(site: SiteFrame, { lastUsed, freed }: Life, intermediate: boolean): Pick<Holding, 'kind' | 'name'> | null {
     const statement = this.#statement(site);
     if (!statement || intermediate) return null;
-    const user = lastUsed.find((frame) => isOwnPython(frame) && inSameFunction(frame, site) && frame !== site);
+    const user = lastUsed.find((frame) => inSameFunction(frame, site) && frame !== site);
     const isUsed = (name: string) => user && this.#statement(user)?.used.some((value) => isPartOf(value, name));
     const { assigned, lastLine } = statement;
 
     const next = { ...site, line: lastLine + 1 };
     const passesOn = assigned !== undefined && this.#statement(next)?.used.includes(assigned);
     const container = ADDS_TO.exec(this.#sourceLine(site.file, passesOn ? next.line : statement.firstLine) ?? '')?.[1];
-    if (container && isUsed(container)) return { kind: 'container', name: container };
+    const isOnlyStored = !passesOn && lastUsed.includes(site) && freed[0] !== site;
+    if (container && (isOnlyStored || isUsed(container))) return { kind: 'container', name: container };
     if (assigned === undefined || container) return null;
 
     const freer = freed[0] && inSameFunction(freed[0], site) ? this.#statement(freed[0]) : null;

@@ -1,6 +1,6 @@
 // Replays the level of live memory with some of it given back sooner.
 import { firstIndex } from '../../allocator/history.ts';
-import type { CallSites } from '../call-sites.ts';
+import { type CallSites, sumOf } from '../call-sites.ts';
 
 /** Bytes of a block that need not be held after `from` and before `to`. */
 export interface Spare {
@@ -11,6 +11,9 @@ export interface Spare {
 }
 
 export const isSpareAt = (time: number, { from, to }: Spare): boolean => from < time && time < to;
+
+export const bytesAt = (time: number, spares: Spare[]): number =>
+  sumOf(spares, (spare) => (isSpareAt(time, spare) ? spare.bytes : 0));
 
 /** The level only rises at an allocation, so it is kept as its change at each one. */
 export class Levels {

@@ -4,7 +4,8 @@ import { formatBytes, formatShare } from '../../units.ts';
 import type { DeviceAnswers, Saving, SavingsSummary } from '../answers.ts';
 import { type CallSites, siteName, sumOf } from '../call-sites.ts';
 import { Holders, type Holding, type SourceLine } from './holders.ts';
-import { isSpareAt, Levels } from './levels.ts';
+import { type Failure, makesRoom } from './room.ts';
+import { bytesAt, isSpareAt, Levels } from './levels.ts';
 import { type Course, Spares, type Unneeded } from './spares.ts';
 import type { Uses } from './uses.ts';
 import { caveats, describeHolder, NO_ACCESSES, remedy, whyWithheld } from './words.ts';
@@ -20,7 +21,7 @@ export interface SavingsFacts extends Course {
   sourceLine: SourceLine;
   peak: Peak | null;
   /** The first request that failed. */
-  failure: { time: number; size: number } | undefined;
+  failure: Failure | undefined;
 }
 
 interface Group {
@@ -48,8 +49,14 @@ export function explainSavings(sites: CallSites, facts: SavingsFacts): Answer {
       .map((group) => ({ group, weight: weight(group) }))
       .sort((a, b) => b.weight - a.weight)
       .slice(0, REPLAYED)
-      .map(({ group }) => ({ ...group, saving: describe(sites, uses, group, levels, { peak, failure }) }))
-      .filter(({ saving }) => peak.bytes - saving.peakBytesAfter >= least || (saving.makesRoom && saving.bytes >= least))
+      .map(({ group, weight }) => ({
+        ...group,
+        weight,
+        saving: describe(sites, uses, group, levels, { peak, failure }),
+      }))
+      .filter(
+        ({ saving, weight }) => peak.bytes - saving.peakBytesAfter >= least || (saving.makesRoom && weight >= least),
+      )
       .sort((a, b) => a.saving.peakBytesAfter - b.saving.peakBytesAfter)
       .slice(0, most);
 
@@ -69,7 +76,9 @@ export function explainSavings(sites: CallSites, facts: SavingsFacts): Answer {
       checked: true,
       ...figures,
       idle: rank(waits, LISTED.idle).map(({ saving }) => saving),
-      verdict: [verdict(savings, peak, figures.peakBytesAfterAll), ...roomFor(failure, savings, together)].join(' '),
+      verdict: [verdict(savings, peak, figures.peakBytesAfterAll), ...roomFor(sites, failure, savings, together)].join(
+        ' ',
+      ),
       advice: savings.length > 0 ? caveats(uses.unseen) : [],
     },
   };
@@ -81,11 +90,12 @@ function unchecked(verdict: string): Answer {
   return { savings: [], savingsSummary };
 }
 
-const bytesAt = (time: number, spares: Unneeded[]): number =>
-  sumOf(spares, (spare) => (isSpareAt(time, spare) ? spare.bytes : 0));
-
 /** An edit changes every block of a line, and helps only if one of them is spare at a moment that matters. */
-function ofOriginsSpareAt(moments: number[], sites: CallSites, spareOf: (block: number) => Unneeded | null): Unneeded[] {
+function ofOriginsSpareAt(
+  moments: number[],
+  sites: CallSites,
+  spareOf: (block: number) => Unneeded | null,
+): Unneeded[] {
   const { count, allocTime, freeTime } = sites.history.blocks;
   const origins = new Set<number>();
   for (const time of moments) {
@@ -111,11 +121,18 @@ function grouped(sites: CallSites, uses: Uses, holders: Holders, unneeded: Unnee
     const { block, viewBytes, kind } = spares[0]!;
     const origin = sites.ofBlock(block);
     const [lastUsed, freed] = [frames(uses.lastStack[block]!), frames(uses.freeStack[block]!)];
+    const own = sites.ownFrames(origin.frames);
     const holding: Holding =
       kind === 'idle'
-        ? { site: origin.site, kind: 'autograd', name: null, intermediate: false }
-        : holders.of({ origin, lastUsed, freed, viewed: viewBytes > 0 });
-    const key = [holding.site?.file ?? origin.key, holding.site?.line, kind, holding.intermediate].join('\n');
+        ? { site: own[0] ?? origin.site, kind: 'autograd', name: null, intermediate: false }
+        : holders.of({ origin, own, lastUsed, freed, viewed: viewBytes > 0 });
+    const key = [
+      holding.site?.file ?? origin.key,
+      holding.site?.line,
+      kind,
+      holding.intermediate,
+      origin.role === 'backward',
+    ].join('\n');
     return { key, holding, spares, bytes: sumOf(spares, (spare) => spare.bytes) };
   });
   lives.sort((a, b) => b.bytes - a.bytes);
@@ -140,7 +157,7 @@ function describe(
   const lastUsed = kind === 'dead' ? sites.history.frames(uses.lastStack[block]!) : [];
   const user =
     lastUsed.find((frame) => frame.file === site?.file && frame.function === site.function) ??
-    lastUsed.find((frame) => !frame.library);
+    sites.ownFrames(lastUsed)[0];
   const lastUse = user ? siteName(user) : null;
   return {
     ...callSite,
@@ -150,29 +167,36 @@ function describe(
     blocks: atPeak.length,
     blockIds: atPeak.slice(0, LISTED.blocks).map((spare) => idBase + blocks.id[spare.block]!),
     peakBytesAfter: peak.bytes - levels.fall(spares),
-    makesRoom: failure ? bytesAt(failure.time, spares) >= failure.size : null,
+    makesRoom: failure ? makesRoom(sites, failure, spares) : null,
     holder: describeHolder(holding),
     holderKind: holding.kind,
     lastUse,
-    remedy: remedy(holding, { kind, lastUse }, viewBytes),
+    remedy: remedy(holding, { kind, lastUse, role: callSite.role }, viewBytes),
   };
 }
 
 function verdict([first, ...more]: Saving[], peak: Peak, afterAll: number): string {
   if (!first) return `No line was found whose memory, freed sooner, lowers the peak by ${formatShare(LEAST.share, 1)}.`;
+  if (afterAll === peak.bytes) return 'No saving lowers the peak.';
   const fall = `Free what ${first.name} allocates sooner, and the peak falls from ${formatBytes(peak.bytes)} to ${formatBytes(first.peakBytesAfter)}.`;
   return more.length > 0 ? `${fall} With all ${more.length + 1} savings it falls to ${formatBytes(afterAll)}.` : fall;
 }
 
-function roomFor(failure: SavingsFacts['failure'], savings: Saving[], together: Unneeded[]): string[] {
-  if (!failure || savings.length === 0) return [];
+function roomFor(
+  sites: CallSites,
+  failure: SavingsFacts['failure'],
+  savings: Saving[],
+  together: Unneeded[],
+): string[] {
+  if (!failure) return [];
+  if (savings.length === 0)
+    return ['What the failed step had just made counts as needed: it might have been read next.'];
   const request = `the failed request of ${formatBytes(failure.size)}`;
   const enough = savings.find((saving) => saving.makesRoom);
-  if (enough) return [`The saving at ${enough.name} frees enough for ${request}.`];
-  const freed = bytesAt(failure.time, together);
+  if (enough) return [`The saving at ${enough.name} makes room for ${request}.`];
   return [
-    freed >= failure.size
-      ? `Together they free enough for ${request}.`
-      : `That frees ${formatBytes(freed)}, which is less than ${request}.`,
+    makesRoom(sites, failure, together)
+      ? `Together they make room for ${request}.`
+      : `That is not enough for ${request}.`,
   ];
 }

@@ -1,8 +1,9 @@
 // Which bytes of a block the program could have done without, and for how long.
 import { firstIndex } from '../../allocator/history.ts';
+import { startsBackwardPass } from '../../blame.ts';
 import type { SavingKind, SiteFrame } from '../answers.ts';
 import type { CallSites } from '../call-sites.ts';
-import { isAutogradNode } from '../roles.ts';
+import { isAutogradNode, isCallback } from '../roles.ts';
 import type { Spare } from './levels.ts';
 import type { Uses } from './uses.ts';
 
@@ -23,7 +24,7 @@ export class Spares {
   readonly #sites: CallSites;
   readonly #uses: Uses;
   readonly #course: Course;
-  /** For each origin, the stack that made the last access of its latest block to live out its life. */
+  /** For each origin, the stack that made the last access of its latest block to live out its life as no temporary. */
   readonly #usualEnd = new Map<number, number>();
   readonly #insideLibrary = new Map<string, boolean>();
 
@@ -33,7 +34,8 @@ export class Spares {
     this.#course = course;
     const { count, freeTime } = sites.history.blocks;
     for (let i = 0; i < count; i++) {
-      if (freeTime[i]! < (course.interruptions[0] ?? -Infinity)) this.#usualEnd.set(sites.originOf[i]!, uses.lastStack[i]!);
+      if (freeTime[i]! >= (course.interruptions[0] ?? -Infinity)) continue;
+      this.#usualEnd.set(sites.originOf[i]!, this.#isTemporary(i) ? -1 : uses.lastStack[i]!);
     }
   }
 
@@ -65,14 +67,13 @@ export class Spares {
     const { gapStart, gapEnd, gapEndStack } = this.#uses;
     const { history } = this.#sites;
     if (!this.#isFollowed(block) || this.#sites.ofBlock(block).role !== 'forward') return null;
-    if (!isAutogradNode(history.frames(gapEndStack[block]!)[0])) return null;
+    if (!isBackward(history.frames(gapEndStack[block]!))) return null;
     const bytes = history.blocks.size[block]!;
-    // It has to be back before whatever its next user allocates.
-    const { allocTime, stack, count } = history.blocks;
-    let next = firstIndex(count, (i) => allocTime[i]! > gapEnd[block]!);
-    while (next > 0 && stack[next - 1] === gapEndStack[block] && allocTime[next - 1]! > gapStart[block]!) next--;
-    const to = Math.min(gapEnd[block]!, (allocTime[next] ?? Infinity) - 0.5);
-    return { block, bytes, from: gapStart[block]!, to, kind: 'idle', viewBytes: 0 };
+    // It has to be back before its next user's result is allocated.
+    const { allocTime, count } = history.blocks;
+    const to = allocTime[firstIndex(count, (i) => allocTime[i]! > gapEnd[block]!) - 1]! - 0.5;
+    const from = gapStart[block]!;
+    return from < to ? { block, bytes, from, to, kind: 'idle', viewBytes: 0 } : null;
   }
 
   #isFollowed(block: number): boolean {
@@ -82,7 +83,7 @@ export class Spares {
     return !this.#uses.managed[block] && !this.#uses.isCublasWorkspace(block);
   }
 
-  /** Whether it lives and dies within one call, where the program has no way to free it sooner. */
+  /** Whether the program has no way to free it sooner: it lives and dies within one call, or is the framework's to free. */
   #isTemporary(block: number): boolean {
     const { history } = this.#sites;
     const [made, freed] = [history.blocks.stack[block]!, this.#uses.freeStack[block]!];
@@ -92,10 +93,19 @@ export class Spares {
     const key = `${made} ${last} ${freed}`;
     let inside = this.#insideLibrary.get(key);
     if (inside === undefined) {
-      const [first, ...others] = [made, last, freed].map((stack) => libraryCall(history.frames(stack)));
-      this.#insideLibrary.set(key, (inside = first !== null && others.every((call) => call === first)));
+      const [first, ...others] = [made, last, freed].map((stack) => this.#libraryCall(history.frames(stack)));
+      const freer = history.frames(freed);
+      inside = isBackward(freer) || isLibraryHook(freer) || (first !== null && others.every((call) => call === first));
+      this.#insideLibrary.set(key, inside);
     }
     return inside;
+  }
+
+  /** The user's line and the library function that it is calling, if any. */
+  #libraryCall(frames: SiteFrame[]): string | null {
+    const [caller] = this.#sites.ownFrames(frames);
+    const callee = caller && frames[frames.indexOf(caller) - 1];
+    return callee ? [caller.file, caller.line, callee.file, callee.function].join('\n') : null;
   }
 
   #holdsWholeStep(from: number, to: number): boolean {
@@ -106,10 +116,6 @@ export class Spares {
   }
 }
 
-/** The user's line and the library function that it is calling, if any. The backward pass is one call. */
-function libraryCall(frames: SiteFrame[]): string | null {
-  if (isAutogradNode(frames[0])) return 'backward';
-  const at = frames.findIndex((frame) => !frame.library);
-  const [caller, callee] = [frames[at], frames[at - 1]];
-  return caller && callee ? [caller.file, caller.line, callee.file, callee.function].join('\n') : null;
-}
+const isBackward = (frames: SiteFrame[]): boolean => isAutogradNode(frames[0]) || frames.some(startsBackwardPass);
+
+const isLibraryHook = (frames: SiteFrame[]): boolean => isCallback(frames) && frames.every(({ library }) => library);

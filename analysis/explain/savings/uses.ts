@@ -1,23 +1,14 @@
 // When each block was used, as far as the recording shows.
 import type { BlockColumns } from '../../allocator/history.ts';
-import type { UnseenKind } from '../../records.ts';
+import type { BlockAccess, UnseenKind } from '../../records.ts';
 
 /** What an operation shares with its repeats. */
 export interface UsingCall {
   stack: number;
   stream: number;
   operator: string;
-}
-
-export interface BlockAccess {
-  /** The block's index in its history. */
-  block: number;
-  /** Null where the extent is unknown. */
-  offset: number | null;
-  size: number | null;
-  onlyReads: boolean;
-  /** Whether a copy or an operator's schema names the block, rather than a kernel's pointer. */
-  named: boolean;
+  /** 1 for autograd's work, whose stack is not that of its allocations. */
+  backward: number;
 }
 
 /** A part of a block at most this large counts as a small view. */
@@ -52,7 +43,7 @@ export class Uses {
   readonly #viewOffset: Float64Array;
   readonly #named: Uint8Array;
   readonly #madeToMultiply: Uint8Array;
-  #later = { time: Infinity, stack: -1, otherLineTime: Infinity, multiplies: false };
+  #later = { time: Infinity, stack: -1, otherLineTime: Infinity, multiplies: false, backward: false };
   #unmet: number;
 
   constructor(blocks: BlockColumns, unseen: UnseenKind[]) {
@@ -83,7 +74,7 @@ export class Uses {
     this.#madeToMultiply = flags();
   }
 
-  /** Takes the operations from the last to the first. */
+  /** Takes the operations from the last to the first. An access's `block` is an index in the history. */
   addEarlier(time: number, call: UsingCall, accesses: BlockAccess[]): void {
     this.#meetAllocationsAfter(time);
     const later = this.#later;
@@ -91,6 +82,7 @@ export class Uses {
     later.time = time;
     later.stack = call.stack;
     later.multiplies = MULTIPLICATION.test(call.operator);
+    later.backward = call.backward === 1;
     for (const access of accesses) this.#add(time, call, access);
   }
 
@@ -102,17 +94,20 @@ export class Uses {
   /** PyTorch allocates one as a thread or a stream first multiplies. It is no operator's tensor, and outlasts the call. */
   isCublasWorkspace(block: number): boolean {
     const freedAtOnce = this.freeStack[block] === this.#blocks.stack[block];
-    return this.#madeToMultiply[block] === 1 && !this.#named[block] && !freedAtOnce;
+    const endless = this.#blocks.freeTime[block] === Infinity;
+    return this.#madeToMultiply[block] === 1 && !this.#named[block] && (endless || !freedAtOnce);
   }
 
   #meetAllocationsAfter(time: number): void {
     const { allocTime, stack } = this.#blocks;
     for (; this.#unmet >= 0 && allocTime[this.#unmet]! > time; this.#unmet--) {
-      if (this.#later.multiplies && this.#later.stack === stack[this.#unmet]) this.#madeToMultiply[this.#unmet] = 1;
+      const later = this.#later;
+      if (later.multiplies && (later.backward || later.stack === stack[this.#unmet]))
+        this.#madeToMultiply[this.#unmet] = 1;
     }
   }
 
-  #add(time: number, call: UsingCall, { block, offset, size, onlyReads, named }: BlockAccess): void {
+  #add(time: number, call: UsingCall, { block, offset, size, mode, evidence }: BlockAccess): void {
     const { size: blockSize, stream } = this.#blocks;
     if (!this.#lastCall[block]) {
       this.#lastCall[block] = call;
@@ -125,7 +120,7 @@ export class Uses {
       }
     } else if (call === this.#lastCall[block]) this.period[block] ||= this.lastTime[block]! - time;
 
-    const readsView = onlyReads && size === this.viewBytes[block] && offset === this.#viewOffset[block];
+    const readsView = mode === 'read' && size === this.viewBytes[block] && offset === this.#viewOffset[block];
     if (!readsView && this.viewSince[block] === -Infinity) this.viewSince[block] = time;
 
     if (this.#laterTime[block]! - time > this.gapEnd[block]! - this.gapStart[block]!) {
@@ -135,7 +130,8 @@ export class Uses {
     }
     this.#laterTime[block] = time;
     this.#laterStack[block] = call.stack;
-    if (named) this.#named[block] = 1;
+    // cuBLAS clears parts of its workspace by itself.
+    if (evidence === 'operator' || (evidence === 'exact' && !this.#later.multiplies)) this.#named[block] = 1;
     if (stream[block] && call.stream !== stream[block]) this.onOtherStream[block] = 1;
   }
 }

@@ -4,7 +4,8 @@ import { formatBytes } from '../../units.ts';
 import type { Saving } from '../answers.ts';
 import type { Holding } from './holders.ts';
 
-export const NO_ACCESSES = 'This trace has no accesses, so it cannot show what to free: `memlane record -- COMMAND` records them.';
+export const NO_ACCESSES =
+  'This trace has no accesses, so it cannot show what to free: `memlane record -- COMMAND` records them.';
 
 /** Each could hide an access to any block. */
 const HIDES_ACCESSES: Partial<Record<UnseenKind, string>> = {
@@ -35,12 +36,19 @@ export function describeHolder({ kind, name }: Holding): string | null {
   return name && `\`${name}\``;
 }
 
-export function remedy({ kind, name, intermediate }: Holding, saving: Pick<Saving, 'kind' | 'lastUse'>, viewBytes: number): string {
+export function remedy(
+  { kind, name, intermediate }: Holding,
+  saving: Pick<Saving, 'kind' | 'lastUse' | 'role'>,
+  viewBytes: number,
+): string {
   const after = saving.lastUse ? `after ${saving.lastUse}` : 'after its last use';
   if (saving.kind === 'idle') return 'Checkpoint it, or offload it with `torch.autograd.graph.save_on_cpu()`.';
   if (saving.kind === 'never-used') return 'Nothing reads or writes it: do not allocate it.';
-  if (kind === 'view') return `Only ${formatBytes(viewBytes)} of a block is read again: keep a copy of that part, as \`.clone()\` makes.`;
-  if (kind === 'cycle') return "It waits for Python's collector: break the cycle, or make one of its links a `weakref`.";
+  if (kind === 'view')
+    return `Only ${formatBytes(viewBytes)} of a block is read again: keep a copy of that part, as \`.clone()\` makes.`;
+  if (kind === 'cycle')
+    return "It waits for Python's collector: break the cycle, or make one of its links a `weakref`.";
+  if (saving.role === 'backward') return `Drop the gradients ${after}, as \`zero_grad()\` does.`;
   if (intermediate) {
     return kind === 'autograd'
       ? 'No backward pass reads it: where none follows, run this under `torch.no_grad()`.'

@@ -92,7 +92,11 @@ export function argumentsIn(list: SyntaxNode | null): SyntaxNode[][] {
 }
 
 /** Takes in as many of the earlier lines as parse. Null if the trace does not hold the frame's line. */
-export function parseAround(catalog: Pick<Catalog, 'sourceLine'>, { file, line }: Frame, grammar: Grammar): Excerpt | null {
+export function parseAround(
+  catalog: Pick<Catalog, 'sourceLine'>,
+  { file, line }: Frame,
+  grammar: Grammar,
+): Excerpt | null {
   const textOf = (number: number) => catalog.sourceLine(file, number)?.slice(0, LINE_LENGTH);
   if (!line || !textOf(line)?.trim()) return null;
   const reach = (step: number, most: number): number => {

@@ -16,7 +16,7 @@ import { readUses } from './read-uses.ts';
 export function createInsights(driver: Driver): Insights {
   const trace = () => storedTrace(driver);
   return {
-    explain: async () => explain(trace()),
+    explain: async (request) => (request?.own ? explain(trace(), request.own) : usualExplanation(trace())),
     whatIf: async (request) =>
       request.conf === undefined && request.limit === undefined
         ? ranking(trace())
@@ -36,12 +36,13 @@ export function parseQuestion({ conf, limit }: WhatIfRequest): Question {
   return { conf: conf?.trim(), limitBytes };
 }
 
-const explain = perTrace((trace): Explanation => ({
+const explain = (trace: StoredTrace, ownPackages: string[]): Explanation => ({
   devices: gpus(trace).map((device) => {
     const { offset, end } = trace.clock(device.process);
     const history = historyOf(trace, device);
     const answers = explainDevice({
       history,
+      ownPackages,
       uses: readUses(trace, device.process, history),
       sourceLine: (file, line) => trace.stacks.sourceLine(file, line, device.process),
       annotations: readAnnotations(trace, device.process),
@@ -51,7 +52,9 @@ const explain = perTrace((trace): Explanation => ({
     });
     return { ...named(trace, device), ...answers };
   }),
-}));
+});
+
+const usualExplanation = perTrace((trace) => explain(trace, []));
 
 const ranking = perTrace((trace) => whatIf(trace, {}));
 

@@ -19,6 +19,11 @@ export interface Explanation {
   devices: DeviceExplanation[];
 }
 
+export interface ExplainRequest {
+  /** Installed packages whose lines may be blamed. */
+  own?: string[];
+}
+
 export interface WhatIfRequest {
   /** As in `PYTORCH_CUDA_ALLOC_CONF`; it replaces the recorded settings. Left out, the usual choices are ranked. */
   conf?: string;
@@ -44,7 +49,7 @@ export interface ProfileRequest extends Partial<DeviceRef> {
 
 /** A bad request is rejected with a message fit to show. */
 export interface Insights {
-  explain(): Promise<Explanation>;
+  explain(request?: ExplainRequest): Promise<Explanation>;
   whatIf(request: WhatIfRequest): Promise<WhatIf>;
   profile(request: ProfileRequest): Promise<Profile>;
   /** The profiles may come from any two traces. */

@@ -1,16 +1,21 @@
 // Reads when one device's blocks were accessed.
 import { firstIndex } from '../../../analysis/allocator/history.ts';
 import type { History } from '../../../analysis/explain/call-sites.ts';
-import { type BlockAccess, Uses, type UsingCall } from '../../../analysis/explain/savings/uses.ts';
+import { Uses, type UsingCall } from '../../../analysis/explain/savings/uses.ts';
 import type { UnseenKind } from '../../../analysis/records.ts';
 import { idRange } from '../../ids.ts';
+import { type PackedAccess, unpackAccess } from '../../packed-accesses.ts';
 import type { StoredTrace } from '../stored-trace.ts';
 
 const PAGE_ROWS = 20_000;
 
-/** As the `accesses` view reads it: a code of block, mode and evidence, alone or with an extent. */
-type StoredAccess = number | [code: number, offset: number, size: number | null];
-type OperationRow = [id: number, time: number, call: number, accesses: StoredAccess[]];
+type OperationRow = [id: number, time: number, call: number, accesses: PackedAccess[]];
+
+export function unseenKinds({ driver }: StoredTrace, process: number): UnseenKind[] {
+  return driver
+    .all<{ kind: UnseenKind }>('SELECT DISTINCT kind FROM _unseen WHERE id BETWEEN ? AND ?', ...idRange(process))
+    .map(({ kind }) => kind);
+}
 
 /** Null for a trace without accesses. */
 export function readUses(trace: StoredTrace, process: number, { blocks, sees }: History): Uses | null {
@@ -18,8 +23,7 @@ export function readUses(trace: StoredTrace, process: number, { blocks, sees }: 
   const { driver } = trace;
   const [idBase, lastId] = idRange(process);
   const { offset } = trace.clock(process);
-  const unseen = driver.all<{ kind: UnseenKind }>('SELECT DISTINCT kind FROM _unseen WHERE id BETWEEN ? AND ?', idBase, lastId);
-  const uses = new Uses(blocks, unseen.map(({ kind }) => kind));
+  const uses = new Uses(blocks, unseenKinds(trace, process));
   const indexOf = (id: number) => {
     const index = firstIndex(blocks.count, (i) => blocks.id[i]! >= id);
     return blocks.id[index] === id ? index : -1;
@@ -60,17 +64,18 @@ export function readUses(trace: StoredTrace, process: number, { blocks, sees }: 
 
   const calls = byId<UsingCall & { id: number }>(
     '_call',
-    `ifnull(stack, 0) AS stack, ifnull(stream, 0) AS stream, ifnull(operator, '') AS operator`,
+    `ifnull(stack, 0) AS stack, ifnull(stream, 0) AS stream, ifnull(operator, '') AS operator, forward_stack NOTNULL AS backward`,
   );
   for (const [, time, callId, stored] of backwards<OperationRow>('_operation', `time, call, ifnull(accesses, '[]')`)) {
     const call = calls.get(callId);
     if (!call || stored.length === 0) continue;
-    const accesses = stored.map((access): BlockAccess => {
-      const [code, start = null, size = null] = typeof access === 'number' ? [access] : access;
-      const flags = code % 16;
-      return { block: indexOf((code - flags) / 16), offset: start, size, onlyReads: flags >> 2 === 0, named: (flags & 3) < 2 };
-    });
-    uses.addEarlier(time + offset, call, accesses.filter(({ block }) => block >= 0));
+    const accesses = stored.map(unpackAccess);
+    for (const access of accesses) access.block = indexOf(access.block);
+    uses.addEarlier(
+      time + offset,
+      call,
+      accesses.filter(({ block }) => block >= 0),
+    );
   }
   return uses.finish();
 }

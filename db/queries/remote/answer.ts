@@ -22,6 +22,7 @@ const METHODS: { [Target in keyof Answerers]: Record<keyof Answerers[Target], tr
     findings: true,
     ledger: true,
     block: true,
+    idleSince: true,
     operation: true,
     stack: true,
     excerpt: true,
