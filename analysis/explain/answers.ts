@@ -180,7 +180,8 @@ export interface Saving extends CallSite {
   holderKind: HolderKind | null;
   /** "train.py:57" */
   lastUse: string | null;
-  remedy: string;
+  /** Null in a report without source text, since it may quote the user's names. */
+  remedy: string | null;
 }
 
 /** The figures are null unless `checked`. */

@@ -114,7 +114,7 @@ function savingLines(saving: Saving, peakBytes: number): string {
   const fall = `${formatBytes(peakBytes)} -> ${formatBytes(saving.peakBytesAfter)}`;
   return [
     paragraph(`${fall}  ${describeSite(saving)}`, '    ', '      '),
-    paragraph(`${formatBytes(saving.bytes)} is ${state}${holder}. ${saving.remedy}`, '      '),
+    paragraph(`${formatBytes(saving.bytes)} is ${state}${holder}. ${saving.remedy ?? ''}`, '      '),
   ].join('\n');
 }
 

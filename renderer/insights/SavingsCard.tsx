@@ -24,8 +24,8 @@ export function SavingsCard({ device }: { device: DeviceExplanation }) {
     store.getState().showMemoryAt(peak.time, refOf(device));
   };
   const rows = [...savings, ...summary.idle];
-  const remedies = (savings.length > 0 ? savings : summary.idle).map(
-    ({ name, holder, remedy }) => `${name}${holder ? `, held by ${holder}` : ''}: ${remedy}`,
+  const remedies = (savings.length > 0 ? savings : summary.idle).flatMap(({ name, holder, remedy }) =>
+    remedy ? `${name}${holder ? `, held by ${holder}` : ''}: ${remedy}` : [],
   );
   return (
     <Card title="Savings" verdict={summary.verdict} advice={[...new Set(remedies), ...summary.advice]}>

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { formatExplanation } from '../../cli/commands/explain.ts';
+import { Stripper } from '../../db/copy/stripper.ts';
 import { createTraceSource } from '../../db/queries/create-trace-source.ts';
 import expected from '../fixtures/waste/expected.json' with { type: 'json' };
 import { traceFromFiles } from '../support/traces.ts';
@@ -52,6 +53,14 @@ it("gives the timeline the time of a block's last access", async () => {
   const { operation } = (await source.block(id!))!.accesses.at(-1)!;
   expect(operation.site!.line).toBe(12);
   expect(await source.idleSince(id!)).toBe(operation.time);
+});
+
+it("keeps the user's names out of a report without source text", async () => {
+  const stripper = new Stripper((await traceFromFiles('waste/slice_keeps_base.bad')).driver, { stripSource: true });
+  const stripped = stripper.value(await explained('waste/slice_keeps_base.bad'));
+  expect(stripped.savings).toMatchObject([{ holderKind: 'view', lastUse: 'slice_keeps_base.py:13' }]);
+  expect(JSON.stringify(stripped)).not.toContain('last_rows');
+  expect([...stripper.unlisted]).toEqual([]);
 });
 
 it('lists what waits for the backward pass apart', async () => {
@@ -118,15 +127,15 @@ describe('after a failed request', () => {
       const segment = program.segment(60 * MiB);
       program.free(program.allocAt(segment, 60 * MiB, 'a.py:1'));
       program.use(program.allocAt(segment, 40 * MiB, 'a.py:2'), 'a.py:2');
-      const neighbour = program.allocAt(segment + BigInt(40 * MiB), 20 * MiB, 'a.py:3');
-      program.steps(4, () => program.use(neighbour, 'a.py:4'));
-      if (!pinned) program.free(neighbour);
+      const beside = segment + BigInt(40 * MiB);
+      program.steps(4, () => program.free(program.allocAt(beside, 20 * MiB, 'a.py:3')));
+      if (pinned) program.allocAt(beside, 20 * MiB, 'a.py:4');
       program.oom(50 * MiB, 0, 'a.py:5');
       return program.explain();
     };
     // The 40 MiB make room for 50 only together with the cached bytes beside them.
     expect((await withDead(false)).savings).toMatchObject([{ name: 'a.py:2', makesRoom: true }]);
-    expect((await withDead(true)).savings).toMatchObject([{ name: 'a.py:2', makesRoom: false }]);
+    expect((await withDead(true)).savings).toEqual([]);
   });
 
   it('counts only what sat out a step, and says whether that is enough', async () => {

@@ -6,6 +6,20 @@ import { APP, see, showTab } from '../app/workspace.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { FIXTURES } from '../support/traces.ts';
 
+describeNeeding(APP, 'a saving', () => {
+  it('splits the peak, and leads to its blocks', async () => {
+    const app = await launchApp({ traces: [path.join(FIXTURES, 'waste/held_logits.bad')] });
+    const { page } = app;
+    await showTab(page, 'Explain');
+    const savings = page.getByRole('region', { name: 'Savings' });
+    await see(savings).toContainText('Dead512 MiB');
+    await savings.getByText('Show blocks').first().click();
+    await see(page.getByRole('complementary', { name: 'Selection' })).toContainText('512 MiB');
+    await app.close();
+    expect(app.errors).toEqual([]);
+  });
+});
+
 describeNeeding(APP, 'the insight tabs', () => {
   let app: RunningApp;
   beforeAll(async () => {
