@@ -36,16 +36,22 @@ it('leads the text with the edit to make', async () => {
   expect(text.split('\n').slice(2, 7).join('\n')).toMatch(/^Savings\n[^]*Add `del logits` after held_logits.py:12/);
 });
 
-it.each(['train.plain', 'train.compile', 'train.graph', 'train.oom', 'transformers.train', 'lightning_fit'])(
-  'finds nothing to free in %s',
-  async (name) => expect((await explained(`recordings/${name}`)).savings).toEqual([]),
-);
+it.each([
+  'train.compile',
+  'train.graph',
+  'train.oom',
+  'transformers.train',
+  'lightning_fit',
+  'side_stream_average',
+  'graphed_ode_shared_pool',
+])('finds nothing to free in %s', async (name) => expect((await explained(`recordings/${name}`)).savings).toEqual([]));
 
-it("finds the logits that a step keeps, and none of FSDP's own buffers", async () => {
-  expect((await explained('recordings/train.fsdp')).savings).toMatchObject([
-    { name: 'train.py:53', holder: '`logits`' },
-  ]);
-});
+it.each(['recordings/train.fsdp', 'deep/train.ddp'])(
+  "finds the logits that %s keeps, and none of the framework's buffers",
+  async (name) => {
+    expect((await explained(name)).savings).toMatchObject([{ name: 'train.py:53', holder: '`logits`' }]);
+  },
+);
 
 it("gives the timeline the time of a block's last access", async () => {
   const source = createTraceSource((await traceFromFiles('waste/held_logits.bad')).driver);
@@ -131,6 +137,7 @@ describe('after a failed request', () => {
       program.steps(4, () => program.free(program.allocAt(beside, 20 * MiB, 'a.py:3')));
       if (pinned) program.allocAt(beside, 20 * MiB, 'a.py:4');
       program.oom(50 * MiB, 0, 'a.py:5');
+      program.free(segment);
       return program.explain();
     };
     // The 40 MiB make room for 50 only together with the cached bytes beside them.

@@ -46,15 +46,15 @@ export class Spares {
     const { allocTime, freeTime, size } = this.#sites.history.blocks;
     const [last, to] = [uses.lastTime[block]!, freeTime[block]!];
     const used = last > -Infinity;
-    const viewed = uses.viewSince[block]! > -Infinity && uses.viewSince[block]! < last;
+    const { role, index, site } = this.#sites.ofBlock(block);
+    const viewed = site?.language === 'python' && uses.viewSince[block]! > -Infinity && uses.viewSince[block]! < last;
     const viewBytes = viewed ? uses.viewBytes[block]! : 0;
     // A block that a loop uses is not dead in the rest of the last round.
-    const from = viewed ? uses.viewSince[block]! : used ? last + uses.period[block]! : allocTime[block]! - 0.5;
+    const from = used ? (viewed ? uses.viewSince[block]! : last) + uses.period[block]! : allocTime[block]! - 0.5;
     if (from >= to || (!viewed && this.#isTemporary(block))) return null;
 
     const { interruptions } = this.#course;
     const stop = interruptions[firstIndex(interruptions.length, (i) => interruptions[i]! > from)] ?? Infinity;
-    const { role, index } = this.#sites.ofBlock(block);
     const mayBeWanted = stop < to && this.#usualEnd.get(index) !== uses.lastStack[block];
     // Another stream may still be at work on a block long after the host queued that work.
     const needsProof = mayBeWanted || role === 'weights' || role === 'optimizer' || uses.onOtherStream[block];
@@ -80,6 +80,7 @@ export class Spares {
     const { pools, blocks } = this.#sites.history;
     if (!this.#sites.counts(block) || block < blocks.preexisting || pools.get(blocks.pool[block]!)?.graphPrivate)
       return false;
+    if (pools.get(blocks.pool[block]!)?.allocator === 'pytorch' && this.#uses.isKeptUnnamed(block)) return false;
     return !this.#uses.managed[block] && !this.#uses.isCublasWorkspace(block);
   }
 

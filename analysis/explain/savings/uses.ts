@@ -98,6 +98,11 @@ export class Uses {
     return this.#madeToMultiply[block] === 1 && !this.#named[block] && (endless || !freedAtOnce);
   }
 
+  /** Never freed and never used as a tensor: in PyTorch's pool, that is memory which some library keeps for itself. */
+  isKeptUnnamed(block: number): boolean {
+    return this.#blocks.freeTime[block] === Infinity && !this.#named[block];
+  }
+
   #meetAllocationsAfter(time: number): void {
     const { allocTime, stack } = this.#blocks;
     for (; this.#unmet >= 0 && allocTime[this.#unmet]! > time; this.#unmet--) {
@@ -130,8 +135,9 @@ export class Uses {
     }
     this.#laterTime[block] = time;
     this.#laterStack[block] = call.stack;
-    // cuBLAS clears parts of its workspace by itself.
-    if (evidence === 'operator' || (evidence === 'exact' && !this.#later.multiplies)) this.#named[block] = 1;
+    // A library clears small parts of its workspace by itself.
+    if (evidence === 'operator' || (evidence === 'exact' && size! > SMALL_VIEW * blockSize[block]!))
+      this.#named[block] = 1;
     if (stream[block] && call.stream !== stream[block]) this.onOtherStream[block] = 1;
   }
 }
