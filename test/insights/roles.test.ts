@@ -20,7 +20,9 @@ describe('a recording and a snapshot of one program', () => {
   it('agree on a Llama', async () => {
     const snapshot = rolesOf(await explained('traces/pytorch/transformers_train.pickle.gz'));
     expect(snapshot.backward).toBeGreaterThan(50 * MiB);
-    expect(rolesOf(await explained('recordings/transformers.train'))).toEqual(snapshot);
+    // Each pass's thread has a cuBLAS workspace, which a snapshot counts with that pass.
+    const apart = { forward: snapshot.forward - 32 * MiB, backward: snapshot.backward - 32 * MiB, workspace: 64 * MiB };
+    expect(rolesOf(await explained('recordings/transformers.train'))).toEqual({ ...snapshot, ...apart });
   });
 });
 

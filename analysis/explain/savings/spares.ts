@@ -94,9 +94,12 @@ export class Spares {
     const key = `${made} ${last} ${freed}`;
     let inside = this.#insideLibrary.get(key);
     if (inside === undefined) {
-      const [first, ...others] = [made, last, freed].map((stack) => this.#libraryCall(history.frames(stack)));
-      const freer = history.frames(freed);
-      inside = isBackward(freer) || isLibraryHook(freer) || (first !== null && others.every((call) => call === first));
+      const [maker, user, freer] = [made, last, freed].map((stack) => this.#libraryCall(history.frames(stack)));
+      const freeing = history.frames(freed);
+      const withinOneCall = Boolean(maker) && user === maker && freer === maker;
+      // Such as the first buckets of DistributedDataParallel, which it rebuilds by itself.
+      const isOwnState = Boolean(freer && maker?.endsWith('\n__init__'));
+      inside = withinOneCall || isOwnState || isBackward(freeing) || isLibraryHook(freeing);
       this.#insideLibrary.set(key, inside);
     }
     return inside;

@@ -42,6 +42,8 @@ export class Uses {
   readonly #laterStack: Int32Array;
   readonly #viewOffset: Float64Array;
   readonly #named: Uint8Array;
+  /** By anything but a multiplication. */
+  readonly #namedElsewhere: Uint8Array;
   readonly #madeToMultiply: Uint8Array;
   #later = { time: Infinity, stack: -1, otherLineTime: Infinity, multiplies: false, backward: false };
   #unmet: number;
@@ -71,6 +73,7 @@ export class Uses {
     this.onOtherStream = flags();
     this.managed = flags();
     this.#named = flags();
+    this.#namedElsewhere = flags();
     this.#madeToMultiply = flags();
   }
 
@@ -94,8 +97,11 @@ export class Uses {
   /** PyTorch allocates one as a thread or a stream first multiplies. It is no operator's tensor, and outlasts the call. */
   isCublasWorkspace(block: number): boolean {
     const freedAtOnce = this.freeStack[block] === this.#blocks.stack[block];
+    if (!this.#madeToMultiply[block]) return false;
     const endless = this.#blocks.freeTime[block] === Infinity;
-    return this.#madeToMultiply[block] === 1 && !this.#named[block] && (endless || !freedAtOnce);
+    if (!this.#named[block]) return endless || !freedAtOnce;
+    // A product that is split along its inner dimension does get the workspace as a tensor.
+    return endless && !this.#namedElsewhere[block] && !this.unseen.includes('cut-short');
   }
 
   /** Never freed and never used as a tensor: in PyTorch's pool, that is memory which some library keeps for itself. */
@@ -126,7 +132,10 @@ export class Uses {
     } else if (call === this.#lastCall[block]) this.period[block] ||= this.lastTime[block]! - time;
 
     const readsView = mode === 'read' && size === this.viewBytes[block] && offset === this.#viewOffset[block];
-    if (!readsView && this.viewSince[block] === -Infinity) this.viewSince[block] = time;
+    if (!readsView && this.viewSince[block] === -Infinity) {
+      // After another small part, it is only the last piece of a block that is used piece by piece.
+      this.viewSince[block] = size !== null && size <= blockSize[block]! / 2 ? this.lastTime[block]! : time;
+    }
 
     if (this.#laterTime[block]! - time > this.gapEnd[block]! - this.gapStart[block]!) {
       this.gapStart[block] = time;
@@ -136,8 +145,10 @@ export class Uses {
     this.#laterTime[block] = time;
     this.#laterStack[block] = call.stack;
     // A library clears small parts of its workspace by itself.
-    if (evidence === 'operator' || (evidence === 'exact' && size! > SMALL_VIEW * blockSize[block]!))
+    if (evidence === 'operator' || (evidence === 'exact' && size! > SMALL_VIEW * blockSize[block]!)) {
       this.#named[block] = 1;
+      if (!this.#later.multiplies) this.#namedElsewhere[block] = 1;
+    }
     if (stream[block] && call.stream !== stream[block]) this.onOtherStream[block] = 1;
   }
 }
