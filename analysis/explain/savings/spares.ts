@@ -97,8 +97,8 @@ export class Spares {
       const [maker, user, freer] = [made, last, freed].map((stack) => this.#libraryCall(history.frames(stack)));
       const freeing = history.frames(freed);
       const withinOneCall = Boolean(maker) && user === maker && freer === maker;
-      // Such as the first buckets of DistributedDataParallel, which it rebuilds by itself.
-      const isOwnState = Boolean(freer && maker?.endsWith('\n__init__'));
+      // What a library's constructor makes for itself, such as DistributedDataParallel's first buckets.
+      const isOwnState = this.#sites.ofBlock(block).role === 'other' && maker?.endsWith('\n__init__') === true;
       inside = withinOneCall || isOwnState || isBackward(freeing) || isLibraryHook(freeing);
       this.#insideLibrary.set(key, inside);
     }
