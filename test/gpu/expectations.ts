@@ -45,7 +45,7 @@ export const WORKLOADS: Record<string, string> = {
   ...Object.fromEntries(PLAIN_PROGRAMS.map((file) => [path.parse(file).name, file])),
 };
 
-const ADVICE = ['wasted-allocation', 'pinned-rounding'];
+const ADVICE = ['wasted-allocation', 'pinned-rounding', 'needless-wait'];
 
 type Mark = 'EARLIER' | 'LATER';
 
