@@ -35,7 +35,7 @@ export function findingsDigest(db: Connection): string {
   return createHash('sha256').update(JSON.stringify(rows.raw().all())).digest('hex');
 }
 
-/** Takes a verified database of the current version. A finding that once happened stays confirmed. */
+/** Takes a verified database of the current version. Only `confirmed` replaces an outcome that was reached. */
 export function storeConfirmations(path: string, confirmations: (Confirmation & { finding: number })[]): void {
   const db = new Database(path, { fileMustExist: true });
   try {

@@ -1,4 +1,4 @@
-"""Shows that `confirm` makes races happen, with the twins' stalls taken out. Needs a GPU, Python and nvcc.
+"""Shows that `confirm` makes races happen, with the twins' stalls replaced by a pause on the host. Needs nvcc.
 
     memlane confirm test/fixtures/recordings/NAME.bad --plan PLANS/NAME.json     for each program, anywhere
     python test/gpu/confirm.py PLANS OUT
@@ -71,9 +71,9 @@ def copy_without_stalls(scratch: Path) -> None:
         twin.write_text(re.sub(r"STALL = [\d_]+", "STALL = 0", twin.read_text()))
     # Some lose their race even so. A pause on the host lets the earlier side win, and orders nothing.
     for source in scratch.glob("cases/*.py"):
-        source.write_text(source.read_text().replace(")  # EARLIER", "); __import__('time').sleep(0.2)"))
+        source.write_text(source.read_text().replace(")  # EARLIER\n", "); __import__('time').sleep(0.2)\n"))
     for source in scratch.glob("cases/*.cu"):
-        source.write_text(source.read_text().replace("// EARLIER", "usleep(200000);"))
+        source.write_text(source.read_text().replace(";  // EARLIER\n", "; usleep(200000);\n"))
     (scratch / "cases/twin.cuh").write_text((scratch / "cases/twin.cuh").read_text() + "#include <unistd.h>\n")
 
 
@@ -83,7 +83,7 @@ def report(source: Path, scratch: Path) -> bool:
     happened = bad.observed() == "corrupted" and "confirmed" in bad.outcomes()
     passed = unaided == "intact" and happened and good.observed() == "intact" and "confirmed" not in good.outcomes()
     cells = [f"{run.observed()}: {', '.join(sorted(set(run.outcomes())))}" for run in (bad, good)]
-    print(f"{source.stem:28}{unaided:11}{cells[0]:35} {cells[1]:35} {'' if passed else 'UNEXPECTED'}")
+    print(f"{source.stem:30}{unaided:11}{cells[0]:35} {cells[1]:35} {'' if passed else 'UNEXPECTED'}")
     return passed
 
 
@@ -116,7 +116,7 @@ def main() -> int:
     with ThreadPoolExecutor(options.jobs) as pool:
         list(pool.map(run_unaided, first))
         list(pool.map(lambda run: run.start(options), second))
-    print(f"{'':28}{'bad':11}{'bad, under confirm':36}good, under confirm")
+    print(f"{'':30}{'bad':11}{'bad, under confirm':36}good, under confirm")
     passed = [report(source, scratch) for source in sources]
     options.out.mkdir(parents=True, exist_ok=True)
     pack(sorted(scratch.glob("runs/*")), options.out / "confirm.tar.xz")
