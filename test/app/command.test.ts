@@ -71,7 +71,7 @@ describe('on an old Node', () => {
   );
 
   it('says so', () =>
-    expect(memlane([], {}, root, old)).toEqual(refusal('needs Node.js 22.12 or later, and this is 22.11.0')));
+    expect(memlane([], {}, root, old)).toEqual(refusal('needs Node.js 22.15 or later, and this is 22.11.0')));
 
   it("hands over to a checkout's own Node", () => {
     mkdirSync(path.join(root, 'node_modules/node/bin'), { recursive: true });

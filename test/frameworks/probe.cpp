@@ -80,6 +80,7 @@ bool isAttached() { return true; }
 bool isDeep() { return false; }
 bool isRecording() { return recording; }
 StackId currentStack() { return frameworks::pythonStack(); }
+void noteVersion(std::string_view, std::string_view) {}
 void note(NoteKind, std::string_view text) { event("note " + std::string(text)); }
 void pushRange(std::string_view name) { event("push " + std::string(name)); }
 void popRange() { event("pop"); }

@@ -175,7 +175,7 @@ size_t copyPythonStack(char* copy, size_t room);
 StackId internCopiedStack(std::string_view copy);
 // Once per kernel.
 uint32_t classify(const Kernel& kernel);
-// As it is launched: whether a framework's schema or API tells what it accesses, so that watching would add little.
+// As it is launched: whether a framework's schema tells what it accesses, so that watching would add little.
 bool declaresAccesses(const Kernel& kernel);
 // For a kernel with a convention, before `work` has accesses. The rest of that parameter is not searched for them.
 void findUsedParts(const Work& work, UsedParts& parts);

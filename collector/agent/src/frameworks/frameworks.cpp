@@ -1,5 +1,4 @@
 // What the recorder asks of the frameworks, and the moment at which PyTorch is hooked.
-#include "backends/cuda/work/collectives.h"
 #include "core/recorder.h"
 #include "core/shared_state.h"
 #include "frameworks/cupy/cupy_arrays.h"
@@ -43,7 +42,7 @@ uint32_t frameworks::classify(const Kernel& kernel) {
 }
 
 bool frameworks::declaresAccesses(const Kernel& kernel) {
-  return isCollectiveKernel(kernel.name) || torch::declaresAccesses(kernel, threadState<torch::Calls>());
+  return torch::declaresAccesses(kernel, threadState<torch::Calls>());
 }
 
 void frameworks::findUsedParts(const Work& work, UsedParts& parts) { torch::findUsedSlots(work, parts); }

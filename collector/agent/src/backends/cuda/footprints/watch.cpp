@@ -7,6 +7,7 @@
 #include "backends/cuda/driver.h"
 #include "backends/cuda/footprints/modules.h"
 #include "backends/cuda/footprints/watch_post.h"
+#include "backends/cuda/work/collectives.h"
 #include "core/log/record.h"
 
 namespace memlane::footprints {
@@ -47,8 +48,8 @@ const PlannedKernel* recognise(Plan& plan, const StartingKernel& starting) {
 
 bool prepareKernel(CUfunction function, const Kernel& kernel) {
   CUcontext context;
-  return canWatch() && !frameworks::declaresAccesses(kernel) && driver().cuCtxGetCurrent(&context) &&
-         patch(context, moduleOf(function));
+  if (!canWatch() || frameworks::isCollectiveKernel(kernel.name) || frameworks::declaresAccesses(kernel)) return false;
+  return driver().cuCtxGetCurrent(&context) && patch(context, moduleOf(function));
 }
 
 bool prepareNode(CUfunction function, const Kernel& kernel) {
