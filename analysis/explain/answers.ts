@@ -7,7 +7,7 @@ export interface SiteFrame extends Frame {
 }
 
 /** What memory is for, judged by the stack that allocated it. */
-export type Role = 'weights' | 'optimizer' | 'forward' | 'backward' | 'workspace' | 'other';
+export type Role = 'weights' | 'optimizer' | 'forward' | 'backward' | 'other';
 
 /** The line that is blamed for some allocations. */
 export interface CallSite {

@@ -8,6 +8,8 @@ import { isAutogradNode, isCallback, roleOf, roleOfLabel } from './roles.ts';
 
 export type History = DeviceHistory<SiteFrame>;
 
+export const WORKSPACES = 'cuBLAS workspaces';
+
 /** A distinct way to allocate: a stack, with the source's label. Several may share a call site. */
 export interface Origin {
   index: number;
@@ -18,6 +20,7 @@ export interface Origin {
   /** Equal for origins of one call site. */
   key: string;
   role: Role;
+  isWorkspace?: true;
 }
 
 export interface Usage {
@@ -49,13 +52,20 @@ export class CallSites {
     this.claimAutogradHooks();
   }
 
-  /** Takes cuBLAS's workspaces off the line that happened to multiply first. */
+  /** Takes cuBLAS's workspaces off the line that happened to multiply first. They keep its role, as in a snapshot. */
   setWorkspacesApart(isWorkspace: (block: number) => boolean): void {
     const { count, pool } = this.history.blocks;
-    const [index, name] = [this.origins.length, 'cuBLAS workspaces'];
-    this.origins.push({ index, stackId: 0, frames: [], site: null, name, key: name, role: 'workspace' });
+    const indexOfRole = new Map<Role, number>();
     for (let i = 0; i < count; i++) {
-      if (isWorkspace(i) && this.history.pools.get(pool[i]!)?.allocator === 'pytorch') this.originOf[i] = index;
+      if (!isWorkspace(i) || this.history.pools.get(pool[i]!)?.allocator !== 'pytorch') continue;
+      const { role } = this.ofBlock(i);
+      if (!indexOfRole.has(role)) {
+        const index = this.origins.length;
+        const name = role === 'backward' ? `${WORKSPACES} (backward pass)` : WORKSPACES;
+        this.origins.push({ index, stackId: 0, frames: [], site: null, name, key: name, role, isWorkspace: true });
+        indexOfRole.set(role, index);
+      }
+      this.originOf[i] = indexOfRole.get(role)!;
     }
   }
 

@@ -3,7 +3,7 @@ import { whyNotReplayable } from '../allocator/what-if.ts';
 import type { Peak } from '../records.ts';
 import { formatBytes, formatShare } from '../units.ts';
 import type { Owner, PeakExplanation, Role } from './answers.ts';
-import { type CallSites, hasHistory, sumOf, type Usage } from './call-sites.ts';
+import { type CallSites, hasHistory, sumOf, type Usage, WORKSPACES } from './call-sites.ts';
 import { ROLE_NAMES, ROLE_REMEDIES } from './roles.ts';
 import { byScope } from './scopes.ts';
 
@@ -11,6 +11,8 @@ const LISTED_OWNERS = 10;
 /** Below this share of the total, a part is not worth advice. */
 const NOTABLE = 0.2;
 const LEAST_ADVISED_BYTES = 2 ** 20;
+const WORKSPACE_REMEDY =
+  'each thread and stream that multiplies gets one, and `CUBLAS_WORKSPACE_CONFIG=:4096:2` makes it 8 MiB';
 
 export function explainPeak(sites: CallSites, peak: Peak, reservedBytes: number | null): PeakExplanation {
   const usage = sites.usageAt(peak.time);
@@ -68,19 +70,27 @@ function isAnonymous(owner: Owner): boolean {
 
 /** How to hold less, by the parts that matter. */
 export function liveMemoryAdvice(usage: Usage[], owners: Owner[], totalBytes: number): string[] {
-  return byRole(usage)
+  // A smaller batch does nothing for a workspace.
+  const workspaceBytes = sumOf(usage, ({ origin, bytes }) => (origin.isWorkspace ? bytes : 0));
+  const tensors = byRole(usage.filter(({ origin }) => !origin.isWorkspace));
+  return [...tensors, { role: null, bytes: workspaceBytes }]
+    .sort((a, b) => b.bytes - a.bytes)
     .filter(({ bytes }) => bytes >= LEAST_ADVISED_BYTES)
     .filter(({ bytes }, rank) => bytes >= (rank === 0 ? NOTABLE / 2 : NOTABLE) * totalBytes)
-    .flatMap(({ role, bytes }) => {
-      if (role !== 'other') {
-        return `The ${ROLE_NAMES[role]} ${role === 'weights' ? 'hold' : 'holds'} ${formatBytes(bytes)}: ${ROLE_REMEDIES[role]}.`;
-      }
-      const owner = owners.find((one) => one.role === 'other');
-      if (!owner) return [];
-      return isAnonymous(owner)
-        ? 'Hold less at once: use a smaller batch, or free large arrays sooner. A recording with stacks would name the lines.'
-        : `${owner.name} holds ${formatBytes(owner.bytes)}: free it sooner, make it smaller or keep it on the host.`;
-    });
+    .flatMap(({ role, bytes }) =>
+      role ? roleAdvice(role, bytes, owners) : `cuBLAS's workspaces hold ${formatBytes(bytes)}: ${WORKSPACE_REMEDY}.`,
+    );
+}
+
+function roleAdvice(role: Role, bytes: number, owners: Owner[]): string | [] {
+  if (role !== 'other') {
+    return `The ${ROLE_NAMES[role]} ${role === 'weights' ? 'hold' : 'holds'} ${formatBytes(bytes)}: ${ROLE_REMEDIES[role]}.`;
+  }
+  const owner = owners.find((one) => one.role === 'other' && one.name !== WORKSPACES);
+  if (!owner) return [];
+  return isAnonymous(owner)
+    ? 'Hold less at once: use a smaller batch, or free large arrays sooner. A recording with stacks would name the lines.'
+    : `${owner.name} holds ${formatBytes(owner.bytes)}: free it sooner, make it smaller or keep it on the host.`;
 }
 
 function byRole(usage: Usage[]): { role: Role; bytes: number }[] {

@@ -65,7 +65,6 @@ export const ROLE_NAMES: Record<Role, string> = {
   optimizer: 'optimizer',
   forward: 'forward pass',
   backward: 'backward pass',
-  workspace: 'cuBLAS workspace',
   other: 'other',
 };
 
@@ -76,5 +75,4 @@ export const ROLE_REMEDIES: Record<Exclude<Role, 'other'>, string> = {
   forward:
     'use a smaller batch or `torch.utils.checkpoint`, and `torch.inference_mode()` where no gradients are needed',
   backward: 'use a smaller batch with gradient accumulation, and `zero_grad(set_to_none=True)`',
-  workspace: 'each thread and stream that multiplies gets one, and `CUBLAS_WORKSPACE_CONFIG=:4096:2` makes it 8 MiB',
 };

@@ -7,8 +7,7 @@ const LISTED_SCOPES = 10;
 const SCOPE_DEPTH = 2;
 
 /** The start of a label such as "model/dense/MatMul", or the file of the innermost module being called. */
-function scopeOf({ site, name, frames, role }: Origin): string | null {
-  if (role === 'workspace') return null;
+function scopeOf({ site, name, frames }: Origin): string | null {
   const path = site ? [] : name.split('/').slice(0, -1);
   if (path.length > 0) return path.slice(0, SCOPE_DEPTH).join('/');
   const module = frames.find((frame) => frame.function === 'forward');

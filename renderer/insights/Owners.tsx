@@ -8,7 +8,6 @@ export const ROLES: Record<Role, { name: string; colour: string }> = {
   optimizer: { name: 'Optimizer', colour: 'var(--series-8)' },
   forward: { name: 'Forward pass', colour: 'var(--series-1)' },
   backward: { name: 'Backward pass', colour: 'var(--series-6)' },
-  workspace: { name: 'cuBLAS workspaces', colour: 'var(--series-5)' },
   other: { name: 'Other', colour: 'var(--series-9)' },
 };
 

@@ -8,11 +8,7 @@ describe('a recording and a snapshot of one program', () => {
     const recorded = rolesOf(await explained(`recordings/train.${mode}`));
     const snapshot = rolesOf(await explained(`traces/pytorch/${mode}.pickle`));
     expect(snapshot.backward).toBeGreaterThan(100 * MiB);
-    // Only a recording can tell cuBLAS's workspaces from the tensors of the pass that first multiplied.
-    const passes = (roles) => roles.forward + roles.backward + (roles.workspace ?? 0);
-    expect(Math.abs(passes(recorded) - passes(snapshot))).toBeLessThan(MiB);
-    for (const role of ['forward', 'backward']) expect(recorded[role], role).toBeLessThan(snapshot[role] + MiB);
-    for (const role of ['weights', 'optimizer', 'other']) {
+    for (const role of ['weights', 'optimizer', 'forward', 'backward', 'other']) {
       expect(Math.abs((recorded[role] ?? 0) - (snapshot[role] ?? 0)), role).toBeLessThan(MiB);
     }
   });
@@ -20,9 +16,7 @@ describe('a recording and a snapshot of one program', () => {
   it('agree on a Llama', async () => {
     const snapshot = rolesOf(await explained('traces/pytorch/transformers_train.pickle.gz'));
     expect(snapshot.backward).toBeGreaterThan(50 * MiB);
-    // Each pass's thread has a cuBLAS workspace, which a snapshot counts with that pass.
-    const apart = { forward: snapshot.forward - 32 * MiB, backward: snapshot.backward - 32 * MiB, workspace: 64 * MiB };
-    expect(rolesOf(await explained('recordings/transformers.train'))).toEqual({ ...snapshot, ...apart });
+    expect(rolesOf(await explained('recordings/transformers.train'))).toEqual(snapshot);
   });
 });
 

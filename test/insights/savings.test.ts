@@ -156,7 +156,10 @@ describe('after a failed request', () => {
 describe('the blamed line', () => {
   it("is not charged with cuBLAS's workspaces", async () => {
     const { owners } = (await explained('waste/held_logits.good')).peak!;
-    expect(owners.filter(({ role }) => role === 'workspace')).toMatchObject([{ bytes: 65 * MiB, site: null }]);
+    expect(owners.filter(({ name }) => name.startsWith('cuBLAS'))).toMatchObject([
+      { name: 'cuBLAS workspaces', bytes: 33 * MiB, site: null, role: 'forward' },
+      { name: 'cuBLAS workspaces (backward pass)', bytes: 32 * MiB, site: null, role: 'backward' },
+    ]);
   });
 
   it('lies outside installed packages, unless they are named or are all there is', async () => {

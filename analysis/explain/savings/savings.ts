@@ -179,7 +179,8 @@ function verdict([first, ...more]: Saving[], peak: Peak, afterAll: number): stri
   if (!first) return `No line was found whose memory, freed sooner, lowers the peak by ${formatShare(LEAST.share, 1)}.`;
   if (afterAll === peak.bytes) return 'No saving lowers the peak.';
   const fall = `Free what ${first.name} allocates sooner, and the peak falls from ${formatBytes(peak.bytes)} to ${formatBytes(first.peakBytesAfter)}.`;
-  return more.length > 0 ? `${fall} With all ${more.length + 1} savings it falls to ${formatBytes(afterAll)}.` : fall;
+  if (formatBytes(afterAll) === formatBytes(first.peakBytesAfter)) return fall;
+  return `${fall} With ${more.length === 1 ? 'both' : `all ${more.length + 1}`} savings it falls to ${formatBytes(afterAll)}.`;
 }
 
 function roomFor(
