@@ -2,6 +2,7 @@
 // Only addresses and types decide here, so that neither a name nor a missing source file changes a verdict.
 import type { Access, Work } from '../events.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
+import { isPadded } from '../memory/padding.ts';
 
 /** Two neighbouring parameters of one pointer type, in a demangled signature. */
 const POINTER_PAIR = /[(,] ?([^,()]{1,200}\*(?: restrict)?), \1[,)]/;
@@ -23,7 +24,7 @@ export class EndPointers {
   endsOneOf(access: Access, others: readonly Access[]): boolean {
     const before = this.#lifetimes.tenantAt(access.address - 1n);
     if (before === undefined || before.end !== access.address) return false;
-    if ((before.block.requestedSize ?? before.block.size) < before.block.size) return false;
+    if (isPadded(before.block)) return false;
     return others.some(({ address, mode }) => mode === access.mode && address >= before.start && address < before.end);
   }
 

@@ -4,6 +4,7 @@ import type { Call } from '../hazards/placed-access.ts';
 import type { Shadow } from '../hazards/shadow.ts';
 import type { Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
+import { isPadded } from '../memory/padding.ts';
 import { distance, type Range, RangeMap } from '../memory/range-map.ts';
 import { isHandWritten, isVendors } from './kernel-origin.ts';
 import type { Ledger } from './ledger.ts';
@@ -33,8 +34,6 @@ interface Parts {
 const ORDER = { write: 0, atomic: 1, read: 2 };
 
 const lower = (a: Address, b: Address | undefined): Address => (b !== undefined && b < a ? b : a);
-
-const isPadded = ({ block }: Tenant): boolean => (block.requestedSize ?? block.size) < block.size;
 
 function pointerTo({ start, end }: Range, { mode, sparse }: FootprintRun): AdmittedAccess {
   const atomic = mode === 'atomic';
@@ -92,7 +91,7 @@ export class Footprints {
     for (let index = 1; index < pieces.length; index++) {
       const [low, high] = [pieces[index - 1]!, pieces[index]!];
       // Two arguments may lie side by side, but no kernel writes through the padding between them on purpose.
-      const crossesPadding = low.isArgument && high.isArgument && run.mode !== 'read' && isPadded(low.tenant!);
+      const crossesPadding = low.isArgument && high.isArgument && run.mode !== 'read' && isPadded(low.tenant!.block);
       if (low.isArgument === high.isArgument && !crossesPadding) continue;
       if (run.mode === 'read' && isVendors(call)) {
         this.#parts.ledger.setAside('library-over-read', call);

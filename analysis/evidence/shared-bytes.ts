@@ -12,6 +12,7 @@ import {
   mayConflict,
   writes,
 } from '../hazards/placed-access.ts';
+import { requestedBytes } from '../memory/padding.ts';
 import { isBuiltInOperator, isGenerated, isHandWritten, isTorchKernel, isWatchable } from './kernel-origin.ts';
 import type { Ledger } from './ledger.ts';
 import { DOUBTFUL, FIRM, MAYBE_AN_END } from './weight.ts';
@@ -43,7 +44,7 @@ function sharedBytes(a: PlacedAccess, b: PlacedAccess): Shared {
   if (typeof common === 'string' || (a.proven && b.proven)) return common;
   // Whichever bytes a vague access means, they lie within an exact one that covers them all.
   const [exact, vague] = a.proven ? [a, b] : [b, a];
-  const used = a.block.requestedSize ?? a.block.size;
+  const used = requestedBytes(a.block);
   const bounds = intersection(vague, { from: 0, to: used });
   const enclosed = exact.proven && exact.rows === undefined && bounds.from < bounds.to && covers(exact, bounds);
   return enclosed && used > WORD_BYTES && isSurelyUsed(vague) ? bounds : 'unknown';

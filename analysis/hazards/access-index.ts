@@ -1,6 +1,7 @@
 // Many running accesses, to be searched by bytes and by order.
 import FlatQueue from 'flatqueue';
 import { isGenerated } from '../evidence/kernel-origin.ts';
+import { requestedBytes } from '../memory/padding.ts';
 import { type Clock, joinStamp, precedes } from '../ordering/clock.ts';
 import { AccessTree, type Box, type Entry } from './access-tree.ts';
 import { CROWDING } from './crowding.ts';
@@ -139,7 +140,7 @@ export class AccessIndex {
   }
 }
 
-const isWhole = ({ from, to, block }: PlacedAccess): boolean => to - from >= (block.requestedSize ?? block.size);
+const isWhole = ({ from, to, block }: PlacedAccess): boolean => to - from >= requestedBytes(block);
 
 /** Spares most accesses the making of a key. */
 const isAlike = (a: PlacedAccess, b: PlacedAccess): boolean =>

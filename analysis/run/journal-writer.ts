@@ -10,6 +10,7 @@ import {
   type TraceEvent,
 } from '../events.ts';
 import type { Call, PlacedAccess } from '../hazards/placed-access.ts';
+import { requestedBytes } from '../memory/padding.ts';
 import { distance, type Range, RangeMap } from '../memory/range-map.ts';
 import { Clock, precedes, type Stamp } from '../ordering/clock.ts';
 import type { Cursor, Ordering } from '../ordering/ordering.ts';
@@ -117,7 +118,7 @@ export class JournalWriter {
         mapping: mapping.id,
         from: Math.max(shift + access.from, offsetOf(mapping.start)),
         to: Math.min(shift + access.to, offsetOf(mapping.end)),
-        block: { id: block.id, from: shift, to: shift + (block.requestedSize ?? block.size) },
+        block: { id: block.id, from: shift, to: shift + requestedBytes(block) },
         pointer: pointer === undefined ? undefined : offsetOf(pointer),
         rows: rows && { ...rows, origin: rows.origin + shift },
         ...{ mode, weight, known, watch, proven },

@@ -1,3 +1,4 @@
+import { requestedBytes } from '../../analysis/memory/padding.ts';
 import { formatBytes } from '../../analysis/units.ts';
 import type { BlockView, FindingView } from './trace-source.ts';
 
@@ -5,7 +6,7 @@ type Bytes = Pick<FindingView, 'severity' | 'address' | 'size'>;
 
 function placeIn(block: BlockView, address: bigint, size: number): string {
   const offset = Number(address - BigInt(block.address!));
-  const used = block.requestedSize ?? block.size;
+  const used = requestedBytes(block);
   if (offset < 0) return `${formatBytes(-offset)} before the block`;
   if (offset >= used)
     return offset === used ? "just past the block's end" : `${formatBytes(offset - used)} past the block's end`;

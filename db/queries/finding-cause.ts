@@ -2,11 +2,9 @@ import { ROLE_NAMES } from '../../analysis/explain/roles.ts';
 import type { Cause, FindingBuffer, LinePair, Place } from '../../analysis/records.ts';
 import { baseName, formatBytes } from '../../analysis/units.ts';
 import { processOf } from '../ids.ts';
+import { distinct } from './distinct.ts';
 import type { StoredTrace } from './stored-trace.ts';
 import type { CauseView } from './trace-source.ts';
-
-const distinct = <T>(items: T[], key: (item: T) => unknown): T[] =>
-  [...Map.groupBy(items, (item) => JSON.stringify(key(item))).values()].map(([first]) => first!);
 
 const linesOf = ({ kind, earlier, later }: LinePair) => [kind, earlier.site ?? earlier, later.site ?? later];
 

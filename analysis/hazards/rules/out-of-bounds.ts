@@ -1,4 +1,5 @@
 import { accessSide, bytesOf, lifetimeSide, MESSAGES, strayingSide } from '../../findings/report.ts';
+import { requestedBytes } from '../../memory/padding.ts';
 import { formatBytes } from '../../units.ts';
 import { type Call, verb, writes } from '../placed-access.ts';
 import type { Rule, RuleContext } from '../rule.ts';
@@ -15,7 +16,7 @@ export function outOfBounds({ report }: RuleContext): Rule {
   return {
     overran({ from: { block }, into, pointer }, call) {
       lastOverrun = call;
-      const size = formatBytes(block.requestedSize ?? block.size);
+      const size = formatBytes(requestedBytes(block));
       const role = into ? 'allocates the neighbour' : 'allocates the block';
       const where = pointer.address < block.address! ? 'before the start' : 'past the end';
       report({
@@ -35,7 +36,7 @@ export function outOfBounds({ report }: RuleContext): Rule {
     accessed({ access }) {
       const { block, watch, to } = access;
       if (watch === undefined || watch === 'unfollowed' || !writes(access)) return;
-      const end = Math.ceil((block.requestedSize ?? block.size) / VECTOR_BYTES) * VECTOR_BYTES;
+      const end = Math.ceil(requestedBytes(block) / VECTOR_BYTES) * VECTOR_BYTES;
       if (to <= end || access.call === lastOverrun) return;
       report({
         kind: 'out-of-bounds',

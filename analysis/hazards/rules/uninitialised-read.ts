@@ -2,6 +2,7 @@ import { isLibraryFrame } from '../../blame.ts';
 import { HOST } from '../../events.ts';
 import { isBuiltInOperator, isHandWritten } from '../../evidence/kernel-origin.ts';
 import { accessSide, bytesOf, lifetimeSide, MESSAGES } from '../../findings/report.ts';
+import { requestedBytes } from '../../memory/padding.ts';
 import type { Block } from '../../records.ts';
 import { covers, intersection, overlaps, type PlacedAccess, reads, type Span } from '../placed-access.ts';
 import type { Rule, RuleContext } from '../rule.ts';
@@ -20,7 +21,7 @@ interface Origin extends Span {
   access: PlacedAccess;
 }
 
-const requested = (block: Block): Span => ({ from: 0, to: block.requestedSize ?? block.size });
+const requested = (block: Block): Span => ({ from: 0, to: requestedBytes(block) });
 
 function without(gaps: readonly Span[], { from, to }: Span): Span[] {
   const rest: Span[] = [];

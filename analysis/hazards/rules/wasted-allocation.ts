@@ -1,6 +1,7 @@
 import { isBuiltInOperator } from '../../evidence/kernel-origin.ts';
 import { HOST } from '../../events.ts';
 import { bytesOf, callSide, lifetimeSide } from '../../findings/report.ts';
+import { requestedBytes } from '../../memory/padding.ts';
 import type { Block } from '../../records.ts';
 import { formatBytes } from '../../units.ts';
 import type { Rule, RuleContext } from '../rule.ts';
@@ -27,7 +28,7 @@ interface Site {
 
 /** The host can read host and managed memory unseen, and a graph's blocks are read only when it runs. */
 const isCandidate = (block: Block): boolean =>
-  (block.requestedSize ?? block.size) <= LARGEST_STATUS_BUFFER &&
+  requestedBytes(block) <= LARGEST_STATUS_BUFFER &&
   block.device !== HOST &&
   ['device', 'stream-ordered', 'virtual'].includes(block.registration);
 

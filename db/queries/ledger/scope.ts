@@ -2,6 +2,7 @@
 import type { EvidenceTally } from '../../../analysis/records.ts';
 import { RULES_VERSION } from '../../../analysis/rules-version.ts';
 import { formatCount, plural } from '../../../analysis/units.ts';
+import { distinct } from '../distinct.ts';
 import type { Overview, UnseenView } from '../trace-source.ts';
 
 const GRADES = ['observed', 'declared', 'guessed'] as const;
@@ -30,7 +31,7 @@ function checkedPhrase({ processes, lanes }: Overview, evidence: EvidenceTally |
 }
 
 export function scopeOf(overview: Overview, unseen: UnseenView[], evidence: EvidenceTally | null): string {
-  const subjects = [...Map.groupBy(unseen, ({ kind }) => kind).values()].map(([first]) => first!.subject);
+  const subjects = distinct(unseen, ({ kind }) => kind).map(({ subject }) => subject);
   return `Checked ${checkedPhrase(overview, evidence)}; not checked: ${subjects.join('; ') || ALWAYS_UNCHECKED}.`;
 }
 

@@ -1,5 +1,6 @@
 import { UNSEEN_KINDS } from '../../../analysis/records.ts';
 import { processOf, referenced } from '../../ids.ts';
+import { distinct } from '../distinct.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';
 import type { StackFrame, UnseenSite, UnseenView } from '../trace-source.ts';
@@ -22,8 +23,7 @@ const NO_PROCESS: UnseenView = {
 
 const placeOf = ({ file, line, function: name }: StackFrame): string => JSON.stringify([file, line, name]);
 
-const distinct = (sites: UnseenSite[]): UnseenSite[] =>
-  [...Map.groupBy(sites, ({ frame }) => placeOf(frame)).values()].map(([first]) => first!);
+const onePerPlace = (sites: UnseenSite[]): UnseenSite[] => distinct(sites, ({ frame }) => placeOf(frame));
 
 function siteAt({ stacks }: StoredTrace, stack: number): UnseenSite[] {
   const frame = stacks.site(stack);
@@ -44,7 +44,7 @@ function storedEntries(trace: StoredTrace): Entry[] {
       ...row,
       open: row.open === 1,
       processes: (sites.get(row.id) ?? []).map(({ id, stack }) => processOf(referenced(id, stack))),
-      sites: distinct((sites.get(row.id) ?? []).flatMap(({ id, stack }) => siteAt(trace, referenced(id, stack)))),
+      sites: onePerPlace((sites.get(row.id) ?? []).flatMap(({ id, stack }) => siteAt(trace, referenced(id, stack)))),
     }));
 }
 
@@ -60,7 +60,7 @@ function merged(group: Entry[]): Omit<UnseenView, 'suppression'> {
     ...first,
     count: group.reduce((sum, { count }) => sum + count, 0),
     message: first.open ? first.message : [...new Set(group.map(({ message }) => message))].join(' '),
-    sites: distinct(group.flatMap(({ sites }) => sites)),
+    sites: onePerPlace(group.flatMap(({ sites }) => sites)),
     processes: [...new Set(group.flatMap(({ id, processes }) => [processOf(id), ...processes]))],
   };
 }
