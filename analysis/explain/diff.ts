@@ -1,19 +1,31 @@
 // Two runs, or two moments of one, compared by call site.
 import { formatBytes } from '../units.ts';
+import { sumOf } from './call-sites.ts';
 import { compareByIdentity } from './identity.ts';
 import { matchSites } from './match-sites.ts';
-import type { Diff, Profile, ProfiledSite, ProfileHeading, SiteChange } from './profile.ts';
+import type { Diff, PinnedDiff, Profile, ProfiledSite, ProfileHeading, SiteChange } from './profile.ts';
 
-export function diffProfiles(before: Profile, after: Profile): Diff {
-  const counterparts = matchSites(before.sites, after.sites);
+function compareSites(before: ProfiledSite[], after: ProfiledSite[]): Pick<Diff, 'sites' | 'unchangedSites'> {
+  const counterparts = matchSites(before, after);
   const paired = new Set(counterparts.values());
   const compared = [
-    ...after.sites.map((site) => change(counterparts.get(site), site)),
-    ...before.sites.filter((site) => !paired.has(site)).map((site) => change(site, undefined)),
+    ...after.map((site) => change(counterparts.get(site), site)),
+    ...before.filter((site) => !paired.has(site)).map((site) => change(site, undefined)),
   ];
   const sites = compared
     .filter((site) => site.deltaBytes !== 0)
     .sort((a, b) => Math.abs(b.deltaBytes) - Math.abs(a.deltaBytes) || b.deltaBytes - a.deltaBytes);
+  return { sites, unchangedSites: compared.filter((site) => site.deltaBytes === 0 && site.after?.bytes).length };
+}
+
+function comparePinned(before: Profile, after: Profile): PinnedDiff | null {
+  const { sites } = compareSites(before.pinnedSites, after.pinnedSites);
+  const deltaBytes = sumOf(sites, (site) => site.deltaBytes);
+  return sites.length > 0 ? { deltaBytes, verdict: verdict(deltaBytes, sites[0], 'pinned'), sites } : null;
+}
+
+export function diffProfiles(before: Profile, after: Profile): Diff {
+  const { sites, unchangedSites } = compareSites(before.sites, after.sites);
   const findings = compareByIdentity(before.findings, after.findings);
   const deltaBytes = after.bytes - before.bytes;
   return {
@@ -22,7 +34,8 @@ export function diffProfiles(before: Profile, after: Profile): Diff {
     deltaBytes,
     verdict: verdict(deltaBytes, sites[0]),
     sites,
-    unchangedSites: compared.filter((site) => site.deltaBytes === 0 && site.after?.bytes).length,
+    unchangedSites,
+    pinned: comparePinned(before, after),
     newFindings: findings.added,
     // A finding that the second run could not have shown is not resolved.
     resolvedFindings: after.hazardsChecked ? findings.resolved : [],
@@ -53,10 +66,10 @@ function heading(profile: Profile): ProfileHeading {
   return { title, moment, devices, bytes, peakAllocatedBytes, peakReservedBytes, hazardsChecked };
 }
 
-function verdict(deltaBytes: number, largest: SiteChange | undefined): string {
+function verdict(deltaBytes: number, largest: SiteChange | undefined, state = 'live'): string {
   if (!largest) return 'No call site holds more or less GPU memory.';
   const moved = (bytes: number) => `${formatBytes(Math.abs(bytes))} ${bytes > 0 ? 'more' : 'less'}`;
-  const total = deltaBytes === 0 ? 'The total is the same' : `${moved(deltaBytes)} is live`;
+  const total = deltaBytes === 0 ? 'The total is the same' : `${moved(deltaBytes)} is ${state}`;
   const which = { new: ', which is new', gone: ', which is gone', changed: '' }[largest.status];
   return `${total}. The largest change is ${moved(largest.deltaBytes)} at ${largest.name}${which}.`;
 }

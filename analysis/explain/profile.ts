@@ -40,6 +40,8 @@ export interface ProfileHeading {
 
 export interface Profile extends ProfileHeading {
   sites: ProfiledSite[];
+  /** The same for pinned host memory, whose peak is its own. */
+  pinnedSites: ProfiledSite[];
   findings: ProfiledFinding[];
 }
 
@@ -50,6 +52,12 @@ export interface SiteChange extends CallSite {
   after: Pick<Owner, 'name' | 'bytes' | 'blocks' | 'stackIds'> | null;
 }
 
+export interface PinnedDiff {
+  deltaBytes: number;
+  verdict: string;
+  sites: SiteChange[];
+}
+
 export interface Diff {
   before: ProfileHeading;
   after: ProfileHeading;
@@ -58,6 +66,8 @@ export interface Diff {
   /** Largest change first. */
   sites: SiteChange[];
   unchangedSites: number;
+  /** Null unless some call site holds more or less pinned host memory. */
+  pinned: PinnedDiff | null;
   newFindings: ProfiledFinding[];
   resolvedFindings: ProfiledFinding[];
   keptFindings: number;

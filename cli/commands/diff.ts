@@ -14,21 +14,7 @@ function remark({ status, before, after }: SiteChange): string {
   return before!.name === after!.name ? '' : `was ${before!.name}`;
 }
 
-function findingsSection(title: string, findings: ProfiledFinding[]): string | false {
-  const lines = findings.map(({ severity, kind, site, message }) =>
-    paragraph(`${severity} ${kind}${site ? ` at ${siteName(site)}` : ''}: ${message}`, '  ', '    '),
-  );
-  return lines.length > 0 && `${title}\n${lines.join('\n')}`;
-}
-
-export function formatDiff(result: Diff): string {
-  const { before, after, sites, newFindings, resolvedFindings, keptFindings } = result;
-  const runs = [before, after].map((run, index) => [
-    index === 0 ? 'Before' : 'After',
-    `${run.title} at ${run.moment}`,
-    formatBytes(run.bytes),
-    bytesOrDash(run.peakReservedBytes),
-  ]);
+function changesTable(sites: SiteChange[]): string {
   const rows = sites
     .slice(0, SITES_SHOWN)
     .map((site) => [
@@ -38,6 +24,24 @@ export function formatDiff(result: Diff): string {
       describeSite(site),
       remark(site),
     ]);
+  return formatTable(rows, { head: ['Change', 'Before', 'After', 'Call site', ''], right: [0, 1, 2], indent: 2 });
+}
+
+function findingsSection(title: string, findings: ProfiledFinding[]): string | false {
+  const lines = findings.map(({ severity, kind, site, message }) =>
+    paragraph(`${severity} ${kind}${site ? ` at ${siteName(site)}` : ''}: ${message}`, '  ', '    '),
+  );
+  return lines.length > 0 && `${title}\n${lines.join('\n')}`;
+}
+
+export function formatDiff(result: Diff): string {
+  const { before, after, sites, pinned, newFindings, resolvedFindings, keptFindings } = result;
+  const runs = [before, after].map((run, index) => [
+    index === 0 ? 'Before' : 'After',
+    `${run.title} at ${run.moment}`,
+    formatBytes(run.bytes),
+    bytesOrDash(run.peakReservedBytes),
+  ]);
   const rest = [
     sites.length > SITES_SHOWN && `${plural(sites.length - SITES_SHOWN, 'smaller change')} left out; --json lists all.`,
     result.unchangedSites > 0 && `Unchanged: ${plural(result.unchangedSites, 'call site')}.`,
@@ -47,8 +51,8 @@ export function formatDiff(result: Diff): string {
   return joinSections([
     paragraph(result.verdict),
     formatTable(runs, { head: ['', '', 'Live', 'Peak reserved'], right: [2, 3], indent: 2 }),
-    rows.length > 0 &&
-      formatTable(rows, { head: ['Change', 'Before', 'After', 'Call site', ''], right: [0, 1, 2], indent: 2 }),
+    sites.length > 0 && changesTable(sites),
+    pinned && `Pinned host memory\n${paragraph(pinned.verdict, '  ')}\n\n${changesTable(pinned.sites)}`,
     findingsSection('New findings', newFindings),
     findingsSection('Resolved findings', resolvedFindings),
     rest.join('\n'),

@@ -148,12 +148,41 @@ function remark({ status, before, after }: SiteChange) {
   return before!.name !== after!.name && <Badge>was {before!.name}</Badge>;
 }
 
-function Changes({ diff, twoRuns }: { diff: Diff; twoRuns: boolean }) {
-  const { before, after, sites, unchangedSites, newFindings, resolvedFindings, keptFindings } = diff;
+function SiteChanges({ sites }: { sites: SiteChange[] }) {
   const [all, setAll] = useState(false);
   const changes = sites.slice(0, all ? undefined : SITES_SHOWN).map((site) => site.deltaBytes);
   const range = { least: Math.min(0, ...changes), most: Math.max(0, ...changes) };
   const held = (side: SiteChange['before']) => (side ? formatBytes(side.bytes) : '–');
+  return (
+    <>
+      {sites.length > 0 && (
+        <SiteTable
+          heading="Allocated at"
+          rows={sites.slice(0, changes.length)}
+          remark={remark}
+          columns={[
+            {
+              name: 'Size of the change',
+              kind: 'bar',
+              cell: (site) => <ChangeBar bytes={site.deltaBytes} {...range} />,
+            },
+            { name: 'Change', cell: (site) => formatChange(site.deltaBytes) },
+            { name: 'Before', cell: (site) => held(site.before) },
+            { name: 'After', cell: (site) => held(site.after) },
+          ]}
+        />
+      )}
+      {sites.length > changes.length && (
+        <LinkButton onClick={() => setAll(true)}>
+          Show {plural(sites.length - changes.length, 'smaller change')}
+        </LinkButton>
+      )}
+    </>
+  );
+}
+
+function Changes({ diff, twoRuns }: { diff: Diff; twoRuns: boolean }) {
+  const { before, after, sites, unchangedSites, newFindings, resolvedFindings, keptFindings } = diff;
   return (
     <>
       <Card title="Change by call site" verdict={diff.verdict}>
@@ -173,30 +202,14 @@ function Changes({ diff, twoRuns }: { diff: Diff; twoRuns: boolean }) {
             />,
           ])}
         </div>
-        {sites.length > 0 && (
-          <SiteTable
-            heading="Allocated at"
-            rows={sites.slice(0, changes.length)}
-            remark={remark}
-            columns={[
-              {
-                name: 'Size of the change',
-                kind: 'bar',
-                cell: (site) => <ChangeBar bytes={site.deltaBytes} {...range} />,
-              },
-              { name: 'Change', cell: (site) => formatChange(site.deltaBytes) },
-              { name: 'Before', cell: (site) => held(site.before) },
-              { name: 'After', cell: (site) => held(site.after) },
-            ]}
-          />
-        )}
-        {sites.length > changes.length && (
-          <LinkButton onClick={() => setAll(true)}>
-            Show {plural(sites.length - changes.length, 'smaller change')}
-          </LinkButton>
-        )}
+        <SiteChanges sites={sites} />
         {unchangedSites > 0 && <p className="muted">Unchanged: {plural(unchangedSites, 'call site')}.</p>}
       </Card>
+      {diff.pinned && (
+        <Card title="Pinned host memory" verdict={diff.pinned.verdict}>
+          <SiteChanges sites={diff.pinned.sites} />
+        </Card>
+      )}
       {twoRuns && (
         <Card title="Findings">
           <FindingList title="New" findings={newFindings} />

@@ -78,6 +78,15 @@ describe('call sites', () => {
   });
 });
 
+it('compares pinned host memory apart from the GPU', async () => {
+  const recording = (name: string) => path.join(FIXTURES, 'recordings', name);
+  const result = await diff(recording('train.plain'), recording('train.pinned'));
+  expect(result.pinned).toMatchObject({ deltaBytes: 60 * MiB, sites: [{ name: 'train.py:85', status: 'new' }] });
+  expect(result.sites.map(({ name }) => name)).not.toContain('train.py:85');
+  expect(formatDiff(result)).toContain('60 MiB more is pinned');
+  expect((await diff(snapshot('plain'), snapshot('leak'))).pinned).toBeNull();
+});
+
 describe('findings', () => {
   const finding = (file: string, line: number, source: string) => {
     const side = { operation: `kernel_${line}`, site: { file, line, function: 'step', source } };

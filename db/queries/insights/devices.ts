@@ -9,6 +9,11 @@ export function gpus(trace: StoredTrace): DeviceView[] {
   return overview(trace).devices.filter(({ device }) => device !== HOST);
 }
 
+/** Each process's pinned host memory. */
+export function hosts(trace: StoredTrace): DeviceView[] {
+  return overview(trace).devices.filter((one) => one.device === HOST && livePeak(one)?.bytes);
+}
+
 export function livePeak({ peaks }: DeviceView): Peak | null {
   return peaks.allocated ?? peaks.requested;
 }

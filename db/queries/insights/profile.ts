@@ -7,7 +7,7 @@ import { findings } from '../findings.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
-import { gpus, historyOf, livePeak } from './devices.ts';
+import { gpus, historyOf, hosts, livePeak } from './devices.ts';
 import type { Moment, Profile, ProfileRequest } from './insights.ts';
 import { readAnnotations } from './read-history.ts';
 
@@ -22,9 +22,17 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
   }
   const used = chosen.filter((gpu) => livePeak(gpu)?.bytes);
   const profiler = new SiteProfiler();
+  const times = new Map<number, number>();
   for (const gpu of used) {
     const sites = new CallSites(historyOf(trace, gpu));
-    profiler.add(sites, timeOf(at, trace, gpu, sites));
+    times.set(gpu.process, timeOf(at, trace, gpu, sites));
+    profiler.add(sites, times.get(gpu.process)!);
+  }
+  const pinned = new SiteProfiler();
+  for (const host of hosts(trace)) {
+    const time = times.get(host.process);
+    if (time === undefined) continue;
+    pinned.add(new CallSites(historyOf(trace, host)), at === 'peak' ? livePeak(host)!.time : time);
   }
   const sites = profiler.result();
   const highest = (peaks: (number | undefined)[]) =>
@@ -38,6 +46,7 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
     peakReservedBytes: highest(chosen.map((gpu) => gpu.peaks.reserved?.bytes)),
     hazardsChecked: processes.some(({ sees }) => sees.accesses) || findings(trace).length > 0,
     sites,
+    pinnedSites: pinned.result(),
     findings: findings(trace)
       .filter((finding) => process === undefined || finding.processes.includes(process))
       .map((finding) => {
