@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
-import { PACKAGE_ROOT } from '../service/paths.ts';
+import { builtFile, PACKAGE_ROOT } from '../service/paths.ts';
 
 /** This machine cannot show the app. The message says what it lacks. */
 export class NoWindowError extends Error {
@@ -61,6 +61,7 @@ function causeIn(log: string): string | undefined {
 
 /** Resolves when the user quits the app. */
 export async function runApp(paths: string[]): Promise<void> {
+  if (!existsSync(builtFile('electron-main.js'))) throw new NoWindowError('this installation has no desktop app');
   if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
     throw new NoWindowError('there is no display (DISPLAY and WAYLAND_DISPLAY are unset)');
   }

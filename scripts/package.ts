@@ -13,7 +13,8 @@ const writeJson = (file: string, value: unknown) => writeFileSync(file, JSON.str
 function stage(): void {
   rmSync(STAGE, { recursive: true, force: true });
   mkdirSync(STAGE, { recursive: true });
-  cpSync('dist', `${STAGE}/dist`, { recursive: true, filter: (file) => !/cli\.js$|__pycache__/.test(file) });
+  const filter = (file: string) => !/cli\.js$|__pycache__|memlane-[^/]*\.whl$/.test(file);
+  cpSync('dist', `${STAGE}/dist`, { recursive: true, filter });
   // The rest of it, and its one dependency, serve only to compile it.
   for (const part of ['lib', 'prebuilds', 'LICENSE'])
     cpSync(`${SQLITE}/${part}`, `${STAGE}/${SQLITE}/${part}`, { recursive: true });

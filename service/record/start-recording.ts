@@ -35,6 +35,8 @@ export interface Recording {
   stop(): void;
 }
 
+/** The wheel's `memlane` names the interpreter that it is installed for. */
+const PYTHON = process.env.MEMLANE_PYTHON || 'python3';
 const TERMINATE_AFTER_MS = 5_000;
 const KILL_AFTER_MS = 20_000;
 /** A daemon that the command left behind may keep its output open for ever. */
@@ -59,7 +61,7 @@ export function startRecording(options: RecordingOptions): Recording {
   const { command, logDir, cwd, onOutput } = options;
   const runner = path.join(agentFolder(), 'memlane-run');
   const detached = Boolean(onOutput);
-  const child = spawn('python3', ['-B', runner, ...runnerArguments(options), '--', ...command], {
+  const child = spawn(PYTHON, ['-B', runner, ...runnerArguments(options), '--', ...command], {
     cwd,
     detached,
     stdio: detached ? ['ignore', 'pipe', 'pipe'] : 'inherit',

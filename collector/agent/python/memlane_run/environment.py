@@ -13,8 +13,8 @@ LIBRARY = "libmemlane.so"
 
 
 def find_library() -> Path:
-    # A wheel holds it in the package; the portable folder, beside python/.
-    for folder in (PACKAGE, PACKAGE.parent.parent):
+    # A wheel holds it with the app; the portable folder, beside python/.
+    for folder in (PACKAGE.parent / "memlane_app/dist/agent", PACKAGE.parent.parent):
         if (folder / LIBRARY).is_file():
             return folder / LIBRARY
     raise RunnerError(f"{LIBRARY} is missing; copy the whole folder that `memlane agent` writes")
