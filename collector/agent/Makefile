@@ -31,6 +31,13 @@ $(BUILD)/%.o: src/%.cpp
 	@mkdir -p $(@D)
 	$(CXX) $(COMPILE) $(CXXFLAGS) -c $< -o $@
 
+# CUPTI's number for each of the driver's symbols. `cuda25` and the like only hold a place.
+$(BUILD)/driver_numbers.inc: $(firstword $(wildcard $(patsubst %,$(CUDA_HOME)/%/cupti_driver_cbid.h,include extras/CUPTI/include)))
+	@mkdir -p $(@D)
+	sed -nE 's/.*_CBID_(cu[A-Z]\w+) *= *([0-9]+).*/{\2, "\1"},/p' $< > $@
+$(BUILD)/backends/cuda/subscriber/numbered_hooks.o: $(BUILD)/driver_numbers.inc
+$(BUILD)/backends/cuda/subscriber/numbered_hooks.o: COMPILE += -I$(BUILD)
+
 # The first GPU of each generation from Turing on, whose code the later ones of that generation run too.
 NVCC := $(CUDA_HOME)/bin/nvcc
 GPUS = $(shell $(NVCC) --list-gpu-code | grep -E '^sm_(75|[89]0|1[0-9]0)$$')

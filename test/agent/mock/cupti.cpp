@@ -18,3 +18,8 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle, CUpti_C
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) mock::state().enabled.at(id) = enable;
   return CUPTI_SUCCESS;
 }
+
+CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle, CUpti_CallbackDomain) {
+  mock::state().enabled.assign(mock::kCallNumbers, enable);
+  return CUPTI_SUCCESS;
+}

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "mock.h"
@@ -18,9 +19,11 @@ void initialise() {
   if (path) reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
 }
 
-void report(CUpti_CallbackId id, const void* parameters, const std::function<CUresult()>& body) {
+static void report(CUpti_CallbackId id, const char* symbol, const void* parameters,
+                   const std::function<CUresult()>& body) {
   CUresult result = CUDA_SUCCESS;
   CUpti_CallbackData data{};
+  data.functionName = symbol;
   data.functionParams = parameters;
   data.functionReturnValue = &result;
   data.context = state().context;
@@ -31,6 +34,15 @@ void report(CUpti_CallbackId id, const void* parameters, const std::function<CUr
   announce(CUPTI_API_ENTER);
   if (body) result = body();
   announce(CUPTI_API_EXIT);
+}
+
+void report(CUpti_CallbackId id, const void* parameters, const std::function<CUresult()>& body) {
+  report(id, nullptr, parameters, body);
+}
+
+void reportNewer(const char* symbol, const void* parameters) {
+  static std::map<std::string_view, CUpti_CallbackId> ids;
+  report(ids.emplace(symbol, kCallNumbers - 1 - ids.size()).first->second, symbol, parameters, {});
 }
 
 void destroyContext() {

@@ -43,9 +43,12 @@ struct Stream {
 // On device 1. No call is seen to create it.
 inline const auto kUnseenContext = reinterpret_cast<CUcontext>(0x300);
 
+// More than any header has.
+constexpr size_t kCallNumbers = 2000;
+
 struct State {
   CUpti_CallbackFunc callback = nullptr;
-  std::vector<bool> enabled = std::vector<bool>(CUPTI_DRIVER_TRACE_CBID_SIZE);
+  std::vector<bool> enabled = std::vector<bool>(kCallNumbers);
   CUcontext context = reinterpret_cast<CUcontext>(0x100);
   // Queued host functions.
   std::vector<std::function<void()>> hostFunctions;
@@ -59,6 +62,8 @@ State& state();
 void initialise();
 // `body` runs between the entry and exit callbacks.
 void report(CUpti_CallbackId id, const void* parameters, const std::function<CUresult()>& body);
+// A call that is newer than the headers.
+void reportNewer(const char* symbol, const void* parameters);
 void destroyContext();
 // As one of the driver's own threads might.
 void readAsDriver(const char* memory, size_t size);

@@ -18,7 +18,8 @@ void relay(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* 
   if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
   auto& call = *static_cast<const CUpti_CallbackData*>(data);
   auto site = call.callbackSite == CUPTI_API_ENTER ? SANITIZER_API_ENTER : SANITIZER_API_EXIT;
-  Sanitizer_CallbackData relayed{site, "", call.functionParams, call.functionReturnValue, nullptr, call.context};
+  Sanitizer_CallbackData relayed{site,    call.functionName, call.functionParams, call.functionReturnValue,
+                                 nullptr, call.context};
   subscriber(nullptr, SANITIZER_CB_DOMAIN_DRIVER_API, id, &relayed);
 }
 
@@ -50,6 +51,11 @@ SanitizerResult sanitizerSubscribe(Sanitizer_SubscriberHandle*, Sanitizer_Callba
 SanitizerResult sanitizerEnableCallback(uint32_t enable, Sanitizer_SubscriberHandle, Sanitizer_CallbackDomain domain,
                                         Sanitizer_CallbackId id) {
   if (domain == SANITIZER_CB_DOMAIN_DRIVER_API) mock::state().enabled.at(id) = enable;
+  return SANITIZER_SUCCESS;
+}
+
+SanitizerResult sanitizerEnableDomain(uint32_t enable, Sanitizer_SubscriberHandle, Sanitizer_CallbackDomain) {
+  mock::state().enabled.assign(mock::kCallNumbers, enable);
   return SANITIZER_SUCCESS;
 }
 

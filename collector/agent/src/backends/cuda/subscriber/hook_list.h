@@ -1,8 +1,10 @@
 // Every driver call that the agent follows, by its symbol. A handler sees the call as `c` and its arguments as `p`.
 //
 // This is the inside of an initialiser list. Whoever includes it first defines
-// MEMLANE_HOOK(_symbol, "symbol", when, handler), which gives one element. A subscriber pastes `_symbol` to a prefix
-// to get its own number for the call. The underscore is there because cuda.h defines many of the symbols as macros.
+// MEMLANE_HOOK(_symbol, "symbol", when, handler), which gives one element. `_symbol` is for pasting to a prefix. The
+// underscore is there because cuda.h defines many of the symbols as macros.
+//
+// A call that is neither here nor in irrelevant_calls.h is reported as unread.
 
 // clang-format off
 #define HANDLER(Parameters, ...)                                            \
@@ -71,10 +73,6 @@ PTSZ(cuLaunchCooperativeKernel, Around, c.entering ? beforeLaunch(c, p.hStream, 
      onLaunch(c, p.hStream, {p.f, {p.gridDimX, p.gridDimY, p.gridDimZ}, p.kernelParams, nullptr})),
 PTSZ(cuLaunchKernelEx, Around, c.entering ? beforeLaunch(c, p.config ? p.config->hStream : nullptr, p.f) :
      onConfiguredLaunch(c, p.config, p.f, p.kernelParams, p.extra)),
-HOOK(cuLaunchCooperativeKernelMultiDevice, OnSuccess, unmodelled(c)),
-HOOK(cuLaunch, OnSuccess, unmodelled(c)),
-HOOK(cuLaunchGrid, OnSuccess, unmodelled(c)),
-HOOK(cuLaunchGridAsync, OnSuccess, unmodelled(c)),
 HOOK(cuModuleUnload, Around, forgetKernelHandles()),
 HOOK(cuLibraryUnload, Around, forgetKernelHandles()),
 PTSZ(cuLaunchHostFunc, Around, onHostFunction(c, p.hStream)),
@@ -227,7 +225,6 @@ HOOK(cuEventElapsedTime_v2, OnSuccess,
 PTSZ(cuMemcpyBatchAsync, OnSuccess,
      onCopyBatch(c, {p.dsts, p.srcs, p.sizes, p.count, p.attrs, p.attrsIdxs, p.numAttrs}, p.hStream)),
 PTSZ(cuMemcpy3DBatchAsync, OnSuccess, onCopyBatch(c, p.opList, p.numOps, p.hStream)),
-PTSZ(cuMemBatchDecompressAsync, OnSuccess, unmodelled(c)),
 HOOK(cuTensorMapEncodeIm2colWide, OnSuccess, onTensorMapEncoded(p.tensorMap, layoutOf(p))),
 #endif
 #if CUDA_VERSION >= 13000
@@ -236,10 +233,9 @@ HOOK(cuCtxSynchronize_v2, Around,
 PTSZ(cuMemcpyBatchAsync_v2, OnSuccess,
      onCopyBatch(c, {p.dsts, p.srcs, p.sizes, p.count, p.attrs, p.attrsIdxs, p.numAttrs}, p.hStream)),
 PTSZ(cuMemcpy3DBatchAsync_v2, OnSuccess, onCopyBatch(c, p.opList, p.numOps, p.hStream)),
+PTSZ(cuMemPrefetchBatchAsync, OnSuccess, migrate(c, p.hStream)),
 HOOK(cuMemGetDefaultMemPool, OnSuccess, onPoolKnown(*p.pool_out, deviceAt(*p.location))),
 HOOK(cuMemGetMemPool, OnSuccess, onPoolKnown(*p.pool, deviceAt(*p.location))),
-PTSZ(cuMemDiscardBatchAsync, OnSuccess, unmodelled(c)),
-PTSZ(cuMemDiscardAndPrefetchBatchAsync, OnSuccess, unmodelled(c)),
 #endif
 
 #undef HANDLER

@@ -1,5 +1,7 @@
 #include "backends/cuda/subscriber/hooks.h"
 
+#include <algorithm>
+
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/graphs/graph_execs.h"
 #include "backends/cuda/memory/allocations.h"
@@ -26,8 +28,8 @@ Address output(const Call& call, void* const* address) { return call.succeeded()
 // It changes no data, but on the legacy stream it still orders the blocking streams.
 void migrate(const Call& call, CUstream stream) { submitWork(call, stream, WorkDraft(WorkKind::Copy, call.name)); }
 
-void unmodelled(const Call& call) {
-  noteBlindSpot(BlindSpot::UnreadCall, "The memory that " + std::string(call.name) + " accesses was not checked.");
+void noteUnread(const Call& call, const void*) {
+  noteBlindSpot(BlindSpot::UnreadCall, "What " + std::string(call.name) + " accesses or orders was not checked.");
 }
 
 struct Entry {
@@ -41,16 +43,25 @@ constexpr Entry kEntries[] = {
 #include "backends/cuda/subscriber/hook_list.h"
 };
 
+constexpr std::string_view kIrrelevant[] = {
+#include "backends/cuda/subscriber/irrelevant_calls.h"
+};
+
+// A symbol is NAME[_vN][_ptsz|_ptds].
+std::string_view nameOf(std::string_view symbol) { return symbol.substr(0, symbol.find('_')); }
+
 }  // namespace
 
 Hook hookFor(std::string_view symbol) {
+  const std::string_view name = nameOf(symbol);
+  const bool perThread = contains(symbol, "_pt");
   for (const Entry& entry : kEntries) {
     if (entry.symbol != symbol) continue;
-    // A symbol is NAME[_vN][_ptsz|_ptds].
-    std::string_view name = entry.symbol.substr(0, symbol.find('_'));
-    return {entry.handle, name, entry.when, contains(symbol, "_pt"), contains(name, "cuLaunchKernel")};
+    return {entry.handle, nameOf(entry.symbol), entry.when, perThread, contains(name, "cuLaunchKernel")};
   }
-  return {};
+  if (std::find(std::begin(kIrrelevant), std::end(kIrrelevant), name) != std::end(kIrrelevant)) return {};
+  // The hook outlives the caller's text.
+  return {noteUnread, *new std::string(name), Hook::OnSuccess, perThread};
 }
 
 }  // namespace memlane

@@ -21,7 +21,8 @@ struct Hook {
   bool takesKernelName = false;
 };
 
-// One without a handler, if hook_list.h lacks the symbol. This searches, so a subscriber keeps the answer.
+// One without a handler, if irrelevant_calls.h has the call. If hook_list.h lacks the symbol too, the handler reports
+// the call as unread, and reads no parameters. This searches and may allocate, so a subscriber keeps the answer.
 Hook hookFor(std::string_view symbol);
 
 }  // namespace memlane

@@ -2,13 +2,10 @@
 #include "backends/cuda/subscriber/cupti/callbacks.h"
 
 #include <cupti_callbacks.h>
-#include <cupti_driver_cbid.h>
 #include <cupti_version.h>
 
-#include <array>
-
-#include "backends/cuda/driver.h"
 #include "backends/cuda/subscriber/library_search.h"
+#include "backends/cuda/subscriber/numbered_hooks.h"
 #include "backends/cuda/subscriber/subscriber.h"
 #include "core/log/log.h"
 #include "core/symbols.h"
@@ -18,26 +15,14 @@ namespace {
 
 constexpr uint32_t kCupti12_4 = 22;
 
-struct Callback {
-  CUpti_CallbackId id;
-  const char* symbol;
-};
-
-constexpr Callback kCallbacks[] = {
-#define MEMLANE_HOOK(_symbol, symbol, ...) {CUPTI_DRIVER_TRACE_CBID##_symbol, symbol}
-#include "backends/cuda/subscriber/hook_list.h"
-};
-
-// Filled before any callback is enabled.
-std::array<Hook, CUPTI_DRIVER_TRACE_CBID_SIZE> hookById;
-
 [[gnu::hot]] void CUPTIAPI onCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
-    if (id >= hookById.size() || !hookById[id].handle) return;
     auto& call = *static_cast<const CUpti_CallbackData*>(data);
+    const Hook& hook = numberedHook(id, call.functionName);
+    if (!hook.handle) return;
     Phase phase = call.callbackSite == CUPTI_API_ENTER ? Phase::Before : Phase::After;
     auto* result = static_cast<const CUresult*>(call.functionReturnValue);
-    deliverCall(hookById[id], {phase, call.context, call.functionParams, result, call.symbolName});
+    deliverCall(hook, {phase, call.context, call.functionParams, result, call.symbolName});
   } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     deliverContextEnd(static_cast<const CUpti_ResourceData*>(data)->context);
   } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
@@ -46,13 +31,13 @@ std::array<Hook, CUPTI_DRIVER_TRACE_CBID_SIZE> hookById;
 }
 
 void enableCallbacks(decltype(cuptiEnableCallback)* enable, CUpti_SubscriberHandle subscriber) {
-  for (auto [id, symbol] : kCallbacks) hookById[id] = hookFor(symbol);
   enable(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
   enable(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
-  for (auto [id, symbol] : kCallbacks) {
-    if (enable(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id) != CUPTI_SUCCESS && driverSymbol(symbol)) {
-      note(NoteKind::Notice, "CUPTI is older than the driver; calls from a newer CUDA than CUPTI's would be missed.");
-    }
+  const bool knowsAll = chooseCallbacks([&](uint32_t id, bool enabled) {
+    return enable(enabled, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id) == CUPTI_SUCCESS;
+  });
+  if (!knowsAll) {
+    note(NoteKind::Notice, "CUPTI is older than the driver; calls from a newer CUDA than CUPTI's would be missed.");
   }
 }
 
@@ -68,10 +53,11 @@ std::string subscribeToCupti() {
     decltype(cuptiGetVersion)* getVersion;
     decltype(cuptiSubscribe)* join;
     decltype(cuptiEnableCallback)* enable;
+    decltype(cuptiEnableDomain)* enableDomain;
     uint32_t version = 0;
     if (!lookUp(getVersion, library, "cuptiGetVersion") || !lookUp(join, library, "cuptiSubscribe") ||
-        !lookUp(enable, library, "cuptiEnableCallback") || getVersion(&version) != CUPTI_SUCCESS ||
-        version < kCupti12_4) {
+        !lookUp(enable, library, "cuptiEnableCallback") || !lookUp(enableDomain, library, "cuptiEnableDomain") ||
+        getVersion(&version) != CUPTI_SUCCESS || version < kCupti12_4) {
       obstacle = path + " is not the CUPTI of CUDA 12.4 or later";
       continue;
     }
@@ -81,6 +67,7 @@ std::string subscribeToCupti() {
       return "CUPTI is already taken by another tool, such as Nsight or a profiler that started first";
     }
     if (result == CUPTI_SUCCESS) {
+      enableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
       enableCallbacks(enable, subscriber);
       return "";
     }

@@ -2,10 +2,8 @@
 #include "backends/cuda/subscriber/sanitizer/callbacks.h"
 
 #include <sanitizer_callbacks.h>
-#include <sanitizer_driver_cbid.h>
 #include <sanitizer_patching.h>
 
-#include <array>
 #include <set>
 
 #include "backends/cuda/driver.h"
@@ -14,6 +12,7 @@
 #include "backends/cuda/footprints/watch.h"
 #include "backends/cuda/footprints/watch_post.h"
 #include "backends/cuda/subscriber/library_search.h"
+#include "backends/cuda/subscriber/numbered_hooks.h"
 #include "backends/cuda/subscriber/subscriber.h"
 #include "core/log/log.h"
 #include "core/shared_state.h"
@@ -21,16 +20,6 @@
 
 namespace memlane {
 namespace {
-
-struct Callback {
-  Sanitizer_CallbackId id;
-  const char* symbol;
-};
-
-constexpr Callback kCallbacks[] = {
-#define MEMLANE_HOOK(_symbol, symbol, ...) {SANITIZER_CBID_DRIVER_API##_symbol, symbol}
-#include "backends/cuda/subscriber/hook_list.h"
-};
 
 constexpr std::pair<Sanitizer_CallbackDomain, Sanitizer_CallbackId> kOtherCallbacks[] = {
     {SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING},
@@ -52,14 +41,12 @@ constexpr std::pair<Sanitizer_InstructionId, const char*> kPatches[] = {
 struct {
   decltype(sanitizerSubscribe)* subscribe;
   decltype(sanitizerEnableCallback)* enable;
+  decltype(sanitizerEnableDomain)* enableDomain;
   decltype(sanitizerAddPatches)* addPatches;
   decltype(sanitizerPatchInstructions)* patchInstructions;
   decltype(sanitizerPatchModule)* patchModule;
   decltype(sanitizerSetLaunchCallbackData)* setLaunchData;
 } api;
-
-// Filled before any callback is enabled.
-std::array<Hook, SANITIZER_CBID_DRIVER_API_SIZE> hookById;
 
 struct ContextsWithPatches : std::set<CUcontext> {};
 
@@ -94,11 +81,12 @@ void onContextEnd(CUcontext context) {
 
 void SANITIZERAPI onCallback(void*, Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void* data) {
   if (domain == SANITIZER_CB_DOMAIN_DRIVER_API) {
-    if (id >= hookById.size() || !hookById[id].handle) return;
     auto& call = *static_cast<const Sanitizer_CallbackData*>(data);
+    const Hook& hook = numberedHook(id, call.functionName);
+    if (!hook.handle) return;
     Phase phase = call.callbackSite == SANITIZER_API_ENTER ? Phase::Before : Phase::After;
     auto* result = static_cast<const CUresult*>(call.functionReturnValue);
-    deliverCall(hookById[id], {phase, call.context, call.functionParams, result, nullptr});
+    deliverCall(hook, {phase, call.context, call.functionParams, result, nullptr});
   } else if (domain == SANITIZER_CB_DOMAIN_LAUNCH) {
     onKernel(*static_cast<const Sanitizer_LaunchData*>(data), nullptr);
   } else if (domain == SANITIZER_CB_DOMAIN_GRAPHS) {
@@ -115,6 +103,7 @@ void SANITIZERAPI onCallback(void*, Sanitizer_CallbackDomain domain, Sanitizer_C
 bool lookUpApi(void* library) {
   return lookUp(api.subscribe, library, "sanitizerSubscribe") &&
          lookUp(api.enable, library, "sanitizerEnableCallback") &&
+         lookUp(api.enableDomain, library, "sanitizerEnableDomain") &&
          lookUp(api.addPatches, library, "sanitizerAddPatches") &&
          lookUp(api.patchInstructions, library, "sanitizerPatchInstructions") &&
          lookUp(api.patchModule, library, "sanitizerPatchModule") &&
@@ -122,12 +111,13 @@ bool lookUpApi(void* library) {
 }
 
 void enableCallbacks(Sanitizer_SubscriberHandle subscriber) {
-  for (auto [id, symbol] : kCallbacks) hookById[id] = hookFor(symbol);
   for (auto [domain, id] : kOtherCallbacks) api.enable(1, subscriber, domain, id);
-  for (auto [id, symbol] : kCallbacks) {
-    if (api.enable(1, subscriber, SANITIZER_CB_DOMAIN_DRIVER_API, id) != SANITIZER_SUCCESS && driverSymbol(symbol)) {
-      note(NoteKind::Notice, "The Sanitizer API is older than the driver; calls from a newer CUDA would be missed.");
-    }
+  api.enableDomain(1, subscriber, SANITIZER_CB_DOMAIN_DRIVER_API);
+  const bool knowsAll = chooseCallbacks([&](uint32_t id, bool enabled) {
+    return api.enable(enabled, subscriber, SANITIZER_CB_DOMAIN_DRIVER_API, id) == SANITIZER_SUCCESS;
+  });
+  if (!knowsAll) {
+    note(NoteKind::Notice, "The Sanitizer API is older than the driver; calls from a newer CUDA would be missed.");
   }
 }
 
