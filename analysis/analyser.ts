@@ -223,6 +223,9 @@ export class Analyser {
       this.#lifetimes.meter(event.device);
       return this.#sink.declare({ ...event, time: this.#tick(event.time) });
     }
+    if (event.type === 'holders' || event.type === 'card') {
+      return this.#sink.declare({ ...event, time: this.#tick(event.time) });
+    }
     if (event.type === 'stream') this.#ordering.addStream(event);
     if (event.type === 'range') this.#rangesEnd = Math.max(this.#rangesEnd, event.time);
     this.#catalog.declare(event);

@@ -253,6 +253,53 @@ export interface VersionEvent {
   version: string;
 }
 
+/** Where a chain of Python references begins, or the last frame or closure that it passes through. */
+export type HolderPlace = 'native' | 'local' | 'global' | 'closure' | 'traceback' | 'generator' | 'cycle';
+
+/** One way in which a program keeps a block alive. */
+export interface Holder {
+  address: Address;
+  place: HolderPlace;
+  /** The path leads to a tensor whose autograd graph saved the block. */
+  throughGraph: boolean;
+  /** `trainer.cache['logits']`. In a cycle, or beneath native code, it begins with the name of a type. */
+  path: string | null;
+  /** The path to the function, exception or generator whose variable `path` begins with. */
+  keeper: string | null;
+  /** The elements of the tensor, which may be a view of less than the block. */
+  tensorBytes: number | null;
+  /** One frame without a line: the function in which `path` or `keeper` means something. */
+  stack: StackId;
+}
+
+/** What a search of the program's objects found for some large live blocks. */
+export interface HoldersEvent {
+  type: 'holders';
+  time: Time;
+  device: number;
+  holders: Holder[];
+}
+
+/** Live driver memory, by the file name of the module that asked for it. */
+export interface LibraryMemory {
+  name: string;
+  bytes: number;
+}
+
+/** The card as `nvidia-smi` shows it. */
+export interface CardEvent {
+  type: 'card';
+  time: Time;
+  device: number;
+  /** What had just happened. A graph is measured on both sides of its instantiation. */
+  occasion: 'growth' | 'context' | 'before-graph' | 'graph' | 'failure';
+  usedBytes: number;
+  /** Null where the driver's list does not tell which process is this one, as in some containers. */
+  processBytes: number | null;
+  otherProcesses: number;
+  libraries: LibraryMemory[];
+}
+
 /** What a source can tell that it is unable to follow. */
 export const BLIND_SPOTS = [
   'paused',
@@ -638,6 +685,8 @@ export type TraceEvent =
   | PoolEvent
   | SettingsEvent
   | VersionEvent
+  | HoldersEvent
+  | CardEvent
   | NoteEvent
   | AcquireEvent
   | ShareEvent

@@ -4,9 +4,11 @@
 import type {
   Access,
   Address,
+  CardEvent,
   DeviceEvent,
   Frame,
   FrameEvent,
+  HoldersEvent,
   NoteEvent,
   OomEvent,
   PoolEvent,
@@ -288,6 +290,8 @@ export type Declaration =
   | PoolEvent
   | SettingsEvent
   | VersionEvent
+  | HoldersEvent
+  | CardEvent
   | NoteEvent
   | OomEvent
   | RangeEvent;

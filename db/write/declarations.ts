@@ -113,6 +113,18 @@ export class Declarations {
         this.insert('_oom', event.time, event.device, event.size, event.deviceFreeBytes, ...where, stated);
         break;
       }
+      case 'holders':
+        for (const { address, place, throughGraph, path, keeper, tensorBytes, stack } of event.holders) {
+          const found = [place, Number(throughGraph), path, keeper, tensorBytes, this.stack(stack)];
+          this.insert('_holder', event.time, event.device, formatAddress(address), ...found);
+        }
+        break;
+      case 'card': {
+        const { time, device, occasion, usedBytes, processBytes, otherProcesses, libraries } = event;
+        const figures = [usedBytes, processBytes, otherProcesses, JSON.stringify(libraries)];
+        this.insert('_card', time, device, occasion, ...figures);
+        break;
+      }
       case 'range':
         this.insert('_range', scaleOf(event.time - event.start), event.start, event.time, event.name, event.thread);
         break;

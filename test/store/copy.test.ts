@@ -73,7 +73,7 @@ it('keeps every finding whole', async () => {
 it('lists every table and column but those of the logs', () => {
   const db = createDatabase(':memory:');
   const tables = db.prepare<[], string>(`SELECT name FROM sqlite_schema WHERE type = 'table'`).pluck().all();
-  expect(tables.filter((table) => !(table in COPIED_TABLES))).toEqual(['_log', '_journal']);
+  expect(tables.filter((table) => !(table in COPIED_TABLES))).toEqual(['_log', '_journal', '_holder', '_card']);
   // A copy's rows are not those that the checksum was taken of.
   const copiable = (table: string) => columnsOf(db, table).filter((column) => column !== 'checksum');
   for (const [table, { columns }] of Object.entries(COPIED_TABLES)) expect(columns).toEqual(copiable(table));

@@ -42,6 +42,8 @@ export const TAGS = {
   'host-unwatched': 36,
   'share-event': 37,
   version: 38,
+  holders: 39,
+  card: 40,
 };
 
 const LANGUAGE_VALUES = ['python', 'native', 'device', 'operator'] as const;
@@ -87,6 +89,8 @@ const WATCH_GAP_VALUES = ['memory', 'process', 'lapse'] as const;
 const RUN_MODE_VALUES = ['read', 'write', 'atomic'] as const;
 const DESTROYED_VALUES = ['stream', 'event', 'context', 'graph-node', 'graph-exec'] as const;
 const EVENT_ACTION_VALUES = ['record', 'wait'] as const;
+const HOLDER_PLACE_VALUES = ['native', 'local', 'global', 'closure', 'traceback', 'generator', 'cycle'] as const;
+const CARD_OCCASION_VALUES = ['growth', 'context', 'before-graph', 'graph', 'failure'] as const;
 
 function readAccess(fields: Fields): Events.Access {
   const flags = fields.integer();
@@ -130,6 +134,24 @@ function readKernel(fields: Fields): Events.Footprint {
   const runs = [];
   for (let left = fields.count(); left > 0; left--) runs.push(readRun(fields));
   return { step, complete, runs };
+}
+
+function readHolder(fields: Fields, ids: Declarations): Events.Holder {
+  const flags = fields.integer();
+  const address = fields.address();
+  const place = valueOr(HOLDER_PLACE_VALUES, flags & 15, 'native');
+  const throughGraph = (flags & 16) !== 0;
+  const path = ids.string() || null;
+  const keeper = ids.string() || null;
+  const tensorBytes = fields.size();
+  const stack = ids.stack();
+  return { address, place, throughGraph, path, keeper, tensorBytes, stack };
+}
+
+function readLibrary(fields: Fields, ids: Declarations): Events.LibraryMemory {
+  const name = ids.string();
+  const bytes = fields.integer();
+  return { name, bytes };
 }
 
 export function readProcess(fields: Fields) {
@@ -594,6 +616,24 @@ export function readVersion(fields: Fields): Events.VersionEvent {
   return { type: 'version', of, version };
 }
 
+export function readHolders(fields: Fields, ids: Declarations): Events.HoldersEvent {
+  const device = fields.device();
+  const holders = [];
+  for (let left = fields.count(); left > 0; left--) holders.push(readHolder(fields, ids));
+  return { type: 'holders', time: fields.time, device, holders };
+}
+
+export function readCard(fields: Fields, ids: Declarations): Events.CardEvent {
+  const device = fields.device();
+  const occasion = valueOr(CARD_OCCASION_VALUES, fields.number(), 'growth');
+  const usedBytes = fields.integer();
+  const processBytes = fields.size();
+  const otherProcesses = fields.integer();
+  const libraries = [];
+  for (let left = fields.count(); left > 0; left--) libraries.push(readLibrary(fields, ids));
+  return { type: 'card', time: fields.time, device, occasion, usedBytes, processBytes, otherProcesses, libraries };
+}
+
 /** The records that are events as they stand. */
 export const EVENT_READERS = {
   device: readDevice,
@@ -623,4 +663,6 @@ export const EVENT_READERS = {
   'host-unwatched': readHostUnwatched,
   'share-event': readShareEvent,
   version: readVersion,
+  holders: readHolders,
+  card: readCard,
 };

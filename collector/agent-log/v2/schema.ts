@@ -56,6 +56,11 @@ export const ENUMERATIONS = {
   RunMode: { values: ['read', 'write', 'atomic'] },
   Destroyed: { values: ['stream', 'event', 'context', 'graph-node', 'graph-exec'] },
   EventAction: { values: ['record', 'wait'] },
+  HolderPlace: {
+    values: ['native', 'local', 'global', 'closure', 'traceback', 'generator', 'cycle'],
+    otherwise: 'native',
+  },
+  CardOccasion: { values: ['growth', 'context', 'before-graph', 'graph', 'failure'], otherwise: 'growth' },
 } satisfies Record<string, Enumeration>;
 
 /** A `?` marks a type whose 0 stands for none. */
@@ -76,7 +81,7 @@ export type Primitive =
   | 'launch'
   | 'sequence';
 
-export type GroupName = 'access' | 'step' | 'run' | 'kernel' | 'body';
+export type GroupName = 'access' | 'step' | 'run' | 'kernel' | 'body' | 'holder' | 'library';
 export type FieldType = Primitive | keyof typeof ENUMERATIONS | GroupName;
 
 export interface Field {
@@ -138,6 +143,19 @@ export const GROUPS: Record<GroupName, Layout> = {
     reads: 'Events.Footprint',
     fields: { step: 'id', complete: 'flag', runs: { type: 'run', list: true } },
   },
+  holder: {
+    reads: 'Events.Holder',
+    fields: {
+      address: 'address',
+      place: { type: 'HolderPlace', bits: 4 },
+      throughGraph: 'flag',
+      path: 'string?',
+      keeper: 'string?',
+      tensorBytes: 'size?',
+      stack: 'stack',
+    },
+  },
+  library: { reads: 'Events.LibraryMemory', fields: { name: 'string', bytes: 'size' } },
   body: {
     fields: {
       kind: { type: 'WorkKind', bits: 4 },
@@ -352,4 +370,16 @@ export const RECORDS: Record<string, RecordLayout> = {
     fields: { direction: 'ShareDirection', event: 'id', key: 'key?', sequence: SEQUENCE },
   },
   version: { tag: 38, untimed: true, fields: { of: 'text', version: 'text' } },
+  holders: { tag: 39, fields: { device: 'device', holders: { type: 'holder', list: true } } },
+  card: {
+    tag: 40,
+    fields: {
+      device: 'device',
+      occasion: 'CardOccasion',
+      usedBytes: 'size',
+      processBytes: 'size?',
+      otherProcesses: 'id',
+      libraries: { type: 'library', list: true },
+    },
+  },
 };

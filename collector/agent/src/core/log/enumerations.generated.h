@@ -24,5 +24,7 @@ enum class WatchGap : uint8_t { Memory, Process, Lapse };
 enum class RunMode : uint8_t { Read, Write, Atomic };
 enum class Destroyed : uint8_t { Stream, Event, Context, GraphNode, GraphExec };
 enum class EventAction : uint8_t { Record, Wait };
+enum class HolderPlace : uint8_t { Native, Local, Global, Closure, Traceback, Generator, Cycle };
+enum class CardOccasion : uint8_t { Growth, Context, BeforeGraph, Graph, Failure };
 
 }  // namespace memlane

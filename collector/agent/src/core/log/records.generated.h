@@ -51,6 +51,23 @@ template <class Group>
 }
 
 template <class Group>
+[[gnu::always_inline]] inline void putHolder(Record& record, const Group& holder) {
+  record.number(bitsOf(holder.place) << 0 |
+                bitsOf(holder.throughGraph) << 4);
+  record.address(holder.address);
+  record.number(holder.path);
+  record.number(holder.keeper);
+  record.size(holder.tensorBytes);
+  record.number(holder.stack);
+}
+
+template <class Group>
+[[gnu::always_inline]] inline void putLibrary(Record& record, const Group& library) {
+  record.number(library.name);
+  record.number(library.bytes);
+}
+
+template <class Group>
 [[gnu::always_inline]] inline void putBody(Record& record, const Group& body) {
   record.number(bitsOf(body.kind) << 0 |
                 bitsOf(body.startsEarly) << 4 |
@@ -484,6 +501,36 @@ template <class Kernels>
   record.untimed();
   record.text(of);
   record.text(version);
+  record.write();
+}
+
+template <class Holders>
+[[gnu::always_inline]] inline void holders(int device, const Holders& holders) {
+  Record record(39);
+  record.now();
+  record.device(device);
+  record.number(static_cast<uint32_t>(holders.size()));
+  for (const auto& item : holders) {
+    record.makeRoom(0);
+    putHolder(record, item);
+  }
+  record.write();
+}
+
+template <class Libraries>
+[[gnu::always_inline]] inline void card(int device, CardOccasion occasion, uint64_t usedBytes, uint64_t processBytes, uint32_t otherProcesses, const Libraries& libraries) {
+  Record record(40);
+  record.now();
+  record.device(device);
+  record.number(occasion);
+  record.number(usedBytes);
+  record.size(processBytes);
+  record.number(otherProcesses);
+  record.number(static_cast<uint32_t>(libraries.size()));
+  for (const auto& item : libraries) {
+    record.makeRoom(0);
+    putLibrary(record, item);
+  }
   record.write();
 }
 
