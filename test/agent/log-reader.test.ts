@@ -8,7 +8,7 @@ import { afterAll, expect, it } from 'vitest';
 import type { TraceEvent } from '../../analysis/events.ts';
 import { followLog } from '../../collector/agent-log/follow-log.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
-import { withLength } from '../bench/long-log.ts';
+import { withLength } from '../bench/log-records.ts';
 import { only } from '../support/events.ts';
 import { decode, newFolder, readLog, removeFolders } from './harness.ts';
 

@@ -2,16 +2,37 @@
 import { writeFileSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { HEADER_BYTES } from '../../collector/agent-log/header.ts';
-import { CHUNK_HEADER_BYTES } from '../../collector/agent-log/v2/chunk.ts';
+import { CHUNK_HEADER_BYTES, renewChecksum } from '../../collector/agent-log/v2/chunk.ts';
 import { ENUMERATIONS, GROUPS, type Layout, RECORDS } from '../../collector/agent-log/v2/schema.ts';
 
 const CHUNK_BYTES = 1 << 20;
 const NANOSECONDS_APART = 5000;
 const ENDED_BY_EXIT = 1;
 
-function putNumber(bytes: number[], value: number): void {
+export function putNumber(bytes: number[], value: number): void {
   for (; value >= 0x80; value = Math.floor(value / 0x80)) bytes.push((value % 0x80) + 0x80);
   bytes.push(value);
+}
+
+export function sealedChunk(records: number[], index: number, start: { time: number; launches: number }): Buffer {
+  const chunk = Buffer.concat([Buffer.alloc(CHUNK_HEADER_BYTES), Buffer.from(records)]);
+  chunk.write('\0CHS');
+  chunk.writeUInt32LE(chunk.length, 4);
+  chunk.writeUInt32LE(index, 12);
+  chunk.writeBigUInt64LE(BigInt(start.time), 16);
+  chunk.writeBigUInt64LE(BigInt(start.launches), 24);
+  renewChecksum(chunk);
+  return chunk;
+}
+
+/** The log of a process that has exited. `head` gives the rest of its header. */
+export function sealedLog(head: Buffer, chunks: Buffer[]): Buffer {
+  const log = Buffer.concat([head, ...chunks]);
+  log.writeBigUInt64LE(BigInt(log.length), 16);
+  log.writeUInt32LE(ENDED_BY_EXIT, 24);
+  log.writeUInt32LE(0, 28);
+  log.writeUInt32LE(crc32(log.subarray(0, HEADER_BYTES)), 28);
+  return log;
 }
 
 export class LogWriter {
@@ -42,26 +63,16 @@ export class LogWriter {
 
   save(file: string): void {
     this.#seal();
-    const log = Buffer.concat([Buffer.alloc(HEADER_BYTES), ...this.#chunks]);
-    log.write('MEMLANE\0LOG\0');
-    log.writeUInt32LE(2, 12);
-    log.writeBigUInt64LE(BigInt(log.length), 16);
-    log.writeUInt32LE(ENDED_BY_EXIT, 24);
-    log.writeInt32LE(100, 40);
-    log.writeInt32LE(-1, 44);
-    log.writeUInt32LE(crc32(log.subarray(0, HEADER_BYTES)), 28);
-    writeFileSync(file, log);
+    const head = Buffer.alloc(HEADER_BYTES);
+    head.write('MEMLANE\0LOG\0');
+    head.writeUInt32LE(2, 12);
+    head.writeInt32LE(100, 40);
+    head.writeInt32LE(-1, 44);
+    writeFileSync(file, sealedLog(head, this.#chunks));
   }
 
   #seal(): void {
-    const chunk = Buffer.concat([Buffer.alloc(CHUNK_HEADER_BYTES), Buffer.from(this.#bytes)]);
-    chunk.write('\0CHS');
-    chunk.writeUInt32LE(chunk.length, 4);
-    chunk.writeUInt32LE(this.#chunks.length, 12);
-    chunk.writeBigUInt64LE(BigInt(this.#start.time), 16);
-    chunk.writeBigUInt64LE(BigInt(this.#start.launches), 24);
-    chunk.writeUInt32LE(crc32(chunk.subarray(12)), 8);
-    this.#chunks.push(chunk);
+    this.#chunks.push(sealedChunk(this.#bytes, this.#chunks.length, this.#start));
     this.#bytes = [];
     this.#start = { time: this.now, launches: this.#launches };
   }

@@ -4,7 +4,8 @@ import { expect, it } from 'vitest';
 import { followLogs } from '../../service/record/follow-logs.ts';
 import { openTrace, type OpenTrace } from '../../service/open-trace.ts';
 import { describeViews } from '../../db/queries/user-sql.ts';
-import { copySidecars, longLog, readLog, TRAINING, withLength } from '../bench/long-log.ts';
+import { withLength } from '../bench/log-records.ts';
+import { copySidecars, longLog, readLog, TRAINING } from '../bench/long-log.ts';
 import { FIXTURES, temporaryFolder, traceFromFiles } from '../support/traces.ts';
 
 const recording = (name: string) => path.join(FIXTURES, 'recordings', name);
