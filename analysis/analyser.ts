@@ -77,8 +77,9 @@ export class Analyser {
   }
 
   push(event: TraceEvent): void {
-    this.#sawWork ||= event.type === 'work' || event.type === 'graph-launch';
-    this.#wasPaused ||= event.type === 'note' && event.blindSpot === 'paused';
+    const { type } = event;
+    this.#sawWork ||= type === 'work' || type === 'graph-launch';
+    this.#wasPaused ||= type === 'note' && event.blindSpot === 'paused';
     this.#join.push(event);
   }
 

@@ -32,6 +32,7 @@ export class Catalog {
   readonly #sources = new Map<string, Map<number, string>>();
   readonly #allocators = new Set<Allocator>();
   readonly #sites = new Map<StackId, Frame | null>();
+  readonly #defersToForward = new Map<StackId, boolean>();
 
   declare(event: Declaration): void {
     if (event.type === 'frame') this.#frames.set(event.id, event);
@@ -116,8 +117,13 @@ export class Catalog {
   workStack(stack: StackId, forwardStack: StackId): StackId {
     const [own, forward] = [this.site(stack), this.site(forwardStack)];
     if (forward === null || forward === own) return stack;
-    const innermost = this.#frames.get(this.#stacks.get(stack)?.frame ?? NaN);
-    return own === null || isLibraryFrame(own) || startsBackwardPass(innermost) ? forwardStack : stack;
+    let defers = this.#defersToForward.get(stack);
+    if (defers === undefined) {
+      const innermost = this.#frames.get(this.#stacks.get(stack)?.frame ?? NaN);
+      defers = own === null || isLibraryFrame(own) || startsBackwardPass(innermost);
+      this.#defersToForward.set(stack, defers);
+    }
+    return defers ? forwardStack : stack;
   }
 
   workSite(stack: StackId, forwardStack: StackId): Frame | null {

@@ -5,16 +5,32 @@ type Kernel = Pick<Work, 'name' | 'operator'>;
 
 /** Inductor passes its kernels only the buffers that they use. */
 const GENERATED = /^triton_(?:poi|red|per|tem|for)_fused/;
+const TORCH = /^(?:void )?at::/;
 const VENDOR =
-  /^(?:void )?(?:at::|at_cuda_detail::|cub::|thrust::|cutlass|cu(?:blas|dnn|solver|sparse|fft|rand|tensor|py)|nvjet_|nccl|sm\d+_|(?:volta|turing|ampere|hopper)_)/;
+  /^(?:void )?(?:at_cuda_detail::|cub::|thrust::|cutlass|cu(?:blas|dnn|solver|sparse|fft|rand|tensor|py)|nvjet_|nccl|sm\d+_|(?:volta|turing|ampere|hopper)_)/;
 
-export const isGenerated = ({ name }: Kernel): boolean => GENERATED.test(name);
+const MOST_NAMES = 1 << 14;
+const origins = new Map<string, 'generated' | 'torch' | 'vendor' | 'other'>();
 
-export const isTorchKernel = ({ name }: Kernel): boolean => /^(?:void )?at::/.test(name);
+/** Each launch asks several times, and a run launches the same few kernels throughout. */
+function originOf(name: string) {
+  let origin = origins.get(name);
+  if (origin !== undefined) return origin;
+  if (GENERATED.test(name)) origin = 'generated';
+  else if (TORCH.test(name)) origin = 'torch';
+  else origin = VENDOR.test(name) ? 'vendor' : 'other';
+  if (origins.size === MOST_NAMES) origins.clear();
+  origins.set(name, origin);
+  return origin;
+}
+
+export const isGenerated = ({ name }: Kernel): boolean => originOf(name) === 'generated';
+
+export const isTorchKernel = ({ name }: Kernel): boolean => originOf(name) === 'torch';
 
 export const isBuiltInOperator = ({ operator }: Kernel): boolean => operator?.startsWith('aten::') === true;
 
-export const isVendors = ({ name }: Kernel): boolean => VENDOR.test(name);
+export const isVendors = (kernel: Kernel): boolean => isTorchKernel(kernel) || originOf(kernel.name) === 'vendor';
 
 /** The work of a library such as cuBLAS, on behalf of a PyTorch operator. */
 export const isLibraryWork = (work: Kernel & { kind: string }): boolean =>
@@ -27,4 +43,4 @@ export const isWatchable = (work: Kernel & { kind: string }): boolean =>
 
 /** Not a framework's, a compiler's or NVIDIA's, as far as its name and operator tell. */
 export const isHandWritten = (kernel: Kernel): boolean =>
-  !isBuiltInOperator(kernel) && !isGenerated(kernel) && !isVendors(kernel);
+  !isBuiltInOperator(kernel) && originOf(kernel.name) === 'other';

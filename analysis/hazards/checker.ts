@@ -223,8 +223,8 @@ export class Checker implements TenantObserver {
     for (const listener of this.#on.accessed) listener(live);
     occupancy.wasRead ||= mode !== 'write';
     occupancy.history.add(access, this.#context.host);
-    const extent = size === null ? { offset: null, size } : { offset: from, size: to - from };
-    accessed.push({ block: block.id, offset: extent.offset, size: extent.size, mode, evidence });
+    const isSized = size !== null;
+    accessed.push({ block: block.id, offset: isSized ? from : null, size: isSized ? to - from : null, mode, evidence });
     return to - from;
   }
 

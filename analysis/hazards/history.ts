@@ -1,4 +1,4 @@
-import { type Clock, precedes } from '../ordering/clock.ts';
+import { type Clock, precedes, type Stamp } from '../ordering/clock.ts';
 import { AccessIndex, type Query } from './access-index.ts';
 import { CROWDING } from './crowding.ts';
 import { covers, mayConflict, overlaps, type PlacedAccess } from './placed-access.ts';
@@ -34,12 +34,31 @@ const isSame = (a: PlacedAccess, b: PlacedAccess): boolean =>
   a.rows?.width === b.rows?.width &&
   a.rows?.pitch === b.rows?.pitch;
 
-/** The part of a chain that is still running, with only the latest of accesses that are the same. */
-function compacted(chain: PlacedAccess[], complete: Readonly<Clock>): PlacedAccess[] {
+/** The recent accesses of one timeline, newest first. Most scans end at its stamp, and never load the access. */
+interface Chain extends Stamp {
+  access: PlacedAccess;
+  older: Chain | null;
+}
+
+const extended = (older: Chain | null, access: PlacedAccess): Chain => ({
+  timeline: access.timeline,
+  tick: access.tick,
+  access,
+  older,
+});
+
+function oldestFirst(chain: Chain | null): PlacedAccess[] {
+  const accesses: PlacedAccess[] = [];
+  for (; chain !== null; chain = chain.older) accesses.push(chain.access);
+  return accesses.reverse();
+}
+
+/** The part of a chain that is still running, newest first, with only the latest of accesses that are the same. */
+function compacted(chain: Chain | null, complete: Readonly<Clock>): PlacedAccess[] {
   const kept: PlacedAccess[] = [];
   const byHash = new Map<number, PlacedAccess[]>();
-  for (let index = chain.length - 1; index >= 0 && !precedes(chain[index]!, complete); index--) {
-    const access = chain[index]!;
+  for (; chain !== null && !precedes(chain, complete); chain = chain.older) {
+    const { access } = chain;
     const hash = access.from * Math.SQRT2 + access.to * Math.PI + access.block.id;
     const alike = byHash.get(hash);
     if (alike?.some((later) => isSame(later, access))) continue;
@@ -47,7 +66,7 @@ function compacted(chain: PlacedAccess[], complete: Readonly<Clock>): PlacedAcce
     else if (alike.length < MOST_ALIKE) alike.push(access);
     kept.push(access);
   }
-  return kept.reverse();
+  return kept;
 }
 
 type Matters<Q> = (earlier: PlacedAccess, query: Q) => boolean;
@@ -61,8 +80,7 @@ function conflictingIn<Q extends Query>(index: AccessIndex, query: Q, clock: Rea
 
 /** The accesses of one block that may still be running. They are simply listed until a scan of them grows long. */
 export class History {
-  /** The recent ones: a list for each timeline, oldest first. */
-  #chains: PlacedAccess[][] = [];
+  #chains: Chain[] = [];
   #size = 0;
   #complete: Readonly<Clock> | undefined;
   #compactAt = FIRST_COMPACTION;
@@ -70,14 +88,20 @@ export class History {
 
   add(access: PlacedAccess, complete: Readonly<Clock>): void {
     this.#complete = complete;
-    const chain = this.#chainOf(access.timeline);
-    if (chain === undefined) {
-      if (this.#chains.push([access]) > CROWDING.mostListed) return this.#moveToIndex(complete);
-    } else if (repeats(access, chain[chain.length - 1]!)) {
-      chain[chain.length - 1] = access;
+    const chains = this.#chains;
+    const index = this.#indexOf(access.timeline);
+    const chain = index < 0 ? null : chains[index]!;
+    if (chain === null) {
+      // Most blocks have one timeline, and a first `push` makes room for 17.
+      if (chains.length === 0) this.#chains = [extended(null, access)];
+      else chains.push(extended(null, access));
+      if (this.#chains.length > CROWDING.mostListed) return this.#moveToIndex(complete);
+    } else if (repeats(access, chain.access)) {
+      chain.tick = access.tick;
+      chain.access = access;
       return;
     } else {
-      chain.push(access);
+      chains[index] = extended(chain, access);
     }
     if (++this.#size >= this.#compactAt) this.#compact(complete);
   }
@@ -90,9 +114,9 @@ export class History {
     let found: PlacedAccess[] | undefined;
     let scanned = 0;
     for (const chain of this.#chains) {
-      const followed = clock.at(chain[0]!.timeline);
-      for (let index = chain.length - 1; index >= 0 && chain[index]!.tick > followed; index--, scanned++) {
-        const earlier = chain[index]!;
+      const followed = clock.at(chain.timeline);
+      for (let link: Chain | null = chain; link !== null && link.tick > followed; link = link.older, scanned++) {
+        const earlier = link.access;
         if (overlaps(earlier, query) && mayConflict(earlier, query) && (matters?.(earlier, query) ?? true))
           (found ??= []).push(earlier);
       }
@@ -106,8 +130,8 @@ export class History {
   notBefore(clock: Readonly<Clock>): readonly PlacedAccess[] {
     let found: PlacedAccess[] | undefined;
     for (const chain of this.#chains) {
-      for (let index = chain.length - 1; index >= 0 && !precedes(chain[index]!, clock); index--) {
-        (found ??= []).push(chain[index]!);
+      for (let link: Chain | null = chain; link !== null && !precedes(link, clock); link = link.older) {
+        (found ??= []).push(link.access);
       }
     }
     if (this.#older === null) return found ?? NONE;
@@ -117,26 +141,28 @@ export class History {
   }
 
   newest(timeline: number): PlacedAccess | undefined {
-    return this.#chainOf(timeline)?.at(-1) ?? this.#older?.newest.get(timeline);
+    return this.#chains[this.#indexOf(timeline)]?.access ?? this.#older?.newest.get(timeline);
   }
 
-  #chainOf(timeline: number): PlacedAccess[] | undefined {
-    for (const chain of this.#chains) if (chain[0]!.timeline === timeline) return chain;
-    return undefined;
+  #indexOf(timeline: number): number {
+    const chains = this.#chains;
+    for (let index = 0; index < chains.length; index++) if (chains[index]!.timeline === timeline) return index;
+    return -1;
   }
 
   #compact(complete: Readonly<Clock>): void {
     this.#older?.index.forgetComplete();
     if (this.#older?.index.isEmpty) this.#older = null;
-    this.#chains = this.#chains.map((chain) => compacted(chain, complete)).filter((chain) => chain.length > 0);
-    this.#size = this.#chains.reduce((size, chain) => size + chain.length, 0);
+    const kept = this.#chains.map((chain) => compacted(chain, complete));
+    this.#chains = kept.flatMap((accesses) => accesses.reduceRight<Chain | null>(extended, null) ?? []);
+    this.#size = kept.reduce((size, accesses) => size + accesses.length, 0);
     this.#compactAt = Math.max(FIRST_COMPACTION, 2 * this.#size);
   }
 
   #moveToIndex(complete: Readonly<Clock>): void {
     const { index, newest } = (this.#older ??= { index: new AccessIndex(complete), newest: new Map() });
-    for (const chain of this.#chains) newest.set(chain[0]!.timeline, chain.at(-1));
-    const accesses = this.#chains.flat().sort((a, b) => a.call.time - b.call.time);
+    for (const chain of this.#chains) newest.set(chain.timeline, chain.access);
+    const accesses = this.#chains.flatMap(oldestFirst).sort((a, b) => a.call.time - b.call.time);
     index.add(accesses.map((access) => ({ from: access.from, to: access.to, rows: access.rows, access })));
     this.#chains = [];
     this.#size = 0;

@@ -13,6 +13,8 @@ export interface Occupancy {
   history: History;
   /** Short. Where there is more, it is in `Shadow.crowded`. */
   inherited: Leftover[];
+  /** A timeline that is known to follow all of `inherited`, or -1. */
+  followedBy: number;
   /** For a stream-ordered allocation, the point from which it may be used. */
   ready: { stamp: Stamp; block: Block; call: string } | null;
   /** The bytes that nothing is known to have written, where that can be told. */
@@ -68,6 +70,7 @@ export class Shadow {
     return (tenant.observed ??= {
       history: new History(),
       inherited: tenant.block.pool === null ? [] : this.crowded.absorb(tenant, this.#listedIn(tenant)),
+      followedBy: -1,
       ready: null,
       unwritten: [],
       wasRead: false,
@@ -87,9 +90,11 @@ export class Shadow {
       const shift = tenant.start === range.start ? 0 : distance(range.start, tenant.start);
       const low = freed.start > range.start ? distance(range.start, freed.start) : 0;
       const high = distance(range.start, freed.end < range.end ? freed.end : range.end);
-      for (const { from, to, access } of leftovers) {
+      for (const leftover of leftovers) {
+        const { from, to, access } = leftover;
         if (from + shift >= high || to + shift <= low || precedes(access, this.#complete)) continue;
-        found.push({ from: Math.max(low, from + shift), to: Math.min(high, to + shift), access });
+        if (shift === 0 && from >= low && to <= high) found.push(leftover);
+        else found.push({ from: Math.max(low, from + shift), to: Math.min(high, to + shift), access });
       }
     }
     return found;

@@ -17,7 +17,10 @@ function keyOf(address: Address): number {
 /** Bytes from one address to another, where they are less than 2^53 apart. */
 export function distance(from: Address, to: Address): number {
   scratch.setBigUint64(0, BigInt.asUintN(64, to - from), true);
-  return scratch.getInt32(4, true) * 2 ** 32 + scratch.getUint32(0, true);
+  const low = scratch.getInt32(0, true);
+  const high = scratch.getInt32(4, true);
+  // The sum would be boxed however small it is, and then so would that field of every object that holds one.
+  return high === low >> 31 ? low : high * 2 ** 32 + (low >>> 0);
 }
 
 const PAGE_LIMIT = 32;
@@ -30,9 +33,14 @@ interface Page<R> {
   keys: number[];
 }
 
-function startsAtOrBelow({ ranges, keys }: Page<Range>, index: number, address: Address, key: number): boolean {
-  const held = keys[index]!;
-  return held < key || (held === key && (key <= Number.MAX_SAFE_INTEGER || ranges[index]!.start <= address));
+/** How many of the sorted keys are at most `key`. It adds where it could branch, since such a branch cannot be predicted. */
+function countUpTo(keys: number[], key: number): number {
+  let low = 0;
+  for (let left = keys.length; left > 0; left >>= 1) {
+    const half = (left + 1) >> 1;
+    low += half * +(keys[low + half - 1]! <= key);
+  }
+  return low;
 }
 
 /**
@@ -42,6 +50,8 @@ function startsAtOrBelow({ ranges, keys }: Page<Range>, index: number, address: 
 export class RangeMap<R extends Range> {
   /** Only a sole page may be empty. */
   readonly #pages: Page<R>[] = [{ ranges: [], keys: [] }];
+  /** The first key of each page after the first. */
+  readonly #borders: number[] = [];
   /** Where `#seek` stopped: at the last range that starts at or below its address, or at index -1. */
   #pageIndex = 0;
   #index = -1;
@@ -63,6 +73,7 @@ export class RangeMap<R extends Range> {
     const half = ranges.length >> 1;
     const upperHalf = { ranges: ranges.splice(half), keys: keys.splice(half) };
     this.#pages.splice(this.#pageIndex + 1, 0, upperHalf);
+    this.#borders.splice(this.#pageIndex, 0, upperHalf.keys[0]!);
     this.#key = NaN;
   }
 
@@ -75,7 +86,12 @@ export class RangeMap<R extends Range> {
     }
     ranges.pop();
     keys.pop();
-    if (ranges.length === 0 && this.#pages.length > 1) this.#pages.splice(this.#pageIndex, 1);
+    if (ranges.length === 0 && this.#pages.length > 1) {
+      this.#pages.splice(this.#pageIndex, 1);
+      this.#borders.splice(Math.max(this.#pageIndex - 1, 0), 1);
+    } else if (this.#pageIndex > 0) {
+      this.#borders[this.#pageIndex - 1] = keys[0]!;
+    }
     this.#key = NaN;
   }
 
@@ -138,27 +154,23 @@ export class RangeMap<R extends Range> {
     return this.#key <= Number.MAX_SAFE_INTEGER || range.start === address;
   }
 
+  /** Passes over the ranges that start above an address, but whose keys are rounded to its own. */
+  #stepBackTo(address: Address): void {
+    const pages = this.#pages;
+    while (this.#index >= 0 && pages[this.#pageIndex]!.ranges[this.#index]!.start > address) {
+      if (--this.#index < 0 && this.#pageIndex > 0) this.#index = pages[--this.#pageIndex]!.ranges.length - 1;
+    }
+  }
+
   /** Callers ask several things about one address in a row, so the last search is kept. */
   #seek(address: Address): R | undefined {
     const pages = this.#pages;
     const key = keyOf(address);
     if (key !== this.#key || key > Number.MAX_SAFE_INTEGER) {
-      let low = 1;
-      for (let high = pages.length; low < high;) {
-        const middle = (low + high) >> 1;
-        if (startsAtOrBelow(pages[middle]!, 0, address, key)) low = middle + 1;
-        else high = middle;
-      }
-      this.#pageIndex = low - 1;
-      const page = pages[low - 1]!;
-      low = 0;
-      for (let high = page.keys.length; low < high;) {
-        const middle = (low + high) >> 1;
-        if (startsAtOrBelow(page, middle, address, key)) low = middle + 1;
-        else high = middle;
-      }
-      this.#index = low - 1;
+      this.#pageIndex = countUpTo(this.#borders, key);
+      this.#index = countUpTo(pages[this.#pageIndex]!.keys, key) - 1;
       this.#key = key;
+      if (key > Number.MAX_SAFE_INTEGER) this.#stepBackTo(address);
     }
     return this.#index < 0 ? undefined : pages[this.#pageIndex]!.ranges[this.#index];
   }

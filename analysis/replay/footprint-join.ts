@@ -5,8 +5,8 @@ const MOST_HELD_EVENTS = 1 << 20;
 
 type Launch = WorkEvent | GraphLaunchEvent;
 
-const isWatched = (event: TraceEvent): event is Launch =>
-  (event.type === 'work' || event.type === 'graph-launch') && event.watched === true;
+const isWatched = (event: TraceEvent, type = event.type): event is Launch =>
+  (type === 'work' || type === 'graph-launch') && (event as Launch).watched === true;
 
 /** A footprint arrives once its launch has run. Events are held from the launch until then, to keep their order. */
 export class FootprintJoin {
@@ -20,9 +20,11 @@ export class FootprintJoin {
   }
 
   push(event: TraceEvent): void {
-    if (event.type === 'footprint') {
+    // Events have many shapes, so each load of a field is a search.
+    const { type } = event;
+    if (type === 'footprint') {
       this.#join(event);
-    } else if (isWatched(event)) {
+    } else if (isWatched(event, type)) {
       const launch = { ...event };
       this.#awaited.set(launch.launch, launch);
       this.#held.push(launch);

@@ -97,8 +97,11 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
       if (inherited.length > 0 && precedes(inherited[0]!.access, host)) {
         occupancy.inherited = inherited.filter((leftover) => !precedes(leftover.access, host));
       }
+      if (occupancy.followedBy !== access.timeline && allPrecede(inherited, clock)) {
+        occupancy.followedBy = access.timeline;
+      }
       const mayBeCrowded = !shadow.crowded.isEmpty && tenant.block.pool !== null;
-      if (mayBeCrowded || !allPrecede(inherited, clock)) check(tenant, access, clock, access);
+      if (mayBeCrowded || occupancy.followedBy !== access.timeline) check(tenant, access, clock, access);
     },
   };
 }
