@@ -59,6 +59,8 @@ export interface ProcessInfo {
   file: string;
   /** The name that an agent log was written under, which its symbols keep. */
   firstName?: string;
+  /** Where the file's name or folder tells which of a series of dumps it is: "iteration_20". */
+  dump?: string;
   pid: number | null;
   rank: number | null;
   host: string | null;
@@ -215,6 +217,21 @@ export interface DeviceEvent {
   device: number;
   name: string | null;
   totalBytes: number | null;
+  /** The same in every process that uses the card, whatever its ordinal there. */
+  uuid?: string;
+}
+
+/** The process is one of this many ranks. */
+export interface JobEvent {
+  type: 'job';
+  worldSize: number;
+}
+
+/** The process is exiting. One that a signal kills gives none. */
+export interface ExitEvent {
+  type: 'exit';
+  time: Time;
+  status: number;
 }
 
 /** One stream for its whole life: a recycled handle, or another thread's per-thread stream, gets a new id. */
@@ -687,6 +704,8 @@ export type TraceEvent =
   | VersionEvent
   | HoldersEvent
   | CardEvent
+  | JobEvent
+  | ExitEvent
   | NoteEvent
   | AcquireEvent
   | ShareEvent

@@ -23,6 +23,8 @@ import type {
   StreamId,
   Time,
   VersionEvent,
+  JobEvent,
+  ExitEvent,
   Work,
 } from './events.ts';
 import type { Grade } from './evidence/grade.ts';
@@ -292,6 +294,8 @@ export type Declaration =
   | VersionEvent
   | HoldersEvent
   | CardEvent
+  | JobEvent
+  | ExitEvent
   | NoteEvent
   | OomEvent
   | RangeEvent;

@@ -5,6 +5,7 @@ import { V2_CHECKSUM } from './schema/v2-checksum.ts';
 import { V2_FAILURES } from './schema/v2-failures.ts';
 import { V2_CONFIRMATIONS } from './schema/v2-confirmations.ts';
 import { V2_HOLDERS } from './schema/v2-holders.ts';
+import { V2_JOB } from './schema/v2-job.ts';
 import { V2_PROCESSES } from './schema/v2-processes.ts';
 import { V2_RECORDINGS } from './schema/v2-recordings.ts';
 import { V2_UNSEEN } from './schema/v2-unseen.ts';
@@ -24,7 +25,8 @@ export const MIGRATIONS: readonly string[] = [
     V2_PROCESSES +
     V2_CONFIRMATIONS +
     V2_VERSIONS +
-    V2_HOLDERS,
+    V2_HOLDERS +
+    V2_JOB,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -19,10 +19,13 @@ const orUsedBy = (from: string, column: string, ids: Set<number>) =>
   `OR id IN (SELECT id - id % ${ID_SPAN} + ${column} FROM ${from} ${among(ids)})`;
 
 export const COPIED_TABLES: Record<string, CopiedTable> = {
-  _trace: table('title growing revision omitted'),
+  _trace: table('title growing revision omitted chosen_ranks'),
   _process: table(
     'id name format format_name file pid rank host command origin_unix_ns sees starts_mid_run time_offset end_time',
   ),
+  _job: table('id world_size dump exit_status exit_time'),
+  _uuid: table('id device uuid'),
+  _unread: table('id file rank damage'),
   _rules: table('id version'),
   _note: table('id kind text'),
   _settings: table('id time conf'),

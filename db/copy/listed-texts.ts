@@ -27,15 +27,17 @@ export const COLUMNS = byName({
   word: `_process.format _process.origin_unix_ns _note.kind _stream.flavor _stream.handle _pool.allocator _frame.language
     _finding.kind _finding.severity _finding.address _unseen.kind _set_aside.heuristic _block.high_address
     _block_class.registration _segment.address _segment.registration _call.kind _track.content
-    _confirmation.outcome`,
+    _confirmation.outcome _job.dump`,
   prose: `_process.name _process.format_name _note.text _settings.conf _device.name _stream.name _pool.name
     _frame.function _finding.message _finding.fix _unseen.subject _unseen.message _unseen.remedy _set_aside.reason
-    _block_class.label _call.name _call.operator _range.name _version.name _version.version _confirmation.detail`,
+    _block_class.label _call.name _call.operator _range.name _version.name _version.version _confirmation.detail
+    _unread.damage`,
   'source-file': '_frame.file _source.file',
-  'trace-file': '_process.file',
+  'trace-file': '_process.file _unread.file',
+  identity: '_uuid.uuid',
   title: '_trace.title',
   'host-or-command': '_process.host _process.command',
-  json: `_trace.omitted _process.sees _device.peaks _source.lines _finding.edit _finding.earlier _finding.later
+  json: `_trace.omitted _trace.chosen_ranks _process.sees _device.peaks _source.lines _finding.edit _finding.earlier _finding.later
     _finding.cause _block.touches _late_touches.touches _operation.accesses _oom.stated`,
   blob: '_lane.extents _tile.data',
 });

@@ -2,6 +2,7 @@ import { blamedFrame, isCalledByPool, isLibraryFrame } from '../../analysis/blam
 import {
   HOST,
   type DeviceEvent,
+  type ExitEvent,
   type Frame,
   type StackEvent,
   type StackId,
@@ -35,6 +36,8 @@ const MAX_STREAM_NUMBER = 1n << 16n;
 /** Stores what a process declares, and translates its sparse ids into the dense ones of those rows. */
 export class Declarations {
   readonly devices = new Map<number, DeviceEvent>();
+  worldSize: number | null = null;
+  exit: ExitEvent | null = null;
   private readonly tables: Tables;
   private readonly process: number;
   private readonly counts = new Map<string, number>();
@@ -84,7 +87,14 @@ export class Declarations {
         this.insert('_source', event.file, event.firstLine, JSON.stringify(event.lines));
         break;
       case 'device':
+        if (event.uuid && !this.devices.has(event.device)) this.insert('_uuid', event.device, event.uuid);
         this.devices.set(event.device, event);
+        break;
+      case 'job':
+        this.worldSize = event.worldSize;
+        break;
+      case 'exit':
+        this.exit = event;
         break;
       case 'stream': {
         const { device, flavor, context, handle, thread } = event;

@@ -154,6 +154,9 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
       JSON.stringify(sees),
     ];
     tables.get('_process').add(process, file, ...source, Number(startsMidRun), 0, result.endTime);
+    const { worldSize, exit } = this.scope.declared;
+    const ending = [exit?.status ?? null, exit?.time ?? null];
+    tables.get('_job').add(globalId(process, 0), worldSize, this.info.dump ?? null, ...ending);
     this.saveDevices(result);
     result.findings.forEach((finding, index) => this.saveFinding(index + 1, finding));
     saveLedger(this.scope, result);

@@ -39,6 +39,7 @@ const enumerator = (value: string | null): string =>
     .replace('Cupy', 'CuPy');
 
 function hasValue({ type }: PlacedField, value: string): string {
+  if (type === 'text?') return `!${value}.empty()`;
   return type === 'size?' ? `${value} != kUnknownSize` : `static_cast<bool>(${value})`;
 }
 

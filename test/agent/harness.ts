@@ -77,7 +77,7 @@ export async function record(scenario: string, options?: RunOptions) {
   return { ...run, logs, events: logs.flatMap(({ events }) => events) };
 }
 
-const DECLARATIONS = ['source', 'frame', 'stack', 'device', 'version', 'stream', 'pool'];
+const DECLARATIONS = ['source', 'frame', 'stack', 'device', 'version', 'job', 'exit', 'stream', 'pool'];
 const NAMES = Object.entries({ PINNED, C, B, A });
 
 /** An address as the scenarios write it, such as `A+16`. */

@@ -159,6 +159,20 @@ describeNeeding(['cuda-headers', 'python'], 'the life of a log', () => {
     expect((await record('oneAllocation', { env })).logs[0]!.info.rank).toBe(rank);
   });
 
+  it.each([
+    [{ RANK: '1', WORLD_SIZE: '4', SLURM_PROCID: '0', SLURM_STEP_NUM_TASKS: '2' }, [4]],
+    [{ SLURM_PROCID: '1', SLURM_STEP_NUM_TASKS: '2' }, [2]],
+    [{ SLURM_PROCID: '0', SLURM_NTASKS: '8' }, []],
+    [{ WORLD_SIZE: '4' }, []],
+  ])('takes the world size from the launcher that gave the rank, in %o', async (env, sizes) => {
+    const { events } = (await record('oneAllocation', { env })).logs[0]!;
+    expect(events.flatMap((event) => (event.type === 'job' ? event.worldSize : []))).toEqual(sizes);
+    expect(events.find(({ type }) => type === 'device')).toMatchObject({
+      uuid: 'a0a0a0a0-a0a0-a0a0-a0a0-a0a0a0a0a0a0',
+    });
+    expect(events.find(({ type }) => type === 'exit')).toMatchObject({ status: 0 });
+  });
+
   it('can be followed while it grows', async () => {
     const folder = newFolder();
     const child = spawn(RUNNER, ['-o', folder, '--', PROGRAM, 'waitsForInput'], { env: MOCK_ENV });

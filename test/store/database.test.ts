@@ -56,7 +56,7 @@ describe('a version 1 database', () => {
     const counts = await askEverything(await traceFromFiles(file));
     // Version 1 kept no sites for what it did not check, and had no `confirm`.
     const empty = Object.keys(counts).filter((name) => counts[name] === 0);
-    expect(empty.sort()).toEqual(['confirmations', 'unseen_sites']);
+    expect(empty.sort()).toEqual(['cards', 'confirmations', 'unseen_sites']);
     expect(readFileSync(file).equals(VERSION_1)).toBe(true);
   });
 

@@ -44,6 +44,8 @@ export const TAGS = {
   version: 38,
   holders: 39,
   card: 40,
+  job: 41,
+  exit: 42,
 };
 
 const LANGUAGE_VALUES = ['python', 'native', 'device', 'operator'] as const;
@@ -198,7 +200,10 @@ export function readDevice(fields: Fields): Events.DeviceEvent {
   const device = fields.device();
   const name = fields.text() || null;
   const totalBytes = fields.size();
-  return { type: 'device', device, name, totalBytes };
+  const uuid = fields.atEnd ? null : fields.text() || null;
+  const result: Events.DeviceEvent = { type: 'device', device, name, totalBytes };
+  if (uuid) result.uuid = uuid;
+  return result;
 }
 
 export function readStream(fields: Fields, ids: Declarations) {
@@ -634,6 +639,16 @@ export function readCard(fields: Fields, ids: Declarations): Events.CardEvent {
   return { type: 'card', time: fields.time, device, occasion, usedBytes, processBytes, otherProcesses, libraries };
 }
 
+export function readJob(fields: Fields): Events.JobEvent {
+  const worldSize = fields.integer();
+  return { type: 'job', worldSize };
+}
+
+export function readExit(fields: Fields): Events.ExitEvent {
+  const status = fields.integer();
+  return { type: 'exit', time: fields.time, status };
+}
+
 /** The records that are events as they stand. */
 export const EVENT_READERS = {
   device: readDevice,
@@ -665,4 +680,6 @@ export const EVENT_READERS = {
   version: readVersion,
   holders: readHolders,
   card: readCard,
+  job: readJob,
+  exit: readExit,
 };

@@ -188,7 +188,16 @@ export const RECORDS: Record<string, RecordLayout> = {
   frame: declaration(3, { file: 'string', line: 'id?', function: 'string', language: 'Language' }),
   'native-frame': declaration(4, { module: 'string', offset: 'size' }),
   stack: declaration(5, { caller: 'stack', frame: 'frame' }),
-  device: { tag: 6, untimed: true, fields: { device: 'device', name: 'text?', totalBytes: 'size?' } },
+  device: {
+    tag: 6,
+    untimed: true,
+    fields: {
+      device: 'device',
+      name: 'text?',
+      totalBytes: 'size?',
+      uuid: { type: 'text?', trailing: true, optional: true },
+    },
+  },
   stream: declaration(7, {
     device: 'device',
     context: 'id',
@@ -382,4 +391,6 @@ export const RECORDS: Record<string, RecordLayout> = {
       libraries: { type: 'library', list: true },
     },
   },
+  job: { tag: 41, untimed: true, fields: { worldSize: 'id' } },
+  exit: { tag: 42, fields: { status: 'id' } },
 };

@@ -70,6 +70,8 @@ async function replay(input: Input, open: OpenProcess, trace: ChromeTrace, pid: 
       },
     }),
   );
+  const worldSize = asSize(asJson(header.distributedInfo).world_size);
+  if (worldSize) emit({ type: 'job', worldSize });
   if (addresses) stacks.declare(emit);
   declareDevices(emit, new Set(calls.map(({ by }) => by.device)), header.deviceProperties);
   for (const note of trace.notes) emit({ ...note });

@@ -8,6 +8,7 @@
 
 #include "core/backend.h"
 #include "core/host/in_flight.h"
+#include "core/job.h"
 #include "core/log/clock.h"
 #include "core/log/log.h"
 #include "core/log/process_identity.h"
@@ -60,6 +61,7 @@ bool beginSession() {
   std::string name = openLog(folder, setting("MEMLANE_MAX_BYTES", kNever));
   records::process(name, hostName(), commandLine(), machineId(), paused, isDeep());
   if (!isAttached()) return false;
+  on_exit([](int status, void*) { noteExit(status); }, nullptr);
   if (delay && earlyWish == Wish::None) startAt = monotonicNs() + delay;
   if (!paused) resume();
   return true;
@@ -114,6 +116,6 @@ void noteSkippedWork() {
 
 // multiprocessing's forked workers leave this way, which skips destructors but loses nothing.
 extern "C" MEMLANE_EXPORT void _exit(int status) {
-  memlane::closeLogAtOnce();
+  if (memlane::noteExit(status)) memlane::closeLog(memlane::Ending::Exit);
   for (;;) syscall(SYS_exit_group, status);
 }

@@ -3,8 +3,10 @@
 #include <atomic>
 #include <map>
 #include <set>
+#include <string>
 
 #include "backends/cuda/driver.h"
+#include "core/job.h"
 #include "core/log/log.h"
 #include "core/log/records.generated.h"
 
@@ -19,16 +21,30 @@ struct Registry {
   ContextId contextCount = 0;
 };
 
+// As nvidia-smi spells it, without the prefix. Empty if the driver does not say.
+std::string uuidOf(int device) {
+  CUuuid uuid;
+  std::string text;
+  if (!driver().deviceUuid(&uuid, device)) return text;
+  for (size_t i = 0; i < sizeof uuid.bytes; i++) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    for (int shift : {4, 0}) text += "0123456789abcdef"[uuid.bytes[i] >> shift & 15];
+  }
+  return text;
+}
+
 void describeDevice(int device) {
   if (Lock lock; !processState<Registry>().describedDevices.insert(device).second) return;
   char name[256] = {};
   size_t totalBytes = kUnknownSize;
   driver().cuDeviceGetName(name, sizeof name - 1, device);
   driver().cuDeviceTotalMem(&totalBytes, device);
+  const std::string uuid = uuidOf(device);
   if (static std::atomic<bool> noted{false}; !noted.exchange(true)) noteDriverVersions();
   Lock lock;
   markGpuUsed();
-  records::device(device, name, totalBytes);
+  records::device(device, name, totalBytes, uuid);
+  noteJob();
 }
 
 CUdevice deviceOf(CUcontext context) {

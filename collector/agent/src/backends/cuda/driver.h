@@ -78,6 +78,8 @@ struct Driver {
 #undef MEMLANE_QUERY
 #undef MEMLANE_QUOTE
 
+  // Unlike the first version, it tells the instances of a MIG card apart.
+  DriverFunction<CUresult(CUuuid*, CUdevice)> deviceUuid{driverSymbol("cuDeviceGetUuid_v2")};
   // From CUDA 13. Before it, only the current context can be asked.
   DriverFunction<CUresult(CUdevice*, CUcontext)> deviceOfContext{driverSymbol("cuCtxGetDevice_v2")};
   // The plain names of these two mean different versions in CUDA 12 and 13.

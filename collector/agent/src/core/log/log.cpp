@@ -132,13 +132,12 @@ void closeLog(Ending ending) {
 }
 
 void markGpuUsed() {
+  // A process that is killed cannot name its rank at the end.
+  if (isAttached()) header->rank = rankFromEnvironment();
   if (!std::exchange(usedGpu, true)) joinSequence(processState<Files>().folder);
 }
 
-// Where the log is in the middle of a record, it stays without an ending, as if the process had been killed.
-void closeLogAtOnce() {
-  if (isAttached() && getpid() == owner && Lock::isObtainable()) closeLog(Ending::Exit);
-}
+bool canEndLogAtOnce() { return isAttached() && getpid() == owner && Lock::isObtainable(); }
 
 [[gnu::hot]] bool appendRecord(const uint8_t* bytes, size_t count) {
   if (!isAttached()) return false;

@@ -17,8 +17,8 @@ std::string openLog(const char* folder, uint64_t maxBytes);
 [[gnu::cold]] void closeLog(Ending ending);
 // A process that only asked whether there is a GPU leaves no log at exit. Needs the Lock.
 void markGpuUsed();
-// For an exit that runs no destructors. Safe in a signal handler and after vfork.
-void closeLogAtOnce();
+// Whether a signal handler, or code after vfork, may write to the log and close it.
+bool canEndLogAtOnce();
 
 // Nanoseconds from the opening of the log, or 0 if that came later.
 uint64_t logTime(uint64_t monotonic);

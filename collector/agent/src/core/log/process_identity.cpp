@@ -24,6 +24,34 @@ std::string startOfFile(const char* path, size_t bytes = 4096) {
   return text;
 }
 
+struct Launcher {
+  const char* rank;
+  const char* worldSize;
+};
+
+// The innermost comes first: torchrun, Ray Train and mpirun all run under Slurm. A batch script has SLURM_NTASKS too,
+// though it is a single process.
+constexpr Launcher kLaunchers[] = {
+    {"RANK", "WORLD_SIZE"},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
+    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
+    {"PMI_RANK", "PMI_SIZE"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+};
+
+int numberIn(const char* variable) {
+  const char* value = getenv(variable);
+  return value && isdigit(static_cast<unsigned char>(*value)) ? atoi(value) : -1;
+}
+
+int fromLauncher(const char* Launcher::* variable) {
+  for (const Launcher& launcher : kLaunchers) {
+    if (numberIn(launcher.rank) >= 0) return numberIn(launcher.*variable);
+  }
+  return -1;
+}
+
 }  // namespace
 
 std::string hostName() {
@@ -49,15 +77,9 @@ std::string workingFolder() {
   return getcwd(path, sizeof path) ? path : "";
 }
 
-int rankFromEnvironment() {
-  // The innermost launcher comes first: torchrun, Ray Train and mpirun all run under Slurm.
-  for (const char* name :
-       {"RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    const char* value = getenv(name);
-    if (value && isdigit(static_cast<unsigned char>(*value))) return atoi(value);
-  }
-  return -1;
-}
+int rankFromEnvironment() { return fromLauncher(&Launcher::rank); }
+
+int worldSizeFromEnvironment() { return fromLauncher(&Launcher::worldSize); }
 
 std::string logStem() {
   const char* run = getenv("MEMLANE_RUN");

@@ -13,6 +13,8 @@ std::string commandLine();
 std::string workingFolder();
 // -1 outside a launcher.
 int rankFromEnvironment();
+// By the launcher that gave the rank; -1 if that does not say.
+int worldSizeFromEnvironment();
 // HOST-PID-RUN, where RUN is the token by which memlane-run knows its own logs.
 std::string logStem();
 

@@ -133,12 +133,13 @@ template <class Group>
   record.write();
 }
 
-[[gnu::always_inline]] inline void device(int device, std::string_view name, uint64_t totalBytes) {
+[[gnu::always_inline]] inline void device(int device, std::string_view name, uint64_t totalBytes, std::string_view uuid) {
   Record record(6);
   record.untimed();
   record.device(device);
   record.text(name);
   record.size(totalBytes);
+  if (!uuid.empty()) record.text(uuid);
   record.write();
 }
 
@@ -531,6 +532,20 @@ template <class Libraries>
     record.makeRoom(0);
     putLibrary(record, item);
   }
+  record.write();
+}
+
+[[gnu::always_inline]] inline void job(uint32_t worldSize) {
+  Record record(41);
+  record.untimed();
+  record.number(worldSize);
+  record.write();
+}
+
+[[gnu::always_inline]] inline void exit(uint32_t status) {
+  Record record(42);
+  record.now();
+  record.number(status);
   record.write();
 }
 
