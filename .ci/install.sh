@@ -26,6 +26,10 @@ conda_environment python3.12 python=3.12 'pytorch=2.10.0=cpu_generic*' numpy
 MEMLANE_TEST_PYTHONS=$(printf '%s\n' "$cache"/python3.*/bin/python | paste -sd:)
 export MEMLANE_TEST_PYTHONS
 
+# The wheel's pytest plugin and notebook magic are typed against these, and tested with them.
+conda_environment wheel-user python=3.12 pytest pytest-xdist ipykernel
+export MEMLANE_TEST_WHEEL_PYTHON=$cache/wheel-user/bin/python
+
 # Electron's own download is out of reach on closed networks.
 if [[ -z ${ELECTRON_OVERRIDE_DIST_PATH:-} && -f ../shared/bin/electron-dist ]]; then
   ELECTRON_OVERRIDE_DIST_PATH=$(bash ../shared/bin/electron-dist)

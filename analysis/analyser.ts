@@ -161,6 +161,17 @@ export class Analyser {
     return { ...result, liveBlocks: this.#lifetimes.liveBlocks(), liveSegments: this.#lifetimes.liveSegments() };
   }
 
+  /** Whether a rule has reported anything but advice, since the start or since `forgetHazards`. */
+  get hasHazards(): boolean {
+    return this.#book.hasHazards;
+  }
+
+  /** From now on, findings hold only what happens later, with its own stacks. Order and memory stay known. */
+  forgetHazards(): void {
+    this.#book.clear();
+    this.#checker.harmless.clear();
+  }
+
   #end(): void {
     if (this.#hasEnded) return;
     this.#hasEnded = true;

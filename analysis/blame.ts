@@ -4,9 +4,12 @@ import type { Frame } from './events.ts';
 const FRAMEWORK_PACKAGES =
   'torch|functorch|triton|cupy|cupyx|cupy_backends|jax|jaxlib|jax_plugins|tensorflow|mxnet|rmm|numpy|numba|numba_cuda|cuda|nvidia|memlane';
 
+/** What runs the user's tests and cells. */
+const HARNESS_PACKAGES = '_?pytest|pluggy|xdist|execnet|IPython|ipykernel|traitlets|memlane_\\w+';
+
 const FRAMEWORK_PYTHON = new RegExp(
   [
-    `(?:^|/)(?:site|dist)-packages/(?:${FRAMEWORK_PACKAGES})/`,
+    `(?:^|/)(?:site|dist)-packages/(?:${FRAMEWORK_PACKAGES}|${HARNESS_PACKAGES})/`,
     '(?:^|/)torch/(?:_\\w+|nn|cuda|autograd|optim|amp|distributed|utils|fx|functional|storage|serialization)(?:/|\\.py$)',
     '/(?:lib(?:64)?/python3\\.\\d+t?|Lib)/(?!(?:site|dist)-packages/)',
     '^<(?:frozen|built-in|eval_with_key)',

@@ -68,6 +68,14 @@ export class FindingBook {
     if (needsWait(report)) this.#lastMissingWait.set(edgeOf(report), cause);
   }
 
+  get hasHazards(): boolean {
+    return [...this.#conflicts.values()].some(({ report }) => report.severity !== 'advice');
+  }
+
+  clear(): void {
+    for (const map of [this.#conflicts, this.#causes, this.#lastMissingWait]) map.clear();
+  }
+
   #conflictOf(key: string, report: Report): Conflict {
     let conflict = this.#conflicts.get(key);
     if (conflict === undefined) {

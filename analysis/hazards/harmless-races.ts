@@ -50,6 +50,10 @@ export class HarmlessRaces {
     if (!this.#followed.has(report.earlier)) this.#pairOf(report).standing = Infinity;
   }
 
+  clear(): void {
+    this.#pairs.clear();
+  }
+
   /** Most severe first. */
   weigh(findings: Finding[]): Finding[] {
     const pairs = [...this.#pairs.values()];

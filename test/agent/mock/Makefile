@@ -3,7 +3,7 @@ CUDA_HOME ?= /usr/local/cuda
 FLAGS := -std=c++17 -g -fPIC -pthread -Wall -Werror -Wno-psabi -isystem $(CUDA_HOME)/include -isystem $(CUDA_HOME)/extras/CUPTI/include \
   -isystem $(CUDA_HOME)/compute-sanitizer/include
 DRIVER := $(OUT)/libcuda.so.1
-SCENARIOS := $(filter-out driver.cpp device.cpp streams.cpp cupti.cpp sanitizer.cpp nccl.cpp plugin.cpp,$(wildcard *.cpp))
+SCENARIOS := $(filter-out driver.cpp for_python.cpp device.cpp streams.cpp cupti.cpp sanitizer.cpp nccl.cpp plugin.cpp,$(wildcard *.cpp))
 
 all: $(OUT)/program $(OUT)/toolkit/lib64/libcupti.so.13 $(OUT)/toolkit/lib64/libsanitizer-public.so $(OUT)/xla_cuda_plugin.so
 
@@ -11,7 +11,7 @@ $(OUT)/%.o: %.cpp mock.h scenario.h
 	@mkdir -p $(OUT)/toolkit/lib64
 	$(CXX) $(FLAGS) -c $< -o $@
 
-$(DRIVER): $(OUT)/driver.o $(OUT)/device.o $(OUT)/streams.o
+$(DRIVER): $(OUT)/driver.o $(OUT)/for_python.o $(OUT)/device.o $(OUT)/streams.o
 	$(CXX) -pthread -shared -Wl,-soname,libcuda.so.1 $^ -ldl -o $@
 
 $(OUT)/toolkit/lib64/libcupti.so.13: $(OUT)/cupti.o $(DRIVER)

@@ -14,6 +14,7 @@ _SIGNATURES = {
     "memlane_is_recording": (c_int,),
     "memlane_start": (None,),
     "memlane_stop": (None,),
+    "memlane_end": (None,),
     "memlane_push_range": (None, c_char_p),
     "memlane_pop_range": (None,),
     "memlane_stream_id": (c_uint32, c_void_p, c_int),

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import argparse
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
@@ -20,16 +20,16 @@ BYTES = {"": 1, "b": 1} | {
 @dataclass
 class Options:
     output: Path
-    command: list[str]
-    deep: bool
-    racecheck: bool
-    confirm: Path | None
-    resolve: bool
-    source: list[Path]
-    paused: bool
-    start_after: int | None
-    duration: int | None
-    max_size: int | None
+    command: list[str] = field(default_factory=list)
+    deep: bool = False
+    racecheck: bool = False
+    confirm: Path | None = None
+    resolve: bool = False
+    source: list[Path] = field(default_factory=list)
+    paused: bool = False
+    start_after: int | None = None
+    duration: int | None = None
+    max_size: int | None = None
 
 
 class Parser(argparse.ArgumentParser):

@@ -11,6 +11,8 @@ MEMLANE_EXPORT int memlane_is_recording();
 // Both also work before the driver is first used, and then decide how the log begins.
 MEMLANE_EXPORT void memlane_start();
 MEMLANE_EXPORT void memlane_stop();
+// Ends the log as an exit would, for a program that goes on to complete or remove it.
+MEMLANE_EXPORT void memlane_end();
 MEMLANE_EXPORT void memlane_push_range(const char* name);
 MEMLANE_EXPORT void memlane_pop_range();
 MEMLANE_EXPORT void memlane_note(int kind, const char* text);

@@ -44,12 +44,12 @@ void resume() {
   recording = true;
 }
 
+}  // namespace
+
 __attribute__((destructor)) void endSession() {
   if (isAttached()) host::catchUp();
   closeLog(Ending::Exit);
 }
-
-}  // namespace
 
 bool beginSession() {
   const char* folder = getenv("MEMLANE_LOG_DIR");

@@ -5,6 +5,7 @@ namespace memlane {
 
 // Opens the log as the environment asks. False if there is to be none.
 bool beginSession();
+void endSession();
 // Applies --start-after and --duration.
 void checkDeadline();
 // Says that work went unrecorded during a pause. Not under the Lock.

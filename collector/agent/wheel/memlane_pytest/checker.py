@@ -1,0 +1,86 @@
+"""The process that analyses the logs as they grow: cli/commands/check-stretches.ts."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+from typing import TypedDict
+
+import memlane_app
+
+from .recording import Recording
+
+
+class Answer(TypedDict, total=False):
+    """Texts are ready to print, and empty where there is nothing to say."""
+
+    errors: str
+    warnings: str
+    # These three come at the end of the run.
+    open: str
+    scope: str
+    recorded: bool
+
+
+class CheckerError(Exception):
+    pass
+
+
+def paragraphs(*texts: str | None) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+class Checker:
+    def __init__(self, recording: Recording, suppressions: list[str]) -> None:
+        self._recording = recording
+        self._stderr = tempfile.TemporaryFile("w+", errors="replace")
+        self._unanswered = 1
+        options = [f"--run={recording.run}", f"--pid={os.getpid()}", *(f"--suppressions={f}" for f in suppressions)]
+        self._process = subprocess.Popen(
+            memlane_app.command("check-stretches", *options, recording.folder),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._stderr,
+            # After Ctrl-C it still has a verdict to give.
+            start_new_session=True,
+        )
+        self._read()
+
+    def end_stretch(self, name: str, max_allocated: object = None) -> Answer:
+        budget = {} if max_allocated is None else {"maxAllocated": str(max_allocated)}
+        return self._ask({"name": name, **budget})
+
+    def end_run(self) -> Answer:
+        try:
+            return self._ask({})
+        finally:
+            self._process.communicate()
+            self._stderr.close()
+
+    def _ask(self, request: dict[str, str]) -> Answer:
+        assert self._process.stdin
+        self._recording.resolve_ended()
+        try:
+            os.write(self._process.stdin.fileno(), json.dumps(request).encode() + b"\n")
+        except BrokenPipeError:
+            pass  # Reading says why.
+        self._unanswered += 1
+        return self._read()
+
+    def _read(self) -> Answer:
+        """A timeout or Ctrl-C may have cut an earlier wait short. That answer's findings join this one's."""
+        assert self._process.stdout
+        answer: Answer = {}
+        while self._unanswered:
+            line = self._process.stdout.readline()
+            if not line:
+                status = self._process.wait()
+                self._stderr.seek(0)
+                raise CheckerError(self._stderr.read().strip().removeprefix("memlane: ") or f"it ended with {status}")
+            self._unanswered -= 1
+            earlier, answer = answer, json.loads(line)
+            answer["errors"] = paragraphs(earlier.get("errors"), answer.get("errors"))
+            answer["warnings"] = paragraphs(earlier.get("warnings"), answer.get("warnings"))
+        return answer

@@ -1,0 +1,106 @@
+"""Tests for the plugin to judge. Each name says what should become of it."""
+
+import os
+import subprocess
+import sys
+import unittest
+
+import pytest
+from mock_gpu import MIB, Buffer, Stream, race
+
+
+def test_passes_when_ordered():
+    buffer, first, second = Buffer(), Stream(), Stream()
+    buffer.fill(1, first)
+    first.synchronise()
+    buffer.fill(2, second)
+
+
+def test_fails_for_a_race():
+    race()
+
+
+def test_passes_after_a_race():
+    Buffer().fill(1, Stream())
+
+
+def test_fails_for_the_same_race_again():
+    race()
+
+
+def test_fails_for_itself_and_a_race():
+    race()
+    raise ValueError("its own failure")
+
+
+def test_fails_though_it_skips():
+    race()
+    pytest.skip()
+
+
+@pytest.mark.xfail(strict=True)
+def test_xfails_for_a_known_race():
+    race()
+
+
+class Classic(unittest.TestCase):
+    def test_fails_under_unittest(self):
+        race()
+
+
+@pytest.fixture
+def racing_setup():
+    race()
+
+
+@pytest.fixture
+def racing_teardown():
+    yield
+    race()
+
+
+def test_errs_in_setup(racing_setup):
+    pass
+
+
+def test_errs_in_teardown(racing_teardown):
+    pass
+
+
+@pytest.fixture(scope="module")
+def shared():
+    return Buffer(64 * MIB)
+
+
+def test_passes_leaving_work_running(shared):
+    shared.fill(1, Stream())
+
+
+def test_fails_on_meeting_that_work(shared):
+    shared.fill(2, Stream())
+
+
+def test_fails_for_a_race_in_a_child():
+    subprocess.run([sys.executable, "-c", "import mock_gpu; mock_gpu.race()"], check=True)
+
+
+def test_fails_for_a_race_in_a_native_child():
+    subprocess.run([os.environ["MOCK_PROGRAM"], "race"], check=False)
+
+
+@pytest.mark.memlane(max_allocated="8MiB")
+def test_passes_at_its_budget(shared):
+    Buffer(8 * MIB).free()
+    Buffer(8 * MIB).free()
+
+
+@pytest.mark.memlane(max_allocated=8 * MIB)
+def test_fails_over_its_budget():
+    buffers = [Buffer(4 * MIB), Buffer(5 * MIB)]
+    for buffer in buffers:
+        buffer.free()
+
+
+@pytest.mark.memlane(max_allocated="a lot")
+def test_fails_for_a_bad_budget():
+    pass
