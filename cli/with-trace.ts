@@ -36,10 +36,10 @@ export async function withProgress<T>(
 export function withTrace<T>(
   paths: string | readonly string[],
   use: (trace: OpenTrace) => T | Promise<T>,
-  { keepFile = false } = {},
+  { keepFile = false, findingsOnly = false } = {},
 ): Promise<T> {
   return withProgress(async (options, { stopBar, restoreSignals }) => {
-    const trace = await openTrace([paths].flat(), options);
+    const trace = await openTrace([paths].flat(), { ...options, findingsOnly });
     stopBar();
     if (!keepFile) {
       trace.removeTemporaryFiles();

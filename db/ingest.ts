@@ -1,5 +1,5 @@
 import { Analyser } from '../analysis/analyser.ts';
-import type { OpenProcess } from '../analysis/events.ts';
+import type { OpenProcess, ProcessInfo } from '../analysis/events.ts';
 import type { AnalysisResult } from '../analysis/records.ts';
 import { RULES_VERSION } from '../analysis/rules-version.ts';
 import type { Connection } from './database.ts';
@@ -9,6 +9,16 @@ import { ProcessWriter } from './write/process-writer.ts';
 import { storeRangeRows } from './write/range-rows.ts';
 import { summaryWriter } from './write/store-summaries.ts';
 import { Tables } from './write/tables.ts';
+
+export interface IngestOptions {
+  /**
+   * Stores only what the overview, the findings and the ledger are read from: no tiles, no accesses, and no operations
+   * but the waits. Such a database is for a command that removes it again.
+   */
+  findingsOnly?: boolean;
+}
+
+type FormatNames = readonly { id: string; name: string }[];
 
 export interface Ingest {
   /** Starts a process, whose events are analysed and stored as they come. */
@@ -21,11 +31,17 @@ export interface Ingest {
   finish(): void;
 }
 
-interface Running {
+export interface AnalysedProcess {
+  sink: ProcessWriter;
+  /** Commits. */
+  finish(result: AnalysisResult): void;
+}
+
+interface StoredProcess {
   id: number;
-  analyser: Analyser;
   writer: ProcessWriter;
-  storeSummaries(endTime: number): void;
+  /** Writes the rows that are held back, and what follows from them. */
+  complete(result: AnalysisResult): void;
 }
 
 export function processCount(db: Connection): number {
@@ -59,35 +75,73 @@ export function noticesOf(db: Connection, process: number): string[] {
     .all(...noticeIds(process));
 }
 
+function startProcess(
+  tables: Tables,
+  id: number,
+  info: ProcessInfo,
+  formats: FormatNames,
+  { findingsOnly = false }: IngestOptions,
+): StoredProcess {
+  const formatName = formats.find((format) => format.id === info.format)?.name ?? info.format;
+  const storeSummaries = summaryWriter(tables.db, id);
+  tables.get('_rules').add(globalId(id, 0), RULES_VERSION);
+  return {
+    id,
+    writer: new ProcessWriter(tables, id, { ...info, formatName }, findingsOnly),
+    complete({ endTime }) {
+      tables.flush();
+      storeRangeRows(tables.db, id);
+      storeSummaries(endTime);
+    },
+  };
+}
+
+function commitTrace(db: Connection, growing: boolean): void {
+  arrangeProcesses(db);
+  db.prepare('UPDATE _trace SET growing = ?, revision = revision + 1').run(Number(growing));
+  db.exec('COMMIT');
+}
+
+/** As `ingest`, for one process that is analysed elsewhere. */
+export function ingestAnalysed(
+  db: Connection,
+  formats: FormatNames,
+  info: ProcessInfo,
+  options: IngestOptions,
+): AnalysedProcess {
+  db.exec('BEGIN');
+  const { writer, complete } = startProcess(new Tables(db), processCount(db), info, formats, options);
+  return {
+    sink: writer,
+    finish(result) {
+      writer.save(result);
+      complete(result);
+      commitTrace(db, false);
+    },
+  };
+}
+
 /** Adds processes to a database. `formats` gives the readable name for a format's id. */
-export function ingest(db: Connection, formats: readonly { id: string; name: string }[] = []): Ingest {
+export function ingest(db: Connection, formats: FormatNames = [], options: IngestOptions = {}): Ingest {
   const tables = new Tables(db);
   const first = processCount(db);
-  const running: Running[] = [];
+  const running: (StoredProcess & { analyser: Analyser })[] = [];
   db.exec('BEGIN');
 
-  function commit(growing: boolean, save: (process: Running) => AnalysisResult): void {
+  function commit(growing: boolean, save: (process: (typeof running)[number]) => AnalysisResult): void {
     for (const process of running) {
       process.writer.clearPreview();
-      const { endTime } = save(process);
-      tables.flush();
-      storeRangeRows(db, process.id);
-      process.storeSummaries(endTime);
+      process.complete(save(process));
     }
-    arrangeProcesses(db);
-    db.prepare('UPDATE _trace SET growing = ?, revision = revision + 1').run(Number(growing));
-    db.exec('COMMIT');
+    commitTrace(db, growing);
   }
 
   return {
     processes: running,
     open(info) {
-      const id = first + running.length;
-      const formatName = formats.find((format) => format.id === info.format)?.name ?? info.format;
-      const writer = new ProcessWriter(tables, id, { ...info, formatName });
-      const analyser = new Analyser(info, writer);
-      tables.get('_rules').add(globalId(id, 0), RULES_VERSION);
-      running.push({ id, analyser, writer, storeSummaries: summaryWriter(db, id) });
+      const process = startProcess(tables, first + running.length, info, formats, options);
+      const analyser = new Analyser(info, process.writer);
+      running.push({ ...process, analyser });
       return (event) => analyser.push(event);
     },
     preview() {

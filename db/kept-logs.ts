@@ -1,11 +1,14 @@
 // A process's agent log and its symbols, kept in gzipped pieces so that it can be analysed again.
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { promisify } from 'node:util';
+import { gunzipSync, gzip } from 'node:zlib';
 import type { Connection } from './database.ts';
 import { globalId, ID_SPAN, idRange } from './ids.ts';
 
 export type LogPart = 'log' | 'symbols';
 
 export const PIECE_BYTES = 1 << 20;
+/** In one output chunk, so that Node's thread pool packs a piece without waiting for this thread. */
+const PACKING = { level: 1, chunkSize: PIECE_BYTES };
 
 export interface ProcessOrigin {
   id: number;
@@ -42,13 +45,13 @@ export async function keepPart(
   part: LogPart,
   content: AsyncIterable<Buffer>,
 ): Promise<void> {
-  const keep = (piece: Buffer) => appendPiece(db, process, part, gzipSync(piece, { level: 1 }));
+  const keep = async (piece: Buffer) => appendPiece(db, process, part, await promisify(gzip)(piece, PACKING));
   let rest: Buffer = Buffer.alloc(0);
   for await (const chunk of content) {
     rest = Buffer.concat([rest, chunk]);
-    for (; rest.length >= PIECE_BYTES; rest = rest.subarray(PIECE_BYTES)) keep(rest.subarray(0, PIECE_BYTES));
+    for (; rest.length >= PIECE_BYTES; rest = rest.subarray(PIECE_BYTES)) await keep(rest.subarray(0, PIECE_BYTES));
   }
-  if (rest.length > 0) keep(rest);
+  if (rest.length > 0) await keep(rest);
 }
 
 /** End to end, the pieces make one gzip file. */

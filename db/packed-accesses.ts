@@ -5,14 +5,20 @@ import type { BlockAccess } from '../analysis/records.ts';
 const MODES = ['read', 'write', 'read-write', 'unknown'] as const;
 const EVIDENCE = ['exact', 'operator', 'parameter', 'struct-word'] as const;
 
+export const accessCode = ({ block, mode, evidence }: BlockAccess): number =>
+  block * 16 + MODES.indexOf(mode) * 4 + EVIDENCE.indexOf(evidence);
+
+export function accessOf(code: number, offset: number | null, size: number | null): BlockAccess {
+  return { block: Math.floor(code / 16), offset, size, mode: MODES[(code & 15) >> 2]!, evidence: EVIDENCE[code & 3]! };
+}
+
 /** Each access is a code for its block, mode and evidence, or `[code, offset, size]` where its extent is known. */
 export function packAccesses(accesses: readonly BlockAccess[]): string | null {
   if (accesses.length === 0) return null;
   return JSON.stringify(
-    accesses.map(({ block, mode, evidence, offset, size }) => {
-      const code = block * 16 + MODES.indexOf(mode) * 4 + EVIDENCE.indexOf(evidence);
-      return offset === null ? code : [code, offset, size];
-    }),
+    accesses.map((access) =>
+      access.offset === null ? accessCode(access) : [accessCode(access), access.offset, access.size],
+    ),
   );
 }
 
@@ -22,16 +28,8 @@ export function unpackAccesses(packed: string | null): BlockAccess[] {
   return (JSON.parse(packed ?? '[]') as PackedAccess[]).map(unpackAccess);
 }
 
-export function unpackAccess(access: PackedAccess): BlockAccess {
-  const [code, offset, size] = Array.isArray(access) ? access : [access, null, null];
-  return {
-    block: Math.floor(code / 16),
-    offset,
-    size,
-    mode: MODES[(code % 16) >> 2]!,
-    evidence: EVIDENCE[code % 4]!,
-  };
-}
+export const unpackAccess = (access: PackedAccess): BlockAccess =>
+  Array.isArray(access) ? accessOf(...access) : accessOf(access, null, null);
 
 /** The number of a block's accesses, then the ids of the first and last few operations that made them. */
 export type AccessList = [count: number, ...operations: number[]];

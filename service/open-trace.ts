@@ -58,11 +58,11 @@ export async function openTrace(
 export type WithTrace = <T>(
   paths: string | readonly string[],
   use: (trace: OpenTrace) => T | Promise<T>,
-  options?: { keepFile?: boolean },
+  options?: { keepFile?: boolean } & Pick<ImportOptions, 'findingsOnly'>,
 ) => Promise<T>;
 
-export const withQuietTrace: WithTrace = async (paths, use) => {
-  const trace = await openTrace([paths].flat());
+export const withQuietTrace: WithTrace = async (paths, use, { findingsOnly } = {}) => {
+  const trace = await openTrace([paths].flat(), { findingsOnly });
   try {
     return await use(trace);
   } finally {

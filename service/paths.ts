@@ -9,3 +9,7 @@ export function builtFile(...parts: string[]): string {
   const unpacked = path.join(`${PACKAGE_ROOT}.unpacked`, 'dist', ...parts);
   return existsSync(unpacked) ? unpacked : path.join(PACKAGE_ROOT, 'dist', ...parts);
 }
+
+/** A worker's source lies beside the module that starts it. */
+export const workerFile = (starter: ImportMeta, name: string): string =>
+  starter.filename.endsWith('.ts') ? path.join(starter.dirname, `${name}.ts`) : builtFile(`${name}.js`);

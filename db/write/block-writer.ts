@@ -94,6 +94,7 @@ export class BlockWriter {
     if (reusableTime === null) lane.liveBlocks++;
     else lane.endedBlocks++;
     lane.extents.add(position, position + size);
+    if (this.scope.findingsOnly) return;
     lane.spans.add(id, blockClass, position, size, allocTime, freeTime ?? Infinity, reusableTime ?? Infinity);
   }
 

@@ -30,23 +30,26 @@ export class OperationWriter {
   }
 
   add(operation: Operation): void {
-    const { tables, process, declared, tracks } = this.scope;
+    const { tables, process, declared, tracks, findingsOnly } = this.scope;
     const { id, time, kind, name, stream, waitsFor } = operation;
     const stacks = Math.imul(operation.stack, 40503) + operation.forwardStack;
     const key =
       (Math.imul(stacks + (stream ?? 0) * 977, 8191) + name.length * 128 + (operation.operator?.length ?? 0)) >> 1;
     const call = this.calls.idOf(key, operation);
+    const lane = this.laneOfCall[call]!;
+    lane.operations++;
+    const isWait = waitsFor !== null || kind === 'event-wait' || kind === 'host-sync';
+    if (findingsOnly && !isWait) return;
     this.rows.add(globalId(process, id), time, call, packAccesses(operation.accesses));
 
     const waitStream = waitsFor && declared.stream(waitsFor.stream);
-    if (waitsFor || kind === 'event-wait' || kind === 'host-sync') {
+    if (isWait) {
       tables
         .get('_wait')
         .add(globalId(process, id), time, declared.stream(stream), waitStream, waitsFor && waitsFor.time);
     }
 
-    const lane = this.laneOfCall[call]!;
-    lane.operations++;
+    if (findingsOnly) return;
     const track = (lane.marks ??= tracks.create('operations', lane.id));
     const at = track.append();
     const { data } = track.leaf;

@@ -43,10 +43,17 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
   private previewed: Pick<AnalysisPreview, 'liveBlocks' | 'liveSegments'> = { liveBlocks: [], liveSegments: [] };
   private now = 0;
 
-  constructor(tables: Tables, process: number, info: ProcessInfo & { formatName: string }) {
+  constructor(tables: Tables, process: number, info: ProcessInfo & { formatName: string }, findingsOnly: boolean) {
     const declared = new Declarations(tables, process);
     this.info = info;
-    this.scope = { process, tables, declared, tracks: new Tracks(tables, process), positions: new Positions() };
+    this.scope = {
+      process,
+      tables,
+      declared,
+      tracks: new Tracks(tables, process),
+      positions: new Positions(),
+      findingsOnly,
+    };
     this.lanes = new Lanes(this.scope);
     this.blocks = new BlockWriter(this.scope, this.lanes);
     this.operations = new OperationWriter(this.scope, this.lanes);
@@ -63,6 +70,7 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
 
   operation(operation: Operation): void {
     this.operations.add(operation);
+    if (this.scope.findingsOnly) return;
     for (const access of operation.accesses) this.blocks.accessed(access.block, operation.id);
   }
 
@@ -90,17 +98,20 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
         removeTime,
         declared.stack(segment.removeStack),
       );
+    if (this.scope.findingsOnly) return;
     let spans = this.segmentTracks.get(device);
     if (!spans) this.segmentTracks.set(device, (spans = new SpanTracks(tracks, 'segments', device)));
     spans.add(id, 0, positions.of(address), size, addTime, removeTime ?? Infinity, removeTime ?? Infinity);
   }
 
   levels(device: number, time: number, levels: Readonly<Levels>): void {
+    this.now = time;
+    if (this.scope.findingsOnly) return;
     let track = this.levelTracks.get(device);
     if (!track) this.levelTracks.set(device, (track = this.scope.tracks.create('levels', device)));
     const at = track.append();
     const { data } = track.leaf;
-    data[at + SAMPLE.time] = this.now = time;
+    data[at + SAMPLE.time] = time;
     // In the order of LEVEL_NAMES.
     data[at + SAMPLE.levels] = levels.requested;
     data[at + SAMPLE.levels + 1] = levels.allocated;

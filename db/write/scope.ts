@@ -10,4 +10,6 @@ export interface ProcessScope {
   declared: Declarations;
   tracks: Tracks;
   positions: Positions;
+  /** See `IngestOptions`. */
+  findingsOnly: boolean;
 }

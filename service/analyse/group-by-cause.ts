@@ -1,15 +1,10 @@
-import { withEdits } from '../../analysis/edits/apply.ts';
 import type { Edit } from '../../analysis/edits/edit.ts';
-import type { OpenProcess, TraceEvent } from '../../analysis/events.ts';
+import type { OpenProcess } from '../../analysis/events.ts';
 import type { Connection } from '../../db/database.ts';
 import type { Ingest } from '../../db/ingest.ts';
 import { gzippedPieces } from '../../db/kept-logs.ts';
 import { readKeptLog } from './read-kept-log.ts';
-
-/** They are held in memory, and replayed once for each edit that is tried. */
-const MOST_EVENTS = 200_000;
-
-class EnoughEvents extends Error {}
+import { replayStart } from './replay-start.ts';
 
 export interface LogPlace {
   db: Connection;
@@ -25,18 +20,10 @@ export async function groupByCause(
   signal?: AbortSignal,
 ): Promise<void> {
   for (const { id, analyser } of writer.processes) {
-    const { db, process, edits = [] } = logOf(id);
+    const { db, process, edits } = logOf(id);
     if (!analyser.needsReplays() || gzippedPieces(db, process, 'log').next().done) continue;
-    const events: TraceEvent[] = [];
-    const open: OpenProcess = () =>
-      withEdits(edits, (event) => {
-        if (events.push(event) >= MOST_EVENTS) throw new EnoughEvents();
-      });
-    try {
-      await readKeptLog(db, { id: process, file: 'the log' }, open, { name: db.name, signal });
-    } catch (error) {
-      if (!(error instanceof EnoughEvents)) throw error;
-    }
-    analyser.groupByCause(events, events.length < MOST_EVENTS);
+    const read = (open: OpenProcess) =>
+      readKeptLog(db, { id: process, file: 'the log' }, open, { name: db.name, signal });
+    await replayStart(analyser, read, edits);
   }
 }

@@ -35,13 +35,15 @@ export async function readKeptLog(
     }
   }
 
-  async function* chunks(): AsyncGenerator<Buffer> {
+  async function* chunks(head: Buffer): AsyncGenerator<Buffer> {
+    let isFirst = true;
     for (const piece of gzippedPieces(db, id, 'log')) {
       // Lets a Ctrl-C or a cancel through.
       await setImmediate();
       signal?.throwIfAborted();
       onRead?.(piece.length);
-      yield unpack(piece);
+      yield isFirst ? head : unpack(piece);
+      isFirst = false;
     }
   }
 
@@ -54,7 +56,14 @@ export async function readKeptLog(
     const [hasSymbols] = gzippedPieces(db, id, 'symbols');
     if (hasSymbols) await writeFile(symbols, gzippedPieces(db, id, 'symbols'));
     const head = unpack(first!);
-    const input: Input = { path: log, packed: false, scratch: scratch.path, head, chunks, replayed: async () => {} };
+    const input: Input = {
+      path: log,
+      packed: false,
+      scratch: scratch.path,
+      head,
+      chunks: () => chunks(head),
+      replayed: async () => {},
+    };
     await agentLogFormat.read(input, (info) => open({ ...info, file }));
   } catch (error) {
     if (!(error instanceof InputError)) throw asInputError(path.dirname(scratch.path), error);

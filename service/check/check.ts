@@ -30,5 +30,5 @@ export async function check(
     },
     budget: { allocated: options.maxAllocated, reserved: options.maxReserved },
   };
-  return withTrace(traces, ({ source }) => judge(source, policy));
+  return withTrace(traces, ({ source }) => judge(source, policy), { findingsOnly: true });
 }

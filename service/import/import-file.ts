@@ -5,14 +5,25 @@ import { FORMATS } from '../../collector/formats/index.ts';
 import { NothingRecorded } from '../../collector/input-error.ts';
 import { readTraceFile, type ReadOptions } from '../../collector/read-trace.ts';
 import type { Connection } from '../../db/database.ts';
-import { ingest, processCount } from '../../db/ingest.ts';
+import { ingest, processCount, type IngestOptions } from '../../db/ingest.ts';
 import { groupByCause } from '../analyse/group-by-cause.ts';
+import { importLongLog } from './import-long-log.ts';
 import { keepLog, type ReadLog } from './keep-log.ts';
 
+export interface ImportMethod extends IngestOptions {
+  /** The file is an agent log, to be analysed on a second thread. */
+  twoThreads?: boolean;
+}
+
 /** Reads, analyses and stores the processes of one file. If its run recorded no memory, resolves to a line that says so. */
-export async function importFile(db: Connection, path: string, options: ReadOptions): Promise<string | null> {
+export async function importFile(
+  db: Connection,
+  path: string,
+  options: ReadOptions & ImportMethod,
+): Promise<string | null> {
+  if (options.twoThreads) return importLongLog(db, path, options);
   const process = processCount(db);
-  const writer = ingest(db, FORMATS);
+  const writer = ingest(db, FORMATS, options);
   let log: ReadLog | undefined;
   const open: OpenProcess = (info) => {
     if (info.format === agentLogFormat.id) log = { path, firstName: info.firstName, process };

@@ -1,8 +1,7 @@
 import { on } from 'node:events';
-import path from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { ImportJob, WorkerMessage } from './import-worker.ts';
-import { builtFile } from '../paths.ts';
+import { workerFile } from '../paths.ts';
 
 export interface PoolJob extends ImportJob {
   onProgress(bytesRead: number): void;
@@ -10,19 +9,14 @@ export interface PoolJob extends ImportJob {
   nothingRecorded: string | null;
 }
 
-const runningFromSource = import.meta.filename.endsWith('.ts');
-const WORKER_FILE = runningFromSource
-  ? path.join(import.meta.dirname, 'import-worker.ts')
-  : builtFile('import-worker.js');
-
 /** Runs the jobs on `threads` threads. The first failure stops them all; none is left running either way. */
 export async function importInParallel(jobs: PoolJob[], threads: number, signal?: AbortSignal): Promise<void> {
   const waiting = [...jobs];
-  const workers = Array.from({ length: threads }, () => new Worker(WORKER_FILE));
+  const workers = Array.from({ length: threads }, () => new Worker(workerFile(import.meta, 'import-worker')));
 
   async function drain(worker: Worker): Promise<void> {
     for (let job = waiting.shift(); job; job = waiting.shift()) {
-      worker.postMessage({ input: job.input, output: job.output } satisfies ImportJob);
+      worker.postMessage({ input: job.input, output: job.output, method: job.method } satisfies ImportJob);
       for await (const [message] of on(worker, 'message', { signal }) as AsyncIterable<[WorkerMessage]>) {
         if ('nothingRecorded' in message) {
           job.nothingRecorded = message.nothingRecorded;

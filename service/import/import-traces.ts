@@ -2,13 +2,14 @@ import { rmSync } from 'node:fs';
 import { availableParallelism, totalmem } from 'node:os';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { hasMagic } from '../../collector/agent-log/header.ts';
 import { InputError } from '../../collector/input-error.ts';
 import { InputFile } from '../../collector/input-file.ts';
 import { listInputs, type Listing } from '../../collector/read-trace.ts';
 import { sealDatabase } from '../../db/checksum.ts';
 import { compareProcesses } from '../../db/compare-processes.ts';
 import { createDatabase, isWriteFailure, type Connection } from '../../db/database.ts';
-import { addNotice, processCount, setTitle } from '../../db/ingest.ts';
+import { addNotice, processCount, setTitle, type IngestOptions } from '../../db/ingest.ts';
 import { appendDatabase } from '../../db/merge.ts';
 import { skippedNotices } from '../../db/queries/skipped.ts';
 import { checkOutput } from './check-output.ts';
@@ -19,8 +20,8 @@ import type { WorkOptions } from '../progress.ts';
 import { replaceFile } from '../output-file.ts';
 import type { Scratch } from '../scratch.ts';
 
-export interface ImportOptions extends WorkOptions {
-  /** The most files to read at once. By default it follows the cores, once there is enough to read. */
+export interface ImportOptions extends WorkOptions, IngestOptions {
+  /** The most threads to read files with. By default it follows the cores, once there is enough to read. */
   threads?: number;
   /** By default the name of the first path. */
   title?: string;
@@ -31,6 +32,8 @@ const MAX_THREADS = 8;
 const MEMORY_PER_THREAD = 768 << 20;
 /** Below this, starting threads costs more than they save. */
 const MIN_BYTES_FOR_THREADS = 8 << 20;
+/** The same, for analysing an agent log on one thread and storing it on another. */
+const MIN_BYTES_FOR_TWO_THREADS = 1 << 20;
 
 const totalSize = (files: InputFile[]) => files.reduce((sum, { size }) => sum + size, 0);
 
@@ -46,8 +49,17 @@ function threadsFor(traces: InputFile[], wanted: number | undefined): number {
   return Math.min(wanted ?? worthwhile, traces.length);
 }
 
+function takesTwoThreads(file: InputFile, filesAtOnce: number, wanted: number | undefined): boolean {
+  const worthwhile = file.size < MIN_BYTES_FOR_TWO_THREADS ? 1 : availableParallelism();
+  return hasMagic(file.head) && (wanted ?? worthwhile) >= 2 * filesAtOnce;
+}
+
 async function fill(db: Connection, files: InputFile[], scratch: Scratch, options: ImportOptions): Promise<void> {
-  const { signal } = options;
+  const { signal, findingsOnly } = options;
+  const threads = threadsFor(
+    files.filter((file) => !isDatabase(file)),
+    options.threads,
+  );
   const total = totalSize(files);
   let done = 0;
   const jobs = files.map((file, index): PoolJob & { file: InputFile } => {
@@ -61,22 +73,19 @@ async function fill(db: Connection, files: InputFile[], scratch: Scratch, option
       file,
       input: file.path,
       output: path.join(scratch.path, `part-${index}`),
+      method: { findingsOnly, twoThreads: takesTwoThreads(file, threads, options.threads) },
       onProgress,
       nothingRecorded: null,
     };
   });
   const traces = jobs.filter(({ file }) => !isDatabase(file));
-  const threads = threadsFor(
-    traces.map(({ file }) => file),
-    options.threads,
-  );
   if (threads > 1) await importInParallel(traces, threads, signal);
 
   for (const job of jobs) {
-    const { file, input, output, onProgress } = job;
+    const { file, input, output, method, onProgress } = job;
     if (isDatabase(file)) appendDatabase(db, await usableDatabase(file, () => output, { signal }), input);
     else if (threads > 1) appendDatabase(db, output, input);
-    else job.nothingRecorded = await importFile(db, input, { signal, onProgress });
+    else job.nothingRecorded = await importFile(db, input, { ...method, signal, onProgress });
     rmSync(output, { force: true });
     onProgress(file.size);
     // Lets a Ctrl-C or a cancel through.

@@ -1,0 +1,54 @@
+// Reads and analyses one agent log, and hands the records to the thread that stores them.
+import { parentPort, workerData } from 'node:worker_threads';
+import { Analyser } from '../../analysis/analyser.ts';
+import type { OpenProcess, ProcessInfo } from '../../analysis/events.ts';
+import type { AnalysisResult } from '../../analysis/records.ts';
+import { NothingRecorded } from '../../collector/input-error.ts';
+import { readTraceFile } from '../../collector/read-trace.ts';
+import { replayStart } from '../analyse/replay-start.ts';
+import { type Batch, BatchWriter } from './record-batches.ts';
+
+export interface AnalysisJob {
+  path: string;
+  scratch: string;
+  /** One shared number: the batches that are sent and not stored yet. */
+  backlog: Int32Array;
+}
+
+export type AnalysisMessage =
+  | { bytesRead: number }
+  | { process: ProcessInfo }
+  | { batch: Batch }
+  | { result: AnalysisResult }
+  | { nothingRecorded: string };
+
+/** Bounds the memory where storing is the slower of the two. */
+const MOST_WAITING_BATCHES = 32;
+
+const { path, scratch, backlog } = workerData as AnalysisJob;
+const post = (message: AnalysisMessage, transfer?: ArrayBuffer[]) => parentPort!.postMessage(message, transfer);
+
+const batches = new BatchWriter((batch) => {
+  while (Atomics.wait(backlog, 0, MOST_WAITING_BATCHES) === 'ok');
+  Atomics.add(backlog, 0, 1);
+  post({ batch }, [batch.numbers.buffer]);
+});
+
+let analyser!: Analyser;
+const open: OpenProcess = (process) => {
+  post({ process });
+  analyser = new Analyser(process, batches);
+  return (event) => analyser.push(event);
+};
+
+// Any other failure is left unhandled, which ends the thread and hands its error on.
+try {
+  await readTraceFile(path, open, { scratch, onProgress: (bytesRead) => post({ bytesRead }) });
+  if (analyser.needsReplays()) await replayStart(analyser, (again) => readTraceFile(path, again, { scratch }));
+  const result = analyser.finish();
+  batches.flush();
+  post({ result });
+} catch (error) {
+  if (!(error instanceof NothingRecorded)) throw error;
+  post({ nothingRecorded: error.message });
+}
