@@ -58,7 +58,16 @@ export class Analyser {
     const { startsMidRun } = process;
     const report = this.#book.add.bind(this.#book);
     const checker = new Checker(
-      { catalog, lifetimes, ledger, journal, host: ordering.host, startsMidRun, seesAccesses: process.sees.accesses },
+      {
+        catalog,
+        lifetimes,
+        ledger,
+        journal,
+        host: ordering.host,
+        gates: ordering.gates,
+        startsMidRun,
+        seesAccesses: process.sees.accesses,
+      },
       report,
     );
     const operation = (each: Operation): void => {
@@ -112,6 +121,12 @@ export class Analyser {
         return this.#lifetimes.meter(event.device).report(this.#tick(event.time), event);
       case 'acquire':
         return this.#memory.acquire(event, this.#timeOf(event));
+      case 'array-create':
+        return this.#lifetimes.createArray(event, this.#tick(event.time));
+      case 'array-destroy':
+        return this.#lifetimes.destroyArray(event, this.#tick(event.time));
+      case 'gate-open':
+        return this.#ordering.openGate(event.gate, event.event);
       case 'footprint':
         return;
       case 'share':
@@ -177,6 +192,7 @@ export class Analyser {
     this.#hasEnded = true;
     this.#join.flush();
     this.#lifetimes.settle();
+    this.#ordering.gates.giveUpBefore(this.#ordering.everything);
     this.#checker.finish();
   }
 

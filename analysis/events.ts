@@ -185,7 +185,10 @@ export interface Work {
   accesses: Access[];
   /** Slots that the kernel's convention marks as unused: those that held a pointer, and those that were not read. */
   unusedWords?: number;
-  /** It may start before the stream's previous kernel ends, as a programmatic dependent launch does. */
+  /**
+   * A kernel may start before the stream's previous one ends, as a programmatic dependent launch does. A copy may run
+   * before any of the stream's earlier work, as one does that reads its source in any order.
+   */
   startsEarly?: boolean;
   /** For a small copy from the host whose words are all null or addresses: those that are not null, in order. */
   table?: Address[];
@@ -240,6 +243,8 @@ export interface StreamEvent {
   id: StreamId;
   device: number;
   context: number;
+  /** For a green context, the primary one whose records and waits cover it too. */
+  parentContext?: number;
   flavor: 'legacy' | 'per-thread' | 'blocking' | 'non-blocking' | 'unknown';
   handle: Address | null;
   thread: number | null;
@@ -357,6 +362,28 @@ export interface AcquireEvent {
   opaqueOwner?: string;
   /** It was there before the trace began. */
   preexisting?: boolean;
+  /** It leads to memory that is counted elsewhere: another process's, or what a multicast object stands for. */
+  borrowed?: boolean;
+  /** Equal for all mappings of one physical allocation, which takes its memory once. */
+  physical?: number;
+}
+
+/** A CUDA array takes memory, but has no address. */
+export interface ArrayCreateEvent {
+  type: 'array-create';
+  time: Time;
+  array: number;
+  /** That of its elements. The driver's padding is unknown. */
+  size: number;
+  device: number;
+  stack: StackId;
+}
+
+export interface ArrayDestroyEvent {
+  type: 'array-destroy';
+  time: Time;
+  array: number;
+  stack: StackId;
 }
 
 /** Memory becomes reachable from another process (`export`), or is another process's (`import`, after its `acquire`). */
@@ -574,6 +601,15 @@ export interface EventWaitEvent {
   scope: SyncScope;
   stack: StackId;
   sequence?: Sequence;
+  /** Names a wait for a value or a semaphore. Unlike an event, its signal may be queued after it. */
+  gate?: number;
+}
+
+/** The latest record of `event` is the signal for a wait that was queued before it. */
+export interface GateOpenEvent {
+  type: 'gate-open';
+  gate: number;
+  event: number;
 }
 
 /** The host has learnt, by waiting or by a successful query, that work is complete. */
@@ -652,6 +688,8 @@ export interface GraphExecEvent {
   rebindsAtLaunch?: boolean;
   /** It has host nodes, whose signals to the program are out of sight. */
   runsOnHost?: boolean;
+  /** Each launch first frees what the last one allocated and left. */
+  freesAtLaunch?: boolean;
 }
 
 /** Replaces one step of an executable graph, by its index in `steps`. */
@@ -708,6 +746,8 @@ export type TraceEvent =
   | ExitEvent
   | NoteEvent
   | AcquireEvent
+  | ArrayCreateEvent
+  | ArrayDestroyEvent
   | ShareEvent
   | ShareEventEvent
   | ReleaseEvent
@@ -724,6 +764,7 @@ export type TraceEvent =
   | FootprintEvent
   | EventRecordEvent
   | EventWaitEvent
+  | GateOpenEvent
   | HostSyncEvent
   | HostAccessEvent
   | HostUnwatchedEvent

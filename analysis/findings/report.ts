@@ -101,3 +101,8 @@ export const WAIT_INSIDE_GRAPH: Remedy = {
   type: 'words',
   fix: 'Make the later branch of the graph depend on the earlier: wait for its stream during the capture.',
 };
+
+export const READ_IN_STREAM_ORDER: Remedy = {
+  type: 'words',
+  fix: "Set the copy's `srcAccessOrder` to `cudaMemcpySrcAccessOrderStream`. With any other order it may read its source before the stream's earlier work has run.",
+};

@@ -7,6 +7,8 @@ import type { Block, Operation } from '../records.ts';
 /** The call behind an access. */
 export interface Call extends Pick<Operation, 'name' | 'operator' | 'stream' | 'time' | 'stack' | 'forwardStack'> {
   kind: Work['kind'] | 'release';
+  /** It is a copy that need not wait for its stream. */
+  runsAhead?: boolean;
   /** All that it accessed was seen. */
   watched?: boolean;
   /** For a node of a running graph, where and when it was captured; `stack` and `time` are then the launch's. */

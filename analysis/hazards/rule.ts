@@ -17,6 +17,7 @@ import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
 import type { Clock, Stamp } from '../ordering/clock.ts';
+import type { Gates } from '../ordering/gates.ts';
 import type { Block } from '../records.ts';
 import type { JournalWriter } from '../run/journal-writer.ts';
 import type { Call, PlacedAccess } from './placed-access.ts';
@@ -34,6 +35,7 @@ export interface RuleContext {
   ledger: Ledger;
   journal: JournalWriter;
   host: Readonly<Clock>;
+  gates: Gates;
   startsMidRun: boolean;
   seesAccesses: boolean;
   report(conflict: Conflict): void;

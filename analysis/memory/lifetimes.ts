@@ -4,6 +4,8 @@ import {
   type AcquireEvent,
   type Address,
   type AllocEvent,
+  type ArrayCreateEvent,
+  type ArrayDestroyEvent,
   type Coverage,
   type FreeEvent,
   NO_STACK,
@@ -16,6 +18,7 @@ import {
 } from '../events.ts';
 import type { AnalysisSink, Block, DeviceTotals, Segment } from '../records.ts';
 import { type Acquisition, AddressSpace, type Reservation, type Tenant } from './address-space.ts';
+import { Borrowers, takesMemory } from './borrowed.ts';
 import { Meter } from './meter.ts';
 import { type Range, RangeMap } from './range-map.ts';
 
@@ -41,6 +44,8 @@ export class Lifetimes {
   readonly #spaces = new Map<number, AddressSpace>();
   readonly #meters = new Map<number, Meter>();
   readonly #addressless: Block[] = [];
+  readonly #arrays = new Map<number, Block>();
+  readonly #borrowers = new Borrowers();
   /** Acquisitions not counted yet, since a pool claims its own in the very next event. */
   #unsettled = new Set<Acquisition>();
   readonly #opaqueBytes = new Map<string, number>();
@@ -74,7 +79,7 @@ export class Lifetimes {
     if (unsettled.size === 0) return;
     this.#unsettled = new Set();
     for (const { block, unclaimedBytes } of unsettled) {
-      if (unclaimedBytes > 0)
+      if (unclaimedBytes > 0 && takesMemory(block))
         this.meter(block.device).changeDirect(block.allocTime, unclaimedBytes, block.preexisting ? 0 : 1);
     }
   }
@@ -114,6 +119,7 @@ export class Lifetimes {
     };
     const acquisition = { start, end, event, block: tenant.block, tenant, unclaimedBytes: event.size };
     acquisitions.add(acquisition);
+    this.#borrowers.add(acquisition);
     this.#unsettled.add(acquisition);
     this.#changeOpaque(acquisition, event.size);
     this.#observer.movedIn(tenant);
@@ -127,8 +133,28 @@ export class Lifetimes {
     if (registration !== 'virtual') this.#unreserve(space, acquisition, time, stack);
     this.acquisitions.remove(acquisition);
     this.#changeOpaque(acquisition, -acquisition.unclaimedBytes);
-    if (acquisition.unclaimedBytes > 0) this.meter(device).changeDirect(time, -acquisition.unclaimedBytes, 0);
+    if (acquisition.unclaimedBytes > 0) this.settle();
+    const counted = takesMemory(acquisition.block) ? acquisition.unclaimedBytes : 0;
+    const change = (this.#borrowers.remove(acquisition)?.unclaimedBytes ?? 0) - counted;
+    if (change !== 0) this.meter(device).changeDirect(time, change, 0);
     if (acquisition.tenant !== null) this.#close(acquisition.tenant, time, stack);
+  }
+
+  createArray({ array, size, device, stack }: ArrayCreateEvent, time: Time): void {
+    this.meter(device).changeDirect(time, size, 1);
+    const facts = { address: null, requestedSize: size, size, device, stream: null, stack, time };
+    this.#arrays.set(
+      array,
+      this.#newBlock({ ...facts, registration: 'device', label: 'CUDA array' }, null, size, time),
+    );
+  }
+
+  destroyArray({ array, stack }: ArrayDestroyEvent, time: Time): void {
+    const block = this.#arrays.get(array);
+    if (block === undefined) return;
+    this.#arrays.delete(array);
+    this.meter(block.device).changeDirect(time, -block.size, 0);
+    this.#sink.block({ ...block, freeTime: time, freeStack: stack, reusableTime: time });
   }
 
   addSegment(event: SegmentAddEvent, time: Time): Reservation {
@@ -222,7 +248,9 @@ export class Lifetimes {
       ...[...this.#spaces.values()].flatMap((space) => space.tenants.all()),
       ...this.acquisitions.all().flatMap((acquisition) => acquisition.tenant ?? []),
     ];
-    return [...this.#addressless, ...tenants.map((tenant) => tenant.block)].sort((a, b) => a.id - b.id);
+    return [...this.#addressless, ...this.#arrays.values(), ...tenants.map((tenant) => tenant.block)].sort(
+      (a, b) => a.id - b.id,
+    );
   }
 
   liveSegments(): Segment[] {
@@ -287,8 +315,8 @@ export class Lifetimes {
     return blockSize(requested, hole, { smallPool: rounded <= SMALL_REQUEST_LIMIT, expandable: false }, settings);
   }
 
-  #changeOpaque({ event: { opaqueOwner: name } }: Acquisition, bytes: number): void {
-    if (name !== undefined) this.#opaqueBytes.set(name, (this.#opaqueBytes.get(name) ?? 0) + bytes);
+  #changeOpaque({ event: { opaqueOwner: name, borrowed } }: Acquisition, bytes: number): void {
+    if (name !== undefined && !borrowed) this.#opaqueBytes.set(name, (this.#opaqueBytes.get(name) ?? 0) + bytes);
   }
 
   #claim(acquisition: Acquisition, bytes: number, time: Time): void {
@@ -296,7 +324,8 @@ export class Lifetimes {
     const counted = !this.#unsettled.has(acquisition);
     acquisition.unclaimedBytes -= claimed;
     this.#changeOpaque(acquisition, -claimed);
-    if (counted && claimed > 0) this.meter(acquisition.event.device).changeDirect(time, -claimed, 0);
+    if (counted && claimed > 0 && takesMemory(acquisition.block))
+      this.meter(acquisition.event.device).changeDirect(time, -claimed, 0);
     if (acquisition.unclaimedBytes > 0 || acquisition.tenant === null) return;
     // Operations may refer to it by now, so it stays in the record as a block that ended here.
     if (counted) this.#close(acquisition.tenant, time, NO_STACK, false);

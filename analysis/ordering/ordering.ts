@@ -1,6 +1,10 @@
 // CUDA's happens-before relation, kept as vector clocks.
 import type { StreamEvent, StreamId, SyncScope, Time } from '../events.ts';
 import { Clock, join, joinStamp, type Stamp } from './clock.ts';
+import { Gates } from './gates.ts';
+
+/** Beyond this many timelines, a gate no longer begins a new one. */
+const MOST_TIMELINES_FOR_GATES = 1024;
 
 /** A place where work is queued: the end of a stream, or a node of a running graph. */
 export interface Cursor {
@@ -26,6 +30,8 @@ interface Context {
   legacy: Clock;
   /** Blocking streams with work that the legacy stream has yet to wait for. */
   blockers: Set<Stream>;
+  /** For a green context, the primary one. */
+  parent?: Context;
 }
 
 export interface Snapshot {
@@ -42,6 +48,7 @@ export interface Snapshot {
 export class Ordering {
   /** What the host knows to be complete. There is one for the process, since its locks are invisible. */
   readonly host = new Clock();
+  readonly gates = new Gates();
   /** The last tick of each timeline. */
   readonly #ends: number[] = [];
   /** The same as a clock, but for the timeline of the latest operation. */
@@ -51,9 +58,12 @@ export class Ordering {
   readonly #contexts = new Map<number, Context>();
   readonly #events = new Map<number, Snapshot>();
 
-  addStream(event: Pick<StreamEvent, 'id' | 'device' | 'context' | 'flavor'>): void {
+  addStream(event: Pick<StreamEvent, 'id' | 'device' | 'context' | 'parentContext' | 'flavor'>): void {
     const context = this.#context(event.context);
     context.device = event.device;
+    if (event.parentContext !== undefined && event.parentContext !== event.context) {
+      context.parent = this.#context(event.parentContext);
+    }
     const clock = event.flavor === 'legacy' ? context.legacy : new Clock();
     const stream = { clock, timeline: 0, flavor: event.flavor, context, isBusy: false };
     this.#streams.set(event.id, stream);
@@ -67,6 +77,7 @@ export class Ordering {
     stream.isBusy = true;
     join(clock, this.host);
     join(clock, context.floor);
+    if (context.parent !== undefined) join(clock, context.parent.floor);
     if (flavor === 'legacy') {
       this.#catchUpLegacy(context);
     } else if (flavor !== 'non-blocking') {
@@ -85,10 +96,39 @@ export class Ordering {
       timeline = clock.firstLevelWith(this.everything);
       if (timeline < 0) timeline = ends.length;
     }
+    return this.#extend(timeline, cursor);
+  }
+
+  /**
+   * A stream waits for a signal that may yet be queued. What lies behind the wait goes on another timeline, since a
+   * block's history keeps only the last of a timeline's equal accesses.
+   */
+  addGate(id: number, stream: StreamId): void {
+    const cursor = this.enqueue(stream);
+    const idle = this.host.firstLevelWith(this.everything);
+    const timeline = idle < 0 ? this.#ends.length : idle;
+    this.gates.add(id, timeline < MOST_TIMELINES_FOR_GATES ? this.#extend(timeline, cursor) : this.advance(cursor));
+  }
+
+  openGate(id: number, event: number): void {
+    const signal = this.#events.get(event);
+    if (signal !== undefined) this.gates.open(id, signal.clock, this.#clocks());
+  }
+
+  *#clocks(): Iterable<Clock> {
+    for (const { clock } of this.#streams.values()) yield clock;
+    for (const { clock } of this.#events.values()) yield clock;
+    for (const { queued, floor } of this.#contexts.values()) yield* [queued, floor];
+  }
+
+  #extend(timeline: number, cursor: Cursor): Stamp {
+    const ends = this.#ends;
+    const { clock } = cursor;
     if (timeline !== this.#latest.timeline) joinStamp(this.#settledEnds, this.#latest);
     const stamp = (this.#latest = { timeline, tick: (ends[timeline] = (ends[timeline] ?? 0) + 1) });
     joinStamp(clock, stamp);
     cursor.timeline = timeline;
+    if (this.gates.any) this.gates.place(stamp, clock);
     return stamp;
   }
 
@@ -104,14 +144,19 @@ export class Ordering {
   snapshot(scope: SyncScope): Clock {
     if ('stream' in scope) return this.enqueue(scope.stream).clock.copy();
     const context = this.#context(scope.context);
-    const { queued, busy, floor, legacy } = context;
-    for (const part of [this.host, floor, legacy]) join(queued, part);
+    const queued = this.#gather(context);
+    for (const green of this.#contexts.values()) if (green.parent === context) join(queued, this.#gather(green));
+    return queued.copy();
+  }
+
+  #gather({ queued, busy, floor, legacy, parent }: Context): Clock {
+    for (const part of [this.host, floor, legacy, parent?.floor]) join(queued, part);
     for (const stream of busy) {
       join(queued, stream.clock);
       stream.isBusy = false;
     }
     busy.clear();
-    return queued.copy();
+    return queued;
   }
 
   /** What the host knows after synchronising. That queues nothing, so a blocking stream does not wait for the legacy one. */
@@ -120,6 +165,7 @@ export class Ordering {
     if (stream === undefined || stream.flavor === 'legacy') return this.snapshot(scope);
     const clock = stream.clock.copy();
     join(clock, stream.context.floor);
+    join(clock, stream.context.parent?.floor);
     return clock;
   }
 
@@ -143,14 +189,18 @@ export class Ordering {
 
   hostWait(clock: Readonly<Clock>): void {
     join(this.host, clock);
+    if (this.gates.any) this.gates.giveUpBefore(this.host);
   }
 
   contextsOn(device: number): number[] {
     return [...this.#contexts.values()].filter((context) => context.device === device).map((context) => context.id);
   }
 
-  destroyContext(context: number): void {
-    this.#contexts.delete(context);
+  /** Destroying a green context does not wait for it. */
+  destroyContext(id: number): void {
+    const context = this.#contexts.get(id);
+    if (context?.parent !== undefined) join(context.parent.queued, this.#gather(context));
+    this.#contexts.delete(id);
   }
 
   destroyEvent(event: number): void {

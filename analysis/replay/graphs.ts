@@ -24,6 +24,8 @@ import { oncePerBlock } from './once-per-block.ts';
 const UNKNOWN_GRAPH = 'A graph was launched that was built before the recording began, so its work was not checked.';
 const HOST_NODES = 'A graph has host nodes, whose signals are unseen; its launches were taken as awaited.';
 
+const GRAPH_FREE = { type: 'release', method: 'free-async', error: null, size: null, context: 0 } as const;
+
 /** A captured pointer and the block that it meant. Null stands for memory that the graph allocates as it runs. */
 interface Binding {
   pointer: AdmittedAccess;
@@ -36,7 +38,7 @@ interface Node {
   bindings: Binding[];
 }
 
-interface Executable extends Required<Pick<GraphExecEvent, 'rebindsAtLaunch' | 'runsOnHost'>> {
+interface Executable extends Required<Pick<GraphExecEvent, 'rebindsAtLaunch' | 'runsOnHost' | 'freesAtLaunch'>> {
   steps: { node: Node | undefined; after: number[]; startsEarly?: boolean }[];
   /** Launches of one executable never overlap. */
   lastLaunch: Clock;
@@ -77,11 +79,18 @@ export class Graphs {
     this.#nodes.set(node, described);
   }
 
-  instantiate({ exec, steps, rebindsAtLaunch = false, runsOnHost = false }: GraphExecEvent): void {
+  instantiate({
+    exec,
+    steps,
+    rebindsAtLaunch = false,
+    runsOnHost = false,
+    freesAtLaunch = false,
+  }: GraphExecEvent): void {
     this.#executables.set(exec, {
       steps: steps.map((step) => ({ ...step, node: this.#node(step.node) })),
       rebindsAtLaunch,
       runsOnHost,
+      freesAtLaunch,
       lastLaunch: this.#executables.get(exec)?.lastLaunch ?? new Clock(),
     });
   }
@@ -110,6 +119,7 @@ export class Graphs {
     }
     join(stream.clock, executable.lastLaunch);
     const launch: Launch = { event, time, accessed: [] };
+    if (executable.freesAtLaunch) this.#freeWhatIsLeft(executable, stream, launch);
     const footprints = new Map(event.footprints?.map((footprint) => [footprint.step, footprint]));
     const cursors: Cursor[] = [];
     for (const { node, after, startsEarly } of executable.steps) {
@@ -127,6 +137,16 @@ export class Graphs {
       ordering.hostWait(stream.clock);
     }
     return oncePerBlock(launch.accessed);
+  }
+
+  #freeWhatIsLeft({ steps }: Executable, cursor: Cursor, { event: { stream, stack }, time }: Launch): void {
+    const { lifetimes, memory } = this.#parts;
+    for (const { node } of steps) {
+      if (node?.action.does !== 'alloc') continue;
+      const { address } = node.action;
+      if (lifetimes.acquisitions.startingAt(address)?.event.registration !== 'graph-private') continue;
+      memory.release({ ...GRAPH_FREE, call: 'graph launch', address, time, stream, stack }, time, cursor);
+    }
   }
 
   #node(id: number | null): Node | undefined {
@@ -158,10 +178,8 @@ export class Graphs {
         const device = { registration: 'graph-private', call: 'graph allocation node' } as const;
         return memory.acquire({ ...action, ...device, type: 'acquire', time, stream }, time, cursor);
       }
-      case 'free': {
-        const call = { method: 'free-async', call: 'graph free node', error: null, size: null, context: 0 } as const;
-        return memory.release({ ...action, ...call, type: 'release', time, stream }, time, cursor);
-      }
+      case 'free':
+        return memory.release({ ...action, ...GRAPH_FREE, call: 'graph free node', time, stream }, time, cursor);
       case 'record':
         journal.record(action.event, cursor.clock);
         return ordering.record(action.event, { clock: cursor.clock.copy(), stream, time });

@@ -62,15 +62,18 @@ export class Streams {
   work(event: WorkEvent, time: Time): void {
     const ordering = this.#ordering;
     const { kind, name, operator, stream, stack, forwardStack, peerContexts } = event;
-    const cursor = ordering.enqueue(stream);
+    const queue = ordering.enqueue(stream);
+    const runsAhead = kind === 'copy' && event.startsEarly === true;
+    const cursor = runsAhead ? { clock: ordering.host.copy(), timeline: 0 } : queue;
     peerContexts?.forEach((context) => ordering.serialise(cursor, context));
     if (event.hostWaits === 'earlier-work') ordering.hostWait(cursor.clock);
     const footprint = event.footprints?.[0];
-    const call = { kind, name, operator, stream, time, stack, forwardStack, watched: footprint?.complete };
+    const call = { kind, name, operator, stream, time, stack, forwardStack, watched: footprint?.complete, runsAhead };
     const accessed: BlockAccess[] = [];
     this.#checker.checkWork({ call, stamp: ordering.advance(cursor), clock: cursor.clock, accessed }, event, footprint);
     const accesses = accessed.length > MOST_LISTED_RUNS && footprint ? oncePerBlock(accessed) : accessed;
     peerContexts?.forEach((context) => ordering.serialise(cursor, context));
+    if (runsAhead) join(queue.clock, cursor.clock);
     if (event.hostWaits === 'completion') ordering.hostWait(cursor.clock);
     const id = this.#nextOperation++;
     this.#sink.operation({ id, time, kind, stream, name, operator, stack, forwardStack, waitsFor: null, accesses });
@@ -97,11 +100,14 @@ export class Streams {
     this.list({ kind: 'event-record', name: 'record event', stream, stack }, time);
   }
 
-  wait({ event, scope, stack }: EventWaitEvent, time: Time): void {
+  wait({ event, scope, stack, gate }: EventWaitEvent, time: Time): void {
     const waitedFor = event === null ? undefined : this.#ordering.recorded(event);
     this.#ordering.wait(scope, waitedFor?.clock);
     if (event === null || this.#sharedEvents.has(event)) this.#waitForOutside(event, scope, stack);
     if (event === null) this.#checker.waitingUnseen(streamOf(scope));
+    // A write that was over before the wait was queued may have been undone since, by a kernel or the host.
+    const mayAwaitLaterSignal = waitedFor === undefined || this.#ordering.host.covers(waitedFor.clock);
+    if (gate !== undefined && 'stream' in scope && mayAwaitLaterSignal) this.#ordering.addGate(gate, scope.stream);
     this.list({ kind: 'event-wait', name: 'wait for event', stream: streamOf(scope), stack, waitedFor }, time);
   }
 

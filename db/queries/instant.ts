@@ -1,4 +1,5 @@
 // What held memory at one instant. A block does so from its allocation until it is reusable.
+import { takesMemory } from '../../analysis/memory/borrowed.ts';
 import { baseName, formatAddress } from '../../analysis/units.ts';
 import { globalId } from '../ids.ts';
 import { SPAN } from '../tiles/layout.ts';
@@ -84,7 +85,8 @@ export function usageByStack(trace: StoredTrace, request: Instant & { filter?: B
 /** The blocks that count in a device's allocated level. */
 export function allocatedAt(trace: StoredTrace, device: DeviceView, time: number): LiveBlock[] {
   return blocksAt(trace, { ...device, time }).filter(
-    ({ freeTime, shared }) => (!device.peaks.allocated || freeTime > time) && (!device.pooled || shared.pool !== null),
+    ({ freeTime, shared }) =>
+      (!device.peaks.allocated || freeTime > time) && (shared.pool !== null || (!device.pooled && takesMemory(shared))),
   );
 }
 

@@ -1,5 +1,12 @@
 import { firstCommonBytes, leaveOpen, SharedBytes } from '../../evidence/shared-bytes.ts';
-import { bytesOf, raceSides, type Report, WAIT_INSIDE_GRAPH } from '../../findings/report.ts';
+import {
+  bytesOf,
+  raceSides,
+  READ_IN_STREAM_ORDER,
+  type Remedy,
+  type Report,
+  WAIT_INSIDE_GRAPH,
+} from '../../findings/report.ts';
 import { better, type PlacedAccess, type Span } from '../placed-access.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 
@@ -10,6 +17,11 @@ interface Rival {
 
 const mayShareBytes = (a: PlacedAccess, b: PlacedAccess): boolean => firstCommonBytes(a, b) !== 'none';
 
+function remedyFor({ call: first }: PlacedAccess, { call: second }: PlacedAccess): Remedy {
+  if (first.time === second.time) return WAIT_INSIDE_GRAPH;
+  return second.runsAhead ? READ_IN_STREAM_ORDER : { type: 'order' };
+}
+
 function race({ access: first, shared }: Rival, second: PlacedAccess): Report {
   return {
     kind: 'stream-race',
@@ -17,13 +29,19 @@ function race({ access: first, shared }: Rival, second: PlacedAccess): Report {
     message: 'Two streams access the same bytes in no fixed order, and at least one of them writes.',
     ...bytesOf(second.block, shared.from, shared.to),
     ...raceSides(first, second, 'the block'),
-    remedy: first.call.time === second.call.time ? WAIT_INSIDE_GRAPH : { type: 'order' },
+    remedy: remedyFor(first, second),
   };
 }
 
 /** Unordered accesses to overlapping bytes of one block, at least one of them known to write. */
-export function streamRace({ ledger, report, followRace }: RuleContext): Rule {
+export function streamRace({ ledger, gates, report, followRace }: RuleContext): Rule {
   const evidence = new SharedBytes();
+
+  function awaitSignal(earlier: PlacedAccess, access: PlacedAccess, shared: Span | 'unknown'): void {
+    const unknown = () => leaveOpen(ledger, earlier, access);
+    const unordered = shared === 'unknown' ? unknown : () => report(race({ access: earlier, shared }, access));
+    gates.hold(earlier, access, { unordered, unknown });
+  }
 
   return {
     accessed({ occupancy, access, clock }) {
@@ -35,12 +53,15 @@ export function streamRace({ ledger, report, followRace }: RuleContext): Rule {
       for (const earlier of unordered) {
         const shared = evidence.raceOf(earlier, access);
         const { timeline } = earlier;
-        if (shared === 'unknown') {
+        if (shared === 'none') continue;
+        if (gates.mayOrder(earlier, access)) {
+          awaitSignal(earlier, access, shared);
+        } else if (shared === 'unknown') {
           suspects.set(
             timeline,
             better(suspects.get(timeline), earlier, (suspect) => suspect),
           );
-        } else if (shared !== 'none') {
+        } else {
           rivals.set(
             timeline,
             better(rivals.get(timeline), { access: earlier, shared }, (rival) => rival.access),

@@ -36,7 +36,8 @@ function without(gaps: readonly Span[], { from, to }: Span): Span[] {
  * A kernel read bytes that nothing had written. Programs do that harmlessly, and mask the values, so it is an error
  * only where the values are seen to matter. Otherwise it is an open question.
  */
-export function uninitialisedRead({ catalog, shadow, lifetimes, ledger, seesAccesses, report }: RuleContext): Rule {
+export function uninitialisedRead(context: RuleContext): Rule {
+  const { catalog, shadow, lifetimes, ledger, gates, seesAccesses, report } = context;
   /** Blocks that were computed from such bytes, by operators that use every element. */
   const tainted = new Map<Block, Origin>();
   let carried: Origin | undefined;
@@ -65,6 +66,8 @@ export function uninitialisedRead({ catalog, shadow, lifetimes, ledger, seesAcce
   function judge(access: PlacedAccess, gap: Span): void {
     const { block, call } = access;
     if (ledger.missedWork || (access.mode === 'read-write' && MAY_IGNORE_OUTPUT.test(call.operator ?? ''))) return;
+    // What fills the block may yet be queued.
+    if (gates.holdsBack(access)) return;
     // A framework reads its own empty buffers on purpose, as when it warms a graph up.
     const [allocator] = catalog.frames(block.allocStack);
     if (allocator?.language === 'python' && isLibraryFrame(allocator)) return;

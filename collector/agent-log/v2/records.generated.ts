@@ -46,6 +46,9 @@ export const TAGS = {
   card: 40,
   job: 41,
   exit: 42,
+  'gate-open': 43,
+  'array-create': 44,
+  'array-destroy': 45,
 };
 
 const LANGUAGE_VALUES = ['python', 'native', 'device', 'operator'] as const;
@@ -206,7 +209,7 @@ export function readDevice(fields: Fields): Events.DeviceEvent {
   return result;
 }
 
-export function readStream(fields: Fields, ids: Declarations) {
+export function readStream(fields: Fields, ids: Declarations): Omit<Events.StreamEvent, 'type'> {
   const id = fields.integer();
   const device = fields.device();
   const context = fields.integer();
@@ -214,7 +217,10 @@ export function readStream(fields: Fields, ids: Declarations) {
   const handle = fields.address();
   const thread = fields.integer() || null;
   const stack = ids.stack();
-  return { id, device, context, flavor, handle, thread, stack } as const;
+  const parentContext = fields.atEnd ? null : fields.integer();
+  const result: Omit<Events.StreamEvent, 'type'> = { id, device, context, flavor, handle, thread, stack };
+  if (parentContext) result.parentContext = parentContext;
+  return result;
 }
 
 export function readPool(fields: Fields) {
@@ -253,6 +259,8 @@ export function readAcquire(fields: Fields, ids: Declarations): Events.AcquireEv
   const stack = ids.stack();
   const opaqueOwner = ids.string();
   const preexisting = (flags & 1) !== 0;
+  const borrowed = (flags & 2) !== 0;
+  const physical = fields.atEnd ? null : fields.integer();
   const result: Events.AcquireEvent = {
     type: 'acquire',
     time: fields.time,
@@ -266,6 +274,8 @@ export function readAcquire(fields: Fields, ids: Declarations): Events.AcquireEv
   };
   if (opaqueOwner) result.opaqueOwner = opaqueOwner;
   if (preexisting) result.preexisting = preexisting;
+  if (borrowed) result.borrowed = borrowed;
+  if (physical) result.physical = physical;
   return result;
 }
 
@@ -447,8 +457,10 @@ export function readEventWait(fields: Fields, ids: Declarations): Events.EventWa
   const scope = ids.queue();
   const stack = ids.stack();
   const sequence = fields.atEnd ? null : fields.integer();
+  const gate = fields.atEnd ? null : fields.integer();
   const result: Events.EventWaitEvent = { type: 'event-wait', time: fields.time, event, scope, stack };
   if (sequence) result.sequence = sequence;
+  if (gate) result.gate = gate;
   return result;
 }
 
@@ -502,11 +514,13 @@ export function readGraphExec(fields: Fields): Events.GraphExecEvent {
   const exec = fields.integer();
   const rebindsAtLaunch = (flags & 1) !== 0;
   const runsOnHost = (flags & 2) !== 0;
+  const freesAtLaunch = (flags & 4) !== 0;
   const steps = [];
   for (let left = fields.count(); left > 0; left--) steps.push(readStep(fields));
   const result: Events.GraphExecEvent = { type: 'graph-exec', time: fields.time, exec, steps };
   if (rebindsAtLaunch) result.rebindsAtLaunch = rebindsAtLaunch;
   if (runsOnHost) result.runsOnHost = runsOnHost;
+  if (freesAtLaunch) result.freesAtLaunch = freesAtLaunch;
   return result;
 }
 
@@ -649,6 +663,26 @@ export function readExit(fields: Fields): Events.ExitEvent {
   return { type: 'exit', time: fields.time, status };
 }
 
+export function readGateOpen(fields: Fields): Events.GateOpenEvent {
+  const gate = fields.integer();
+  const event = fields.integer();
+  return { type: 'gate-open', gate, event };
+}
+
+export function readArrayCreate(fields: Fields, ids: Declarations): Events.ArrayCreateEvent {
+  const array = fields.integer();
+  const size = fields.integer();
+  const device = fields.device();
+  const stack = ids.stack();
+  return { type: 'array-create', time: fields.time, array, size, device, stack };
+}
+
+export function readArrayDestroy(fields: Fields, ids: Declarations): Events.ArrayDestroyEvent {
+  const array = fields.integer();
+  const stack = ids.stack();
+  return { type: 'array-destroy', time: fields.time, array, stack };
+}
+
 /** The records that are events as they stand. */
 export const EVENT_READERS = {
   device: readDevice,
@@ -682,4 +716,7 @@ export const EVENT_READERS = {
   card: readCard,
   job: readJob,
   exit: readExit,
+  'gate-open': readGateOpen,
+  'array-create': readArrayCreate,
+  'array-destroy': readArrayDestroy,
 };

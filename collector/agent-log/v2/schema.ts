@@ -115,6 +115,7 @@ export interface RecordLayout extends Layout {
 }
 
 const OPTIONAL_FLAG: Field = { type: 'flag', optional: true };
+const TRAILING_ID: Field = { type: 'id', trailing: true, optional: true };
 const SEQUENCE: Field = { type: 'sequence', trailing: true, optional: true };
 
 /** A group that is no list's item adds its fields to the record, and has to end it. */
@@ -198,14 +199,18 @@ export const RECORDS: Record<string, RecordLayout> = {
       uuid: { type: 'text?', trailing: true, optional: true },
     },
   },
-  stream: declaration(7, {
-    device: 'device',
-    context: 'id',
-    flavor: 'Flavor',
-    handle: 'address',
-    thread: 'id?',
-    stack: 'stack',
-  }),
+  stream: {
+    reads: "Omit<Events.StreamEvent, 'type'>",
+    ...declaration(7, {
+      device: 'device',
+      context: 'id',
+      flavor: 'Flavor',
+      handle: 'address',
+      thread: 'id?',
+      stack: 'stack',
+      parentContext: TRAILING_ID,
+    }),
+  },
   pool: declaration(8, { allocator: 'Allocator', name: 'text', graphPrivate: 'flag' }),
   settings: { tag: 9, untimed: true, fields: { conf: 'text' } },
   note: {
@@ -230,6 +235,8 @@ export const RECORDS: Record<string, RecordLayout> = {
       stack: 'stack',
       opaqueOwner: { type: 'string', optional: true },
       preexisting: OPTIONAL_FLAG,
+      borrowed: OPTIONAL_FLAG,
+      physical: TRAILING_ID,
     },
   },
   release: {
@@ -301,7 +308,10 @@ export const RECORDS: Record<string, RecordLayout> = {
     },
   },
   'event-record': { tag: 22, fields: { event: 'id', scope: 'queue', stack: 'stack', sequence: SEQUENCE } },
-  'event-wait': { tag: 23, fields: { event: 'id?', scope: 'queue', stack: 'stack', sequence: SEQUENCE } },
+  'event-wait': {
+    tag: 23,
+    fields: { event: 'id?', scope: 'queue', stack: 'stack', sequence: SEQUENCE, gate: TRAILING_ID },
+  },
   'host-sync': {
     tag: 24,
     fields: {
@@ -325,6 +335,7 @@ export const RECORDS: Record<string, RecordLayout> = {
       exec: 'id',
       rebindsAtLaunch: OPTIONAL_FLAG,
       runsOnHost: OPTIONAL_FLAG,
+      freesAtLaunch: OPTIONAL_FLAG,
       steps: { type: 'step', list: true },
     },
   },
@@ -393,4 +404,7 @@ export const RECORDS: Record<string, RecordLayout> = {
   },
   job: { tag: 41, untimed: true, fields: { worldSize: 'id' } },
   exit: { tag: 42, fields: { status: 'id' } },
+  'gate-open': { tag: 43, untimed: true, fields: { gate: 'id', event: 'id' } },
+  'array-create': { tag: 44, fields: { array: 'id', size: 'size', device: 'device', stack: 'stack' } },
+  'array-destroy': { tag: 45, fields: { array: 'id', stack: 'stack' } },
 };

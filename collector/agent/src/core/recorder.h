@@ -44,6 +44,7 @@ struct DriverMemory {
   int device;
   Registration registration;
   StackId stack = kNoStack;
+  bool isFromManagedPool = false;
 };
 // The live driver allocation or mapping that holds `address`.
 bool findDriverMemory(Address address, DriverMemory& found);

@@ -60,6 +60,8 @@ const Owner* callingOwner() {
 
 }  // namespace
 
+bool callerIsNccl() { return contains(callingModule(), "/libnccl"); }
+
 bool callerRevalidatesGraphs() {
   const Owner* owner = callingOwner();
   return owner && owner->revalidatesGraphs;

@@ -15,4 +15,6 @@ std::string_view opaqueOwnerOf(Registration registration);
 // moved. So a node that it leaves alone is right, even if its buffer was freed and allocated again.
 bool callerRevalidatesGraphs();
 
+bool callerIsNccl();
+
 }  // namespace memlane

@@ -15,7 +15,6 @@ namespace {
 
 struct Registry {
   std::map<CUcontext, ContextInfo> contexts;
-  std::set<CUcontext> greenContexts;
   std::map<int, ContextInfo> primaryContexts;
   std::set<int> describedDevices;
   ContextId contextCount = 0;
@@ -89,28 +88,31 @@ ContextInfo contextOf(CUcontext context) {
   return contexts[context];
 }
 
-void onGreenContextCreated(CUgreenCtx green, CUdevice device) {
+void onGreenContextCreated(CUgreenCtx green, CUdevice device, unsigned flags) {
   describeDevice(device);
   Lock lock;
   Registry& registry = processState<Registry>();
-  registry.contexts[asContext(green)] = primaryContext(device);
-  registry.greenContexts.insert(asContext(green));
+  const ContextId parent = primaryContext(device).id;
+  const bool hasDefaultStream = flags & CU_GREEN_CTX_DEFAULT_STREAM;
+  registry.contexts[asContext(green)] = {++registry.contextCount, device, parent, hasDefaultStream};
 }
 
 void onGreenContextConverted(CUcontext context, CUgreenCtx green) {
-  ContextInfo primary = contextOf(asContext(green));
+  ContextInfo info = contextOf(asContext(green));
   Lock lock;
-  Registry& registry = processState<Registry>();
-  registry.contexts[context] = primary;
-  registry.greenContexts.insert(context);
+  processState<Registry>().contexts[context] = info;
 }
 
 ContextInfo forgetContext(CUcontext context) {
   Lock lock;
   Registry& registry = processState<Registry>();
   auto entry = registry.contexts.extract(context);
-  if (registry.greenContexts.erase(context) || !entry) return {};
+  if (!entry) return {};
   ContextInfo info = entry.mapped();
+  // A green context has two handles.
+  for (auto next = registry.contexts.begin(); next != registry.contexts.end();) {
+    next = next->second.id == info.id ? registry.contexts.erase(next) : std::next(next);
+  }
   if (registry.primaryContexts[info.device].id == info.id) registry.primaryContexts.erase(info.device);
   return info;
 }

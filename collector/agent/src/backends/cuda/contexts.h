@@ -13,6 +13,12 @@ namespace memlane {
 struct ContextInfo {
   ContextId id = 0;
   int device = 0;
+  // For a green context, the primary one. That owns its memory, and its records and waits cover the green one's.
+  ContextId parent = 0;
+  // Without it, the null stream is the parent's.
+  bool hasDefaultStream = true;
+
+  ContextId owner() const { return parent ? parent : id; }
 };
 
 // May query the driver. Without a context it gives id 0.
@@ -23,8 +29,7 @@ ContextInfo primaryContext(int device);
 std::vector<ContextId> liveContexts();
 
 void onContextCreated(CUcontext context, CUdevice device, bool primary);
-// A green context is a share of its device's primary context, and is treated as that.
-void onGreenContextCreated(CUgreenCtx green, CUdevice device);
+void onGreenContextCreated(CUgreenCtx green, CUdevice device, unsigned flags);
 void onGreenContextConverted(CUcontext context, CUgreenCtx green);
 inline CUcontext asContext(CUgreenCtx green) { return reinterpret_cast<CUcontext>(green); }
 // Returns what the context was, if it was known.

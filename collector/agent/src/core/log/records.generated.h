@@ -143,7 +143,7 @@ template <class Group>
   record.write();
 }
 
-[[gnu::always_inline]] inline void stream(uint32_t id, int device, uint32_t context, Flavor flavor, Address handle, uint32_t thread, StackId stack) {
+[[gnu::always_inline]] inline void stream(uint32_t id, int device, uint32_t context, Flavor flavor, Address handle, uint32_t thread, StackId stack, uint32_t parentContext) {
   Record record(7);
   record.untimed();
   record.number(id);
@@ -153,6 +153,7 @@ template <class Group>
   record.address(handle);
   record.number(thread);
   record.number(stack);
+  if (static_cast<bool>(parentContext)) record.number(parentContext);
   record.write();
 }
 
@@ -183,10 +184,11 @@ template <class Group>
   record.write();
 }
 
-[[gnu::always_inline]] inline void acquire(Address address, uint64_t size, int device, Registration registration, StringId call, StreamId stream, StackId stack, StringId opaqueOwner, bool preexisting) {
+[[gnu::always_inline]] inline void acquire(Address address, uint64_t size, int device, Registration registration, StringId call, StreamId stream, StackId stack, StringId opaqueOwner, bool preexisting, bool borrowed, uint32_t physical) {
   Record record(11);
   record.now();
-  record.number(bitsOf(preexisting) << 0);
+  record.number(bitsOf(preexisting) << 0 |
+                bitsOf(borrowed) << 1);
   record.address(address);
   record.number(size);
   record.device(device);
@@ -195,6 +197,7 @@ template <class Group>
   record.number(stream);
   record.number(stack);
   record.number(opaqueOwner);
+  if (static_cast<bool>(physical)) record.number(physical);
   record.write();
 }
 
@@ -329,14 +332,15 @@ template <class Body>
   record.write();
 }
 
-[[gnu::always_inline]] inline void eventWait(uint32_t event, Scope scope, StackId stack) {
+[[gnu::always_inline]] inline void eventWait(uint32_t event, Scope scope, StackId stack, uint32_t gate) {
   Record record(23);
   record.now();
   const uint64_t sequence = sequenceIfSharing();
   record.number(event);
   record.scope(scope);
   record.number(stack);
-  if (static_cast<bool>(sequence)) record.number(sequence);
+  record.number(sequence);
+  if (static_cast<bool>(gate)) record.number(gate);
   record.write();
 }
 
@@ -370,11 +374,12 @@ template <class Body>
 }
 
 template <class Steps>
-[[gnu::always_inline]] inline void graphExec(uint32_t exec, bool rebindsAtLaunch, bool runsOnHost, const Steps& steps) {
+[[gnu::always_inline]] inline void graphExec(uint32_t exec, bool rebindsAtLaunch, bool runsOnHost, bool freesAtLaunch, const Steps& steps) {
   Record record(27);
   record.now();
   record.number(bitsOf(rebindsAtLaunch) << 0 |
-                bitsOf(runsOnHost) << 1);
+                bitsOf(runsOnHost) << 1 |
+                bitsOf(freesAtLaunch) << 2);
   record.number(exec);
   record.number(static_cast<uint32_t>(steps.size()));
   for (const auto& item : steps) {
@@ -546,6 +551,32 @@ template <class Libraries>
   Record record(42);
   record.now();
   record.number(status);
+  record.write();
+}
+
+[[gnu::always_inline]] inline void gateOpen(uint32_t gate, uint32_t event) {
+  Record record(43);
+  record.untimed();
+  record.number(gate);
+  record.number(event);
+  record.write();
+}
+
+[[gnu::always_inline]] inline void arrayCreate(uint32_t array, uint64_t size, int device, StackId stack) {
+  Record record(44);
+  record.now();
+  record.number(array);
+  record.number(size);
+  record.device(device);
+  record.number(stack);
+  record.write();
+}
+
+[[gnu::always_inline]] inline void arrayDestroy(uint32_t array, StackId stack) {
+  Record record(45);
+  record.now();
+  record.number(array);
+  record.number(stack);
   record.write();
 }
 

@@ -39,6 +39,7 @@ struct Exec : Plan {
   bool managesMemory = false;
   bool runsOnHost = false;
   bool rebindsAtLaunch = false;
+  bool freesAtLaunch = false;
   // Some version of one of its nodes has.
   bool usesPinned = false;
 };
@@ -48,8 +49,14 @@ struct Execs {
   uint32_t count = 0;
 };
 
+struct Dependent {
+  CUgraphNode node;
+  // Otherwise it waits only until the kernel has begun, and so for what the kernel waits for.
+  bool awaitsEnd;
+};
+
 struct Vertex {
-  std::vector<CUgraphNode> dependents;
+  std::vector<Dependent> dependents;
   size_t unplacedDependencies = 0;
   std::vector<uint32_t> after;
   bool startsEarly = false;
@@ -63,9 +70,11 @@ std::unordered_map<CUgraphNode, Vertex> verticesOf(CUgraph graph) {
   if (count) driver().graphEdges(graph, from.data(), to.data(), data.data(), &count);
   std::unordered_map<CUgraphNode, Vertex> vertices;
   for (size_t i = 0; i < count; i++) {
-    vertices[from[i]].dependents.push_back(to[i]);
+    const bool isProgrammatic = data[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+    const bool awaitsEnd = isProgrammatic || data[i].from_port != CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER;
+    vertices[from[i]].dependents.push_back({to[i], awaitsEnd});
     vertices[to[i]].unplacedDependencies++;
-    vertices[to[i]].startsEarly |= data[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+    vertices[to[i]].startsEarly |= isProgrammatic;
   }
   return vertices;
 }
@@ -90,9 +99,14 @@ std::vector<uint32_t> flatten(CUgraph graph, const std::vector<uint32_t>& start,
     uint32_t step = plan.stepOfNode[handle] = append(nodeOf(handle), std::move(vertex.after));
     plan.steps[step].startsEarly = vertex.startsEarly;
     if (CUgraph child = childGraphOf(handle)) step = append(nullptr, flatten(child, {step}, plan));
-    if (vertex.dependents.empty()) ends.push_back(step);
-    for (CUgraphNode dependent : vertex.dependents) {
-      vertices[dependent].after.push_back(step);
+    const auto& dependents = vertex.dependents;
+    if (std::none_of(dependents.begin(), dependents.end(), [](auto& each) { return each.awaitsEnd; })) {
+      ends.push_back(step);
+    }
+    for (auto [dependent, awaitsEnd] : dependents) {
+      std::vector<uint32_t>& after = vertices[dependent].after;
+      if (awaitsEnd) after.push_back(step);
+      if (!awaitsEnd) after.insert(after.end(), plan.steps[step].after.begin(), plan.steps[step].after.end());
       if (--vertices[dependent].unplacedDependencies == 0) ready.push_back(dependent);
     }
   }
@@ -114,7 +128,7 @@ void write(Exec& exec) {
   std::vector<Written> steps;
   for (const Step& step : exec.steps) steps.push_back({step.nodeId(), step.after, step.startsEarly});
   for (const Step& step : exec.steps) exec.usesPinned |= step.usesPinned();
-  records::graphExec(exec.id, exec.rebindsAtLaunch, exec.runsOnHost, steps);
+  records::graphExec(exec.id, exec.rebindsAtLaunch, exec.runsOnHost, exec.freesAtLaunch, steps);
 }
 
 Exec* execOf(CUgraphExec handle) {
@@ -189,6 +203,7 @@ void onInstantiated(CUgraphExec handle, CUgraph graph, uint64_t flags) {
     noteBlindSpot(BlindSpot::GraphContents, "Launches of a graph from the GPU were not seen.");
   }
   Exec exec{planOf(graph)};
+  exec.freesAtLaunch = flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
   exec.rebindsAtLaunch = callerRevalidatesGraphs();
   for (const Step& step : exec.steps) {
     exec.managesMemory |= step.node && step.node->managesMemory;

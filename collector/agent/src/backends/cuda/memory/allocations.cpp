@@ -5,6 +5,7 @@
 #include "backends/cuda/calling_framework.h"
 #include "backends/cuda/driver.h"
 #include "backends/cuda/graphs/capture.h"
+#include "backends/cuda/memory/arrays.h"
 #include "backends/cuda/memory/sharing.h"
 #include "backends/cuda/ordering/ordering.h"
 #include "backends/cuda/work/kernel_table.h"
@@ -14,7 +15,36 @@
 namespace memlane {
 namespace {
 
-struct PoolDevices : std::map<CUmemoryPool, int> {};
+// From CUDA 13.0 and 13.4.
+constexpr int kManagedAllocation = 2, kLocalityDomain = 6;
+
+// Where memory lies. Without a device, it counts on that of whoever asks for it.
+struct Home {
+  std::optional<int> device;
+  bool isManaged = false;
+};
+
+struct PoolHomes : std::map<CUmemoryPool, Home> {};
+
+// For managed memory the location is only a preference, and the host's is not pinned.
+Home homeOf(const CUmemLocation& location, CUmemAllocationType type) {
+  const bool isManaged = type == kManagedAllocation;
+  switch (static_cast<int>(location.type)) {
+    case CU_MEM_LOCATION_TYPE_DEVICE:
+      return {location.id, isManaged};
+    case kLocalityDomain:
+      return {location.id & UINT8_MAX, isManaged};
+    case CU_MEM_LOCATION_TYPE_HOST:
+    case CU_MEM_LOCATION_TYPE_HOST_NUMA:
+    case CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT:
+      if (!isManaged) return {kHost};
+  }
+  return {std::nullopt, isManaged};
+}
+
+int deviceOf(const Call& call, const CUmemAllocationProp& properties) {
+  return homeOf(properties.location, properties.type).device.value_or(contextOf(call.context).device);
+}
 
 void reportIfOutOfMemory(const Call& call, int device, uint64_t size, StreamId stream) {
   if (call.result != CUDA_ERROR_OUT_OF_MEMORY) return;
@@ -23,12 +53,12 @@ void reportIfOutOfMemory(const Call& call, int device, uint64_t size, StreamId s
   outOfMemory(device, size, known ? freeBytes : kUnknownSize, 0, stream, currentStack());
 }
 
-void acquireNow(const Call& call, DriverMemory memory, StreamId stream = kNoStream,
-                CUmemGenericAllocationHandle physical = 0) {
+void acquireNow(const Call& call, DriverMemory memory, StreamId stream = kNoStream, Physical physical = {}) {
   if (!memory.address || !memory.size) return;
   memory.stack = currentStack();
-  Acquisition acquisition{memory,  call.name, contextOf(call.context).id, stream, opaqueOwnerOf(memory.registration),
-                          physical};
+  const std::string_view owner = opaqueOwnerOf(memory.registration);
+  const ContextId context = contextOf(call.context).owner();
+  const Acquisition acquisition{memory, call.name, context, stream, owner, physical.id, physical.borrowed};
   {
     Lock lock;
     acquire(acquisition);
@@ -60,7 +90,9 @@ Node readMemoryNode(CUgraphNode handle) {
   const CUgraphNodeType type = typeOf(handle);
   if (CUDA_MEM_ALLOC_NODE_PARAMS p{};
       type == CU_GRAPH_NODE_TYPE_MEM_ALLOC && driver().cuGraphMemAllocNodeGetParams(handle, &p)) {
-    return allocNode(p.dptr, p.bytesize, deviceAt(p.poolProps.location));
+    CUdevice current = 0;
+    driver().cuCtxGetDevice(&current);
+    return allocNode(p.dptr, p.bytesize, homeOf(p.poolProps.location, p.poolProps.allocType).device.value_or(current));
   }
   if (CUdeviceptr address;
       type == CU_GRAPH_NODE_TYPE_MEM_FREE && driver().cuGraphMemFreeNodeGetParams(handle, &address)) {
@@ -83,27 +115,26 @@ void onAllocateAsync(const Call& call, Address address, uint64_t size, CUmemoryP
     return;
   }
   StreamInfo stream = streamOf(call, handle);
-  int device = stream.context.device;
-  {
-    Lock lock;
-    PoolDevices& pools = processState<PoolDevices>();
-    if (auto known = pools.find(pool); known != pools.end()) device = known->second;
-  }
+  Home home;
+  if (Lock lock; pool) home = processState<PoolHomes>()[pool];
+  const int device = home.device.value_or(stream.context.device);
   reportIfOutOfMemory(call, device, size, stream.id);
-  if (call.succeeded()) acquireNow(call, {address, size, device, Registration::StreamOrdered}, stream.id);
+  if (!call.succeeded()) return;
+  acquireNow(call, {address, size, device, Registration::StreamOrdered, kNoStack, home.isManaged}, stream.id);
 }
 
 void onPhysicalAllocate(const Call& call, const CUmemGenericAllocationHandle* handle, uint64_t size,
                         const CUmemAllocationProp* properties) {
   if (call.succeeded()) onPhysicalCreated(*handle);
-  if (properties) reportIfOutOfMemory(call, deviceAt(properties->location), size, kNoStream);
+  if (properties) reportIfOutOfMemory(call, deviceOf(call, *properties), size, kNoStream);
 }
 
 void onMap(const Call& call, Address address, uint64_t size, CUmemGenericAllocationHandle handle, uint64_t offset) {
   CUmemAllocationProp properties{};
-  bool known = driver().cuMemGetAllocationPropertiesFromHandle(&properties, handle);
-  int device = known ? deviceAt(properties.location) : contextOf(call.context).device;
-  acquireNow(call, {address, size, device, Registration::Virtual}, kNoStream, handle);
+  driver().cuMemGetAllocationPropertiesFromHandle(&properties, handle);
+  const Physical physical = physicalOf(handle);
+  if (physical.isMapped) noteAlias();
+  acquireNow(call, {address, size, deviceOf(call, properties), Registration::Virtual}, kNoStream, physical);
   onPhysicalMapped(handle, address, offset);
 }
 
@@ -111,13 +142,27 @@ void onImport(const Call& call, Registration registration, Address address, uint
   CUdeviceptr base = address;
   size_t size = 1;
   driver().cuMemGetAddressRange(&base, &size, address);
-  acquireNow(call, {address, size - (address - base), contextOf(call.context).device, registration});
+  const Physical borrowed{0, true, false};
+  acquireNow(call, {address, size - (address - base), contextOf(call.context).device, registration}, kNoStream,
+             borrowed);
   onShared(ShareDirection::Import, address, key);
 }
 
-void onPoolKnown(CUmemoryPool pool, int device) {
+void onPoolKnown(CUmemoryPool pool, const CUmemLocation& location, CUmemAllocationType type) {
   Lock lock;
-  processState<PoolDevices>()[pool] = device;
+  processState<PoolHomes>()[pool] = homeOf(location, type);
+}
+
+void onDevicePoolKnown(CUmemoryPool pool, CUdevice device) {
+  Lock lock;
+  processState<PoolHomes>()[pool] = {device};
+}
+
+// NCCL uses the addresses that it adds only inside its collectives, whose buffers are known.
+void noteAlias() {
+  if (callerIsNccl()) return;
+  noteBlindSpot(BlindSpot::UnreadCall,
+                "Two addresses lead to the same memory. Accesses through one were not compared with the other's.");
 }
 
 void onRelease(const Call& call, ReleaseMethod method, Address address, uint64_t size) {
@@ -145,7 +190,8 @@ void onContextDestroyed(CUcontext handle) {
   ContextInfo context = forgetContext(handle);
   forgetStreamsOf(context.id);
   if (!context.id) return;
-  writeHostSync(scopeOf(context), "cuCtxDestroy", stack);
+  if (!context.parent) writeHostSync(scopeOf(context), "cuCtxDestroy", stack);
+  destroyArraysOf(context.id, stack);
   releaseContextMemory(context.id, stack);
   records::destroy(Destroyed::Context, context.id);
 }

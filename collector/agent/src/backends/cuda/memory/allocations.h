@@ -15,7 +15,10 @@ void onPhysicalAllocate(const Call& call, const CUmemGenericAllocationHandle* ha
 void onMap(const Call& call, Address address, uint64_t size, CUmemGenericAllocationHandle handle, uint64_t offset);
 // Memory from another process, whose size the call does not give.
 void onImport(const Call& call, Registration registration, Address address, uint64_t key);
-void onPoolKnown(CUmemoryPool pool, int device);
+void onPoolKnown(CUmemoryPool pool, const CUmemLocation& location, CUmemAllocationType type);
+void onDevicePoolKnown(CUmemoryPool pool, CUdevice device);
+// A second address leads to the same bytes.
+void noteAlias();
 
 // Called on entry and on exit.
 void onRelease(const Call& call, ReleaseMethod method, Address address, uint64_t size = kUnknownSize);
@@ -25,9 +28,5 @@ void onReleaseAsync(const Call& call, Address address, CUstream stream);
 Node readMemoryNode(CUgraphNode handle);
 
 [[gnu::cold]] void onContextDestroyed(CUcontext context);
-
-inline int deviceAt(const CUmemLocation& location) {
-  return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? location.id : kHost;
-}
 
 }  // namespace memlane

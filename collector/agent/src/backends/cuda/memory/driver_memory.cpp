@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/cuda/ordering/ordering.h"
+#include "backends/cuda/ordering/stream_values.h"
 #include "core/host/in_flight.h"
 #include "core/log/log.h"
 #include "core/log/records.generated.h"
@@ -43,7 +44,7 @@ void write(const Acquisition& memory, bool preexisting) {
   StreamId stream = isRecording() && !preexisting ? memory.stream : kNoStream;
   if (stream) beforeQueueing();
   records::acquire(memory.address, memory.size, memory.device, memory.registration, call, stream, memory.stack, owner,
-                   preexisting);
+                   preexisting, memory.borrowed, memory.physical);
 }
 
 void write(const Acquisition& memory, const Share& share) {
@@ -66,6 +67,7 @@ void complete(Release release) {
   for (auto next = first; next != last; ++next) {
     const LiveMemory& piece = next->second;
     if (piece.device == kHost) host::onUnpinned(piece.address);
+    forgetValues(piece.address, piece.size);
     removeDependentSegments(piece.address, piece.size, release.stack);
     if (piece.registration != Registration::StreamOrdered) memory.returned.add(piece.address, piece.size);
     // Unregistered memory is still the program's to use.

@@ -13,8 +13,10 @@ struct Acquisition : DriverMemory {
   ContextId context = 0;
   StreamId stream = kNoStream;
   std::string_view opaqueOwner = {};
-  // For a mapping, what is mapped.
-  CUmemGenericAllocationHandle physical = 0;
+  // For a mapping, names what is mapped.
+  uint32_t physical = 0;
+  // The memory is counted elsewhere.
+  bool borrowed = false;
 };
 
 struct Share {

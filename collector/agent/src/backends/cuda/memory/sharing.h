@@ -19,9 +19,18 @@ uint64_t keyOfShareable(const void* handle, CUmemAllocationHandleType type);
 // The allocation that holds `address`.
 void onShared(ShareDirection direction, Address address, uint64_t key);
 
-// Physical memory is shared wherever it is mapped, now or later. A handle's value is reused after its release.
-void onPhysicalCreated(CUmemGenericAllocationHandle handle);
+struct Physical {
+  // Unlike the handle's value, it is never reused.
+  uint32_t id;
+  // It is another process's, or a multicast object.
+  bool borrowed;
+  bool isMapped;
+};
+
+// Physical memory is shared wherever it is mapped, now or later.
+void onPhysicalCreated(CUmemGenericAllocationHandle handle, bool borrowed = false);
 void onPhysicalShared(ShareDirection direction, CUmemGenericAllocationHandle handle, uint64_t key);
+Physical physicalOf(CUmemGenericAllocationHandle handle);
 void onPhysicalMapped(CUmemGenericAllocationHandle handle, Address address, uint64_t offset);
 
 }  // namespace memlane

@@ -113,9 +113,4 @@ void onEventDestroyed(CUevent handle) {
   if (event && event.mapped().id) writeEventDestroy(event.mapped().id);
 }
 
-void onUnseenWait(const Call& call, CUstream stream) {
-  if (captureOf(call, stream).active || !isRecording()) return;
-  writeEventWait(kUnseenEvent, scopeOf(streamOf(call, stream)), currentStack());
-}
-
 }  // namespace memlane

@@ -1,4 +1,4 @@
-// CUDA events, and the other ways in which one stream signals another or the host.
+// CUDA events and host functions.
 #pragma once
 
 #include "backends/cuda/graphs/node_versions.h"
@@ -20,13 +20,7 @@ void onContextWait(CUcontext context, CUevent handle);
 void onEventQuery(const Call& call, CUevent handle);
 void onEventShared(ShareDirection direction, CUevent handle, uint64_t key);
 void onEventDestroyed(CUevent handle);
-// A wait for something that no call in this process signals.
-void onUnseenWait(const Call& call, CUstream stream);
 
 void onHostFunction(const Call& call, CUstream stream);
-
-void onValueWrite(const Call& call, CUstream stream, Address address, uint64_t value);
-void onValueWait(const Call& call, CUstream stream, Address address, uint64_t value, unsigned flags, bool wide);
-void onValueBatch(const Call& call, CUstream stream, const CUstreamBatchMemOpParams* operations, unsigned count);
 
 }  // namespace memlane

@@ -66,11 +66,11 @@ void writeEventRecord(EventId event, Scope scope, StackId stack) {
   host::onOrdered({Scope::Event, event}, scope);
 }
 
-void writeEventWait(EventId event, Scope scope, StackId stack) {
+void writeEventWait(EventId event, Scope scope, StackId stack, EventId gate) {
   if (!scope.id) return;
   Lock lock;
   beforeQueueing();
-  records::eventWait(event, scope, stack);
+  records::eventWait(event, scope, stack, gate);
   host::onOrdered(scope, {Scope::Event, event});
 }
 

@@ -16,7 +16,8 @@ inline Scope scopeOf(const ContextInfo& context) { return {Scope::Context, conte
 
 EventId newEventId();
 void writeEventRecord(EventId event, Scope scope, StackId stack);
-void writeEventWait(EventId event, Scope scope, StackId stack);
+// A `gate` names a wait whose signal may be queued after it.
+void writeEventWait(EventId event, Scope scope, StackId stack, EventId gate = 0);
 void writeEventDestroy(EventId event);
 void writeHostSync(Scope scope, std::string_view call, StackId stack, uint64_t waitedNs = 0);
 

@@ -47,12 +47,13 @@ StreamInfo declared(StreamId& id, ContextInfo context, Flavor flavor, CUstream h
   if (id) return {id, context};
   id = ++processState<Registry>().streamCount;
   const uint32_t thread = flavor == Flavor::PerThread ? threadId() : 0;
-  records::stream(id, context.device, context.id, flavor, addressOf(handle), thread, creation);
+  records::stream(id, context.device, context.id, flavor, addressOf(handle), thread, creation, context.parent);
   return {id, context};
 }
 
 [[gnu::noinline]] StreamInfo defaultStream(ContextInfo context, CUstream handle) {
   if (!context.id) return {};
+  if (!context.hasDefaultStream) context = {context.parent, context.device};
   Lock lock;
   return handle == CU_STREAM_PER_THREAD
              ? declared(threadState<ThreadStreams>().byContext[context.id], context, Flavor::PerThread, handle)

@@ -27,6 +27,11 @@ struct Call {
   }
 };
 
+// For a call, or a part of one, that the agent cannot follow.
+inline void noteUnread(std::string_view what) {
+  noteBlindSpot(BlindSpot::UnreadCall, "What " + std::string(what) + " accesses or orders was not checked.");
+}
+
 inline Address addressOf(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
 }  // namespace memlane

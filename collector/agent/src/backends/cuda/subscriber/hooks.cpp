@@ -5,8 +5,10 @@
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/graphs/graph_execs.h"
 #include "backends/cuda/memory/allocations.h"
+#include "backends/cuda/memory/arrays.h"
 #include "backends/cuda/memory/sharing.h"
 #include "backends/cuda/ordering/events.h"
+#include "backends/cuda/ordering/stream_values.h"
 #include "backends/cuda/subscriber/parameters.h"
 #include "backends/cuda/work/copies.h"
 #include "backends/cuda/work/kernel_table.h"
@@ -28,9 +30,7 @@ Address output(const Call& call, void* const* address) { return call.succeeded()
 // It changes no data, but on the legacy stream it still orders the blocking streams.
 void migrate(const Call& call, CUstream stream) { submitWork(call, stream, WorkDraft(WorkKind::Copy, call.name)); }
 
-void noteUnread(const Call& call, const void*) {
-  noteBlindSpot(BlindSpot::UnreadCall, "What " + std::string(call.name) + " accesses or orders was not checked.");
-}
+void reportUnread(const Call& call, const void*) { noteUnread(call.name); }
 
 struct Entry {
   std::string_view symbol;
@@ -61,7 +61,7 @@ Hook hookFor(std::string_view symbol) {
   }
   if (std::find(std::begin(kIrrelevant), std::end(kIrrelevant), name) != std::end(kIrrelevant)) return {};
   // The hook outlives the caller's text.
-  return {noteUnread, *new std::string(name), Hook::OnSuccess, perThread};
+  return {reportUnread, *new std::string(name), Hook::OnSuccess, perThread};
 }
 
 }  // namespace memlane

@@ -17,9 +17,9 @@
 "cuDeviceGetHostAtomicCapabilities", "cuDeviceGetLuid", "cuDeviceGetName", "cuDeviceGetNvSciSyncAttributes",
 "cuDeviceGetP2PAtomicCapabilities", "cuDeviceGetP2PAttribute", "cuDeviceGetPCIBusId", "cuDeviceGetProperties",
 "cuDeviceGetTexture1DLinearMaxWidth", "cuDeviceGetUuid", "cuDeviceGraphMemTrim", "cuDevicePrimaryCtxGetState",
-"cuDevicePrimaryCtxSetFlags", "cuDeviceRegisterAsyncNotification", "cuDeviceSetGraphMemAttribute", "cuDeviceTotalMem",
-"cuDeviceUnregisterAsyncNotification", "cuDriverGetVersion", "cuFlushGPUDirectRDMAWrites", "cuGetErrorName",
-"cuGetErrorString", "cuGetExportTable", "cuGetProcAddress", "cuGreenCtxDestroy", "cuGreenCtxGetDevResource",
+"cuDevicePrimaryCtxSetFlags", "cuDeviceRegisterAsyncNotification", "cuDeviceSetGraphMemAttribute", "cuDeviceSetMemPool",
+"cuDeviceTotalMem", "cuDeviceUnregisterAsyncNotification", "cuDriverGetVersion", "cuFlushGPUDirectRDMAWrites",
+"cuGetErrorName", "cuGetErrorString", "cuGetExportTable", "cuGetProcAddress", "cuGreenCtxGetDevResource",
 "cuGreenCtxGetId", "cuInit",
 
 // Code: loading, linking, and the settings of kernels.
@@ -43,18 +43,17 @@
 "cuStreamGetPriority", "cuStreamIsCapturing", "cuStreamSetAttribute", "cuThreadExchangeStreamCaptureMode",
 
 // Memory: queries, rights and hints, and steps that come before any of it can be addressed.
-"cuDestroyExternalMemory", "cuDestroyExternalSemaphore", "cuExternalMemoryGetMappedMipmappedArray",
-"cuImportExternalMemory", "cuImportExternalSemaphore", "cuLogicalEndpointAddDevice", "cuLogicalEndpointCreate",
-"cuLogicalEndpointDestroy", "cuLogicalEndpointExport", "cuLogicalEndpointGetLimits", "cuLogicalEndpointIdRelease",
-"cuLogicalEndpointIdReserve", "cuLogicalEndpointImport", "cuLogicalEndpointQuery", "cuLogicalEndpointUnbind",
-"cuMemAddressFree", "cuMemAddressReserve", "cuMemAdvise", "cuMemGetAccess", "cuMemGetAddressRange",
-"cuMemGetAllocationGranularity", "cuMemGetAllocationPropertiesFromHandle", "cuMemGetHandleForAddressRange",
-"cuMemGetInfo", "cuMemGetLocationInfo", "cuMemHostGetDevicePointer", "cuMemHostGetFlags", "cuMemPoolDestroy",
-"cuMemPoolExportToShareableHandle", "cuMemPoolGetAccess", "cuMemPoolGetAttribute", "cuMemPoolImportFromShareableHandle",
-"cuMemPoolSetAccess", "cuMemPoolSetAttribute", "cuMemPoolTrimTo", "cuMemRangeGetAttribute", "cuMemRangeGetAttributes",
-"cuMemRelease", "cuMemRetainAllocationHandle", "cuMemSetAccess", "cuMulticastAddDevice", "cuMulticastCreate",
-"cuMulticastGetGranularity", "cuMulticastUnbind", "cuPointerGetAttribute", "cuPointerGetAttributes",
-"cuPointerSetAttribute",
+"cuDestroyExternalMemory", "cuExternalMemoryGetMappedMipmappedArray", "cuImportExternalMemory",
+"cuLogicalEndpointAddDevice", "cuLogicalEndpointCreate", "cuLogicalEndpointDestroy", "cuLogicalEndpointExport",
+"cuLogicalEndpointGetLimits", "cuLogicalEndpointIdRelease", "cuLogicalEndpointIdReserve", "cuLogicalEndpointImport",
+"cuLogicalEndpointQuery", "cuLogicalEndpointUnbind", "cuMemAddressFree", "cuMemAddressReserve", "cuMemAdvise",
+"cuMemGetAccess", "cuMemGetAddressRange", "cuMemGetAllocationGranularity", "cuMemGetAllocationPropertiesFromHandle",
+"cuMemGetHandleForAddressRange", "cuMemGetInfo", "cuMemGetLocationInfo", "cuMemHostGetDevicePointer",
+"cuMemHostGetFlags", "cuMemPoolDestroy", "cuMemPoolExportToShareableHandle", "cuMemPoolGetAccess",
+"cuMemPoolGetAttribute", "cuMemPoolImportFromShareableHandle", "cuMemPoolSetAccess", "cuMemPoolSetAttribute",
+"cuMemPoolTrimTo", "cuMemRangeGetAttribute", "cuMemRangeGetAttributes", "cuMemRelease", "cuMemRetainAllocationHandle",
+"cuMemSetAccess", "cuMemSetMemPool", "cuMulticastAddDevice", "cuMulticastGetGranularity", "cuMulticastUnbind",
+"cuPointerGetAttribute", "cuPointerGetAttributes", "cuPointerSetAttribute",
 
 // Graphs: a graph's edges and host nodes are read when it is instantiated.
 "cuGraphAddDependencies", "cuGraphBatchMemOpNodeGetParams", "cuGraphBatchMemOpNodeSetParams",

@@ -9,3 +9,5 @@ struct CUDA_ARRAY_DESCRIPTOR_v1;
 struct CUDA_ARRAY3D_DESCRIPTOR_v1;
 
 #include <generated_cuda_meta.h>
+
+#include "backends/cuda/subscriber/newer_calls.h"

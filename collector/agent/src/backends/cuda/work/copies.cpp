@@ -3,6 +3,7 @@
 #include "backends/cuda/driver.h"
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/memory/driver_memory.h"
+#include "backends/cuda/ordering/stream_values.h"
 #include "core/shared_state.h"
 
 namespace memlane {
@@ -16,7 +17,7 @@ enum class Place { Device, Pinned, Managed, Pageable };
 Place placeOf(const Side& side) {
   if (side.type == CU_MEMORYTYPE_ARRAY) return Place::Device;
   if (DriverMemory memory; findDriverMemory(side.address, memory)) {
-    if (memory.registration == Registration::Managed) return Place::Managed;
+    if (memory.registration == Registration::Managed || memory.isFromManagedPool) return Place::Managed;
     return memory.device == kHost ? Place::Pinned : Place::Device;
   }
   if (side.type != CU_MEMORYTYPE_UNIFIED) return side.type == CU_MEMORYTYPE_HOST ? Place::Pageable : Place::Device;
@@ -36,6 +37,7 @@ HostWaits waitsOf(Place to, Place from, bool async) {
 void addRows(WorkDraft& work, Address address, uint64_t rowBytes, uint64_t rows, uint64_t pitch, Mode mode) {
   const bool gapless = rows == 1 || pitch <= rowBytes, pitched = !gapless && pitch <= UINT32_MAX;
   work.add(address, (rows - 1) * pitch + rowBytes, gapless || pitched, mode);
+  if (mode == Mode::Write) forgetValues(address, (rows - 1) * pitch + rowBytes);
   if (!pitched) return;
   work.accesses.back().rows = {static_cast<uint32_t>(rowBytes), static_cast<uint32_t>(pitch)};
 }
@@ -150,35 +152,74 @@ void onMemset(const Call& call, Address address, uint64_t pitch, Shape shape, As
 }
 
 #if CUDA_VERSION >= 12080
-void onCopyBatch(const Call& call, const CopyBatch& batch, CUstream stream) {
-  if (!batch.count || !wantsWork()) return;
+namespace {
+
+struct OrderedCopy : Copy {
+  CUmemcpySrcAccessOrder sourceOrder;
+};
+
+// Sources that are read out of the stream's order become work of their own, which the rest follows.
+void submitEarlyReads(const Call& call, const std::vector<OrderedCopy>& copies, CUmemcpySrcAccessOrder order,
+                      CUstream stream) {
   WorkDraft work(WorkKind::Copy, call.name);
-  bool readsLater = true;
-  for (size_t i = 0, next = 0; i < batch.count; i++) {
-    if (next < batch.attributeCount && batch.attributeStarts[next] == i) {
-      readsLater = batch.attributes[next++].srcAccessOrder != CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL;
-    }
-    addCopy(work, {anywhere(batch.to[i]), anywhere(batch.from[i]), {batch.sizes[i]}}, true, readsLater);
+  work.startsEarly = true;
+  if (order == CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL) work.hostWaits = HostWaits::Completion;
+  for (const OrderedCopy& copy : copies) {
+    if (copy.sourceOrder != order || placeOf(copy.from) == Place::Pageable) continue;
+    addExtent(work, copy.from, copy.shape, Mode::Read);
+  }
+  if (!work.accesses.empty()) submitWork(call, stream, work);
+}
+
+void submitBatch(const Call& call, const std::vector<OrderedCopy>& copies, CUstream stream) {
+  const bool isCaptured = captureOf(call, stream).active;
+  if (!isCaptured) {
+    submitEarlyReads(call, copies, CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL, stream);
+    submitEarlyReads(call, copies, CU_MEMCPY_SRC_ACCESS_ORDER_ANY, stream);
+  }
+  WorkDraft work(WorkKind::Copy, call.name);
+  for (const OrderedCopy& copy : copies) {
+    const bool isReadByNode = isCaptured && copy.sourceOrder == CU_MEMCPY_SRC_ACCESS_ORDER_ANY;
+    addCopy(work, copy, true, isReadByNode || copy.sourceOrder == CU_MEMCPY_SRC_ACCESS_ORDER_STREAM);
   }
   submitWork(call, stream, work);
 }
 
-void onCopyBatch(const Call& call, const CUDA_MEMCPY3D_BATCH_OP* copies, size_t count, CUstream stream) {
+}  // namespace
+
+void onCopyBatch(const Call& call, const CopyBatch& batch, CUstream stream) {
+  if (!batch.count || !wantsWork()) return;
+  std::vector<OrderedCopy> copies;
+  auto order = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM;
+  for (size_t i = 0, next = 0; i < batch.count; i++) {
+    if (next < batch.attributeCount && batch.attributeStarts[next] == i)
+      order = batch.attributes[next++].srcAccessOrder;
+    copies.push_back({{anywhere(batch.to[i]), anywhere(batch.from[i]), {batch.sizes[i]}}, order});
+  }
+  submitBatch(call, copies, stream);
+}
+
+void onCopy(const Call& call, const Copy& copy, const CUmemcpyAttributes* attributes, CUstream stream) {
+  if (!attributes || attributes->srcAccessOrder == CU_MEMCPY_SRC_ACCESS_ORDER_STREAM) return onCopy(call, copy, stream);
+  if (copy.shape.rowBytes && wantsWork()) submitBatch(call, {{copy, attributes->srcAccessOrder}}, stream);
+}
+
+void onCopyBatch(const Call& call, const CUDA_MEMCPY3D_BATCH_OP* operations, size_t count, CUstream stream) {
   if (!count || !wantsWork()) return;
-  WorkDraft work(WorkKind::Copy, call.name);
-  for (size_t i = 0; i < count; i++) {
+  std::vector<OrderedCopy> copies;
+  for (const auto* next = operations; next != operations + count; next++) {
     // Beside an array the unit is its element, so the other side's extent is understated.
-    CUextent3D extent = copies[i].extent;
+    const CUextent3D extent = next->extent;
     auto side = [&](const CUmemcpy3DOperand& end) {
       if (end.type != CU_MEMCPY_OPERAND_TYPE_POINTER) return kInArray;
       const auto& memory = end.op.ptr;
       return Side{CU_MEMORYTYPE_UNIFIED, memory.ptr, memory.rowLength ? memory.rowLength : extent.width,
                   memory.layerHeight ? memory.layerHeight : extent.height};
     };
-    addCopy(work, {side(copies[i].dst), side(copies[i].src), {extent.width, extent.height, extent.depth}}, true,
-            copies[i].srcAccessOrder != CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL);
+    const Shape shape{extent.width, extent.height, extent.depth};
+    copies.push_back({{side(next->dst), side(next->src), shape}, next->srcAccessOrder});
   }
-  submitWork(call, stream, work);
+  submitBatch(call, copies, stream);
 }
 #endif
 

@@ -58,8 +58,9 @@ struct CopyBatch {
   size_t attributeCount;
 };
 
+void onCopy(const Call& call, const Copy& copy, const CUmemcpyAttributes* attributes, CUstream stream);
 void onCopyBatch(const Call& call, const CopyBatch& batch, CUstream stream);
-void onCopyBatch(const Call& call, const CUDA_MEMCPY3D_BATCH_OP* copies, size_t count, CUstream stream);
+void onCopyBatch(const Call& call, const CUDA_MEMCPY3D_BATCH_OP* operations, size_t count, CUstream stream);
 #endif
 
 }  // namespace memlane

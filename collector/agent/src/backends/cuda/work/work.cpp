@@ -39,7 +39,7 @@ namespace memlane {
   const bool watched = work.kernel && footprints::isWatching();
   records::work(stream, work.hostWaits, work.peerContexts, watched, work);
   if (MEMLANE_RARELY(watched)) footprints::noteLogged();
-  if (work.hostWaits != HostWaits::Nothing) host::onComplete({Scope::Stream, stream});
+  if (work.hostWaits != HostWaits::Nothing && !work.startsEarly) host::onComplete({Scope::Stream, stream});
   if (work.hostWaits != HostWaits::Completion) host::onQueued(stream, context.id, work.accesses);
 }
 
