@@ -92,7 +92,8 @@ export const REGISTRATIONS = [
 ] as const;
 export type Registration = (typeof REGISTRATIONS)[number];
 
-export type Allocator = 'pytorch' | 'pytorch-pinned' | 'cupy' | 'cupy-pinned' | 'nvtx' | 'bfc' | 'rmm' | 'other';
+export type Allocator =
+  'pytorch' | 'pytorch-pinned' | 'cupy' | 'cupy-pinned' | 'nvtx' | 'bfc' | 'rmm' | 'cubecl' | 'other';
 
 /** The labels of a source that knows what each tensor is for, in PyTorch's order. */
 export const TENSOR_CATEGORIES = [
@@ -710,7 +711,7 @@ export interface GraphLaunchEvent extends Watchable {
   sequence?: Sequence;
 }
 
-/** A fault that compute-sanitizer established. */
+/** A fault that another tool established: compute-sanitizer, or a trace of API calls. */
 export interface SanitizerEvent {
   type: 'sanitizer-report';
   kind:
@@ -727,6 +728,8 @@ export interface SanitizerEvent {
   size: number | null;
   /** For an access out of bounds, the allocation that lies nearest. */
   nearest?: { address: Address; size: number };
+  /** From a source that knows more than its kind's usual words say. */
+  words?: { message: string; roles: [string, string]; fix: string };
   earlier: { operation: string; stack: StackId };
   later: { operation: string; stack: StackId };
 }

@@ -22,6 +22,8 @@ export const LIMITS = {
   protobufBytes: 2048 * MiB,
   /** Live buffers in a JAX profile, where one number can stand for any amount of them. */
   pprofBuffers: 2_000_000,
+  /** Rows of one table in a rocpd database, which are held in memory. */
+  rocpdRows: 16_000_000,
   /** Columns in a table. */
   columns: 1024,
   /** Processes in one log or table. */

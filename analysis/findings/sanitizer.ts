@@ -71,8 +71,7 @@ function rolesOf({ kind, address, nearest }: SanitizerEvent): Wording['roles'] {
 /** A fault that compute-sanitizer established, in Memlane's terms. */
 export function sanitizerReport(event: SanitizerEvent): Report {
   const { kind, severity, count, address, size } = event;
-  const { message, accesses, fix } = WORDING[kind];
-  const roles = rolesOf(event);
+  const { message, accesses, fix, roles } = { ...WORDING[kind], roles: rolesOf(event), ...event.words };
   const side = (which: 'earlier' | 'later', role: string): FindingSide => ({
     ...event[which],
     kernel: null,

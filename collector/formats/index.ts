@@ -11,7 +11,8 @@ import { pytorchSnapshotFormat } from './pytorch-snapshot/format.ts';
 import { pytorchPageFormat } from './pytorch-snapshot/page.ts';
 import { pytorchTimelineFormat } from './pytorch-timeline.ts';
 import { rmmCsvFormat } from './rmm-csv.ts';
-import { rocprofv3CsvFormat } from './rocprofv3-csv.ts';
+import { rocprofv3CsvFormat } from './rocm/csv.ts';
+import { rocpdFormat } from './rocm/rocpd.ts';
 import { sanitizerTextFormat } from './sanitizer/text.ts';
 import { sanitizerXmlFormat } from './sanitizer/xml.ts';
 import { xplaneFormat } from './xplane/format.ts';
@@ -20,6 +21,7 @@ import { xplaneFormat } from './xplane/format.ts';
 export const FORMATS: readonly Format[] = [
   agentLogFormat,
   pytorchSnapshotFormat,
+  rocpdFormat,
   nsightFormat,
   xplaneFormat,
   jaxPprofFormat,

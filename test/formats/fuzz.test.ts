@@ -7,6 +7,7 @@ import { Analyser } from '../../analysis/analyser.ts';
 import { InputError } from '../../collector/input-error.ts';
 import { readTraceFile } from '../../collector/read-trace.ts';
 import { temporaryFolder } from '../support/traces.ts';
+import { training } from './rocpd-sample.ts';
 import * as samples from './samples.ts';
 import { fileOf, fixtureBytes, pickle } from './support.ts';
 
@@ -59,6 +60,8 @@ it.each<[string, string | Buffer]>([
   ['RMM', samples.RMM_LOG],
   ['rocprofv3', samples.ROCPROF_TRACE],
   ['Nsight', readFileSync(samples.sqliteFile(samples.NSIGHT_SQL))],
+  ['rocpd 3', readFileSync(samples.sqliteFile(training(3).sql))],
+  ['rocpd 4', readFileSync(samples.sqliteFile(training(4).sql))],
   ['MXNet JSON', samples.MXNET_JSON],
   ['MXNet CSV', samples.MXNET_CSV],
   ['sanitizer XML', fixtureBytes('sanitizer/memcheck-stream-order.xml')],

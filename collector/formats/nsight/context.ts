@@ -2,7 +2,7 @@
 import type { DeviceEvent, Frame, RangeEvent } from '../../../analysis/events.ts';
 import { clipName } from '../../tables/stack-table.ts';
 import { asSize, asTime, asUnixNs } from '../syntax/numbers.ts';
-import type { ExportFile } from './export-file.ts';
+import type { SqliteFile } from '../syntax/sqlite-file.ts';
 
 export interface ApiCall {
   name: string;
@@ -20,12 +20,12 @@ export const processKey = (globalId: unknown) => (typeof globalId === 'bigint' ?
 export const pidOf = (key: bigint) => Number(key & 0xffffffn);
 
 export class Context {
-  private readonly file: ExportFile;
+  private readonly file: SqliteFile;
   private readonly strings = new Map<unknown, string>();
   private readonly calls = new Map<string, ApiCall>();
   private readonly callchains = new Map<unknown, Frame[]>();
 
-  constructor(file: ExportFile) {
+  constructor(file: SqliteFile) {
     this.file = file;
     for (const { id, value } of file.rows('StringIds', ['id', 'value'])) this.strings.set(id, text(value) ?? '');
     if (!file.has('StringIds', 'id', 'value')) return;

@@ -14,7 +14,7 @@ import { StreamTable } from '../../tables/stream-table.ts';
 import { processInfo } from '../process-info.ts';
 import { asAddress, asTime, isDevice } from '../syntax/numbers.ts';
 import { type ApiCall, Context, integer, pidOf, processKey } from './context.ts';
-import { ExportFile, type Row } from './export-file.ts';
+import { isSqlite, type Row, SqliteFile } from '../syntax/sqlite-file.ts';
 
 const EVENTS = 'CUDA_GPU_MEMORY_USAGE_EVENTS';
 const REQUIRED = ['start', 'address', 'bytes', 'memoryOperationType'];
@@ -28,14 +28,14 @@ const ROWS_BETWEEN_PAUSES = 10_000;
 export const nsightFormat: Format = {
   id: 'nsight-sqlite',
   name: 'Nsight Systems SQLite export',
-  recognises: ({ head }) => head.toString('latin1', 0, 16) === 'SQLite format 3\0',
+  recognises: isSqlite,
   incidental: ({ head }) => !/StringIds|CUPTI_|CUDA_GPU_|TARGET_INFO_|META_DATA_|ENUM_/.test(head.toString('latin1')),
   fileNames: /\.sqlite$/,
   replayShare: 0.8,
-  read: (input, open) => ExportFile.use(input, (file) => read(input, open, file)),
+  read: (input, open) => SqliteFile.use(input, (file) => read(input, open, file)),
 };
 
-async function read(input: Input, open: OpenProcess, file: ExportFile): Promise<void> {
+async function read(input: Input, open: OpenProcess, file: SqliteFile): Promise<void> {
   const [counted] = file.has(EVENTS, ...REQUIRED) ? file.query(`SELECT count(*) AS total FROM ${EVENTS}`) : [];
   const total = Number(counted?.total ?? 0);
   if (total === 0) throw nothingIn(input.path, file);
@@ -63,11 +63,8 @@ async function read(input: Input, open: OpenProcess, file: ExportFile): Promise<
   }
 }
 
-function nothingIn(path: string, file: ExportFile): InputError {
+function nothingIn(path: string, file: SqliteFile): InputError {
   const tables = file.tableNames();
-  if (tables.some((name) => name.startsWith('rocpd_'))) {
-    return new InputError(path, 'a rocpd database; run rocprofv3 with --output-format csv, or convert it with rocpd');
-  }
   if (tables.includes(EVENTS) && !file.has(EVENTS, ...REQUIRED)) {
     return new InputError(path, `${EVENTS} lacks one of the columns ${REQUIRED.join(', ')}`);
   }

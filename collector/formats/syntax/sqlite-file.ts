@@ -1,4 +1,4 @@
-// An Nsight Systems export as an untrusted SQLite file, whose tables and columns vary by version.
+// An untrusted SQLite file, whose tables and columns vary by the version of its writer.
 import { createWriteStream } from 'node:fs';
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -12,7 +12,9 @@ export type Row = Record<string, unknown>;
 
 const HEADER_BYTES = 100;
 
-export class ExportFile {
+export const isSqlite = ({ head }: Input): boolean => head.toString('latin1', 0, 16) === 'SQLite format 3\0';
+
+export class SqliteFile {
   private readonly path: string;
   private readonly db: Database.Database;
 
@@ -21,17 +23,17 @@ export class ExportFile {
     this.db = db;
   }
 
-  /** SQLite needs a plain file, so a packed export is unpacked into a temporary one. */
-  static async use(input: Input, work: (file: ExportFile) => Promise<void>): Promise<void> {
+  /** SQLite needs a plain file, so a packed one is unpacked into a temporary one. */
+  static async use(input: Input, work: (file: SqliteFile) => Promise<void>): Promise<void> {
     const folder = input.packed ? await mkdtemp(join(input.scratch, 'memlane-')) : null;
     let db: Database.Database | undefined;
     try {
-      const path = folder ? join(folder, 'export.sqlite') : input.path;
+      const path = folder ? join(folder, 'unpacked.sqlite') : input.path;
       if (folder) await pipeline(input.chunks(), createWriteStream(path));
       checkLength(input, (await stat(path)).size);
       db = guarded(input.path, () => new Database(path, { readonly: true, fileMustExist: true }).defaultSafeIntegers());
       guarded(input.path, () => db!.exec('PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON'));
-      await work(new ExportFile(input.path, db));
+      await work(new SqliteFile(input.path, db));
     } finally {
       db?.close();
       if (folder) await rm(folder, { recursive: true, force: true });
@@ -61,7 +63,7 @@ export class ExportFile {
     const columns = [...required, ...optional].map(
       (column) => `${present.has(column) ? `"${column}"` : 'NULL'} AS "${column}"`,
     );
-    yield* this.query(`SELECT ${columns.join()} FROM ${table} ${clauses}`);
+    yield* this.query(`SELECT ${columns.join()} FROM "${table.replaceAll('"', '""')}" ${clauses}`);
   }
 
   *query(sql: string, ...parameters: unknown[]): Generator<Row> {

@@ -1,18 +1,20 @@
-// The CSV of rocprofv3 --memory-allocation-trace.
+// The CSV of rocprofv3 --memory-allocation-trace, and of rocpd convert.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { type Address, HOST, NO_STACK, type OpenProcess } from '../../analysis/events.ts';
-import type { Format, Input } from '../format.ts';
-import { NothingRecorded } from '../input-error.ts';
-import { InputFile } from '../input-file.ts';
-import { PACKED_SUFFIXES, unpackedName } from '../packing/index.ts';
-import { clipName } from '../tables/stack-table.ts';
-import { AllocatorTable, type MemoryCall, MemoryLog } from './memory-log.ts';
-import { processInfo } from './process-info.ts';
-import type { Row } from './syntax/csv-row.ts';
-import type { Layout, Table } from './syntax/csv-tables.ts';
-import { hasColumns, readTables } from './syntax/csv.ts';
-import { deviceNumber } from './syntax/numbers.ts';
+import { type Address, HOST, NO_STACK, type OpenProcess } from '../../../analysis/events.ts';
+import type { Format, Input } from '../../format.ts';
+import { NothingRecorded } from '../../input-error.ts';
+import { InputFile } from '../../input-file.ts';
+import { LIMITS } from '../../limits.ts';
+import { PACKED_SUFFIXES, unpackedName } from '../../packing/index.ts';
+import { clipName } from '../../tables/stack-table.ts';
+import { AllocatorTable, type MemoryCall, MemoryLog } from '../memory-log.ts';
+import { processInfo } from '../process-info.ts';
+import type { Row } from '../syntax/csv-row.ts';
+import type { Layout, Table } from '../syntax/csv-tables.ts';
+import { hasColumns, readTables } from '../syntax/csv.ts';
+import { deviceNumber } from '../syntax/numbers.ts';
+import { UNLABELLED } from '../syntax/writers.ts';
 
 const LAYOUT: Layout = {
   columns: ['Operation', 'Agent_Id', 'Allocation_Size', 'Address', 'Start_Timestamp', 'End_Timestamp'],
@@ -20,6 +22,8 @@ const LAYOUT: Layout = {
   isWhole: (row, column) => column === 'End_Timestamp' && row.bigint(column) >= row.bigint('Start_Timestamp'),
 };
 const AGENT_LAYOUT: Layout = { columns: ['Logical_Node_Id', 'Agent_Type'] };
+/** `rocpd convert` has no name for the reclaiming of scratch memory, and leaves that cell empty. */
+const SCRATCH = /^$|SCRATCH|RECLAIM$/;
 const FILE_NAME = /memory_allocation_trace\.csv$/;
 
 export const rocprofv3CsvFormat: Format = {
@@ -46,25 +50,55 @@ interface Call {
 
 async function read(input: Input, open: OpenProcess): Promise<void> {
   const agents = await readAgents(input.path);
-  const tables = await readTables(input, LAYOUT, () => new CallReader(agents));
-  const recorded = tables.filter(({ reader }) => reader.calls.some(({ allocation }) => allocation));
+  const tables = await readTables(input, LAYOUT, () => new ProcessesReader(agents));
+  const recorded = tables.flatMap((table) => table.reader.recorded().map((process) => ({ table, process })));
   if (recorded.length === 0) throw new NothingRecorded(input.path, 'a rocprofv3 trace without allocations');
-  for (const table of recorded) await replay(input, open, agents, table);
+  for (const { table, process } of recorded) await replay(input, open, table, process);
 }
 
-class CallReader {
-  readonly calls: Call[] = [];
-  /** An agent's kind was unknown. */
-  guessed = false;
-  private readonly agents: Agents;
-  private firstNs: bigint | undefined;
+/** `rocpd convert` writes several processes into one table, each under its `Guid`. rocprofv3 has no such column. */
+class ProcessesReader {
+  readonly processes = new Map<string, CallReader>();
+  private readonly agents: Map<string, Agents>;
 
-  constructor(agents: Agents) {
+  constructor(agents: Map<string, Agents>) {
     this.agents = agents;
   }
 
   add(row: Row): void {
-    const [, virtual, verb] = /(VMEM_)?(ALLOCATE|FREE|NONE)$/.exec(row.text('Operation').toUpperCase()) ?? [];
+    const guid = row.text('Guid');
+    let process = this.processes.get(guid);
+    if (!process) {
+      if (this.processes.size === LIMITS.processes) throw row.fault(`there are more than ${LIMITS.processes} Guids`);
+      const agents = this.agents.get(guid) ?? this.agents.get('') ?? (new Map() as Agents);
+      this.processes.set(guid, (process = new CallReader(guid, agents)));
+    }
+    process.add(row);
+  }
+
+  recorded(): CallReader[] {
+    return [...this.processes.values()].filter(({ calls }) => calls.some(({ allocation }) => allocation));
+  }
+}
+
+class CallReader {
+  readonly guid: string;
+  readonly agents: Agents;
+  readonly calls: Call[] = [];
+  /** An agent's kind was unknown. */
+  guessed = false;
+  scratchRows = 0;
+  private firstNs: bigint | undefined;
+
+  constructor(guid: string, agents: Agents) {
+    this.guid = guid;
+    this.agents = agents;
+  }
+
+  add(row: Row): void {
+    const operation = row.text('Operation').toUpperCase();
+    if (SCRATCH.test(operation)) return void this.scratchRows++;
+    const [, virtual, verb] = /(VMEM_)?(ALLOCATE|FREE|NONE)$/.exec(operation) ?? [];
     if (verb === undefined) throw row.invalid('Operation', 'an allocation or a free');
     const address = row.address('Address');
     if (verb === 'NONE' || address === 0n) return;
@@ -84,20 +118,25 @@ class CallReader {
   }
 }
 
-async function replay(input: Input, open: OpenProcess, agents: Agents, table: Table<CallReader>): Promise<void> {
-  const { writer, reader, notes } = table;
-  const calls = matchFrees(reader.calls);
-  const pid = Number(/^(\d{1,9})_memory/.exec(basename(input.path))?.[1]) || writer.pid;
+async function replay(input: Input, open: OpenProcess, table: Table<ProcessesReader>, process: CallReader) {
+  const calls = matchFrees(process.calls);
+  const isAlone = table.reader.processes.size === 1;
+  const writer = isAlone ? table.writer : { ...UNLABELLED, label: clipName(process.guid) };
+  const pid = (isAlone && Number(/^(\d{1,9})_memory/.exec(basename(input.path))?.[1])) || writer.pid;
   const sees = { clock: true, addresses: true, lifetimes: true, requestedSizes: true, allocatedSizes: true };
   const emit = open(processInfo(input, rocprofv3CsvFormat.id, { pid, levels: 'reported', sees }, writer));
   const used = new Set(calls.map(({ by }) => by.device));
-  for (const { device, name } of agents.values()) {
+  for (const { device, name } of process.agents.values()) {
     if (device !== HOST && used.has(device)) emit({ type: 'device', device, name, totalBytes: null });
   }
-  for (const note of notes) emit(note);
-  if (reader.guessed) {
+  for (const note of table.notes) emit(note);
+  if (process.guessed) {
     const text =
       'Without the agent_info.csv of this run beside it, each agent is shown as a device, though some may be CPUs.';
+    emit({ type: 'note', kind: 'notice', text });
+  }
+  if (process.scratchRows > 0) {
+    const text = `Kernels' scratch memory is not counted. Rows of it, or without an operation: ${process.scratchRows}.`;
     emit({ type: 'note', kind: 'notice', text });
   }
   await new MemoryLog(calls, [], { nanosecondsPerTick: 1, levelIs: ['requested', 'allocated'] }).replay(input, emit);
@@ -124,23 +163,27 @@ function matchFrees(rows: Call[]): MemoryCall[] {
   return calls;
 }
 
-/** Agents are CPUs as well as GPUs; the run's agent_info.csv says which. GPUs are numbered in its order. */
-async function readAgents(tracePath: string): Promise<Agents> {
-  const agents: Agents = new Map();
+/** Agents are CPUs as well as GPUs; the run's agent_info.csv says which, for each `Guid`. GPUs are numbered in its order. */
+async function readAgents(tracePath: string): Promise<Map<string, Agents>> {
+  const byGuid = new Map<string, Agents>();
   const name = unpackedName(basename(tracePath));
   const prefix = FILE_NAME.test(name) ? name.replace(FILE_NAME, '') : '';
   const path = PACKED_SUFFIXES.map((suffix) => join(dirname(tracePath), `${prefix}agent_info.csv${suffix}`)).find(
     existsSync,
   );
-  if (path === undefined) return agents;
-  let gpus = 0;
+  if (path === undefined) return byGuid;
+  const gpus = new Map<string, number>();
   const add = (row: Row) => {
-    const device = row.text('Agent_Type').toUpperCase() === 'GPU' ? gpus++ : HOST;
+    const guid = row.text('Guid');
+    const agents = byGuid.get(guid) ?? (new Map() as Agents);
+    byGuid.set(guid, agents);
+    const device = row.text('Agent_Type').toUpperCase() === 'GPU' ? (gpus.get(guid) ?? 0) : HOST;
+    if (device !== HOST) gpus.set(guid, device + 1);
     agents.set(row.integer('Logical_Node_Id'), {
       device,
       name: clipName(row.text('Product_Name') || row.text('Name')) || null,
     });
   };
   await readTables((await InputFile.open(path)).input(), AGENT_LAYOUT, () => ({ add }));
-  return agents;
+  return byGuid;
 }
