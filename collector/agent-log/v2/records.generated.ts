@@ -53,7 +53,17 @@ export const TAGS = {
 
 const LANGUAGE_VALUES = ['python', 'native', 'device', 'operator'] as const;
 const FLAVOR_VALUES = ['legacy', 'per-thread', 'blocking', 'non-blocking', 'unknown'] as const;
-const ALLOCATOR_VALUES = ['pytorch', 'pytorch-pinned', 'cupy', 'cupy-pinned', 'nvtx', 'bfc', 'rmm', 'other'] as const;
+const ALLOCATOR_VALUES = [
+  'pytorch',
+  'pytorch-pinned',
+  'cupy',
+  'cupy-pinned',
+  'nvtx',
+  'bfc',
+  'rmm',
+  'other',
+  'cubecl',
+] as const;
 const NOTE_KIND_VALUES = ['cut-short', 'opaque-pool', 'not-checked', 'notice'] as const;
 const BLIND_SPOT_VALUES = [
   null,

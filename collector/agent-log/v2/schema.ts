@@ -12,7 +12,7 @@ export const ENUMERATIONS = {
   Language: { values: ['python', 'native', 'device', 'operator'], otherwise: 'native' },
   Flavor: { values: ['legacy', 'per-thread', 'blocking', 'non-blocking', 'unknown'], otherwise: 'unknown' },
   Allocator: {
-    values: ['pytorch', 'pytorch-pinned', 'cupy', 'cupy-pinned', 'nvtx', 'bfc', 'rmm', 'other'],
+    values: ['pytorch', 'pytorch-pinned', 'cupy', 'cupy-pinned', 'nvtx', 'bfc', 'rmm', 'other', 'cubecl'],
     otherwise: 'other',
   },
   NoteKind: { values: ['cut-short', 'opaque-pool', 'not-checked', 'notice'], otherwise: 'not-checked' },

@@ -8,7 +8,7 @@ namespace memlane {
 
 enum class Language : uint8_t { Python, Native, Device, Operator };
 enum class Flavor : uint8_t { Legacy, PerThread, Blocking, NonBlocking, Unknown };
-enum class Allocator : uint8_t { PyTorch, PyTorchPinned, CuPy, CuPyPinned, Nvtx, Bfc, Rmm, Other };
+enum class Allocator : uint8_t { PyTorch, PyTorchPinned, CuPy, CuPyPinned, Nvtx, Bfc, Rmm, Other, Cubecl };
 enum class NoteKind : uint8_t { CutShort, OpaquePool, NotChecked, Notice };
 enum class BlindSpot : uint8_t { None, Paused, GraphContents, OutsideSignal, DependentLaunch, UnreadCall, SharedWithProcess };
 enum class Registration : uint8_t { Device, StreamOrdered, Virtual, Managed, HostAllocated, HostRegistered, Ipc, GraphPrivate };
