@@ -3,8 +3,9 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { Analyser } from '../../analysis/analyser.ts';
 import type { OpenProcess, ProcessInfo } from '../../analysis/events.ts';
 import type { AnalysisResult } from '../../analysis/records.ts';
+import { agentLogFormat } from '../../collector/agent-log/format.ts';
 import { NothingRecorded } from '../../collector/input-error.ts';
-import { readTraceFile } from '../../collector/read-trace.ts';
+import { InputFile } from '../../collector/input-file.ts';
 import { replayStart } from '../analyse/replay-start.ts';
 import { type Batch, BatchWriter } from './record-batches.ts';
 
@@ -43,8 +44,10 @@ const open: OpenProcess = (process) => {
 
 // Any other failure is left unhandled, which ends the thread and hands its error on.
 try {
-  await readTraceFile(path, open, { scratch, onProgress: (bytesRead) => post({ bytesRead }) });
-  if (analyser.needsReplays()) await replayStart(analyser, (again) => readTraceFile(path, again, { scratch }));
+  const file = await InputFile.open(path);
+  await agentLogFormat.read(file.input({ scratch, onProgress: (bytesRead) => post({ bytesRead }) }), open);
+  if (analyser.needsReplays())
+    await replayStart(analyser, (again) => agentLogFormat.read(file.input({ scratch }), again));
   const result = analyser.finish();
   batches.flush();
   post({ result });
