@@ -10,7 +10,7 @@ const only = (name, from, allowed, more = {}) => ({
 });
 
 const VALUES = { dependencyTypesNot: ['type-only'] };
-const VOCABULARY = '^analysis/(events|units)\\.ts$';
+const VOCABULARY = '^analysis/(events|sum|units)\\.ts$';
 
 export default {
   forbidden: [

@@ -1,4 +1,5 @@
 // A model of PyTorch's caching allocator on one device, after the behaviour of c10/cuda/CUDACachingAllocator.cpp.
+import { sumOf } from '../sum.ts';
 import { BlockPool, type Range, type SizeClass } from './block-pool.ts';
 import type { MemoryLimit } from './predictions.ts';
 import { carvedSize, roundSize, roundUp, segmentSize, SMALL_REQUEST_LIMIT, SMALL_SEGMENT_SIZE } from './rounding.ts';
@@ -176,7 +177,7 @@ export class CachingAllocator {
     const age = (range: Range) => range.pool.sizeClass.searches - range.freeSince;
     let idle = [...this.sizeClassesOf(DEFAULT_POOL)[0].idle];
     while (idle.length > 0 && this.reserved > threshold) {
-      const average = idle.reduce((sum, range) => sum + age(range), 0) / idle.length;
+      const average = sumOf(idle, age) / idle.length;
       for (const range of idle) if (age(range) >= average) this.releaseSegment(range);
       idle = idle.filter((range) => age(range) < average);
     }

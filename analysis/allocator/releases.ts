@@ -1,4 +1,5 @@
 // Reads the recorded segments: which releases the program asked for, and what the others say about its limit.
+import { sumOf } from '../sum.ts';
 import { type DeviceHistory, firstIndex, type RecordedOom, type RecordedSegment } from './history.ts';
 import type { MemoryLimit } from './predictions.ts';
 import { roundSize, segmentSize, SMALL_REQUEST_LIMIT, SMALL_SEGMENT_SIZE } from './rounding.ts';
@@ -56,7 +57,7 @@ export function cardHadRoom(oom: Pick<RecordedOom, 'size' | 'deviceFreeBytes'>, 
 
 /** `history` must hold only PyTorch's segments and failures. */
 export function readRecordedCache(history: DeviceHistory, settings: AllocatorSettings): RecordedCache {
-  const initial = history.segments.reduce((sum, one) => sum + (one.preexisting && !one.continued ? one.size : 0), 0);
+  const initial = sumOf(history.segments, (one) => (one.preexisting && !one.continued ? one.size : 0));
   const all = episodes(history, initial);
   const peakReserved = all.reduce((peak, episode) => Math.max(peak, episode.reservedAfter), initial);
   const growths = new Map<number, Growth>();

@@ -11,7 +11,7 @@ export interface Line {
 /** A process's streams are numbered from 1, in the order in which it declares them. */
 export type StreamNumber = number;
 
-/** Before a line runs, a stream waits for all the work that another has been given. */
+/** Before a line runs, a stream waits for all the work that another has been given. Not inside a graph. */
 export interface WaitEdit {
   type: 'wait';
   before: Line;
@@ -29,26 +29,7 @@ export interface HoldEdit {
   stream: StreamNumber;
 }
 
-/** The blocks that one line takes from a pool are freed before another line runs. */
-export interface FreeEdit {
-  type: 'free';
-  allocatedAt: Line;
-  before: Line;
-}
-
-export type Edit = WaitEdit | HoldEdit | FreeEdit;
+export type Edit = WaitEdit | HoldEdit;
 
 /** Gives the events that take the place of each one, in order. */
 export type Transformer = (event: TraceEvent) => TraceEvent[];
-
-export function streamsOf(edit: Edit): StreamNumber[] {
-  if (edit.type === 'free') return [];
-  if (edit.type === 'hold') return [edit.stream];
-  return edit.stream === null ? [edit.waitsFor] : [edit.stream, edit.waitsFor];
-}
-
-export function withStreams(edit: Edit, renumber: (stream: StreamNumber) => StreamNumber): Edit {
-  if (edit.type === 'free') return edit;
-  if (edit.type === 'hold') return { ...edit, stream: renumber(edit.stream) };
-  return { ...edit, stream: edit.stream === null ? null : renumber(edit.stream), waitsFor: renumber(edit.waitsFor) };
-}

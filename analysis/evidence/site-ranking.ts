@@ -1,6 +1,7 @@
 import { isInstalled, isLibraryFrame } from '../blame.ts';
 import type { Catalog } from '../catalog.ts';
 import { NO_STACK, type StackId } from '../events.ts';
+import { sumOf } from '../sum.ts';
 
 const MOST_SITES = 5;
 
@@ -31,7 +32,7 @@ export class SiteRanking {
     const lines = [...Map.groupBy(candidates, ({ stack }) => this.#catalog.lineKey(stack)).values()].map((group) => {
       const { stack, rank } = group.reduce((best, other) => (other.rank > best.rank ? other : best));
       const site = this.#catalog.site(stack);
-      const count = group.reduce((sum, { count }) => sum + count, 0);
+      const count = sumOf(group, ({ count }) => count);
       return { stack, rank, count, users: site !== null && !isLibraryFrame(site), own: !!site && !isInstalled(site) };
     });
     const users = lines.filter(({ users }) => users);

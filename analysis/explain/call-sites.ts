@@ -1,6 +1,7 @@
 // Groups a device's blocks by the line that is blamed for them.
 import type { DeviceHistory } from '../allocator/history.ts';
 import { blamedFrame } from '../blame.ts';
+import { sumOf } from '../sum.ts';
 import { baseName } from '../units.ts';
 import type { CallSite, Owner, Role, SiteFrame } from './answers.ts';
 import { ownFrames } from './own-code.ts';
@@ -188,10 +189,6 @@ const isPython = (frame: SiteFrame): boolean => frame.language === 'python';
 /** Whether any block is allocated or freed during the trace. */
 export function hasHistory({ blocks }: History): boolean {
   return blocks.count > blocks.preexisting || blocks.reusableTime.some((time) => time !== Infinity);
-}
-
-export function sumOf<T>(items: readonly T[], value: (item: T) => number): number {
-  return items.reduce((sum, item) => sum + value(item), 0);
 }
 
 /** Of a stack of nothing but operators the outermost tells most, since the innermost is always `aten::empty`. */

@@ -1,6 +1,6 @@
 // Two runs, or two moments of one, compared by call site.
+import { sumOf } from '../sum.ts';
 import { formatBytes } from '../units.ts';
-import { sumOf } from './call-sites.ts';
 import { compareByIdentity } from './identity.ts';
 import { matchSites } from './match-sites.ts';
 import type { Diff, PinnedDiff, Profile, ProfiledSite, ProfileHeading, SiteChange } from './profile.ts';

@@ -1,9 +1,10 @@
 // A private pool that grew although much of it was free. It gives nothing back, so the hole stays reserved.
 import { firstIndex, type RecordedSegment } from '../allocator/history.ts';
 import { SMALL_SEGMENT_SIZE } from '../allocator/rounding.ts';
+import { sumOf } from '../sum.ts';
 import { formatBytes } from '../units.ts';
 import type { HoleExplanation } from './answers.ts';
-import { type CallSites, sumOf } from './call-sites.ts';
+import { type CallSites } from './call-sites.ts';
 import { layoutAt, tenantsAt } from './layout.ts';
 
 /** Each one costs a pass over the blocks. */

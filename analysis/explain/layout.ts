@@ -1,6 +1,7 @@
 // A device's segments and holes at one instant.
 import { firstIndex, type RecordedSegment } from '../allocator/history.ts';
-import { sumOf, type History } from './call-sites.ts';
+import { sumOf } from '../sum.ts';
+import { type History } from './call-sites.ts';
 
 export interface OccupiedSegment extends RecordedSegment {
   /** Indexes of the blocks that are not yet reusable, in address order. */

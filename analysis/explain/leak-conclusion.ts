@@ -1,7 +1,8 @@
 // Puts growth into words, with what to do.
+import { sumOf } from '../sum.ts';
 import { formatBytes, plural } from '../units.ts';
 import type { Conclusion, LeakExplanation, Steps } from './answers.ts';
-import { hasHistory, type History, sumOf } from './call-sites.ts';
+import { hasHistory, type History } from './call-sites.ts';
 import { recordAdvice } from './record-advice.ts';
 
 export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, history: History): Conclusion {

@@ -1,7 +1,8 @@
 // Call sites whose memory grows with every step.
 import { firstIndex } from '../allocator/history.ts';
+import { sumOf } from '../sum.ts';
 import type { Growth, LeakExplanation, Steps } from './answers.ts';
-import { type CallSites, type Origin, sumOf } from './call-sites.ts';
+import { type CallSites, type Origin } from './call-sites.ts';
 import { concludeGrowth } from './leak-conclusion.ts';
 import { type Loop, median, MIN_STEPS } from './repetition.ts';
 import { type Annotation, findLoops } from './steps.ts';

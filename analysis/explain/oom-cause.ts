@@ -2,8 +2,9 @@
 import type { RecordedOom } from '../allocator/history.ts';
 import { cardHadRoom } from '../allocator/releases.ts';
 import { recordedSettings } from '../allocator/settings.ts';
+import { sumOf } from '../sum.ts';
 import type { MemoryBreakdown, OomCause, OomLimit } from './answers.ts';
-import { type History, sumOf } from './call-sites.ts';
+import { type History } from './call-sites.ts';
 
 /** Waste below this share of the pool is the normal price of caching, even if it exceeds a small request. */
 const NOTABLE_WASTE = 0.05;

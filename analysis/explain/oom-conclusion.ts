@@ -1,8 +1,9 @@
 // Puts an out-of-memory error's cause into words, with what to do.
 import type { Allocator, StatedMemory } from '../events.ts';
+import { sumOf } from '../sum.ts';
 import { formatBytes } from '../units.ts';
 import type { Conclusion, Growth, OomCause, OomExplanation } from './answers.ts';
-import { sumOf, type Usage } from './call-sites.ts';
+import { type Usage } from './call-sites.ts';
 import { liveMemoryAdvice } from './peak.ts';
 import { recordAdvice } from './record-advice.ts';
 

@@ -1,8 +1,9 @@
 // Why a request failed: where the memory was, what refused to grow, and what would have made room.
 import { firstIndex, type RecordedOom } from '../allocator/history.ts';
 import type { StatedMemory } from '../events.ts';
+import { sumOf } from '../sum.ts';
 import type { Growth, MemoryBreakdown, OomExplanation, PeakBuffer, PinnedSegment } from './answers.ts';
-import { type CallSites, type History, sumOf } from './call-sites.ts';
+import { type CallSites, type History } from './call-sites.ts';
 import { layoutAt, type OccupiedSegment, tenantsAt } from './layout.ts';
 import { causeOf, limitOf } from './oom-cause.ts';
 import { concludeOom } from './oom-conclusion.ts';

@@ -1,9 +1,10 @@
 // Who owns the peak.
 import { whyNotReplayable } from '../allocator/what-if.ts';
 import type { Peak } from '../records.ts';
+import { sumOf } from '../sum.ts';
 import { formatBytes, formatShare } from '../units.ts';
 import type { Owner, PeakExplanation, Role } from './answers.ts';
-import { type CallSites, hasHistory, sumOf, type Usage, WORKSPACES } from './call-sites.ts';
+import { type CallSites, hasHistory, type Usage, WORKSPACES } from './call-sites.ts';
 import { ROLE_NAMES, ROLE_REMEDIES } from './roles.ts';
 import { byScope } from './scopes.ts';
 

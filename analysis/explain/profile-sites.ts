@@ -1,5 +1,6 @@
 // Describes every call site of a device for `diff`.
-import { type CallSites, sumOf } from './call-sites.ts';
+import { sumOf } from '../sum.ts';
+import { type CallSites } from './call-sites.ts';
 import type { ProfiledSite } from './profile.ts';
 
 const SAMPLED_SIZES = 8;

@@ -1,7 +1,8 @@
 // Finds the steps of a run that nothing marks, by a line that allocates at even intervals.
 import { firstIndex } from '../allocator/history.ts';
+import { sumOf } from '../sum.ts';
 import type { Steps } from './answers.ts';
-import { type CallSites, type Origin, sumOf } from './call-sites.ts';
+import { type CallSites, type Origin } from './call-sites.ts';
 import { isModuleCall } from './roles.ts';
 
 export const MIN_STEPS = 3;

@@ -1,7 +1,8 @@
 // Shares memory out by module or scope, for when lines are too many or too few to tell much.
+import { sumOf } from '../sum.ts';
 import { baseName } from '../units.ts';
 import type { Scope } from './answers.ts';
-import { type Origin, sumOf, type Usage } from './call-sites.ts';
+import { type Origin, type Usage } from './call-sites.ts';
 
 const LISTED_SCOPES = 10;
 const SCOPE_DEPTH = 2;

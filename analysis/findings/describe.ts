@@ -5,6 +5,7 @@ import type { Frame } from '../events.ts';
 import { roleOf } from '../explain/roles.ts';
 import type { Block, Finding, FindingBuffer, FindingSide, LinePair, Place } from '../records.ts';
 import { FINDING_KINDS, SEVERITIES } from '../records.ts';
+import { sumOf } from '../sum.ts';
 import type { Group } from './causes.ts';
 import type { Conflict } from './conflict.ts';
 import type { Report, ReportSide } from './report.ts';
@@ -70,7 +71,7 @@ export function describeGroup(catalog: Catalog, { proposal, conflicts, clusters,
   const [first, ...others] = ranked as [Conflict, ...Conflict[]];
   const { kind, severity, message, device, address, size, earlier, later } = first.report;
   const isWhole = [...clusters].flatMap((cluster) => cluster.conflicts).length === conflicts.length;
-  const count = (isWhole ? [...clusters] : conflicts).reduce((sum, each) => sum + each.count, 0);
+  const count = sumOf<{ count: number }>(isWhole ? clusters : conflicts, (each) => each.count);
   const blocks = new Map<string, Block>();
   for (const [line, block] of ranked.flatMap(({ buffers }) => [...buffers]))
     if (!blocks.has(line)) blocks.set(line, block);

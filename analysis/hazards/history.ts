@@ -1,4 +1,5 @@
 import { type Clock, precedes, type Stamp } from '../ordering/clock.ts';
+import { sumOf } from '../sum.ts';
 import { AccessIndex, type Query } from './access-index.ts';
 import { CROWDING } from './crowding.ts';
 import { covers, mayConflict, overlaps, type PlacedAccess } from './placed-access.ts';
@@ -155,7 +156,7 @@ export class History {
     if (this.#older?.index.isEmpty) this.#older = null;
     const kept = this.#chains.map((chain) => compacted(chain, complete));
     this.#chains = kept.flatMap((accesses) => accesses.reduceRight<Chain | null>(extended, null) ?? []);
-    this.#size = kept.reduce((size, accesses) => size + accesses.length, 0);
+    this.#size = sumOf(kept, (accesses) => accesses.length);
     this.#compactAt = Math.max(FIRST_COMPACTION, 2 * this.#size);
   }
 

@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { sumOf } from '../../analysis/sum.ts';
 import { plural } from '../../analysis/units.ts';
 import { skippedIn } from '../../db/queries/skipped.ts';
 import type { TraceSource } from '../../db/queries/trace-source.ts';
@@ -22,7 +23,7 @@ function countsLine({ overview, findings, suppressed, unseen, suppressedUnseen }
     known > 0 && `${known} in the baseline`,
     accepted > 0 && `${accepted} suppressed`,
   ].filter(Boolean);
-  const operations = overview.lanes.reduce((sum, lane) => sum + lane.operations, 0);
+  const operations = sumOf(overview.lanes, (lane) => lane.operations);
   if (operations + findings.length + questions.length + accepted === 0) return 'Hazards were not checked.';
   const where = operations > 0 ? ` in ${plural(operations, 'recorded operation')}` : '';
   const incomplete = unseen.some((entry) => entry.open && !isOpenQuestion(entry));

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { sumOf } from '../../analysis/sum.ts';
 import { formatBytes, formatShare, plural } from '../../analysis/units.ts';
 import type {
   Conclusion,
@@ -61,7 +62,7 @@ function oomSection(oom: OomExplanation): string {
     .map((one) => [formatBytes(one.bytes), one.shape, describeSite(one)]);
   const inUse = Math.max(
     oom.liveBytes ?? 0,
-    oom.owners.reduce((sum, owner) => sum + owner.bytes, 0),
+    sumOf(oom.owners, (owner) => owner.bytes),
   );
   return section(
     `Out of memory${oom.count > 1 ? ` (the first of ${oom.count} times)` : ''}`,
@@ -90,7 +91,7 @@ function peakSection(peak: PeakExplanation, { ooms, savings }: DeviceExplanation
     return section('Peak', { ...peak, advice });
   }
   const owners = peak.owners.filter((owner, rank) => rank === 0 || owner.bytes >= LEAST_SHARE * peak.bytes);
-  const unlisted = peak.owners.slice(owners.length).reduce((sum, owner) => sum + owner.bytes, 0);
+  const unlisted = sumOf(peak.owners.slice(owners.length), (owner) => owner.bytes);
   const scopes = peak.scopes
     .slice(0, SCOPES_SHOWN)
     .map(({ name, bytes }) => `${name} ${formatShare(bytes, peak.bytes)}`);

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { sumOf } from '../../analysis/sum.ts';
 import { plural } from '../../analysis/units.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { printable } from '../output.ts';
@@ -7,7 +8,7 @@ import { withProgress, withTrace } from '../with-trace.ts';
 async function importCommand(paths: string[], output: string): Promise<void> {
   await withProgress((options) => importTraces(paths, output, options));
   const { processes, lanes } = await withTrace(output, ({ source }) => source.overview());
-  const total = (what: 'blocks' | 'operations') => lanes.reduce((sum, lane) => sum + lane[what], 0);
+  const total = (what: 'blocks' | 'operations') => sumOf(lanes, (lane) => lane[what]);
   const contents = [
     plural(processes.length, 'process', 'processes'),
     plural(total('blocks'), 'block'),

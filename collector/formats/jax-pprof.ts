@@ -1,5 +1,6 @@
 // What jax.profiler.save_device_memory_profile writes: live buffers, grouped by stack, size and device.
 import { HOST, NO_STACK, type OpenProcess, type StackId } from '../../analysis/events.ts';
+import { sumOf } from '../../analysis/sum.ts';
 import type { Format, Input } from '../format.ts';
 import { InputError } from '../input-error.ts';
 import { LIMITS } from '../limits.ts';
@@ -65,7 +66,7 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
   const samples = readSamples(input.path, await ProtobufFile.load(input), stacks);
   const buffers = samples.filter(({ labels, count }) => labels.get('kind') !== 'executable' && count > 0);
   const executables = samples.filter(({ labels }) => labels.get('kind') === 'executable');
-  const sum = (group: Sample[], key: 'count' | 'bytes') => group.reduce((total, sample) => total + sample[key], 0);
+  const sum = (group: Sample[], key: 'count' | 'bytes') => sumOf(group, (sample) => sample[key]);
   const total = sum(buffers, 'count');
   if (total > LIMITS.pprofBuffers)
     throw new InputError(input.path, `it declares more than ${LIMITS.pprofBuffers} buffers`);

@@ -1,3 +1,4 @@
+import { sumOf } from '../../analysis/sum.ts';
 import { formatCount } from '../../analysis/units.ts';
 import type { BlockDetail, Instant, Overview, TraceSource } from '../queries/trace-source.ts';
 import { keptOoms } from './kept-ooms.ts';
@@ -45,7 +46,7 @@ export async function essentials(source: TraceSource, maxLiveBlocks: number): Pr
     cut ||= page.total > page.blocks.length;
   }
 
-  const total = (what: 'blocks' | 'operations') => overview.lanes.reduce((sum, lane) => sum + lane[what], 0);
+  const total = (what: 'blocks' | 'operations') => sumOf(overview.lanes, (lane) => lane[what]);
   const dropped = `${formatCount(total('blocks'))} blocks${total('operations') > 0 ? ` and ${formatCount(total('operations'))} operations` : ''}`;
   const omitted = [
     ...overview.omitted,

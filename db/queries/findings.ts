@@ -1,4 +1,5 @@
 import { type FindingSide, SEVERITIES } from '../../analysis/records.ts';
+import { sumOf } from '../../analysis/sum.ts';
 import { baseName } from '../../analysis/units.ts';
 import { idRange, processOf, referenced } from '../ids.ts';
 import { blockView } from './blocks.ts';
@@ -146,7 +147,7 @@ export const findings = perTrace((trace): FindingView[] =>
       ...first,
       cause,
       stake: describeStake(cause),
-      count: group.reduce((sum, { count }) => sum + count, 0),
+      count: sumOf(group, ({ count }) => count),
       processes: [
         ...new Set(group.flatMap(({ id, earlier }) => [processOf(id) + (earlier.process ?? 0), processOf(id)])),
       ],

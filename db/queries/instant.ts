@@ -1,5 +1,6 @@
 // What held memory at one instant. A block does so from its allocation until it is reusable.
 import { takesMemory } from '../../analysis/memory/borrowed.ts';
+import { sumOf } from '../../analysis/sum.ts';
 import { baseName, formatAddress } from '../../analysis/units.ts';
 import { globalId } from '../ids.ts';
 import { SPAN } from '../tiles/layout.ts';
@@ -66,7 +67,7 @@ export function blocksAt(trace: StoredTrace, request: Instant & { filter?: Block
   );
 }
 
-export const totalSize = (spans: { size: number }[]): number => spans.reduce((sum, { size }) => sum + size, 0);
+export const totalSize = (spans: { size: number }[]): number => sumOf(spans, ({ size }) => size);
 
 /** Largest first. */
 export function usageByStack(trace: StoredTrace, request: Instant & { filter?: BlockFilter }): StackUsage[] {

@@ -1,4 +1,5 @@
 // Chooses the tiles that answer a lane's window within a fixed amount of reading.
+import { sumOf } from '../../analysis/sum.ts';
 import { localId } from '../ids.ts';
 import { FAN_OUT, KEPT, shortestOfScale, type Records } from '../tiles/layout.ts';
 import type { Area } from '../tiles/occupancy.ts';
@@ -17,14 +18,14 @@ export interface LaneTiles {
 
 const RECORDS_READ = 12_000;
 
-const cost = (tiles: Tile[]) => tiles.reduce((sum, tile) => sum + (tile.records ?? 0), 0);
+const cost = (tiles: Tile[]) => sumOf(tiles, (tile) => tile.records ?? 0);
 
 /** Goes down each track a level at a time, the cheapest first, so rare long blocks stay whole the longest. */
 function descend(trace: StoredTrace, roots: Tile[], visible: (tile: Tile) => boolean, columnWidth: number): Tile[] {
   const below = (tiles: Tile[]) => {
     // Finer summaries would look the same, so they are only worth passing through on the way to whole blocks.
     const fineEnough = tiles.every(({ start, end }) => end - start <= columnWidth * COLUMNS_PER_TILE);
-    if (fineEnough && tiles.reduce((sum, { total }) => sum + total, 0) > FAN_OUT * RECORDS_READ) return null;
+    if (fineEnough && sumOf(tiles, ({ total }) => total) > FAN_OUT * RECORDS_READ) return null;
     const children = tiles.flatMap((tile) => trace.tiles.children(tile));
     return children.length > 0 ? children.filter(visible) : null;
   };

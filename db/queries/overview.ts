@@ -1,5 +1,6 @@
 import { HOST, REGISTRATIONS } from '../../analysis/events.ts';
 import { RULES_VERSION } from '../../analysis/rules-version.ts';
+import { sumOf } from '../../analysis/sum.ts';
 import { ID_SPAN, processOf, referenced } from '../ids.ts';
 import { LEVEL_NAMES } from '../tiles/layout.ts';
 import { rangeThreads } from './ranges.ts';
@@ -45,7 +46,7 @@ function processes(trace: StoredTrace): ProcessView[] {
       startsMidRun: row.startsMidRun === 1,
       allocatorSettings: settingsOf(trace, row.id).at(-1)?.conf ?? null,
       versions: (versions.get(row.id) ?? []).map(({ name, version }) => ({ name, version })),
-      rangeRows: rangeThreads(trace, row.id).reduce((sum, { rows }) => sum + rows, 0),
+      rangeRows: sumOf(rangeThreads(trace, row.id), ({ rows }) => rows),
       notes: (notes.get(row.id) ?? []).map(({ kind, text }) => ({ kind, text })),
     }));
 }

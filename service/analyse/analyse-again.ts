@@ -1,6 +1,5 @@
-import { withEdits } from '../../analysis/edits/apply.ts';
-import type { Edit } from '../../analysis/edits/edit.ts';
 import { RULES_VERSION } from '../../analysis/rules-version.ts';
+import { sumOf } from '../../analysis/sum.ts';
 import { FORMATS } from '../../collector/formats/index.ts';
 import { sealDatabase } from '../../db/checksum.ts';
 import { compareProcesses } from '../../db/compare-processes.ts';
@@ -17,7 +16,6 @@ export interface AnalyseAgainOptions extends WorkOptions {
   name: string;
   /** Picks among the processes whose logs are kept. */
   only?(process: ProcessOrigin): boolean;
-  editsOf?(process: number): Edit[];
 }
 
 export const isOutdated = ({ rules, logBytes }: ProcessOrigin): boolean => logBytes > 0 && rules < RULES_VERSION;
@@ -27,13 +25,13 @@ export const isOutdated = ({ rules, logBytes }: ProcessOrigin): boolean => logBy
  * such as a snapshot that was imported with them, is copied as it is.
  */
 export async function analyseAgain(source: string, output: string, options: AnalyseAgainOptions): Promise<void> {
-  const { name, signal, onProgress, only = () => true, editsOf = () => [] } = options;
+  const { name, signal, onProgress, only = () => true } = options;
   const old = openDatabase(source, name);
   const db = createDatabase(output);
   try {
     const processes = processOrigins(old);
     const chosen = new Set(processes.filter((process) => process.logBytes > 0 && only(process)));
-    const total = [...chosen].reduce((sum, { logBytes }) => sum + logBytes, 0);
+    const total = sumOf(chosen, ({ logBytes }) => logBytes);
     let done = 0;
     const onRead = (bytes: number) => onProgress?.({ done: (done += bytes), total });
 
@@ -44,12 +42,10 @@ export async function analyseAgain(source: string, output: string, options: Anal
         continue;
       }
       const id = processCount(db);
-      const edits = editsOf(process.id);
       const writer = ingest(db, FORMATS);
-      await readKeptLog(old, process, (info) => withEdits(edits, writer.open(info)), { name, signal, onRead });
-      // Beside an edited process, the log would bring the unedited one back under later rules.
-      if (edits.length === 0) copyKeptLog(old, process.id, db, id);
-      await groupByCause(writer, () => ({ db: old, process: process.id, edits }), signal);
+      await readKeptLog(old, process, (info) => writer.open(info), { name, signal, onRead });
+      copyKeptLog(old, process.id, db, id);
+      await groupByCause(writer, () => ({ db: old, process: process.id }), signal);
       writer.finish();
       for (const notice of noticesOf(old, process.id)) addNotice(db, notice, id);
     }

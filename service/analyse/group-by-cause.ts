@@ -1,4 +1,3 @@
-import type { Edit } from '../../analysis/edits/edit.ts';
 import type { OpenProcess } from '../../analysis/events.ts';
 import type { Connection } from '../../db/database.ts';
 import type { Ingest } from '../../db/ingest.ts';
@@ -9,8 +8,6 @@ import { replayStart } from './replay-start.ts';
 export interface LogPlace {
   db: Connection;
   process: number;
-  /** Those that the process was analysed with. */
-  edits?: Edit[];
 }
 
 /** Lets each process whose conflicts may share a cause replay the start of its kept log. Call it before `finish`. */
@@ -20,10 +17,10 @@ export async function groupByCause(
   signal?: AbortSignal,
 ): Promise<void> {
   for (const { id, analyser } of writer.processes) {
-    const { db, process, edits } = logOf(id);
+    const { db, process } = logOf(id);
     if (!analyser.needsReplays() || gzippedPieces(db, process, 'log').next().done) continue;
     const read = (open: OpenProcess) =>
       readKeptLog(db, { id: process, file: 'the log' }, open, { name: db.name, signal });
-    await replayStart(analyser, read, edits);
+    await replayStart(analyser, read);
   }
 }

@@ -3,6 +3,7 @@ import { availableParallelism, totalmem } from 'node:os';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { hasMagic } from '../../collector/agent-log/header.ts';
+import { sumOf } from '../../analysis/sum.ts';
 import { InputError } from '../../collector/input-error.ts';
 import { InputFile } from '../../collector/input-file.ts';
 import { listInputs, type Listing } from '../../collector/read-trace.ts';
@@ -35,7 +36,7 @@ const MIN_BYTES_FOR_THREADS = 8 << 20;
 /** The same, for analysing an agent log on one thread and storing it on another. */
 const MIN_BYTES_FOR_TWO_THREADS = 1 << 20;
 
-const totalSize = (files: InputFile[]) => files.reduce((sum, { size }) => sum + size, 0);
+const totalSize = (files: InputFile[]) => sumOf(files, ({ size }) => size);
 
 export function titleOf(paths: readonly string[]): string {
   const first = path.basename(path.resolve(paths[0] ?? ''));

@@ -1,5 +1,5 @@
-import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
-import { analyse } from '../../service/analyse/analyse.ts';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { analysedAgain } from '../support/analysed-again.ts';
 import { viewContents } from '../support/contents.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { traceFromFiles } from '../support/traces.ts';
@@ -17,8 +17,7 @@ describeNeeding(['cuda-headers', 'python'], "the logs that today's agent writes"
       `${PROGRAM} onlyAsksAndIsKilled; ${PROGRAM} killed; ${PROGRAM} forks`,
     ]);
     const trace = await traceFromFiles(folder);
-    const again = await analyse(trace);
-    onTestFinished(again.close);
+    const again = await analysedAgain(trace);
     expect(again.driver.all('SELECT id FROM processes')).toHaveLength(2);
     expect(again.driver.all(`SELECT text FROM notes WHERE kind = 'cut-short'`)).toHaveLength(1);
     expect(viewContents(again)).toBe(viewContents(trace));

@@ -99,39 +99,3 @@ describe('a hold', () => {
     expect(edited(s, hold(SIDE)).findings()).toEqual([['stream-race', 'error', 2, 3]]);
   });
 });
-
-describe('a free', () => {
-  const free = (before: number): Edit => ({ type: 'free', allocatedAt: line(1), before: line(before) });
-  const peak = (s: Scenario) => s.analyse().devices.find(({ device }) => device === 0)!.peaks;
-
-  function program({ held = false } = {}): Scenario {
-    const s = new Scenario();
-    for (let round = 0; round < 2; round++) {
-      s.at(1).alloc(BASE, 2048);
-      if (held) s.call({ type: 'record-stream', address: BASE + 8n, device: 0, stream: SIDE });
-      s.at(2).work(MAIN, [write(BASE)]);
-      s.at(3).alloc(OTHER);
-      s.free(OTHER);
-      s.free(BASE, !held);
-      if (held) s.emit({ type: 'reusable', address: BASE, device: 0 });
-    }
-    return s;
-  }
-
-  it('lowers the peak, in every round', () => {
-    expect(peak(program()).allocated!.bytes).toBe(3072);
-    const s = edited(program(), free(3));
-    expect([peak(s).allocated!.bytes, peak(s).requested!.bytes, s.findings()]).toEqual([2048, 2048, []]);
-    expect(s.events.filter(({ type }) => type === 'free')).toHaveLength(4);
-  });
-
-  it('leaves a block that another stream holds pending for as long as it was', () => {
-    const s = edited(program({ held: true }), free(3));
-    expect([peak(s).allocated!.bytes, peak(s).requested!.bytes]).toEqual([2048, 3072]);
-    expect(s.analyse().blocks.every(({ reusableTime }) => reusableTime !== null)).toBe(true);
-  });
-
-  it('that comes too soon is a use after free', () => {
-    expect(edited(program(), free(2)).findings()).toEqual([['use-after-free', 'error', 2, 2]]);
-  });
-});

@@ -3,31 +3,39 @@ import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import Database from 'better-sqlite3';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { withEdits } from '../../analysis/edits/apply.ts';
 import type { Edit } from '../../analysis/edits/edit.ts';
+import type { TraceEvent } from '../../analysis/events.ts';
 import { RULES_VERSION } from '../../analysis/rules-version.ts';
 import { copyToShare } from '../../db/copy/copy.ts';
 import { Stripper } from '../../db/copy/stripper.ts';
+import { openDatabase } from '../../db/database.ts';
 import { PIECE_BYTES } from '../../db/kept-logs.ts';
 import type { FindingView, StackFrame } from '../../db/queries/trace-source.ts';
-import { analyse } from '../../service/analyse/analyse.ts';
+import { readKeptLog } from '../../service/analyse/read-kept-log.ts';
 import { followLogs } from '../../service/record/follow-logs.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { openTrace, type OpenTrace } from '../../service/open-trace.ts';
 import { readLog } from '../bench/long-log.ts';
 import { fileOf } from '../formats/support.ts';
+import { analysedAgain } from '../support/analysed-again.ts';
 import { viewContents } from '../support/contents.ts';
 import { sealDatabase } from '../../db/checksum.ts';
-import { FIXTURES, temporaryFolder, traceFromFiles } from '../support/traces.ts';
+import { FIXTURES, temporaryFolder, traceFromEvents, traceFromFiles } from '../support/traces.ts';
 
 const recording = (name: string) => path.join(FIXTURES, 'recordings', name);
 const SIDE_READER = recording('torch_side_reader.bad');
 const SNAPSHOT = path.join(FIXTURES, 'traces/pytorch/side_reader_bad.pickle');
 const RACECHECK = path.join(FIXTURES, 'traces/sanitizer/racecheck-analysis.xml');
 
-async function analysed(trace: OpenTrace, ...edits: Edit[]): Promise<OpenTrace> {
-  const result = await analyse(trace, edits);
-  onTestFinished(result.close);
-  return result;
+/** The recording's one process, had the program been edited. */
+async function edited({ databasePath }: OpenTrace, edit: Edit): Promise<OpenTrace> {
+  const db = openDatabase(databasePath, 'the recording');
+  onTestFinished(() => void db.close());
+  const events: TraceEvent[] = [];
+  const open = () => withEdits([edit], (event) => void events.push(event));
+  await readKeptLog(db, { id: 0, file: 'the log' }, open, { name: db.name });
+  return traceFromEvents(events);
 }
 
 async function saved(inputs: string[], change = '', threads = 1): Promise<string> {
@@ -51,7 +59,7 @@ const pieces = ({ driver }: Pick<OpenTrace, 'driver'>, part: string) =>
 const lineOf = (frame: StackFrame | null | undefined) => ({ file: frame!.file, line: frame!.line! });
 const errors = async ({ source }: OpenTrace) => (await source.findings()).filter((each) => each.severity === 'error');
 
-describe('without an edit', () => {
+describe('analysed again', () => {
   it.each([1, 2])('gives the same trace, and loses no other input, after an import on %i threads', async (threads) => {
     const event = { ph: 'X', cat: 'cpu_op', name: 'aten::mul', pid: 1, tid: 1, ts: 1, dur: 1 };
     const skipped = fileOf(JSON.stringify({ schemaVersion: 1, traceEvents: [event] }), 'bare.json');
@@ -60,7 +68,7 @@ describe('without an edit', () => {
     expect((await trace.source.overview()).processes).toHaveLength(5);
     expect(viewContents(trace)).toMatch(/Skipped.*bare\.json/);
     expect((await errors(trace)).map(({ kind }) => kind).sort()).toEqual(['shared-memory-race', 'unsafe-reuse']);
-    expect(await everything(await analysed(await analysed(trace)))).toEqual(await everything(trace));
+    expect(await everything(await analysedAgain(await analysedAgain(trace)))).toEqual(await everything(trace));
   });
 
   it('needs none of the files, even after a log was renamed and its database imported again', async () => {
@@ -69,7 +77,7 @@ describe('without an edit', () => {
     renameSync(readLog(logs).file, path.join(logs, 'renamed.mlog.gz'));
     const trace = await traceFromFiles(await saved([SNAPSHOT, await saved([logs])]));
     rmSync(logs, { recursive: true });
-    const again = await analysed(trace);
+    const again = await analysedAgain(trace);
     expect((await errors(again))[0]!.earlier.site!.source).toContain('EARLIER');
     expect(await everything(again)).toEqual(await everything(trace));
   });
@@ -81,7 +89,7 @@ describe('without an edit', () => {
     expect(unpacked.length).toBeGreaterThan(1);
     expect(Math.max(...unpacked.map(({ length }) => length))).toBe(PIECE_BYTES);
     expect(Buffer.concat(unpacked).equals(readLog(logs).bytes)).toBe(true);
-    expect(await (await analysed(trace)).source.overview()).toEqual(await trace.source.overview());
+    expect(await (await analysedAgain(trace)).source.overview()).toEqual(await trace.source.overview());
   });
 
   it('works on a run that was followed', async () => {
@@ -95,11 +103,7 @@ describe('without an edit', () => {
     followed.close();
     const trace = await traceFromFiles(file);
     expect(trace.driver.all('SELECT DISTINCT id / 10000000000, part FROM _log')).toHaveLength(4);
-    expect(await everything(await analysed(trace))).toEqual(await everything(trace));
-  });
-
-  it('is refused where there is no log', async () => {
-    await expect(analyse(await traceFromFiles(SNAPSHOT))).rejects.toThrow('pickle: it holds no agent log');
+    expect(await everything(await analysedAgain(trace))).toEqual(await everything(trace));
   });
 });
 
@@ -113,34 +117,23 @@ describe('with an edit', () => {
     async (twin) => {
       const trace = await traceFromFiles(recording(`${twin}.bad`));
       const [finding] = await errors(trace);
-      expect(await errors(await analysed(trace, waitFor(finding!)))).toEqual([]);
+      expect(await errors(await edited(trace, waitFor(finding!)))).toEqual([]);
       const misplaced = { ...waitFor(finding!), before: lineOf(finding!.earlier.site) };
-      expect(await errors(await analysed(trace, misplaced))).toMatchObject([{ kind: finding!.kind }]);
+      expect(await errors(await edited(trace, misplaced))).toMatchObject([{ kind: finding!.kind }]);
     },
   );
 
-  it.each(['torch_side_reader', 'torch_async_backend'])('a hold clears %s, in one process only', async (twin) => {
-    const logs = recording(`${twin}.bad`);
-    const trace = await traceFromFiles(logs, await saved([logs]));
-    const [{ earlier, later, processes }] = await errors(trace);
-    expect(processes).toEqual([0, 1]);
-    const allocation = (await trace.source.stack(earlier.block!.stack)).find(({ library }) => !library);
-    const hold = (stream: number): Edit => ({ type: 'hold', allocatedAt: lineOf(allocation), stream });
-    expect(await errors(await analysed(trace, hold(earlier.streamId!)))).toMatchObject([{ processes: [1] }]);
-    const wrong = await errors(await analysed(trace, hold(later.streamId!)));
-    expect(wrong.flatMap((finding) => finding.processes)).toEqual([0, 1]);
-    await expect(analyse(trace, [hold(9999)])).rejects.toThrow('a stream with the id 9999');
-  });
-
-  it('a free takes its blocks out of the peak', async () => {
-    const trace = await traceFromFiles(recording('torch_missing_wait.bad'));
-    const query = `SELECT b.file, b.line, b.size, d.peak_allocated_bytes AS peak FROM blocks b JOIN devices d USING (device)
-      WHERE device = 0 AND pool_id IS NOT NULL ORDER BY b.id`;
-    const [bucket, out, source] = trace.driver.all(query);
-    const edited = await analysed(trace, { type: 'free', allocatedAt: bucket, before: source });
-    expect(edited.driver.all(query)[0].peak).toBeLessThanOrEqual(bucket.peak - source.size);
-    expect([bucket.line, (await errors(edited))[0]!.kind]).toEqual([out.line, 'use-after-free']);
-  });
+  it.each(['torch_side_reader', 'torch_async_backend'])(
+    'a hold clears %s, if it is for the right stream',
+    async (twin) => {
+      const trace = await traceFromFiles(recording(`${twin}.bad`));
+      const [{ earlier, later }] = await errors(trace);
+      const allocation = (await trace.source.stack(earlier.block!.stack)).find(({ library }) => !library);
+      const hold = (stream: number): Edit => ({ type: 'hold', allocatedAt: lineOf(allocation), stream });
+      expect(await errors(await edited(trace, hold(earlier.streamId!)))).toEqual([]);
+      expect(await errors(await edited(trace, hold(later.streamId!)))).toHaveLength(1);
+    },
+  );
 });
 
 describe('a database made by older rules', () => {

@@ -6,10 +6,10 @@ import { expect, it } from 'vitest';
 import { maskSecrets } from '../../analysis/secrets.ts';
 import { HEADER_BYTES, parseHeader } from '../../collector/agent-log/header.ts';
 import { overwriteCommand } from '../../collector/agent-log/overwrite-command.ts';
-import { analyse } from '../../service/analyse/analyse.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { withoutSecrets } from '../../service/sessions/recorded-program.ts';
 import { summarise } from '../../service/summary.ts';
+import { analysedAgain } from '../support/analysed-again.ts';
 import { HARMLESS, LINES, SECRET, WITH_SECRETS } from '../support/commands.ts';
 import { storedBytes } from '../support/stored-bytes.ts';
 import { FIXTURES, temporaryFolder, traceFromEvents, traceFromFiles } from '../support/traces.ts';
@@ -53,10 +53,9 @@ it('keeps a log 1 without its secrets, and analyses it again to the same', async
 
   const trace = await traceFromFiles(folder);
   expect(storedBytes(trace.databasePath)).not.toContain(SECRET);
-  const again = await analyse(trace);
+  const again = await analysedAgain(trace);
   expect(await again.source.overview()).toEqual(await trace.source.overview());
   expect((await again.source.overview()).processes[0]!.command).toMatch(/^a --key=\*\*\* *$/);
-  again.close();
 });
 
 it("masks a database 1's title and commands, and leaves the file as it is", async () => {

@@ -1,6 +1,7 @@
 // Replays the level of live memory with some of it given back sooner.
 import { firstIndex } from '../../allocator/history.ts';
-import { type CallSites, sumOf } from '../call-sites.ts';
+import { sumOf } from '../../sum.ts';
+import { type CallSites } from '../call-sites.ts';
 
 /** Bytes of a block that need not be held after `from` and before `to`. */
 export interface Spare {

@@ -1,8 +1,9 @@
 // What to free, and what the peak would then be.
 import type { Peak } from '../../records.ts';
+import { sumOf } from '../../sum.ts';
 import { formatBytes, formatShare } from '../../units.ts';
 import type { DeviceAnswers, Saving, SavingsSummary } from '../answers.ts';
-import { type CallSites, siteName, sumOf } from '../call-sites.ts';
+import { type CallSites, siteName } from '../call-sites.ts';
 import { Holders, type Holding, type SourceLine } from './holders.ts';
 import { type Failure, makesRoom } from './room.ts';
 import { bytesAt, isSpareAt, Levels } from './levels.ts';

@@ -1,5 +1,6 @@
 // Gathers the dumps in one process's lines.
 import type { Address } from '../../../analysis/events.ts';
+import { sumOf } from '../../../analysis/sum.ts';
 import { PRINTED_SIZE, printedBytes } from '../syntax/printed-size.ts';
 import { BufferPlan, PLAN_START } from './buffer-plan.ts';
 
@@ -47,7 +48,7 @@ export interface Dump {
   mixed: boolean;
 }
 
-export const bytesInUse = (chunks: Chunk[]) => chunks.reduce((sum, { size, inUse }) => sum + (inUse ? size : 0), 0);
+export const bytesInUse = (chunks: Chunk[]) => sumOf(chunks, ({ size, inUse }) => (inUse ? size : 0));
 
 export const byAddress = (chunks: Chunk[]) => chunks.toSorted((a, b) => Number(a.address - b.address));
 

@@ -1,5 +1,6 @@
 // The dump that TensorFlow's and XLA's BFC allocator logs when it runs out of memory, amid any other output.
 import { type Address, type Emit, NO_STACK, type OpenProcess, type StatedMemory } from '../../../analysis/events.ts';
+import { sumOf } from '../../../analysis/sum.ts';
 import { formatBytes, plural } from '../../../analysis/units.ts';
 import type { Format, Input } from '../../format.ts';
 import { NothingRecorded } from '../../input-error.ts';
@@ -129,7 +130,7 @@ function emitFailure(emit: Emit, name: string, dump: Dump, pool: number, stacks:
 /** The chunks are added up only if the regions or the statistics show that none is missing. */
 function levelsOf(dump: Dump): StatedMemory {
   const { chunks, statistics, regionBytes, unreadChunks } = dump;
-  const listed = chunks.reduce((sum, { size }) => sum + size, 0);
+  const listed = sumOf(chunks, ({ size }) => size);
   const inUse = statistics.get('InUse');
   const agrees = (inUse ?? bytesInUse(chunks)) === bytesInUse(chunks);
   const whole =

@@ -1,5 +1,6 @@
 // The pickle that torch.cuda.memory._dump_snapshot writes.
 import { type Emit, HOST, type OpenProcess, type PoolId } from '../../../analysis/events.ts';
+import { sumOf } from '../../../analysis/sum.ts';
 import type { Format, Input } from '../../format.ts';
 import { InputError } from '../../input-error.ts';
 import { StreamTable } from '../../tables/stream-table.ts';
@@ -190,7 +191,7 @@ async function replayByTime(
   };
   while (running.length > 0) {
     runSteps();
-    await input.replayed(Math.min(1, replays.reduce((sum, { done }) => sum + done, 0) / entries.count));
+    await input.replayed(Math.min(1, sumOf(replays, ({ done }) => done) / entries.count));
   }
   emitSpansUntil(Infinity);
 }

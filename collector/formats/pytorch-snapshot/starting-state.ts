@@ -1,5 +1,6 @@
 // A history is a ring buffer with no mark of overflow, so what preceded it is worked out backwards from the end.
 import { NO_STACK } from '../../../analysis/events.ts';
+import { sumOf } from '../../../analysis/sum.ts';
 import { InputError } from '../../input-error.ts';
 import { isSize } from '../syntax/numbers.ts';
 import {
@@ -102,7 +103,7 @@ function undoSegments(entries: EntryTable, final: DeviceSnapshot, rows: number[]
     if (entries.action(row) <= SEGMENT_MAP) {
       const parts = map.remove(segment.address, segment.size);
       if (parts[0] && parts[0].pool !== DEFAULT_POOL) segmentPools.set(row, parts[0].pool);
-      if (parts.reduce((sum, part) => sum + part.size, 0) !== segment.size) coherent = false;
+      if (sumOf(parts, (part) => part.size) !== segment.size) coherent = false;
     } else if (map.add({ ...segment, stack: NO_STACK }).length > 0) coherent = false;
   }
   return { segments: map.all(), segmentPools, coherent };

@@ -1,8 +1,9 @@
 // Reduces a trace at one moment to what `diff` compares.
-import { CallSites, sumOf } from '../../../analysis/explain/call-sites.ts';
+import { CallSites } from '../../../analysis/explain/call-sites.ts';
 import { findingIdentity } from '../../../analysis/explain/identity.ts';
 import { SiteProfiler } from '../../../analysis/explain/profile-sites.ts';
 import { findLoops } from '../../../analysis/explain/steps.ts';
+import { sumOf } from '../../../analysis/sum.ts';
 import { findings } from '../findings.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';

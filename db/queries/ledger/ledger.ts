@@ -1,4 +1,5 @@
 import type { EvidenceTally } from '../../../analysis/records.ts';
+import { sumOf } from '../../../analysis/sum.ts';
 import { processOf } from '../../ids.ts';
 import { overview } from '../overview.ts';
 import { perTrace, type StoredTrace } from '../stored-trace.ts';
@@ -12,7 +13,7 @@ function evidence(trace: StoredTrace): EvidenceTally | null {
   const rows = trace.driver.all<Counts & { id: number }>('SELECT * FROM _evidence');
   const counted = new Set(rows.map(({ id }) => processOf(id)));
   if (overview(trace).processes.some(({ id, sees }) => sees.accesses && !counted.has(id))) return null;
-  const total = (grade: keyof Counts) => rows.reduce((sum, row) => sum + row[grade], 0);
+  const total = (grade: keyof Counts) => sumOf(rows, (row) => row[grade]);
   return {
     observed: total('observed'),
     declared: total('declared'),

@@ -1,6 +1,7 @@
 // The words in which every front says what its verdict covers.
 import type { EvidenceTally } from '../../../analysis/records.ts';
 import { RULES_VERSION } from '../../../analysis/rules-version.ts';
+import { sumOf } from '../../../analysis/sum.ts';
 import { formatCount, plural } from '../../../analysis/units.ts';
 import { distinct } from '../distinct.ts';
 import type { Overview, UnseenView } from '../trace-source.ts';
@@ -11,7 +12,7 @@ const ALWAYS_UNCHECKED = 'what this run did not do';
 function accessesPhrase(evidence: EvidenceTally | null): string {
   if (evidence === null) return 'the recorded accesses';
   const grades = GRADES.filter((grade) => evidence[grade] > 0);
-  const total = grades.reduce((sum, grade) => sum + evidence[grade], 0);
+  const total = sumOf(grades, (grade) => evidence[grade]);
   const parts = grades.map((grade) => `${formatCount(evidence[grade])} ${grade}`);
   return total === 0 ? 'no accesses' : `${plural(total, 'access', 'accesses')} (${parts.join(', ')})`;
 }

@@ -1,4 +1,5 @@
 import { UNSEEN_KINDS } from '../../../analysis/records.ts';
+import { sumOf } from '../../../analysis/sum.ts';
 import { processOf, referenced } from '../../ids.ts';
 import { distinct } from '../distinct.ts';
 import { overview } from '../overview.ts';
@@ -58,7 +59,7 @@ function merged(group: Entry[]): Omit<UnseenView, 'suppression'> {
   const first = group[0]!;
   return {
     ...first,
-    count: group.reduce((sum, { count }) => sum + count, 0),
+    count: sumOf(group, ({ count }) => count),
     message: first.open ? first.message : [...new Set(group.map(({ message }) => message))].join(' '),
     sites: onePerPlace(group.flatMap(({ sites }) => sites)),
     processes: [...new Set(group.flatMap(({ id, processes }) => [processOf(id), ...processes]))],
