@@ -1,5 +1,5 @@
 // Data flows one way: docs/architecture.md has the table that this enforces.
-const FOLDERS = '^(analysis|collector|db|service|renderer|cli|electron|scripts|test)/';
+const FOLDERS = '^(analysis|collector|db|service|renderer|cli|electron|serve|scripts|test)/';
 
 /** Files under `from` may import their own folder and `allowed`, and nothing else of the project. */
 const only = (name, from, allowed, more = {}) => ({
@@ -30,7 +30,8 @@ export default {
       VALUES,
     ),
     only('service-knows-no-front', { path: '^service/' }, ['^service/', '^collector/', '^db/', '^analysis/']),
-    only('cli-knows-no-window', { path: '^cli/' }, ['^cli/', '^service/', '^collector/', '^db/', '^analysis/']),
+    only('cli-knows-no-window', { path: '^cli/' }, ['^(cli|serve|service|collector|db|analysis)/']),
+    only('serve-knows-no-cli', { path: '^serve/' }, ['^(serve|service|db|analysis)/', '^renderer/served/requests']),
     only('electron-knows-no-cli', { path: '^electron/' }, ['^(electron|service|db|analysis|renderer)/']),
     only('electron-runs-service', { path: '^electron/' }, ['^(electron|service|db)/', '^renderer/state/tabs'], VALUES),
     {

@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { builtFile, PACKAGE_ROOT } from '../service/paths.ts';
+import { NO_ACCEPTING_FILES } from '../service/sessions/accepting-files.ts';
 
 /** This machine cannot show the app. The message says what it lacks. */
 export class NoWindowError extends Error {
@@ -46,10 +47,13 @@ function electronPackage(): string {
   }
 }
 
-export function electronArguments(paths: string[]): string[] {
+export function electronArguments(paths: string[], accepting = NO_ACCEPTING_FILES): string[] {
   // Chromium refuses to start its sandbox as root.
   const asRoot = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
-  return [...asRoot, PACKAGE_ROOT, ...paths.map((each) => path.resolve(each))];
+  const flags = (['suppressions', 'baseline'] as const).flatMap((name) =>
+    accepting[name].map((file) => `--${name}=${path.resolve(file)}`),
+  );
+  return [...asRoot, PACKAGE_ROOT, ...flags, ...paths.map((each) => path.resolve(each))];
 }
 
 /** Picks the line that explains why Electron did not start, out of all that Chromium logs. */
@@ -60,12 +64,12 @@ function causeIn(log: string): string | undefined {
 }
 
 /** Resolves when the user quits the app. */
-export async function runApp(paths: string[]): Promise<void> {
+export async function runApp(paths: string[], accepting = NO_ACCEPTING_FILES): Promise<void> {
   if (!existsSync(builtFile('electron-main.js'))) throw new NoWindowError('this installation has no desktop app');
   if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
     throw new NoWindowError('there is no display (DISPLAY and WAYLAND_DISPLAY are unset)');
   }
-  const app = spawn(findElectron(), electronArguments(paths), {
+  const app = spawn(findElectron(), electronArguments(paths, accepting), {
     // Terminals inside Electron apps may leave this set, and it would turn Electron into Node.
     env: { ...process.env, ELECTRON_RUN_AS_NODE: undefined, MEMLANE_ANNOUNCE_WINDOW: WINDOW_IS_OPEN },
     stdio: ['ignore', 'pipe', 'pipe'],

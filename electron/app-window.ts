@@ -4,7 +4,7 @@ import type { Command } from '../renderer/host.ts';
 import { CHANNELS } from './channels.ts';
 import type { RequestHandlers } from './ipc.ts';
 import { PAGE_URL, pageSession } from './page-session.ts';
-import { requestHandlers } from './requests.ts';
+import { requestHandlers, type MenuRequests } from './requests.ts';
 import { changeSettings, settings, settingsEvents } from './settings.ts';
 import { sessions } from './sessions.ts';
 import { WindowContent } from './window-content.ts';
@@ -29,7 +29,7 @@ export class AppWindow {
     },
   });
   readonly content: WindowContent;
-  readonly requests: RequestHandlers;
+  readonly requests: RequestHandlers & MenuRequests;
 
   constructor(onChange: () => void) {
     const { window } = this;

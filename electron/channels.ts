@@ -6,7 +6,4 @@ export interface PreloadRequests extends Requests {
   openPaths(paths: string[]): void;
 }
 
-/** A failure travels as a value, since Electron would put its own words before a thrown error's message. */
-export type Reply = { value: unknown } | { error: string };
-
 export const CHANNELS = { request: 'memlane:request', state: 'memlane:state', command: 'memlane:command' } as const;

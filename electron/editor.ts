@@ -2,10 +2,11 @@
 // an argument to a known editor, with no shell, and never goes to the system's "open this file".
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { realpathSync, statSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { split } from 'shlex';
+import { hasSourceName, isFile, NETWORK_PATH, tailsUnder } from '../service/source-files.ts';
 
 interface Editor {
   name: string;
@@ -28,28 +29,14 @@ export const EDITORS: Editor[] = [
   { name: 'Emacs', command: 'emacs +{line} {file}' },
 ];
 
-// Editors act on some other kinds of file, such as workspaces and projects, instead of showing them.
-const SOURCE_EXTENSION = /^(|\.(py[iwx]?|c|cc|[ch]pp|[ch]xx|cuh?|hh?|hip|in[cl]|tcc|ptx|rs|jl|go|f\d*|cuf|java))$/i;
-// Windows would connect to the host that such a path names.
-const NETWORK_PATH = /^[\\/][\\/?]/;
-
-const isFile = (file: string): boolean => {
-  try {
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
-};
-
 /** Finds the file at its recorded path or else, since traces travel, by its longest tail under one of `folders`. */
 export function locateSource(recorded: string, folders: string[]): string {
-  const parts = recorded.split(/[\\/]/).filter((part) => part && part !== '..');
-  const tails = parts.flatMap((_, start) => folders.map((folder) => path.resolve(folder, ...parts.slice(start))));
   const exact = path.isAbsolute(recorded) && !NETWORK_PATH.test(recorded) ? [recorded] : [];
-  const found = [...exact, ...tails].find(isFile);
+  const found = [...exact, ...tailsUnder(folders, recorded)].find(isFile);
   if (!found) throw new Error(`${recorded} is not on this computer.`);
   const file = realpathSync(found);
-  if (!SOURCE_EXTENSION.test(path.extname(file))) throw new Error(`${recorded} is not a source file.`);
+  // Editors act on some other kinds of file, such as workspaces and projects, instead of showing them.
+  if (!hasSourceName(file) && path.extname(file) !== '') throw new Error(`${recorded} is not a source file.`);
   return file;
 }
 

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { app, Menu, nativeTheme } from 'electron';
 import { builtFile } from '../service/paths.ts';
+import { NO_ACCEPTING_FILES, pathsOf } from '../service/sessions/accepting-files.ts';
 import { AppWindow } from './app-window.ts';
 import { answerRequests } from './ipc.ts';
 import { setMenu } from './menu.ts';
@@ -32,11 +33,12 @@ let menuShows = '';
 
 function refreshMenu(): void {
   const hasTrace = Boolean(windows[0]?.content.state.trace);
+  const accepts = pathsOf(windows[0]?.content.accepting ?? NO_ACCEPTING_FILES).length > 0;
   // Replacing the menu closes it under the user's pointer.
-  const shows = JSON.stringify([hasTrace, settings()]);
+  const shows = JSON.stringify([hasTrace, accepts, settings()]);
   if (shows === menuShows) return;
   menuShows = shows;
-  setMenu({ window: () => windows[0] ?? newWindow(), emptyWindow, newWindow, hasTrace });
+  setMenu({ window: () => windows[0] ?? newWindow(), emptyWindow, newWindow, hasTrace, accepts });
 }
 
 function applySettings(): void {
@@ -50,6 +52,12 @@ function pathsOnCommandLine(): string[] {
   return words
     .slice(process.defaultApp ? 1 : 0)
     .map((word) => (word.startsWith('file://') ? fileURLToPath(word) : path.resolve(word)));
+}
+
+/** The values of a flag that is given as `--name=FILE`. */
+function filesOnCommandLine(name: string): string[] {
+  const flag = `--${name}=`;
+  return process.argv.filter((word) => word.startsWith(flag)).map((word) => path.resolve(word.slice(flag.length)));
 }
 
 function start(): void {
@@ -66,7 +74,11 @@ function start(): void {
 
   const paths = pathsOnCommandLine();
   const first = newWindow();
-  if (paths.length > 0) void first.requests.openPaths(paths);
+  const accepting = { suppressions: filesOnCommandLine('suppressions'), baseline: filesOnCommandLine('baseline') };
+  first.content.accept(accepting).then(
+    () => first.requests.openPaths(paths),
+    (error) => first.content.showError(error),
+  );
   // Tells `memlane open` that there is a window.
   if (process.env.MEMLANE_ANNOUNCE_WINDOW) console.log(process.env.MEMLANE_ANNOUNCE_WINDOW);
   delete process.env.MEMLANE_ANNOUNCE_WINDOW;

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { app, Menu, type MenuItemConstructorOptions as Item } from 'electron';
 import type { Command } from '../renderer/host.ts';
 import { TABS } from '../renderer/state/tabs.ts';
+import { NO_ACCEPTING_FILES } from '../service/sessions/accepting-files.ts';
 import type { AppWindow } from './app-window.ts';
 import { EDITORS } from './editor.ts';
 import { changeSettings, settings } from './settings.ts';
@@ -13,12 +14,14 @@ export interface MenuContext {
   emptyWindow(): AppWindow;
   newWindow(): void;
   hasTrace: boolean;
+  /** It has loaded a suppression file or a baseline. */
+  accepts: boolean;
 }
 
 const MAC = process.platform === 'darwin';
 const SEPARATOR: Item = { type: 'separator' };
 
-function fileMenu({ window, emptyWindow, newWindow, hasTrace }: MenuContext): Item[] {
+function fileMenu({ window, emptyWindow, newWindow, hasTrace, accepts }: MenuContext): Item[] {
   const { recent } = settings();
   const recentItems = recent.map((paths, index): Item => {
     const label = paths.length > 1 ? `${path.dirname(paths[0]!)} (${paths.length} files)` : paths[0]!;
@@ -51,6 +54,25 @@ function fileMenu({ window, emptyWindow, newWindow, hasTrace }: MenuContext): It
       click: () => emptyWindow().requests.showDialog('record'),
     },
     { id: 'follow', label: 'Follow a &Log Folder…', click: () => window().requests.followLogFolder() },
+    SEPARATOR,
+    {
+      id: 'load-suppressions',
+      label: 'Load Su&ppressions…',
+      enabled: hasTrace,
+      click: () => window().requests.loadAccepting('suppressions'),
+    },
+    {
+      id: 'load-baseline',
+      label: 'Load &Baseline…',
+      enabled: hasTrace,
+      click: () => window().requests.loadAccepting('baseline'),
+    },
+    {
+      id: 'unload-accepting',
+      label: '&Unload Suppressions and Baseline',
+      enabled: accepts,
+      click: () => window().requests.accept(NO_ACCEPTING_FILES),
+    },
     SEPARATOR,
     {
       id: 'save',

@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { app, protocol, session, type Session } from 'electron';
 import { builtFile } from '../service/paths.ts';
+import { CONTENT_POLICY } from '../service/sessions/content-policy.ts';
 
 const ORIGIN = 'memlane://app';
 export const PAGE_URL = `${ORIGIN}/index.html`;
@@ -11,18 +12,6 @@ const FILES = new Map([
   [`${ORIGIN}/app.js`, 'text/javascript; charset=utf-8'],
   [`${ORIGIN}/app.css`, 'text/css; charset=utf-8'],
 ]);
-
-const CONTENT_POLICY = [
-  "default-src 'none'",
-  "script-src 'self'",
-  "style-src 'self'",
-  'img-src data: blob:',
-  "base-uri 'none'",
-  "form-action 'none'",
-  "frame-ancestors 'none'",
-  "require-trusted-types-for 'script'",
-  "trusted-types 'none'",
-].join('; ');
 
 /** The only permission that a page has. It cannot read the clipboard. */
 const COPYING = 'clipboard-sanitized-write';

@@ -1,6 +1,7 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
 import type { Bridge } from '../renderer/shell/requests.ts';
-import { CHANNELS, type PreloadRequests, type Reply } from './channels.ts';
+import type { Reply } from '../service/sessions/messages.ts';
+import { CHANNELS, type PreloadRequests } from './channels.ts';
 
 function request<Name extends keyof PreloadRequests>(name: Name) {
   return async (...args: Parameters<PreloadRequests[Name]>) => {

@@ -6,11 +6,20 @@ import { examplePath } from './examples.ts';
 import type { RequestHandlers } from './ipc.ts';
 import { changeSettings, rememberRecent, settings } from './settings.ts';
 import { writeOutput } from '../service/output-file.ts';
+import type { AcceptingFiles } from '../service/sessions/messages.ts';
 import { Closed } from '../service/sessions/trace-session.ts';
 import type { WindowContent } from './window-content.ts';
 
+/** What no page can ask for. */
+export interface MenuRequests {
+  loadAccepting(kind: keyof AcceptingFiles): Promise<void>;
+  accept(files: AcceptingFiles): Promise<void>;
+}
+
+const ACCEPTING_TITLES = { suppressions: 'Load suppression files', baseline: 'Load baselines' };
+
 /** What a window does for its page and for the menus. */
-export function requestHandlers(window: BrowserWindow, content: WindowContent): RequestHandlers {
+export function requestHandlers(window: BrowserWindow, content: WindowContent): RequestHandlers & MenuRequests {
   /** Makes an action whose failure appears in the window. */
   function action<Args extends unknown[]>(run: (...args: Args) => unknown) {
     return async (...args: Args) => {
@@ -57,6 +66,12 @@ export function requestHandlers(window: BrowserWindow, content: WindowContent): 
     openExample: action((id) => content.open([examplePath(id)])),
     cancelOpening: () => content.cancelOpening(),
     closeTrace,
+
+    accept: action((files) => content.accept(files)),
+    loadAccepting: action(async (kind) => {
+      const paths = await choosePaths(window, 'files', ACCEPTING_TITLES[kind]);
+      if (paths.length > 0) await content.accept({ ...content.accepting, [kind]: paths });
+    }),
 
     saveTrace: action(async () => {
       const session = content.finishedSession;

@@ -8,12 +8,18 @@ import { withoutSecrets } from '../service/sessions/recorded-program.ts';
 
 const MAX_RECENT = 8;
 
+const limit = z._default(z.string(), '');
+
 export const themeSchema = z.enum(['system', 'light', 'dark']);
 export const recordRequestSchema = z.object({
   command: z.string(),
   folder: z.string(),
   deep: z._default(z.boolean(), false),
   racecheck: z.boolean(),
+  paused: z._default(z.boolean(), false),
+  startAfter: limit,
+  duration: limit,
+  maxSize: limit,
 });
 
 // An app that was started from the desktop may be in the root folder.
@@ -24,12 +30,10 @@ const settingsSchema = z.object({
   /** An editor's name, or null for the first that is installed. */
   editor: z.catch(z.nullable(z.string()), null),
   recent: z.catch(z.array(z.array(z.string()).check(z.minLength(1))), []),
-  lastRecordRequest: z.catch(recordRequestSchema, {
-    command: '',
-    folder: startingFolder,
-    deep: false,
-    racecheck: false,
-  }),
+  lastRecordRequest: z.catch(
+    recordRequestSchema,
+    recordRequestSchema.parse({ command: '', folder: startingFolder, racecheck: false }),
+  ),
   windowSize: z.catch(z.object({ width: z.int(), height: z.int() }), { width: 1360, height: 860 }),
 });
 export type Settings = z.infer<typeof settingsSchema>;

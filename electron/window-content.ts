@@ -1,7 +1,8 @@
 import path from 'node:path';
 import type { BrowserWindow } from 'electron';
 import type { Recording, RecordRequest, WindowState } from '../renderer/shell/requests.ts';
-import type { StripOptions } from '../service/sessions/messages.ts';
+import { checkAcceptingFiles, NO_ACCEPTING_FILES } from '../service/sessions/accepting-files.ts';
+import type { AcceptingFiles, StripOptions } from '../service/sessions/messages.ts';
 import { confirmDiscardRecording } from './dialogs.ts';
 import { EXAMPLES } from './examples.ts';
 import { LiveRecording } from '../service/sessions/live-recording.ts';
@@ -19,6 +20,7 @@ export class WindowContent {
   /** Where the trace's source files may be. */
   folder = process.cwd();
   #own = EMPTY;
+  #accepting = NO_ACCEPTING_FILES;
   #session: TraceSession | null = null;
   #opening: TraceSession | null = null;
   #live: LiveRecording | null = null;
@@ -127,6 +129,18 @@ export class WindowContent {
     return true;
   }
 
+  get accepting(): AcceptingFiles {
+    return this.#accepting;
+  }
+
+  /** The files apply to each trace that this window shows from now on. If one cannot be read, nothing changes. */
+  async accept(files: AcceptingFiles): Promise<void> {
+    await checkAcceptingFiles(files);
+    this.#accepting = files;
+    if (this.#own.trace) this.#show(this.session);
+    this.update({ notice: null });
+  }
+
   /** Throws at once if the command cannot be started. */
   record(request: RecordRequest): void {
     changeSettings({ lastRecordRequest: withoutSecrets(request) });
@@ -173,6 +187,7 @@ export class WindowContent {
   #show(session: TraceSession): void {
     if (session !== this.#session) void this.#session?.close();
     this.#session = session;
+    session.accepting = this.#accepting;
     this.update({ trace: { id: session.id, revision: (this.#own.trace?.revision ?? 0) + 1 } });
   }
 

@@ -16,7 +16,8 @@ export type Command =
   | 'show-keys';
 
 export interface Host {
-  openInEditor?(location: { file: string; line: number | null }): void | Promise<void>;
+  /** Shows a frame's file: in an editor, or in the page. */
+  openSource?(location: { file: string; line: number | null }): void | Promise<void>;
   saveImage?(image: { name: string; png: Uint8Array }): void | Promise<void>;
   /** Writes the trace as an HTML report. */
   exportReport?(): void;

@@ -13,7 +13,7 @@ const writeJson = (file: string, value: unknown) => writeFileSync(file, JSON.str
 function stage(): void {
   rmSync(STAGE, { recursive: true, force: true });
   mkdirSync(STAGE, { recursive: true });
-  const filter = (file: string) => !/cli\.js$|__pycache__|memlane-[^/]*\.whl$/.test(file);
+  const filter = (file: string) => !/(cli|serve-process)\.js$|served\.\w+$|__pycache__|memlane-[^/]*\.whl$/.test(file);
   cpSync('dist', `${STAGE}/dist`, { recursive: true, filter });
   // The rest of it, and its one dependency, serve only to compile it.
   for (const part of ['lib', 'prebuilds', 'LICENSE'])

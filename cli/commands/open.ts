@@ -1,24 +1,30 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { quote } from 'shlex';
+import { checkAcceptingFiles, NO_ACCEPTING_FILES } from '../../service/sessions/accepting-files.ts';
+import type { AcceptingFiles } from '../../service/sessions/messages.ts';
+import { withAcceptingOptions } from '../accepting-options.ts';
 import { NoWindowError, runApp } from '../launch-app.ts';
 
-export async function open(paths: string[]): Promise<void> {
+export async function open(paths: string[], accepting = NO_ACCEPTING_FILES): Promise<void> {
+  await checkAcceptingFiles(accepting);
   try {
-    await runApp(paths);
+    await runApp(paths, accepting);
   } catch (error) {
     if (!(error instanceof NoWindowError)) throw error;
-    throw new Error(`${error.message}. \`memlane report TRACE -o OUT.html\` needs none`, { cause: error });
+    const trace = paths.map(quote).join(' ') || 'TRACE';
+    const waysOut = `\`memlane serve ${trace}\` shows the app in your browser, and \`memlane report\` writes it as one file`;
+    throw new Error(`${error.message}. ${waysOut}`, { cause: error });
   }
 }
 
 export function register(program: Command): void {
-  program
-    .command('open', { isDefault: true })
+  withAcceptingOptions(program.command('open', { isDefault: true }))
     .description('open the desktop app (the default command)')
     .argument('[trace...]', 'traces to open as one run')
-    .action((paths: string[]) => {
+    .action((paths: string[], accepting: AcceptingFiles) => {
       const missing = paths.find((each) => !existsSync(each));
-      if (missing === undefined) return open(paths);
+      if (missing === undefined) return open(paths, accepting);
       // Being the default, this command also gets the mistyped names of the others.
       const likeCommand = missing === paths[0] && /^[\w-]+$/.test(missing);
       const commands = program.commands.map((command) => command.name()).join(', ');

@@ -299,6 +299,8 @@ export interface FindingView extends Pick<
   stake: string | null;
   /** The last few waits and syncs that concern either stream, up to the later operation. */
   waits: OperationView[];
+  /** A baseline that the app has loaded holds it. */
+  inBaseline?: boolean;
 }
 
 export interface UnseenSite {
@@ -315,6 +317,17 @@ export interface UnseenView extends Omit<Unseen, 'sites'> {
   sites: UnseenSite[];
   /** For an open question with a site, the line of a suppression file that accepts it. */
   suppression: string | null;
+  /** A baseline that the app has loaded holds it. */
+  inBaseline?: boolean;
+}
+
+/** What the suppression files and baselines that the app has loaded did. */
+export interface AcceptedView {
+  files: string[];
+  /** These are left out of the findings and open questions. `origin` is the rule's `file:line`. */
+  suppressed: { kind: string; message: string; sites: StackFrame[]; origin: string; reason: string | null }[];
+  /** The origins of the rules that matched nothing. */
+  unusedRules: string[];
 }
 
 export interface LedgerView {
@@ -326,6 +339,7 @@ export interface LedgerView {
   evidence: EvidenceTally | null;
   /** `Overview.olderRules`, in words. */
   olderRules: string | null;
+  accepted?: AcceptedView;
 }
 
 export interface Instant extends DeviceRef {

@@ -12,6 +12,7 @@ import { formatBytes, formatMoment } from '../ui/format.ts';
 import { LongName } from '../ui/LongName.tsx';
 import { Prose } from '../ui/Prose.tsx';
 import { FrameLink, StackView } from '../ui/StackView.tsx';
+import { BaselineBadge } from '../unseen/Accepted.tsx';
 import { FindingPicture, PictureButtons } from './FindingPicture.tsx';
 import { actorOf, GRADE_MEANINGS, KINDS, SIDES, tenantName, type Side } from './kinds.ts';
 import { Occurrences } from './Occurrences.tsx';
@@ -118,6 +119,7 @@ export function FindingDetail({ finding }: { finding: FindingView }) {
         {finding.confirmation && (
           <Badge title={finding.confirmation.detail}>{OUTCOME_WORDS[finding.confirmation.outcome]}</Badge>
         )}
+        <BaselineBadge of={finding} />
         <Occurrences of={finding} note=", the first shown" />
         <span className="spacer" />
         <div className="button-row">

@@ -3,6 +3,7 @@ import { runAction } from '../state/commands.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import { Badge, type Tone } from '../ui/Badge.tsx';
 import { formatCount, shortLocation } from '../ui/format.ts';
+import { BaselineBadge } from '../unseen/Accepted.tsx';
 import { openQuestions, titleOf } from '../unseen/entries.ts';
 import { KINDS, SIDES } from './kinds.ts';
 
@@ -15,10 +16,11 @@ interface RowProps {
   badge: { tone: Tone; text: string };
   places: string[];
   count: number;
+  inBaseline?: boolean;
   choose(): void;
 }
 
-function Row({ id, chosen, title, badge, places, count, choose }: RowProps) {
+function Row({ id, chosen, title, badge, places, count, inBaseline, choose }: RowProps) {
   const row = useRef<HTMLLIElement>(null);
   useEffect(() => {
     if (chosen) row.current?.scrollIntoView({ block: 'nearest' });
@@ -35,6 +37,7 @@ function Row({ id, chosen, title, badge, places, count, choose }: RowProps) {
         </div>
       ))}
       {count > 1 && <div className="muted">{formatCount(count)} times</div>}
+      <BaselineBadge of={{ inBaseline }} />
     </li>
   );
 }
@@ -53,6 +56,7 @@ export function FindingList() {
       badge: { tone: finding.severity, text: finding.severity },
       places: SIDES.map((side) => finding[side]).map(({ site, operation }) => (site ? shortLocation(site) : operation)),
       count: finding.count,
+      inBaseline: finding.inBaseline,
       choose: () => chooseFinding(finding),
     })),
     ...openQuestions(trace.ledger).map((question) => ({
@@ -61,6 +65,7 @@ export function FindingList() {
       badge: { tone: 'warning' as const, text: 'open' },
       places: question.sites.map(({ frame }) => shortLocation(frame)),
       count: question.count,
+      inBaseline: question.inBaseline,
       choose: () => chooseQuestion(question),
     })),
   ];

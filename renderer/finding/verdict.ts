@@ -12,7 +12,7 @@ export interface Verdict {
 
 interface Judged {
   overview: Overview;
-  findings: Pick<FindingView, 'severity'>[];
+  findings: Pick<FindingView, 'severity' | 'inBaseline'>[];
   ledger: LedgerView;
 }
 
@@ -23,15 +23,21 @@ export function verdictOf({ overview, findings, ledger }: Judged): Verdict {
   const count = (severity: Severity) => findings.filter((finding) => finding.severity === severity).length;
   const counts = { error: count('error'), warning: count('warning'), 'open question': openQuestions(ledger).length };
   const parts = Object.entries(counts).flatMap(([noun, number]) => (number > 0 ? plural(number, noun) : []));
+  const known = [...findings, ...openQuestions(ledger)].filter(({ inBaseline }) => inBaseline).length;
+  const suppressed = ledger.accepted?.suppressed.length ?? 0;
+  const accepted = [known > 0 && `${known} in the baseline`, suppressed > 0 && `${suppressed} suppressed`].filter(
+    Boolean,
+  );
   if (parts.length > 0) {
     return {
-      tone: counts.error > 0 ? 'error' : 'warning',
-      text: parts.join(', '),
+      tone: findings.some(({ severity, inBaseline }) => severity === 'error' && !inBaseline) ? 'error' : 'warning',
+      text: [...parts, ...accepted].join(', '),
       partlyChecked: seesAccesses && hasGaps,
     };
   }
-  const plain = (tone: Tone, text: string) => ({ tone, text, partlyChecked: false });
+  const plain = (tone: Tone, text: string) => ({ tone, text: [text, ...accepted].join(', '), partlyChecked: false });
   if (!seesAccesses) return plain('neutral', 'Hazards not checked');
   if (hasGaps) return plain('warning', 'Hazards partly checked');
-  return overview.growing ? plain('neutral', 'No hazards so far') : plain('ok', 'No hazards found');
+  const none = suppressed > 0 ? 'No other hazards' : 'No hazards';
+  return overview.growing ? plain('neutral', `${none} so far`) : plain('ok', `${none} found`);
 }

@@ -1,4 +1,5 @@
 import { ErrorBoundary } from '../ui/states.tsx';
+import { bridge } from './bridge.ts';
 import { DropZone } from './DropZone.tsx';
 import { ExportDialog } from './ExportDialog.tsx';
 import { Notice } from './Notice.tsx';
@@ -17,12 +18,12 @@ export function App() {
     <DropZone>
       <div className="shell-content">
         <ErrorBoundary key={trace?.id}>{trace ? <TracePage {...trace} /> : withoutTrace}</ErrorBoundary>
-        {notice && <Notice {...notice} />}
+        {notice && <Notice {...notice} onDismiss={bridge.dismissNotice} />}
       </div>
       {recording && <RecordingPanel recording={recording} hasTrace={trace !== null} />}
       {opening && <OpeningDialog {...opening} />}
       {dialog === 'record' && <RecordDialog />}
-      {dialog === 'export' && <ExportDialog />}
+      {dialog === 'export' && <ExportDialog onExport={bridge.exportReport} onCancel={() => bridge.showDialog(null)} />}
     </DropZone>
   );
 }

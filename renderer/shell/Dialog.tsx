@@ -5,11 +5,12 @@ interface DialogProps {
   title: string;
   /** The main button, which Enter presses. */
   action?: { label: string; disabled?: boolean; run(): void };
+  cancelLabel?: string;
   onCancel(): void;
   children: ReactNode;
 }
 
-export function Dialog({ title, action, onCancel, children }: DialogProps) {
+export function Dialog({ title, action, cancelLabel = 'Cancel', onCancel, children }: DialogProps) {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useEffect(() => element.current?.showModal(), []);
@@ -33,7 +34,7 @@ export function Dialog({ title, action, onCancel, children }: DialogProps) {
         </h2>
         {children}
         <footer>
-          <Button onClick={onCancel}>Cancel</Button>
+          <Button onClick={onCancel}>{cancelLabel}</Button>
           {action && (
             <Button type="submit" variant="primary" disabled={action.disabled}>
               {action.label}

@@ -1,15 +1,15 @@
 import { useState } from 'react';
-import { bridge } from './bridge.ts';
+import type { StripOptions } from '../../service/sessions/messages.ts';
 import { Dialog, Option } from './Dialog.tsx';
 
-export function ExportDialog() {
+export function ExportDialog({ onExport, onCancel }: { onExport(options: StripOptions): void; onCancel(): void }) {
   const [stripPaths, setStripPaths] = useState(false);
   const [stripSource, setStripSource] = useState(false);
   return (
     <Dialog
       title="Export a report"
-      action={{ label: 'Export…', run: () => bridge.exportReport({ stripPaths, stripSource }) }}
-      onCancel={() => bridge.showDialog(null)}
+      action={{ label: 'Export…', run: () => onExport({ stripPaths, stripSource }) }}
+      onCancel={onCancel}
     >
       <p className="muted">
         One HTML file with these same views. It opens in any browser, needs no install and makes no network request.

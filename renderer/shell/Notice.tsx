@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, LoaderCircle, X } from 'lucide-react';
 import { IconButton } from '../ui/Button.tsx';
 import { Prose } from '../ui/Prose.tsx';
-import { bridge, type WindowState } from './bridge.ts';
+import type { NoticeText } from './requests.ts';
 
 const LOOKS = {
   error: { Icon: CircleAlert, className: 'tone-error' },
@@ -9,7 +9,7 @@ const LOOKS = {
   busy: { Icon: LoaderCircle, className: 'tone-advice shell-busy' },
 };
 
-export function Notice({ tone, text }: NonNullable<WindowState['notice']>) {
+export function Notice({ tone, text, onDismiss }: NoticeText & { onDismiss?(): void }) {
   const { Icon, className } = LOOKS[tone];
   return (
     <div className={`shell-notice ${className}`} role={tone === 'error' ? 'alert' : 'status'}>
@@ -17,7 +17,7 @@ export function Notice({ tone, text }: NonNullable<WindowState['notice']>) {
       <p>
         <Prose text={text} />
       </p>
-      <IconButton icon={X} label="Dismiss" onClick={() => bridge.dismissNotice()} />
+      {onDismiss && <IconButton icon={X} label="Dismiss" onClick={() => onDismiss()} />}
     </div>
   );
 }

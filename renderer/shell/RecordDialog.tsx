@@ -6,6 +6,20 @@ import { bridge, type RecordRequest } from './bridge.ts';
 import { Dialog, Option } from './Dialog.tsx';
 import { useWindowState } from './window-state.ts';
 
+const LIMITS = [
+  {
+    name: 'startAfter',
+    label: 'Start after',
+    example: '90s',
+    hint: 'Begins this long after a process first uses CUDA',
+  },
+  { name: 'duration', label: 'Duration', example: '10m', hint: 'Ends this long after recording begins' },
+  { name: 'maxSize', label: 'Largest log', example: '2G', hint: "Ends when a process's log reaches this size" },
+] as const;
+
+/** Racecheck runs in place of the agent, so none of the agent's options go with it. */
+const WITHOUT_AGENT_OPTIONS = { deep: false, paused: false, startAfter: '', duration: '', maxSize: '' };
+
 export function RecordDialog() {
   const [request, setRequest] = useState(useWindowState.getState().lastRecordRequest);
   const [problem, setProblem] = useState<string>();
@@ -46,6 +60,26 @@ export function RecordDialog() {
           <Button onClick={browse}>Browse…</Button>
         </div>
       </div>
+      <div className="shell-limits">
+        {LIMITS.map(({ name, label, example, hint }) => (
+          <label key={name} className="shell-field" title={hint}>
+            {label}
+            <input
+              className="mono"
+              placeholder={`such as ${example}`}
+              disabled={request.racecheck}
+              value={request[name]}
+              onChange={(event) => change({ [name]: event.target.value })}
+            />
+          </label>
+        ))}
+      </div>
+      <Option
+        label="Start paused (--paused)"
+        hint="Begins only when the program calls memlane.start()."
+        checked={request.paused}
+        onChange={(paused) => change({ paused, racecheck: false })}
+      />
       <Option
         label="Watch accesses (--deep)"
         hint="Sees what kernels and the host really read and write. Slower, and finds overruns and host races."
@@ -56,7 +90,7 @@ export function RecordDialog() {
         label="Look for races inside kernels instead"
         hint="Uses compute-sanitizer's racecheck: far slower, and with no timeline."
         checked={request.racecheck}
-        onChange={(racecheck) => change({ racecheck, deep: false })}
+        onChange={(racecheck) => change({ racecheck, ...WITHOUT_AGENT_OPTIONS })}
       />
       {problem && (
         <p className="shell-problem" role="alert">

@@ -5,7 +5,7 @@ import { Workspace } from '../Workspace.tsx';
 import { bridge } from './bridge.ts';
 
 const host: Host = {
-  openInEditor: ({ file, line }) => bridge.openInEditor({ file, line }),
+  openSource: ({ file, line }) => bridge.openInEditor({ file, line }),
   saveImage: bridge.saveImage,
   exportReport: () => void bridge.showDialog('export'),
   pickComparison: () => bridge.pickComparison(),

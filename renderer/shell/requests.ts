@@ -22,13 +22,18 @@ export interface Opening {
   total: number;
 }
 
+export interface NoticeText {
+  tone: 'error' | 'ok' | 'busy';
+  text: string;
+}
+
 export interface WindowState {
   /** `revision` rises while a recording grows. */
   trace: { id: number; revision: number } | null;
   opening: Opening | null;
   recording: Recording | null;
   dialog: 'record' | 'export' | null;
-  notice: { tone: 'error' | 'ok' | 'busy'; text: string } | null;
+  notice: NoticeText | null;
   /** Each entry holds the paths that were opened together. */
   recent: string[][];
   examples: Example[];

@@ -7,11 +7,11 @@ import { foldFrames } from './fold-frames.ts';
 import { fullLocation, plural, shortLocation } from './format.ts';
 import { toError } from './useQuery.ts';
 
-/** "train.py:42", which opens in the user's editor where there is one. */
+/** "train.py:42", which opens its file where the host can. */
 export function FrameLink({ frame }: { frame: Pick<StackFrame, 'file' | 'line'> }) {
-  const { openInEditor } = useHost();
+  const { openSource } = useHost();
   const [failure, setFailure] = useState<string>();
-  if (!openInEditor || frame.line === null) {
+  if (!openSource || frame.line === null) {
     return (
       <span className="location" title={fullLocation(frame)}>
         {shortLocation(frame)}
@@ -20,7 +20,7 @@ export function FrameLink({ frame }: { frame: Pick<StackFrame, 'file' | 'line'> 
   }
   const open = async () => {
     try {
-      await openInEditor({ file: frame.file, line: frame.line });
+      await openSource({ file: frame.file, line: frame.line });
       setFailure(undefined);
     } catch (thrown) {
       setFailure(toError(thrown).message);
@@ -28,7 +28,7 @@ export function FrameLink({ frame }: { frame: Pick<StackFrame, 'file' | 'line'> 
   };
   return (
     <>
-      <LinkButton className="location" title={`Open ${fullLocation(frame)} in the editor`} onClick={open}>
+      <LinkButton className="location" title={`Open ${fullLocation(frame)}`} onClick={open}>
         {shortLocation(frame)}
       </LinkButton>
       {failure && (

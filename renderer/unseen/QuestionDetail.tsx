@@ -7,6 +7,7 @@ import { Excerpt } from '../ui/Excerpt.tsx';
 import { fullLocation, shortLocation } from '../ui/format.ts';
 import { Prose } from '../ui/Prose.tsx';
 import { FrameLink, StackView } from '../ui/StackView.tsx';
+import { BaselineBadge } from './Accepted.tsx';
 import { titleOf } from './entries.ts';
 import './unseen.css';
 
@@ -45,6 +46,7 @@ export function QuestionDetail({ question }: { question: UnseenView }) {
       <header className="finding-head">
         <h2>{titleOf(question)}</h2>
         <Badge tone="warning">open question</Badge>
+        <BaselineBadge of={question} />
         <Occurrences of={question} />
         <span className="spacer" />
         <CopyButton variant="quiet" label="Copy text" text={questionText(question)} />

@@ -8,6 +8,7 @@ import { Button } from '../ui/Button.tsx';
 import { fullLocation } from '../ui/format.ts';
 import { Prose } from '../ui/Prose.tsx';
 import { FrameLink } from '../ui/StackView.tsx';
+import { Accepted } from './Accepted.tsx';
 import { gaps, limits } from './entries.ts';
 import { Evidence } from './Evidence.tsx';
 import './unseen.css';
@@ -51,6 +52,7 @@ export function ScopeDetails({ unfolded = false }: { unfolded?: boolean }) {
   return (
     <div className="scope-details">
       <Entries title="Not checked" entries={gaps(ledger)} />
+      <Accepted />
       <Entries title="Limits of recording" entries={limits(ledger)} />
       {evidence && !unfolded ? (
         <details className="disclosure">

@@ -12,7 +12,10 @@ const workers = () =>
 /** Each writes its part of dist/, and needs nothing from the others. */
 export const TARGETS: Record<string, () => Promise<void>> = {
   async cli() {
-    const inputs = await bundle({ ...FOR_NODE, entryPoints: { cli: 'cli/main.ts', ...workers() } });
+    const inputs = await bundle({
+      ...FOR_NODE,
+      entryPoints: { cli: 'cli/main.ts', 'serve-process': 'serve/child-process.ts', ...workers() },
+    });
     writeOutput('dist/licences/cli.txt', licenceNotices(inputs));
   },
 
@@ -33,10 +36,11 @@ export const TARGETS: Record<string, () => Promise<void>> = {
   async renderer() {
     const inputs = await bundle({
       ...FOR_BROWSER,
-      entryPoints: { app: 'renderer/shell/main.tsx' },
+      entryPoints: { app: 'renderer/shell/main.tsx', served: 'renderer/served/main.tsx' },
       outdir: 'dist/renderer',
     });
     copy('renderer/shell/index.html', 'dist/renderer/index.html');
+    copy('renderer/shell/icon.svg', 'dist/renderer/icon.svg');
     writeOutput('dist/licences/renderer.txt', licenceNotices(inputs));
   },
 

@@ -16,7 +16,7 @@ const liesIn = (file: string, folder: string): boolean =>
 /** A log keeps this much of its name when it is compressed. */
 const logName = (file: string): string => path.basename(file).replace(/(?<=\.mlog)\.\w+$/, '');
 
-function recordedLogs(database: string): string[] {
+export function recordedLogs(database: string): string[] {
   try {
     return readDatabase(database, database, (db) =>
       db.prepare<[string], string>('SELECT file FROM _process WHERE format = ?').pluck().all(agentLogFormat.id),

@@ -33,19 +33,27 @@ export interface FollowedLogs {
   close(): void;
 }
 
-async function logsIn(folder: string): Promise<string[]> {
+/** The logs beneath a folder, or the one log that `given` is. */
+export async function logsIn(given: string): Promise<string[]> {
   try {
-    const names = await readdir(folder, { recursive: true });
-    return names.filter((name) => name.endsWith(LOG_SUFFIX)).sort(naturalOrder);
+    const names = await readdir(given, { recursive: true });
+    const logs = names.filter((name) => name.endsWith(LOG_SUFFIX)).sort(naturalOrder);
+    return logs.map((name) => path.join(given, name));
   } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOTDIR') return given.endsWith(LOG_SUFFIX) ? [given] : [];
     // The recorder makes the folder when it starts.
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
-    throw asInputError(folder, error);
+    if (code === 'ENOENT') return [];
+    throw asInputError(given, error);
   }
 }
 
 /** `databasePath` must not exist yet. Other processes may open it meanwhile, and see each poll whole. */
-export function followLogs(folder: string, databasePath: string, { title = titleOf([folder]) } = {}): FollowedLogs {
+export function followLogs(
+  paths: string | string[],
+  databasePath: string,
+  { title = titleOf([paths].flat()) } = {},
+): FollowedLogs {
   try {
     writeFileSync(databasePath, '', { flag: 'wx' });
   } catch (error) {
@@ -79,7 +87,8 @@ export function followLogs(folder: string, databasePath: string, { title = title
     });
 
   async function read(): Promise<void> {
-    for (const name of await logsIn(folder)) if (!logs.has(name)) logs.set(name, follow(path.join(folder, name)));
+    const files = (await Promise.all([paths].flat().map(logsIn))).flat();
+    for (const file of files) if (!logs.has(file)) logs.set(file, follow(file));
     for (const log of logs.values()) if (!log.ended) await log.poll();
   }
 

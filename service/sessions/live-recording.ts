@@ -1,14 +1,12 @@
 import { EventEmitter } from 'node:events';
 import { rmSync } from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { maskSecrets } from '../../analysis/secrets.ts';
 import { holdsLogs, newLogFolder } from '../record/destination.ts';
 import type { Recording, RecordRequest } from './messages.ts';
 import { appendOutput, shownOutput, startProgram, type Program } from './recorded-program.ts';
-import { Closed, type TraceSession } from './trace-session.ts';
+import type { TraceSession } from './trace-session.ts';
 
-const POLL_INTERVAL_MS = 500;
 const OUTPUT_INTERVAL_MS = 100;
 
 /** A folder of logs that are being written, by a program that the app started or on another machine. */
@@ -71,21 +69,13 @@ export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; 
 
   /** Keeps the session in step with the logs until the end. Gives whether there is anything to read. */
   async run(): Promise<boolean> {
-    const { call, kill } = this.session.start();
-    let stopped = false;
-    const follow = async () => {
-      this.session.database = path.join(this.session.scratch.path, 'live.memlane');
-      await call.follow(this.logFolder, this.session.database, this.session.title);
-      for (;;) {
-        if (await call.poll()) this.emit('grew');
-        await sleep(POLL_INTERVAL_MS);
-      }
-    };
-    // A log that cannot be read is no reason to stop the user's program.
-    follow().catch((error) => stopped || this.emit('failed', error));
+    const stop = this.session.follow([this.logFolder], {
+      grew: () => this.emit('grew'),
+      // A log that cannot be read is no reason to stop the user's program.
+      failed: (error) => this.emit('failed', error),
+    });
     await this.#end.promise;
-    stopped = true;
-    kill(new Closed());
+    stop();
     return !this.#discarded && holdsLogs(this.logFolder);
   }
 

@@ -6,7 +6,21 @@ export interface RecordRequest {
   folder: string;
   deep: boolean;
   racecheck: boolean;
+  paused: boolean;
+  /** As `memlane record` takes them, or empty. */
+  startAfter: string;
+  duration: string;
+  maxSize: string;
 }
+
+/** The paths of the files in which a team accepts findings, as `memlane check` takes them. */
+export interface AcceptingFiles {
+  suppressions: string[];
+  baseline: string[];
+}
+
+/** A failure travels as a value, since a transport would put its own words before a thrown error's message. */
+export type Reply = { value: unknown } | { error: string };
 
 export interface Recording {
   kind: 'command' | 'log-folder';

@@ -41,11 +41,10 @@ export const withoutSecrets = (request: RecordRequest): RecordRequest => ({
 });
 
 export function startProgram(request: RecordRequest, logDir: string, onOutput: (text: string) => void): Program {
-  const { folder: cwd, deep, racecheck } = request;
+  const { command, folder: cwd, ...options } = request;
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`There is no folder ${cwd}.`);
-  if (request.command.includes(MASK))
-    throw new Error(`Secrets are not remembered. Type yours in place of \`${MASK}\`.`);
-  return startRecording({ ...parseCommandLine(request.command), logDir, cwd, deep, racecheck, onOutput });
+  if (command.includes(MASK)) throw new Error(`Secrets are not remembered. Type yours in place of \`${MASK}\`.`);
+  return startRecording({ ...options, ...parseCommandLine(command), logDir, cwd, onOutput });
 }
 
 /** The end of a program's output as a terminal would leave it: progress bars keep only their last state. */

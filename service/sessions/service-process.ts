@@ -1,3 +1,6 @@
+import { randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
 import { createBirpc, type BirpcReturn } from 'birpc';
 import type { Channel, ServiceEvents, TraceService } from './trace-service.ts';
 
@@ -19,12 +22,16 @@ export interface ServiceProcess {
 
 /** Its temporary files go to `scratch`, so that none outlive it when it is killed. */
 export function startService(fork: Fork, scratch: string, events: Partial<ServiceEvents> = {}): ServiceProcess {
-  const { post, on, exitStatus, kill } = fork({ ...process.env, TMPDIR: scratch, TEMP: scratch, TMP: scratch });
+  // A process that has to kill itself says why in this file, since it can no longer send a message.
+  const lastWords = path.join(scratch, randomUUID());
+  const own = { TMPDIR: scratch, TEMP: scratch, TMP: scratch, MEMLANE_LAST_WORDS: lastWords };
+  const { post, on, exitStatus, kill } = fork({ ...process.env, ...own });
   const call = createBirpc<TraceService, Partial<ServiceEvents>>(events, { post, on, timeout: -1 });
   return {
     call,
-    exited: exitStatus.then((status) => {
-      call.$close(new Error(`The process that reads the trace stopped unexpectedly (status ${status}).`));
+    exited: exitStatus.then(async (status) => {
+      const unexplained = `The process that reads the trace stopped unexpectedly (status ${status}).`;
+      call.$close(new Error(await readFile(lastWords, 'utf8').catch(() => unexplained)));
     }),
     kill(reason) {
       call.$close(reason);

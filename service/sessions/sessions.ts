@@ -1,3 +1,4 @@
+import type { Progress } from '../progress.ts';
 import type { Fork } from './service-process.ts';
 import { TraceSession } from './trace-session.ts';
 
@@ -27,5 +28,22 @@ export class Sessions {
     const session = this.prepare();
     this.#spare = undefined;
     return session;
+  }
+
+  /** The caller closes the session. */
+  async open(paths: string[], onProgress: (progress: Progress) => void = () => {}): Promise<TraceSession> {
+    const session = this.forOpening();
+    try {
+      await session.open(paths, undefined, onProgress);
+      return session;
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+  }
+
+  async withOpened<T>(paths: string[], use: (session: TraceSession) => Promise<T>): Promise<T> {
+    const session = await this.open(paths);
+    return use(session).finally(() => session.close());
   }
 }

@@ -9,6 +9,9 @@ import type { Progress } from '../progress.ts';
 import { checkReportOutput, writeReport, type ReportOptions } from '../report/write-report.ts';
 import { createInsights } from '../../db/queries/insights/create-insights.ts';
 import { answer, type Query } from '../../db/queries/remote/answer.ts';
+import { withAccepted } from './accepted.ts';
+import { openBoundedSql, type BoundedSql } from './bounded-sql.ts';
+import type { AcceptingFiles } from './messages.ts';
 
 export interface ServiceEvents {
   progress(progress: Progress): void;
@@ -30,6 +33,7 @@ function createTraceService(events: ServiceEvents) {
   let trace: Promise<OpenTrace> | undefined;
   const traceAt = (database: string) => (trace ??= openTrace([database]));
 
+  let boundedSql: Promise<BoundedSql> | undefined;
   let followed: FollowedLogs;
   let lastProgress = 0;
 
@@ -45,13 +49,22 @@ function createTraceService(events: ServiceEvents) {
       return { database: databasePath, title: (await source.overview()).title };
     },
 
-    async ask(database: string, query: Query): Promise<string> {
-      const { source, driver } = await traceAt(database);
-      return answer({ source, insights: createInsights(driver) }, query);
+    async ask(database: string, query: Query, accepting: AcceptingFiles): Promise<string> {
+      const opened = await traceAt(database);
+      return answer({ source: withAccepted(opened, accepting), insights: createInsights(opened.driver) }, query);
     },
 
-    follow(folder: string, database: string, title: string): void {
-      followed = followLogs(folder, database, { title });
+    async sql(database: string, { argument }: Query): Promise<string> {
+      return (await (boundedSql ??= openBoundedSql(database)))(argument as Parameters<BoundedSql>[0]);
+    },
+
+    /** Gives whether some frame of the trace lies in this file. */
+    async namesFile(database: string, file: string): Promise<boolean> {
+      return (await traceAt(database)).driver.all('SELECT 1 FROM _frame WHERE file = ? LIMIT 1', file).length > 0;
+    },
+
+    follow(logs: string[], database: string, title: string): void {
+      followed = followLogs(logs, database, { title });
     },
 
     /** Gives whether the followed logs have grown. */

@@ -2,26 +2,26 @@ import { pathToFileURL } from 'node:url';
 import { chromium, type Page } from '@playwright/test';
 import { findOnPath } from '../support/needs.ts';
 
-export interface OpenReport {
+export interface OpenPage {
   page: Page;
-  /** Every request but for the report itself and for data that it holds. */
+  /** Every request but for the page's own files and for data that it holds. */
   requests: string[];
   errors: string[];
   close(): Promise<void>;
 }
 
-/** Opens a report from disk in Chromium, with the network blocked. */
-export async function openReport(file: string, colorScheme: 'light' | 'dark' = 'light'): Promise<OpenReport> {
+async function openPage(url: string, colorScheme: 'light' | 'dark'): Promise<OpenPage> {
+  const offline = url.startsWith('file:');
   const browser = await chromium.launch({
     executablePath: findOnPath('chromium', 'chromium-browser', 'google-chrome'),
-    args: ['--host-resolver-rules=MAP * ~NOTFOUND'],
+    args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1'],
   });
-  const context = await browser.newContext({ offline: true, colorScheme, viewport: { width: 1440, height: 873 } });
-  const url = pathToFileURL(file).href;
+  const context = await browser.newContext({ offline, colorScheme, viewport: { width: 1440, height: 873 } });
+  const isOwn = (asked: string) => (offline ? asked === url : asked.startsWith(`${new URL(url).origin}/`));
   const requests: string[] = [];
   const errors: string[] = [];
   context.on('request', (request) => {
-    if (request.url() !== url && !/^(blob|data):/.test(request.url())) requests.push(request.url());
+    if (!isOwn(request.url()) && !/^(blob|data):/.test(request.url())) requests.push(request.url());
   });
   const page = await context.newPage();
   page.on('pageerror', (error) => errors.push(error.message));
@@ -29,3 +29,10 @@ export async function openReport(file: string, colorScheme: 'light' | 'dark' = '
   await page.goto(url);
   return { page, requests, errors, close: () => browser.close() };
 }
+
+/** Opens a report from disk in Chromium, with the network blocked. */
+export const openReport = (file: string, colorScheme: 'light' | 'dark' = 'light') =>
+  openPage(pathToFileURL(file).href, colorScheme);
+
+/** Opens the address of a server on loopback. */
+export const openServed = (address: string, colorScheme: 'light' | 'dark' = 'light') => openPage(address, colorScheme);

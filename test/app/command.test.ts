@@ -36,8 +36,9 @@ it('refuses a mistyped command, a missing file and an unknown option in one line
 });
 
 describeNeeding({ what: 'Linux', met: () => process.platform === 'linux' }, 'without a window', () => {
-  it('names the display, and the report as a way out', () => {
-    expect(memlane([])).toEqual(refusal('there is no display.*memlane report'));
+  it('names the display, and the server and the report as ways out', () => {
+    expect(memlane([])).toEqual(refusal('there is no display.*memlane serve TRACE.*memlane report'));
+    expect(memlane([ROOT])).toEqual(refusal(`memlane serve '?${ROOT}`));
   });
 
   it('names Electron', () => {

@@ -7,9 +7,11 @@ import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { _electron, type ElectronApplication, type Page } from '@playwright/test';
 import { electronArguments, findElectron } from '../../cli/launch-app.ts';
+import type { AcceptingFiles } from '../../service/sessions/messages.ts';
 
 export interface LaunchOptions {
   traces?: string[];
+  accepting?: AcceptingFiles;
   theme?: 'light' | 'dark';
   size?: { width: number; height: number };
   env?: Record<string, string>;
@@ -54,7 +56,7 @@ export async function launchApp(options: LaunchOptions = {}): Promise<RunningApp
   const screen = await display();
   const app = await _electron.launch({
     executablePath: findElectron(),
-    args: [...electronArguments(traces), `--user-data-dir=${userData}`],
+    args: [...electronArguments(traces, options.accepting), `--user-data-dir=${userData}`],
     env: { ...(process.env as Record<string, string>), ...screen.env, ...options.env },
     colorScheme: null,
   });

@@ -56,6 +56,7 @@ describeNeeding(APP, 'the app, while logs grow', () => {
       await app.page.getByRole('textbox', { name: 'Command' }).fill(command);
       await app.page.getByLabel('Working folder').fill(folder);
       await app.page.getByRole('checkbox', { name: /Watch accesses/ }).uncheck();
+      for (const name of ['Start after', 'Duration', 'Largest log']) await app.page.getByLabel(name).clear();
       await app.page.getByRole('button', { name: 'Start recording' }).click();
     }
 
@@ -80,6 +81,20 @@ describeNeeding(APP, 'the app, while logs grow', () => {
       await app.page.getByRole('textbox', { name: 'Command' }).fill('printenv MEMLANE_DEEP');
       await app.page.getByRole('button', { name: 'Start recording' }).click();
       await see(app.page.getByRole('log')).toContainText(/^1/);
+      await app.page.getByRole('button', { name: 'Back to start' }).click();
+    });
+
+    it("passes the command line's limits on", async () => {
+      await app.page.getByRole('button', { name: 'Record a command…' }).click();
+      const fill = (name: string, text: string) => app.page.getByRole('textbox', { name }).fill(text);
+      await fill('Command', `sh -c 'env | grep ^MEMLANE_ | sort'`);
+      await fill('Start after', '2s');
+      await fill('Duration', '3s');
+      await fill('Largest log', '1K');
+      await app.page.getByRole('button', { name: 'Start recording' }).click();
+      await see(app.page.getByRole('log')).toContainText(
+        /DURATION\w*=3000000000[^]*MAX\w*=1024[^]*AFTER\w*=2000000000/,
+      );
       await app.page.getByRole('button', { name: 'Back to start' }).click();
     });
 

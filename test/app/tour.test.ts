@@ -2,9 +2,10 @@
 import path from 'node:path';
 import type { Page } from '@playwright/test';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { startServer } from '../serve/server.ts';
 import { describeNeeding, ROOT } from '../support/needs.ts';
 import { temporaryFolder } from '../support/traces.ts';
-import { openReport, type OpenReport } from './browser.ts';
+import { openReport, openServed, type OpenPage } from './browser.ts';
 import { launchApp, type RunningApp } from './launch.ts';
 import { APP, drawnWindow, ENDLESS_SQL, runSql, see, selectSomeBlock, showTab } from './workspace.ts';
 
@@ -51,10 +52,21 @@ function itShowsTheTrace(where: string, page: () => Page) {
   });
 }
 
+function itFillsEveryView(where: string, opened: () => OpenPage) {
+  it(`${where} fills every view without an outside request or an error`, async () => {
+    for (const name of ['Memory', 'Address map', 'Blocks', 'Summary', 'Explain', 'What if', 'Compare']) {
+      await showTab(opened().page, name);
+      await see(opened().page.getByRole('alert')).toHaveCount(0);
+    }
+    expect(opened().requests).toEqual([]);
+    expect(opened().errors).toEqual([]);
+  });
+}
+
 describeNeeding([...APP, 'chromium'], 'a tour of the transformers race', () => {
   const output = path.join(temporaryFolder(), 'race.html');
   let app: RunningApp;
-  let report: OpenReport;
+  let report: OpenPage;
   beforeAll(async () => void (app = await launchApp()));
   afterAll(() => Promise.all([app?.close(), report?.close()]));
 
@@ -94,12 +106,14 @@ describeNeeding([...APP, 'chromium'], 'a tour of the transformers race', () => {
 
   itShowsTheTrace('the report', () => report.page);
 
-  it('the report fills every view without a request or an error', async () => {
-    for (const name of ['Memory', 'Address map', 'Blocks', 'Summary', 'Explain', 'What if', 'Compare']) {
-      await showTab(report.page, name);
-      await see(report.page.getByRole('alert')).toHaveCount(0);
-    }
-    expect(report.requests).toEqual([]);
-    expect(report.errors).toEqual([]);
-  });
+  itFillsEveryView('the report', () => report);
+});
+
+describeNeeding('chromium', 'a tour of the same race, served', () => {
+  let served: OpenPage;
+  beforeAll(async () => void (served = await openServed((await startServer([RECORDING])).address.href)));
+  afterAll(() => served?.close());
+
+  itShowsTheTrace('the served page', () => served.page);
+  itFillsEveryView('the served page', () => served);
 });

@@ -4,12 +4,11 @@ import { expect, it } from 'vitest';
 import { followLogs } from '../../service/record/follow-logs.ts';
 import { openTrace, type OpenTrace } from '../../service/open-trace.ts';
 import { describeViews } from '../../db/queries/user-sql.ts';
-import { withLength } from '../bench/log-records.ts';
 import { copySidecars, longLog, readLog, TRAINING } from '../bench/long-log.ts';
+import { shareOfLog } from '../support/growing-log.ts';
 import { FIXTURES, temporaryFolder, traceFromFiles } from '../support/traces.ts';
 
 const recording = (name: string) => path.join(FIXTURES, 'recordings', name);
-const ENDING_OFFSET = 24;
 
 /** Writes a finished log again as the agent would: a share of it at a time, and open until the last. */
 function replay(from: string, folder: string): (share: number) => void {
@@ -17,9 +16,7 @@ function replay(from: string, folder: string): (share: number) => void {
   mkdirSync(folder, { recursive: true });
   copySidecars(from, folder);
   return (share) => {
-    const part = withLength(bytes.subarray(0, Math.round(bytes.length * share)));
-    if (share < 1) part.writeBigUInt64LE(0n, ENDING_OFFSET);
-    writeFileSync(path.join(folder, path.basename(file, '.gz')), share < 1 ? part : bytes);
+    writeFileSync(path.join(folder, path.basename(file, '.gz')), shareOfLog(bytes, share));
   };
 }
 

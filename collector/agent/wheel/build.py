@@ -18,7 +18,7 @@ ADDON = f"{SQLITE}/prebuilds/linux-{ARCHITECTURE}.node"
 OLDEST_GLIBC_MINOR = 28
 # For each manylinux_2_N, the newest GLIBCXX_3.4.M that all of its distributions have.
 LIBSTDCXX_OF_MANYLINUX = {28: 24, 31: 28, 34: 29, 35: 30, 39: 33}
-DESKTOP_ONLY = ("electron-main.js", "preload.cjs", "electron.txt")
+DESKTOP_ONLY = ("electron-main.js", "trace-service.js", "preload.cjs", "electron.txt")
 # NVIDIA's library is not ours to hand on.
 LEFT_OUT = ("__pycache__", "libsanitizer-public.so")
 

@@ -1,0 +1,8 @@
+// The program of each process that sessions.ts starts.
+import { serveTrace } from '../service/sessions/trace-service.ts';
+
+serveTrace({
+  post: (message) => process.send!(message),
+  on: (listener) => process.on('message', listener),
+});
+process.on('disconnect', () => process.exit());

@@ -1,0 +1,82 @@
+// Tells from the files alone whether a run is still being recorded, since it may run on another machine.
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { open, readdir } from 'node:fs/promises';
+import path from 'node:path';
+import { HEADER_BYTES, parseHeader } from '../../collector/agent-log/header.ts';
+import { findSymbols, LOG_SUFFIX } from '../../collector/agent-log/sidecar.ts';
+import { listTraceFiles } from '../../collector/read-trace.ts';
+import { recordedLogs } from '../import/check-output.ts';
+import { logsIn } from '../record/follow-logs.ts';
+
+/** How long to wait for more of a log that has no end. Its program may be idle, or dead. */
+const WAIT_FOR_END_MS = 10 * 60_000;
+/** The runner writes the symbols when the program has ended or was killed. */
+const WAIT_FOR_SYMBOLS_MS = 15_000;
+const WAIT_AFTER_SYMBOLS_MS = 2_000;
+
+export interface LogSurvey {
+  logs: string[];
+  /** Changes when there is more to read. */
+  version: string;
+  modifiedMs: number;
+  /** How long after their last change more may be expected of them. 0 if they are complete. */
+  waitMs: number;
+}
+
+async function surveyLog(log: string): Promise<Omit<LogSurvey, 'logs'>> {
+  const file = await open(log);
+  try {
+    const { size, mtimeMs: modifiedMs } = await file.stat();
+    if (size < HEADER_BYTES) return { version: `${size}`, modifiedMs, waitMs: WAIT_FOR_END_MS };
+    const { buffer } = await file.read(Buffer.alloc(HEADER_BYTES), 0, HEADER_BYTES, 0);
+    const { committed, ending } = parseHeader(log, buffer);
+    const hasSymbols = findSymbols(log, log) !== undefined;
+    let waitMs = 0;
+    if (size < committed) waitMs = WAIT_FOR_END_MS;
+    else if (ending === 'open') waitMs = hasSymbols ? WAIT_AFTER_SYMBOLS_MS : WAIT_FOR_END_MS;
+    else if (!hasSymbols && existsSync(`${log}.lookups`)) waitMs = WAIT_FOR_SYMBOLS_MS;
+    return { version: `${Math.min(size, committed)} ${ending} ${hasSymbols}`, modifiedMs, waitMs };
+  } finally {
+    await file.close();
+  }
+}
+
+/** A log that cannot be read counts as complete, so that the import says what is wrong with it. */
+export async function surveyLogs(paths: string[]): Promise<LogSurvey> {
+  const logs = (await Promise.all(paths.map(logsIn))).flat();
+  const survey = { logs, modifiedMs: 0, waitMs: 0 };
+  const version = createHash('sha256');
+  for (const log of logs) {
+    const one = await surveyLog(log).catch(() => ({ version: 'unreadable', modifiedMs: 0, waitMs: 0 }));
+    version.update(`${log}\0${one.version}\0`);
+    survey.modifiedMs = Math.max(survey.modifiedMs, one.modifiedMs);
+    survey.waitMs = Math.max(survey.waitMs, one.waitMs);
+  }
+  return { ...survey, version: version.digest('hex') };
+}
+
+/** Whether the paths hold logs as the agent writes them and no other trace, or are folders that await their logs. */
+export async function canFollow(paths: string[]): Promise<boolean> {
+  const isEmpty = (folder: string) =>
+    readdir(folder).then(
+      (names) => names.every((name) => name.startsWith('.')),
+      () => false,
+    );
+  const holdsOnlyLogs = async (given: string) => {
+    const files = await listTraceFiles([given]).catch(() => []);
+    return files.length > 0 && files.every((file) => file.endsWith(LOG_SUFFIX));
+  };
+  const answers = await Promise.all(paths.map(async (each) => (await isEmpty(each)) || holdsOnlyLogs(each)));
+  return answers.every(Boolean);
+}
+
+/** `memlane record` ends by turning its log folder into a database beside it. */
+export async function databaseMadeOf(log: string): Promise<string | undefined> {
+  const beside = path.dirname(path.dirname(path.resolve(log)));
+  const names = await readdir(beside).catch(() => []);
+  return names
+    .filter((name) => name.endsWith('.memlane'))
+    .map((name) => path.join(beside, name))
+    .find((database) => recordedLogs(database).some((each) => path.basename(each) === path.basename(log)));
+}
