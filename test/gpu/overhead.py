@@ -1,6 +1,6 @@
 """What recording costs: `overhead.py AGENT_DIR`, on an otherwise idle GPU host.
 
-Times bare, Memlane, --deep and PyTorch-recorder runs of `train.py`, and prints two Markdown tables. A host's speed
+Times bare, Memlane and PyTorch-recorder runs of `train.py` or `decode.py`, and prints two Markdown tables. A host's speed
 drifts by a third within seconds, and differs between processors. So all runs start together, and then take turns of a
 few steps on the same two processors.
 """
@@ -14,12 +14,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-TRAIN = Path(__file__).parent / "workloads" / "train.py"
-BARE, MEMLANE, DEEP, RECORDER = VARIANTS = ("bare", "Memlane", "Memlane --deep", "PyTorch's recorder")
-FLAGS = {MEMLANE: [], DEEP: ["--deep"]}
-WARMUP_STEPS, TURN_STEPS = 3, 7
+WORKLOADS = Path(__file__).parent / "workloads"
+BARE, MEMLANE, CUPTI, DEEP, RECORDER = VARIANTS = ("bare", "memlane", "cupti", "deep", "pytorch-recorder")
+FLAGS = {MEMLANE: [], CUPTI: [], DEEP: ["--deep"]}
+WARMUP_STEPS, TURN_STEPS = 17, 7
 
-# Each step of train.py begins by calling randint.
+# The marker is a function of torch that each step calls once.
 RUNNER = """
 import itertools, os, runpy, sys, time, torch
 
@@ -35,10 +35,10 @@ def begin_step(*arguments):
                 os.sched_setaffinity(int(thread), processors)
         input()
         started = time.perf_counter()
-    return randint(*arguments)
+    return marker(*arguments)
 
 steps, started, processors = itertools.count(), 0, sorted(os.sched_getaffinity(0))[-2:]
-randint, torch.randint = torch.randint, begin_step
+marker, torch.{marker} = torch.{marker}, begin_step
 {prepare}
 sys.argv.pop(0)
 runpy.run_path(sys.argv[0], run_name="__main__")
@@ -54,8 +54,12 @@ class Run:
         runner = [str(options.agent / "memlane-run"), "-o", str(self._logs)]
         prefix = [*runner, *FLAGS[variant], "--"] if variant in FLAGS else []
         prepare = "torch.cuda.memory._record_memory_history(stacks='python')" if variant == RECORDER else ""
-        script = RUNNER.format(prepare=prepare, warmup=WARMUP_STEPS, turn=TURN_STEPS)
-        command = [*prefix, sys.executable, "-c", script, str(TRAIN), options.mode, str(steps)]
+        decodes = options.mode == "decode"
+        marker = "multinomial" if decodes else "randint"
+        script = RUNNER.format(prepare=prepare, warmup=WARMUP_STEPS, turn=TURN_STEPS, marker=marker)
+        workload = [WORKLOADS / "decode.py"] if decodes else [WORKLOADS / "train.py", options.mode]
+        setting = ["env", "MEMLANE_INTERPOSE=0"] if variant == CUPTI else []
+        command = [*setting, *prefix, sys.executable, "-c", script, *workload, str(steps)]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def wait_for_end_of_turn(self) -> float:
@@ -79,48 +83,45 @@ def timed_turns(steps: int) -> int:
     return (steps - WARMUP_STEPS - 1) // TURN_STEPS
 
 
-def print_tables(mode: str, timed: list[Run], long: Run) -> None:
-    runs = {variant: [run for run in timed if run.variant == variant] for variant in VARIANTS}
-    turns = {variant: [ms for run in runs[variant] for ms in run.step_ms] for variant in VARIANTS}
-    print(f"| train.py {mode} {timed[0].steps} | Median step (ms) | Ratio of medians | Of means | Each run's median |")
+def print_tables(mode: str, timed: list[Run]) -> None:
+    runs = {run.variant: [alike for alike in timed if alike.variant == run.variant] for run in timed}
+    turns = {variant: [ms for run in group for ms in run.step_ms] for variant, group in runs.items()}
+    print(f"| {mode}, {timed[0].steps} steps | Median step (ms) | Ratio of medians | Of means | Each run's median |")
     print("|---|---|---|---|---|")
-    for variant in VARIANTS:
+    for variant, group in runs.items():
         ratios = (f"{of(turns[variant]) / of(turns[BARE]):.3f}" for of in (statistics.median, statistics.mean))
-        each = ", ".join(f"{statistics.median(run.step_ms):.1f}" for run in runs[variant])
+        each = ", ".join(f"{statistics.median(run.step_ms):.1f}" for run in group)
         print(f"| {variant} | {statistics.median(turns[variant]):.2f} | {' | '.join(ratios)} | {each} |")
 
-    print("\n| Run | Steps | Resident at the end (MiB) | Growth since the first turn (MiB) | Log (MiB) |")
-    print("|---|---|---|---|---|")
-    for group in (runs[BARE], runs[MEMLANE], runs[DEEP], [long]):
+    print("\n| Run | Resident at the end (MiB) | Growth since the first turn (MiB) | Log (MiB) |")
+    print("|---|---|---|---|")
+    for variant, group in runs.items():
         resident = statistics.median(run.resident_mib[-1] for run in group)
         growth = statistics.median(run.resident_mib[-1] - run.resident_mib[1] for run in group)
-        print(f"| {group[0].variant} | {group[0].steps} | {resident:.1f} | {growth:.1f} | {group[0].log_mib():.0f} |")
+        print(f"| {variant} | {resident:.1f} | {growth:.1f} | {group[0].log_mib():.0f} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agent", type=Path, help="the folder that `memlane agent` wrote")
-    parser.add_argument("--mode", default="plain", help="of train.py; `prefetch` uses a second stream")
-    parser.add_argument("--runs", type=int, default=5, help="of each variant; each four hold 10 GiB of GPU memory")
+    parser.add_argument("--mode", default="plain", help="`decode`, or one of train.py's; `prefetch` uses two streams")
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS[1:], default=VARIANTS[1:], help="beside bare")
+    parser.add_argument("--runs", type=int, default=5, help="of each variant; each holds 2.5 GiB of GPU memory")
     parser.add_argument("--steps", type=int, default=150)
-    parser.add_argument("--long-steps", type=int, default=900, help="for a second reading of memory")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        long = Run(MEMLANE, options.long_steps, options, scratch)
-        timed = [Run(variant, options.steps, options, scratch) for variant in VARIANTS * options.runs]
-        for run in (long, *timed):
+        runs = [Run(variant, options.steps, options, scratch) for variant in [BARE, *options.variants] * options.runs]
+        for run in runs:
             run.wait_for_end_of_turn()
         for turn in range(timed_turns(options.steps)):
-            for run in random.Random(turn).sample(timed, len(timed)):
+            for run in random.Random(turn).sample(runs, len(runs)):
                 run.take_turn()
-        for _ in range(timed_turns(options.long_steps)):
-            long.take_turn()
-        print_tables(options.mode, timed, long)
+        print_tables(options.mode, runs)
         # An orderly exit takes seconds, and all runs now share two processors.
-        for run in (*timed, long):
+        for run in runs:
             run.process.terminate()
-        for run in (*timed, long):
+        for run in runs:
             run.process.wait()
 
 

@@ -10,6 +10,7 @@ from .options import Options
 
 PACKAGE = Path(__file__).resolve().parent
 LIBRARY = "libmemlane.so"
+INJECTIONS = ("CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH")
 
 
 def find_library() -> Path:
@@ -32,8 +33,6 @@ def agent_environment(options: Options, run: str) -> dict[str, str]:
     variables = {
         **os.environ,
         "LD_PRELOAD": joined(inherited("LD_PRELOAD"), str(library)),
-        "CUDA_INJECTION64_PATH": str(library),
-        "NVTX_INJECTION64_PATH": str(library),
         "PYTHONPATH": joined(str(PACKAGE.parent / "memlane" / "bootstrap"), inherited("PYTHONPATH")),
         # AddressSanitizer otherwise refuses to start behind a preloaded library.
         "ASAN_OPTIONS": joined("verify_asan_link_order=0", inherited("ASAN_OPTIONS")),
@@ -41,6 +40,10 @@ def agent_environment(options: Options, run: str) -> dict[str, str]:
         "MEMLANE_LOG_DIR": str(options.output.resolve()),
         "MEMLANE_RUN": run,
     }
+    for name in INJECTIONS:
+        # A profiler around the runner keeps its place, unless --deep needs it.
+        if options.deep or LIBRARY in (inherited(name) or LIBRARY):
+            variables[name] = str(library)
     if " " in str(library):  # LD_PRELOAD is split at spaces too; the search path is not.
         variables["LD_PRELOAD"] = joined(inherited("LD_PRELOAD"), LIBRARY)
         variables["LD_LIBRARY_PATH"] = joined(inherited("LD_LIBRARY_PATH"), str(library.parent))

@@ -67,6 +67,17 @@ CUdevice deviceOf(CUcontext context) {
   return info;
 }
 
+CUcontext primaryHandle(int device) {
+  Lock lock;
+  Registry& registry = processState<Registry>();
+  const auto primary = registry.primaryContexts.find(device);
+  if (primary == registry.primaryContexts.end()) return nullptr;
+  for (auto& [handle, info] : registry.contexts) {
+    if (info.id == primary->second.id && !registry.greenContexts.count(handle)) return handle;
+  }
+  return nullptr;
+}
+
 void onContextCreated(CUcontext context, CUdevice device, bool primary) {
   describeDevice(device);
   Lock lock;

@@ -24,6 +24,9 @@ struct ContextInfo {
 // May query the driver. Without a context it gives id 0.
 ContextInfo contextOf(CUcontext context);
 
+// Null if the device has no primary context that is known.
+CUcontext primaryHandle(int device);
+
 // These two need the Lock.
 ContextInfo primaryContext(int device);
 std::vector<ContextId> liveContexts();

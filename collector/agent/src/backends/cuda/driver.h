@@ -30,7 +30,9 @@ struct Driver {
   MEMLANE_QUERY(cuDriverGetVersion);
   MEMLANE_QUERY(cuDeviceGetName);
   MEMLANE_QUERY(cuDeviceTotalMem);
+  MEMLANE_QUERY(cuDevicePrimaryCtxGetState);
   MEMLANE_QUERY(cuCtxGetCurrent);
+  MEMLANE_QUERY(cuCtxGetId);
   MEMLANE_QUERY(cuCtxPushCurrent);
   MEMLANE_QUERY(cuCtxPopCurrent);
   MEMLANE_QUERY(cuCtxGetDevice);

@@ -1,13 +1,11 @@
-// The driver calls InitializeInjection from the first cuInit. The agent then subscribes to its calls.
-#include <atomic>
-
-#include "backends/cuda/confirm/confirm.h"
-#include "backends/cuda/driver.h"
+// The driver calls InitializeInjection from the first cuInit. If that call did not come through the interposer, others
+// would not either, and the agent subscribes through one of NVIDIA's libraries.
+#include "backends/cuda/startup.h"
 #include "backends/cuda/subscriber/cupti/callbacks.h"
+#include "backends/cuda/subscriber/interposer/interposer.h"
 #include "backends/cuda/subscriber/sanitizer/callbacks.h"
 #include "core/log/log.h"
-#include "core/session.h"
-#include "core/symbols.h"
+#include "core/recorder.h"
 
 namespace memlane {
 namespace {
@@ -25,17 +23,6 @@ std::string subscribe() {
 }  // namespace memlane
 
 extern "C" MEMLANE_EXPORT int InitializeInjection() {
-  using namespace memlane;
-  static std::atomic<bool> begun{false};
-  if (begun.exchange(true) || !beginSession()) return 1;
-  driver();
-  confirm::loadPlan();
-  if (std::string obstacle = subscribe(); !obstacle.empty()) {
-    warn("not recording: " + obstacle);
-    note(NoteKind::NotChecked, "Nothing was recorded: " + obstacle + ".");
-    closeLog(Ending::NoCallbacks);
-    return 1;
-  }
-  frameworks::initialise();
+  if (!memlane::interposer::isAboutToSubscribe()) memlane::startAgent(memlane::subscribe);
   return 1;
 }

@@ -1,6 +1,5 @@
 #include "core/stacks/modules.h"
 
-#include <link.h>
 #include <unistd.h>
 
 #include <climits>
@@ -9,12 +8,6 @@
 
 namespace memlane {
 namespace {
-
-template <class Callback>
-void forEachModule(Callback callback) {
-  dl_iterate_phdr([](dl_phdr_info* info, size_t, void* data) { return int{(*static_cast<Callback*>(data))(*info)}; },
-                  &callback);
-}
 
 std::string pathOf(const dl_phdr_info& info) {
   if (info.dlpi_name[0]) return info.dlpi_name;

@@ -1,6 +1,8 @@
 // The executable and shared libraries in this process. These take the loader's lock.
 #pragma once
 
+#include <link.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -13,6 +15,13 @@ struct Module {
   std::string path;
   uintptr_t loadBias = 0;
 };
+
+// Until the callback returns true.
+template <class Callback>
+void forEachModule(Callback callback) {
+  dl_iterate_phdr([](dl_phdr_info* info, size_t, void* data) { return int{(*static_cast<Callback*>(data))(*info)}; },
+                  &callback);
+}
 
 Module moduleHolding(uintptr_t address);
 std::vector<std::string> loadedModulePaths();

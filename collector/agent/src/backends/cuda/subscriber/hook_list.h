@@ -1,8 +1,7 @@
 // Every driver call that the agent follows, by its symbol. A handler sees the call as `c` and its arguments as `p`.
 //
 // This is the inside of an initialiser list. Whoever includes it first defines
-// MEMLANE_HOOK(_symbol, "symbol", when, handler), which gives one element. `_symbol` is for pasting to a prefix. The
-// underscore is there because cuda.h defines many of the symbols as macros.
+// MEMLANE_HOOK("symbol", symbol, when, handler), which gives one element. cuda.h may turn the bare symbol into another.
 //
 // A call that is neither here nor in irrelevant_calls.h is reported as unread.
 
@@ -12,16 +11,16 @@
     [[maybe_unused]] auto& p = *static_cast<const Parameters*>(parameters); \
     __VA_ARGS__;                                                            \
   }
-#define HOOK(name, when, ...) MEMLANE_HOOK(_##name, #name, when, HANDLER(name##_params, __VA_ARGS__))
+#define HOOK(name, when, ...) MEMLANE_HOOK(#name, name, when, HANDLER(name##_params, __VA_ARGS__))
 // A call without arguments.
-#define BARE(name, when, ...) MEMLANE_HOOK(_##name, #name, when, [](const Call& c, const void*) { __VA_ARGS__; })
+#define BARE(name, when, ...) MEMLANE_HOOK(#name, name, when, [](const Call& c, const void*) { __VA_ARGS__; })
 // A call and its variant for per-thread default streams, which takes the same arguments.
 #define PTSZ(name, when, ...)                                               \
-  MEMLANE_HOOK(_##name, #name, when, HANDLER(name##_params, __VA_ARGS__)),  \
-  MEMLANE_HOOK(_##name##_ptsz, #name "_ptsz", when, HANDLER(name##_params, __VA_ARGS__))
+  MEMLANE_HOOK(#name, name, when, HANDLER(name##_params, __VA_ARGS__)),     \
+  MEMLANE_HOOK(#name "_ptsz", name##_ptsz, when, HANDLER(name##_params, __VA_ARGS__))
 #define PTDS(name, when, ...)                                               \
-  MEMLANE_HOOK(_##name, #name, when, HANDLER(name##_params, __VA_ARGS__)),  \
-  MEMLANE_HOOK(_##name##_ptds, #name "_ptds", when, HANDLER(name##_params, __VA_ARGS__))
+  MEMLANE_HOOK(#name, name, when, HANDLER(name##_params, __VA_ARGS__)),     \
+  MEMLANE_HOOK(#name "_ptds", name##_ptds, when, HANDLER(name##_params, __VA_ARGS__))
 
 // Contexts and streams
 HOOK(cuDevicePrimaryCtxRetain, OnSuccess, onContextCreated(*p.pctx, p.dev, true)),

@@ -39,7 +39,7 @@ struct Entry {
 };
 
 constexpr Entry kEntries[] = {
-#define MEMLANE_HOOK(_symbol, symbol, when, ...) {symbol, Hook::when, __VA_ARGS__}
+#define MEMLANE_HOOK(symbol, function, when, ...) {symbol, Hook::when, __VA_ARGS__}
 #include "backends/cuda/subscriber/hook_list.h"
 };
 
