@@ -51,3 +51,6 @@ extern "C" void begin_capture_without_python(bool* answers) {
     answers[1] = memlane_probe_is_beginning_capture();
   }).join();
 }
+
+// c10::cuda::setCurrentCUDAStream(CUDAStream)
+extern "C" void _ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE() {}

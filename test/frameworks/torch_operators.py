@@ -445,5 +445,20 @@ class SteadyState(unittest.TestCase):
             multiply(source, out)
         self.assertEqual(extents[1:], [32, None])
 
+    def test_with_a_second_stream_extents_stay_and_names_come_from_sites(self):
+        ctypes.CDLL(mock_torch_cuda()._name, ctypes.RTLD_GLOBAL)
+        stream = (ctypes.c_int64(0), ctypes.c_int64(3))
+        library._ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE(*stream)
+        x, weight, result = torch.ones(2, 3), torch.ones(4, 3), torch.ones(2, 4)
+        with replacing("mm", lambda a, b: launch("gemm", at(a, b)), lambda *_: result) as launches:
+            for _ in range(6):
+                for _ in range(3000):
+                    x.view(6)
+                torch.nn.functional.linear(x, weight)
+            for _ in range(2):
+                torch.matmul(x, weight.t())
+        self.assertEqual([seen.operator for seen in launches], ["aten::linear"] * 6 + ["aten::mm", "aten::matmul"])
+        self.assertEqual({tuple(access[1] for access in seen.accesses) for seen in launches}, {(24, 48)})
+
 
 unittest.main()

@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def nsight(out: Path) -> bool:
 
 
 def unwrapped_calls(out: Path, workloads: list[str]) -> bool:
-    cupti = next(Path(sys.prefix).rglob("libcupti.so.*"), None) or next(TOOLKIT.rglob("libcupti.so.*"))
+    cupti = next(Path(sysconfig.get_path("purelib"), "nvidia").rglob("libcupti.so.*"))
     includes = [ROOT / "collector/agent/src", TOOLKIT / "include", next(cupti.parents[1].rglob("cupti.h")).parent]
     audit = out.resolve() / "unwrapped_calls.so"
     flags = ["-std=c++17", "-O1", "-shared", "-fPIC", f"-Wl,-rpath,{cupti.parent}", *(f"-I{each}" for each in includes)]

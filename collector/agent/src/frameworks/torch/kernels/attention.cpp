@@ -16,6 +16,7 @@ namespace {
 constexpr int kOperatorsToObserve = 10000;
 
 std::atomic<bool> always{false};
+std::atomic<bool> neverRests{false};
 std::atomic<int> operatorsLeft{kOperatorsToObserve};
 std::atomic<bool> started{false};
 std::atomic<bool> observing{false};
@@ -24,7 +25,7 @@ std::atomic<bool> observing{false};
 
 void startObserving() {
   const char* choice = std::getenv("MEMLANE_OPERATORS");
-  if (isDeep() || (choice && std::string_view(choice) == "always")) always = true;
+  if (isDeep() || (choice && std::string_view(choice) == "always")) neverRests = always = true;
   started = observing = true;
 }
 
@@ -34,10 +35,13 @@ bool operatorsMatter() { return isRecording() || (isCapturing() && isAttached())
 
 bool isObserving() { return observing.load(std::memory_order_relaxed); }
 
+bool isLearningNames() { return isObserving() && operatorsLeft.load(std::memory_order_relaxed) > 0; }
+
 bool observesAlways() { return always.load(std::memory_order_relaxed); }
 
 [[gnu::hot]] bool countOperator() {
-  if (operatorsMatter() && (observesAlways() || --operatorsLeft > 0)) return true;
+  if (!neverRests && isLearningNames()) --operatorsLeft;
+  if (operatorsMatter() && (observesAlways() || isLearningNames())) return true;
   observing = false;
   return false;
 }

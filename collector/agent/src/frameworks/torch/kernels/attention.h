@@ -14,6 +14,9 @@ bool hasStartedObserving();
 bool operatorsMatter();
 
 bool isObserving();
+// Whether outer operators, which give work its name but launch nothing themselves, are observed too. Under a second
+// stream, that alone stops when the program repeats itself.
+bool isLearningNames();
 // True once a second stream has been current, or by MEMLANE_OPERATORS.
 bool observesAlways();
 

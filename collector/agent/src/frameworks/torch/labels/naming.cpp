@@ -76,13 +76,13 @@ class Sites {
 
   Sites& sites = threadState<Sites>();
   const Naming* known = sites.recall(withKernel);
-  if (!isObserving() && (!known || observesAlways())) {
+  if (!isLearningNames() && (!known || (observesAlways() && !isObserving()))) {
     renewAttention();
     sites.resumedIn = caller;
   }
   if (caller != sites.resumedIn) sites.resumedIn = 0;
-  if (!isObserving() || sites.resumedIn) {
-    const bool settled = known && !(known->guessed && isObserving());
+  if (!isLearningNames() || sites.resumedIn) {
+    const bool settled = known && !(known->guessed && isLearningNames());
     const Naming naming = settled ? *known : sites.guess(withKernel, site, kernel, observedNaming(calls));
     work.operatorName = naming.name;
     return naming.builtIn;

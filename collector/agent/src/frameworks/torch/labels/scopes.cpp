@@ -24,7 +24,8 @@ std::atomic<bool> reached{false};
   if (!joinsScopes()) reached = true;
   if (!countOperator()) return callbacks;
   const ScopePurpose purpose = purposeOfScopeAt(site);
-  if (purpose == ScopePurpose::Work || (purpose == ScopePurpose::Wrapper && !threadState<Calls>().inOperator())) {
+  const bool namesWork = purpose == ScopePurpose::Wrapper && isLearningNames() && !threadState<Calls>().inOperator();
+  if (purpose == ScopePurpose::Work || namesWork) {
     joinOperator(callbacks, kOperatorObserver, /*needsInputs=*/purpose == ScopePurpose::Work);
   }
   return callbacks;

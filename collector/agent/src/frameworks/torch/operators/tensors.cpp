@@ -50,6 +50,12 @@ bool isOnHost(const TensorView& view) {
   return fieldAt<abi::DataPtr>(fieldAt(view.tensor, abi::kTensorStorage), abi::kStorageData).device.type == abi::kCpu;
 }
 
+[[gnu::hot]] bool isOnDevice(const void* handle) {
+  const char* tensor = fieldAt(handle, 0);
+  const char* storage = fieldAt(tensor, 0) == plainTensorType ? fieldAt(tensor, abi::kTensorStorage) : nullptr;
+  return storage && fieldAt<abi::DataPtr>(storage, abi::kStorageData).device.type != abi::kCpu;
+}
+
 bool prepareTensorReading() {
   if (!lookUp(plainTensorType, kC10, "_ZTVN3c1010TensorImplE")) return false;
   if (!lookUp(undefinedTensorType, kC10, "_ZTVN3c1019UndefinedTensorImplE")) return false;

@@ -22,6 +22,8 @@ struct TensorView {
 };
 
 bool isOnHost(const TensorView& view);
+// `handle` is an at::Tensor. False where it cannot be told.
+bool isOnDevice(const void* handle);
 
 // False when this build's tensors cannot be read.
 bool prepareTensorReading();
