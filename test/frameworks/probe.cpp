@@ -6,12 +6,12 @@
 #include <unordered_map>
 #include <utility>
 
-#include "frameworks/python/foreign.h"
 #include "core/recorder.h"
+#include "frameworks/python/foreign.h"
 #include "frameworks/torch/kernels/capture.h"
 #include "frameworks/torch/memory/allocators.h"
-#include "frameworks/torch/operators/operators.h"
 #include "frameworks/torch/memory/settings.h"
+#include "frameworks/torch/operators/operators.h"
 
 namespace memlane {
 namespace {
@@ -88,6 +88,9 @@ void allocatorSettings(std::string_view conf) { event("settings " + std::string(
 bool findDriverMemory(Address, DriverMemory&) { return false; }
 bool isBlockStart(Address address) { return address % 64 == 0; }
 bool isPinnedInFlight() { return pinnedSize > 0; }
+bool mayBePinned(Address address, uint64_t size) {
+  return address + size > pinnedStart && address < pinnedStart + pinnedSize;
+}
 bool declareHostAccess(const Access& access, StringId name) {
   if (access.address - pinnedStart >= pinnedSize) return false;
   event("host " + tables.strings[name] + ' ' + std::to_string(access.address - pinnedStart) + ' ' +

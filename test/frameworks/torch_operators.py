@@ -297,14 +297,14 @@ class Scopes(unittest.TestCase):
         multiply(torch.ones(8), torch.ones(8))
         self.assertEqual(events(), [])
 
-    def test_views_and_inner_wrappers_are_not_observed(self):
+    def test_views_inner_wrappers_and_plain_host_copies_are_not_observed(self):
         torch.ones(2, 3).permute(1, 0).contiguous().neg()
         observed = [
             name
             for name in ("permute", "contiguous", "clone", "empty_like", "copy_", "neg")
             if library.memlane_probe_has_string(f"aten::{name}".encode())
         ]
-        self.assertEqual(observed, ["contiguous", "copy_", "neg"])
+        self.assertEqual(observed, ["contiguous", "neg"])
 
     def test_capture_that_fails_to_begin_hides_no_later_access(self):
         self.assertEqual(mock_torch_cuda().begin_capture(), 1)
@@ -383,6 +383,11 @@ class SeenOnTheHost(unittest.TestCase):
         ]:
             action()
             self.assertEqual(self.seen(), expected)
+
+    def test_frequent_operators_keep_their_results_and_exceptions(self):
+        counter = torch.ones(1, dtype=torch.complex128)
+        self.assertEqual(counter.add_(counter, alpha=2j).item(), 1 + 2j)
+        self.assertRaises(RuntimeError, counter.copy_, torch.ones(3))
 
     def test_views_metadata_and_transfers_are_no_access(self):
         pinned = self.pinned

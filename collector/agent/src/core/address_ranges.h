@@ -25,8 +25,8 @@ class AddressSet {
   void remove(Address start, uint64_t size) { assign(start, size, false); }
 
   // False for most addresses that are not in the set. Safe beside another thread's changes.
-  bool isNear(Address address) const {
-    return address >= lowest_.load(std::memory_order_relaxed) && address < end_.load(std::memory_order_relaxed);
+  bool isNear(Address address, uint64_t size = 1) const {
+    return address + size > lowest_.load(std::memory_order_relaxed) && address < end_.load(std::memory_order_relaxed);
   }
   bool contains(Address address) const { return Finder(*this).contains(address); }
 

@@ -123,6 +123,8 @@ struct Access {
 
 // Whether the GPU may still be using any pinned memory. One load.
 bool isPinnedInFlight();
+// False for most bytes that are not pinned. Two loads.
+bool mayBePinned(Address address, uint64_t size);
 // An operator is about to make this access on the host. False unless it lies in pinned memory. Not under the Lock.
 bool declareHostAccess(const Access& access, StringId operatorName);
 

@@ -195,6 +195,8 @@ namespace memlane {
 
 [[gnu::hot]] bool isPinnedInFlight() { return host::anyInFlight.load(std::memory_order_relaxed); }
 
+bool mayBePinned(Address address, uint64_t size) { return processState<host::State>().pinned.isNear(address, size); }
+
 bool declareHostAccess(const Access& access, StringId operatorName) {
   using namespace host;
   const Range bytes{access.address, access.address + access.size};

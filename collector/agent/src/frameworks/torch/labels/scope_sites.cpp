@@ -20,10 +20,11 @@ constexpr std::string_view kLaunchNothing =
     " as_strided view _unsafe_view _reshape_alias t transpose_int permute select_int slice_Tensor narrow expand"
     " expand_as squeeze squeeze_dim unsqueeze unflatten_int view_as alias detach split_Tensor split_with_sizes chunk"
     " unbind_int empty_memory_format empty_like empty_strided new_empty new_empty_strided result_type_Scalar"
-    " result_type_Tensor ";
+    " result_type_Tensor lift_fresh detach_ is_pinned _has_compatible_shallow_copy_type ";
 constexpr std::string_view kWrappers =
     " to_dtype to_dtype_layout to_device to_other _to_copy contiguous clone reshape flatten_using_ints resolve_conj"
-    " resolve_neg item linear matmul ";
+    " resolve_neg item linear matmul zeros zeros_like ones ones_like select_backward slice_backward type_as dropout"
+    " layer_norm scaled_dot_product_attention softmax_int log_softmax_int cross_entropy_loss nll_loss_nd ";
 
 struct Purposes : FlatMap<ScopePurpose> {};
 

@@ -7,6 +7,7 @@
 #include "frameworks/torch/labels/annotations.h"
 #include "frameworks/torch/labels/scope_sites.h"
 #include "frameworks/torch/library.h"
+#include "frameworks/torch/operators/frequent.h"
 #include "frameworks/torch/operators/host_accesses.h"
 #include "frameworks/torch/operators/operators.h"
 #include "frameworks/torch/operators/record_function.h"
@@ -19,7 +20,9 @@ std::atomic<bool> reached{false};
 [[gnu::hot, gnu::noinline]] abi::OptionalCallbacks callbacksOfOperator(abi::OptionalCallbacks (*original)(abi::Scope),
                                                                        const void* site) {
   abi::OptionalCallbacks callbacks = original(abi::Scope::Function);
-  if (isPinnedInFlight() && hasStartedObserving()) joinForHostAccesses(callbacks, site);
+  const Place place = takePlaceOfOperator();
+  if (place == Place::UnpinnedHost) return callbacks;
+  if (place != Place::Device && isPinnedInFlight() && hasStartedObserving()) joinForHostAccesses(callbacks, site);
   if (!isObserving()) return callbacks;
   if (!joinsScopes()) reached = true;
   if (!countOperator()) return callbacks;

@@ -1,11 +1,9 @@
 #include "frameworks/torch/operators/host_accesses.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/shared_state.h"
 #include "frameworks/torch/labels/scope_sites.h"
-#include "frameworks/torch/library.h"
 #include "frameworks/torch/operators/operators.h"
 #include "frameworks/torch/operators/record_function.h"
 
@@ -21,9 +19,6 @@ struct Sites {
   uintptr_t joined = 0;
   std::vector<TensorView> tensors;
 };
-
-// The operator that is about to begin is known to be none of the host's.
-thread_local bool copiesOnDevice = false;
 
 // Most host accesses come down to these, however late in the run.
 bool isUsualAccess(const Operator& op) {
@@ -62,7 +57,6 @@ void onEnd(const abi::RecordFunction*) {}
 }  // namespace
 
 [[gnu::hot]] void joinForHostAccesses(abi::OptionalCallbacks& callbacks, const void* site) {
-  if (std::exchange(copiesOnDevice, false)) return;
   Sites& sites = threadState<Sites>();
   const auto key = reinterpret_cast<uintptr_t>(site);
   uint32_t* left = sites.callsLeft.find(key);
@@ -73,15 +67,6 @@ void onEnd(const abi::RecordFunction*) {}
   if (*left != kAlways) --*left;
   sites.joined = key;
   joinOperator(callbacks, observerOf<onStart, onEnd>(), /*needsInputs=*/true);
-}
-
-// at::_ops::copy_::call(Tensor&, const Tensor&, bool). Every cast is a copy, and its tensors are cheaper to read here.
-#define MEMLANE_COPY _ZN2at4_ops5copy_4callERNS_6TensorERKS2_b
-extern "C" [[gnu::hot]] MEMLANE_EXPORT void* MEMLANE_COPY(void* target, const void* source, bool nonBlocking) {
-  copiesOnDevice = isPinnedInFlight() && (isOnDevice(target) || isOnDevice(source));
-  void* result = MEMLANE_ORIGINAL(MEMLANE_COPY, kTorchCpu)(target, source, nonBlocking);
-  copiesOnDevice = false;
-  return result;
 }
 
 }  // namespace memlane::torch

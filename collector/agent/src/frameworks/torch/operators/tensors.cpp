@@ -50,10 +50,14 @@ bool isOnHost(const TensorView& view) {
   return fieldAt<abi::DataPtr>(fieldAt(view.tensor, abi::kTensorStorage), abi::kStorageData).device.type == abi::kCpu;
 }
 
-[[gnu::hot]] bool isOnDevice(const void* handle) {
+[[gnu::hot]] Place placeOf(const void* handle) {
   const char* tensor = fieldAt(handle, 0);
   const char* storage = fieldAt(tensor, 0) == plainTensorType ? fieldAt(tensor, abi::kTensorStorage) : nullptr;
-  return storage && fieldAt<abi::DataPtr>(storage, abi::kStorageData).device.type != abi::kCpu;
+  if (!storage) return Place::Unknown;
+  const auto data = fieldAt<abi::DataPtr>(storage, abi::kStorageData);
+  if (data.device.type != abi::kCpu) return Place::Device;
+  const bool pinned = mayBePinned(reinterpret_cast<Address>(data.data), fieldAt<uint64_t>(storage, abi::kStorageBytes));
+  return pinned ? Place::Unknown : Place::UnpinnedHost;
 }
 
 bool prepareTensorReading() {

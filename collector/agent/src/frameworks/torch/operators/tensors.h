@@ -22,8 +22,11 @@ struct TensorView {
 };
 
 bool isOnHost(const TensorView& view);
-// `handle` is an at::Tensor. False where it cannot be told.
-bool isOnDevice(const void* handle);
+
+// Ordered so that an operator's place is the greatest of its tensors'.
+enum class Place : uint8_t { UnpinnedHost, Unknown, Device };
+// `handle` is an at::Tensor.
+Place placeOf(const void* handle);
 
 // False when this build's tensors cannot be read.
 bool prepareTensorReading();
