@@ -21,7 +21,13 @@ async function record(program: string, steps = '', env = {}) {
 describeNeeding(['cuda-headers', 'python'], 'the interposer', () => {
   beforeAll(() => {
     buildAgentAndMock();
-    execFileSync('make', ['-s', '-C', path.join(import.meta.dirname, 'interposed'), `OUT=${BUILT}`, `CUDA_HOME=${CUDA_HOME}`]);
+    execFileSync('make', [
+      '-s',
+      '-C',
+      path.join(import.meta.dirname, 'interposed'),
+      `OUT=${BUILT}`,
+      `CUDA_HOME=${CUDA_HOME}`,
+    ]);
   }, 600_000);
   afterAll(removeFolders);
 
