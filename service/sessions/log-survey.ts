@@ -17,6 +17,8 @@ const WAIT_AFTER_SYMBOLS_MS = 2_000;
 
 export interface LogSurvey {
   logs: string[];
+  /** How many bytes of each can be read. */
+  lengths: Map<string, number>;
   /** Changes when there is more to read. */
   version: string;
   modifiedMs: number;
@@ -24,11 +26,11 @@ export interface LogSurvey {
   waitMs: number;
 }
 
-async function surveyLog(log: string): Promise<Omit<LogSurvey, 'logs'>> {
+async function surveyLog(log: string): Promise<Omit<LogSurvey, 'logs' | 'lengths'> & { length: number }> {
   const file = await open(log);
   try {
     const { size, mtimeMs: modifiedMs } = await file.stat();
-    if (size < HEADER_BYTES) return { version: `${size}`, modifiedMs, waitMs: WAIT_FOR_END_MS };
+    if (size < HEADER_BYTES) return { length: 0, version: '', modifiedMs, waitMs: WAIT_FOR_END_MS };
     const { buffer } = await file.read(Buffer.alloc(HEADER_BYTES), 0, HEADER_BYTES, 0);
     const { committed, ending } = parseHeader(log, buffer);
     const hasSymbols = findSymbols(log, log) !== undefined;
@@ -36,7 +38,7 @@ async function surveyLog(log: string): Promise<Omit<LogSurvey, 'logs'>> {
     if (size < committed) waitMs = WAIT_FOR_END_MS;
     else if (ending === 'open') waitMs = hasSymbols ? WAIT_AFTER_SYMBOLS_MS : WAIT_FOR_END_MS;
     else if (!hasSymbols && existsSync(`${log}.lookups`)) waitMs = WAIT_FOR_SYMBOLS_MS;
-    return { version: `${Math.min(size, committed)} ${ending} ${hasSymbols}`, modifiedMs, waitMs };
+    return { length: Math.min(size, committed), version: `${ending} ${hasSymbols}`, modifiedMs, waitMs };
   } finally {
     await file.close();
   }
@@ -45,16 +47,21 @@ async function surveyLog(log: string): Promise<Omit<LogSurvey, 'logs'>> {
 /** A log that cannot be read counts as complete, so that the import says what is wrong with it. */
 export async function surveyLogs(paths: string[]): Promise<LogSurvey> {
   const logs = (await Promise.all(paths.map(logsIn))).flat();
-  const survey = { logs, modifiedMs: 0, waitMs: 0 };
+  const survey = { logs, lengths: new Map<string, number>(), modifiedMs: 0, waitMs: 0 };
   const version = createHash('sha256');
   for (const log of logs) {
-    const one = await surveyLog(log).catch(() => ({ version: 'unreadable', modifiedMs: 0, waitMs: 0 }));
-    version.update(`${log}\0${one.version}\0`);
+    const one = await surveyLog(log).catch(() => ({ length: 0, version: 'unreadable', modifiedMs: 0, waitMs: 0 }));
+    version.update(`${log}\0${one.length} ${one.version}\0`);
+    survey.lengths.set(log, one.length);
     survey.modifiedMs = Math.max(survey.modifiedMs, one.modifiedMs);
     survey.waitMs = Math.max(survey.waitMs, one.waitMs);
   }
   return { ...survey, version: version.digest('hex') };
 }
+
+/** Whether a log has shrunk or gone, so that what was read of it no longer holds. */
+export const wasRewritten = (before: LogSurvey, now: LogSurvey): boolean =>
+  [...before.lengths].some(([log, length]) => (now.lengths.get(log) ?? 0) < length);
 
 /** Whether the paths hold logs as the agent writes them and no other trace, or are folders that await their logs. */
 export async function canFollow(paths: string[]): Promise<boolean> {

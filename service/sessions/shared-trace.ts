@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { titleOf } from '../import/import-traces.ts';
 import type { Progress } from '../progress.ts';
 import { messageOf } from './answer-request.ts';
-import { canFollow, databaseMadeOf, surveyLogs, type LogSurvey } from './log-survey.ts';
+import { canFollow, databaseMadeOf, surveyLogs, wasRewritten, type LogSurvey } from './log-survey.ts';
 import type { AcceptingFiles } from './messages.ts';
 import type { Sessions } from './sessions.ts';
 import type { TraceSession } from './trace-session.ts';
@@ -91,7 +91,10 @@ export class SharedTrace extends EventEmitter<{ change: [] }> {
     if (survey.version === this.#versionReadWhole) return;
 
     const expectsMore = survey.logs.length === 0 || (survey.waitMs > 0 && Date.now() - this.#changedMs < survey.waitMs);
-    if (expectsMore && this.#follows) return this.#follow();
+    if (expectsMore && this.#follows) {
+      if (before && wasRewritten(before, survey)) this.#endFollowing();
+      return this.#follow();
+    }
     this.#versionReadWhole = survey.version;
     await this.#readWhole(onProgress);
   }

@@ -60,6 +60,17 @@ it('reads a log that stopped long ago as cut short, and follows it when it goes 
   await soon(isCutShort).toBe(true);
 });
 
+it('starts again when a log is rewritten', async () => {
+  const { logs, write } = newRun();
+  write(0.9);
+  const tab = await openTab(await startServer([logs]));
+  await soon(() => tab.state().trace).not.toBeNull();
+  const { duration } = await tab.source.overview();
+  write(0.4);
+  await soon(async () => (await tab.source.overview()).duration).toBeLessThan(duration);
+  expect(tab.state()).toMatchObject({ following: logs, problem: null });
+});
+
 it('goes on to the database that record makes of its logs', async () => {
   const { logs, write } = newRun();
   write(0.4);
