@@ -50,7 +50,7 @@ def nsight(out: Path) -> bool:
     run(*runner(out / "nsys-inside"), *profile, out / "nsys-inside", *TRAIN)
     sizes = {path.name: path.stat().st_size for path in [*out.glob("nsys-*.*"), *out.glob("nsys-*/*.mlog*")]}
     print("Nsight Systems, around the runner and inside it, left", sizes)
-    return all(any((out / name).glob("*.mlog*")) and any(out.glob(f"{name}.*")) for name in ("nsys-outside", "nsys-inside"))
+    return all(any(out.glob(f"nsys-{where}{left}")) for where in ("outside", "inside") for left in (".*", "/*.mlog"))
 
 
 def unwrapped_calls(out: Path, workloads: list[str]) -> bool:
@@ -77,7 +77,8 @@ def main() -> int:
     out = Path(sys.argv[1])
     out.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor() as pool:
-        checks = [pool.submit(torch_profiler, out), pool.submit(nsight, out), pool.submit(unwrapped_calls, out, sys.argv[2:])]
+        checks = [pool.submit(check, out) for check in (torch_profiler, nsight)]
+        checks.append(pool.submit(unwrapped_calls, out, sys.argv[2:]))
     return 0 if all([check.result() for check in checks]) else 1
 
 

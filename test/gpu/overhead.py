@@ -1,8 +1,8 @@
 """What recording costs: `overhead.py AGENT_DIR`, on an otherwise idle GPU host.
 
-Times bare, Memlane and PyTorch-recorder runs of `train.py` or `decode.py`, and prints two Markdown tables. A host's speed
-drifts by a third within seconds, and differs between processors. So all runs start together, and then take turns of a
-few steps on the same two processors.
+Times bare, Memlane and PyTorch-recorder runs of `train.py` or `decode.py`, and prints two Markdown tables. A host's
+speed drifts by a third within seconds, and differs between processors. So all runs start together, and then take turns
+of a few steps on the same two processors.
 """
 
 import argparse

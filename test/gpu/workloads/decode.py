@@ -5,7 +5,9 @@ import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
 tokens = int(sys.argv[1]) if len(sys.argv) > 1 else 8
-config = LlamaConfig(vocab_size=8192, hidden_size=512, intermediate_size=1408, num_hidden_layers=12, num_attention_heads=8)
+config = LlamaConfig(
+    vocab_size=8192, hidden_size=512, intermediate_size=1408, num_hidden_layers=12, num_attention_heads=8
+)
 model = LlamaForCausalLM(config).to("cuda", torch.bfloat16).eval()
 # cuDNN's attention would compile a kernel for each new length.
 torch.backends.cuda.enable_cudnn_sdp(False)

@@ -73,7 +73,7 @@ CUcontext primaryHandle(int device) {
   const auto primary = registry.primaryContexts.find(device);
   if (primary == registry.primaryContexts.end()) return nullptr;
   for (auto& [handle, info] : registry.contexts) {
-    if (info.id == primary->second.id && !registry.greenContexts.count(handle)) return handle;
+    if (info.id == primary->second.id) return handle;
   }
   return nullptr;
 }

@@ -1,40 +1,14 @@
 #include "backends/cuda/subscriber/interposer/teardown.h"
 
-#include <map>
 #include <utility>
 
 #include "backends/cuda/contexts.h"
 #include "backends/cuda/driver.h"
+#include "backends/cuda/subscriber/interposer/current_context.h"
 #include "backends/cuda/subscriber/interposer/wrappers.h"
 
 namespace memlane::interposer {
 namespace {
-
-// A device's primary context keeps its handle through a reset, but not its id.
-struct Identity {
-  CUcontext handle;
-  unsigned long long id;
-};
-
-struct Met : std::map<CUcontext, Identity> {};
-
-thread_local Identity current{};
-
-void end(CUcontext context) {
-  deliverContextEnd(context);
-  Lock lock;
-  processState<Met>().erase(context);
-}
-
-[[gnu::cold, gnu::noinline]] CUcontext meet(unsigned long long id) {
-  current = {nullptr, id};
-  driver().cuCtxGetCurrent(&current.handle);
-  Met& met = processState<Met>();
-  const bool isReused =
-      (Lock(), std::exchange(met.try_emplace(current.handle, current).first->second, current).id != id);
-  if (isReused) deliverContextEnd(current.handle);
-  return current.handle;
-}
 
 // cuCtxDestroy and cuGreenCtxDestroy. The end is delivered first, since the handle may be reused at once.
 template <int kSymbol>
@@ -42,7 +16,7 @@ struct Destroy {
   static inline CUresult (*real)(CUcontext);
 
   static CUresult call(CUcontext context) {
-    if (isDelivering()) end(context);
+    if (isDelivering()) endContext(context);
     return real(context);
   }
 };
@@ -58,7 +32,7 @@ struct Release {
     int isActive = true;
     if (isDelivering()) driver().cuDevicePrimaryCtxGetState(device, &flags, &isActive);
     if (isActive) return result;
-    if (CUcontext context = primaryHandle(device)) end(context);
+    if (CUcontext context = primaryHandle(device)) endContext(context);
     return result;
   }
 };
@@ -85,12 +59,6 @@ void* teardownWrapperFor(std::string_view symbol, void* function) {
     if (known == symbol) return wrap(function);
   }
   return nullptr;
-}
-
-[[gnu::hot]] CUcontext currentContext() {
-  unsigned long long id;
-  if (MEMLANE_RARELY(!driver().cuCtxGetId(nullptr, &id))) return nullptr;
-  return MEMLANE_LIKELY(id == current.id && current.handle) ? current.handle : meet(id);
 }
 
 }  // namespace memlane::interposer

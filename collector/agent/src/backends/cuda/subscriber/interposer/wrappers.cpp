@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "backends/cuda/subscriber/interposer/teardown.h"
+#include "backends/cuda/subscriber/interposer/current_context.h"
 
 namespace memlane::interposer {
 namespace {
