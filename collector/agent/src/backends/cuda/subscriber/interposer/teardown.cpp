@@ -10,7 +10,7 @@
 namespace memlane::interposer {
 namespace {
 
-// cuCtxDestroy and cuGreenCtxDestroy. The end is delivered first, since the handle may be reused at once.
+// The end is delivered first, since the handle may be reused at once.
 template <int kSymbol>
 struct Destroy {
   static inline CUresult (*real)(CUcontext);
@@ -45,7 +45,6 @@ void* wrap(void* function) {
 constexpr std::pair<std::string_view, void* (*)(void*)> kWrappers[] = {
     {"cuCtxDestroy", wrap<Destroy<0>>},
     {"cuCtxDestroy_v2", wrap<Destroy<1>>},
-    {"cuGreenCtxDestroy", wrap<Destroy<2>>},
     {"cuDevicePrimaryCtxRelease", wrap<Release<0>>},
     {"cuDevicePrimaryCtxRelease_v2", wrap<Release<1>>},
     {"cuDevicePrimaryCtxReset", wrap<Release<2>>},

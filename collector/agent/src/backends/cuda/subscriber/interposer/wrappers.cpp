@@ -7,6 +7,7 @@
 #include <array>
 
 #include "backends/cuda/subscriber/interposer/current_context.h"
+#include "backends/cuda/subscriber/newer_calls.h"
 
 namespace memlane::interposer {
 namespace {
