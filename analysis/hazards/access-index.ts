@@ -2,7 +2,7 @@
 import FlatQueue from 'flatqueue';
 import { isGenerated } from '../evidence/kernel-origin.ts';
 import { requestedBytes } from '../memory/padding.ts';
-import { type Clock, joinStamp, precedes } from '../ordering/clock.ts';
+import { type Clock, joinWholeTimeline, precedes } from '../ordering/clock.ts';
 import { AccessTree, type Box, type Entry } from './access-tree.ts';
 import { CROWDING } from './crowding.ts';
 import { mayConflict, type PlacedAccess, type Span, type Use } from './placed-access.ts';
@@ -125,7 +125,7 @@ export class AccessIndex {
         if (count === 1 && counts.size === CROWDING.mostTimelines) return queue.clear();
         found.push(next);
         counts.set(timeline, count);
-        if (count === CROWDING.mostPerTimeline) joinStamp(passed, { timeline, tick: Number.MAX_SAFE_INTEGER });
+        if (count === CROWDING.mostPerTimeline) joinWholeTimeline(passed, timeline);
       }
     }
   }

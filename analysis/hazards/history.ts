@@ -1,4 +1,4 @@
-import { type Clock, precedes, type Stamp } from '../ordering/clock.ts';
+import type { Clock } from '../ordering/clock.ts';
 import { sumOf } from '../sum.ts';
 import { AccessIndex, type Query } from './access-index.ts';
 import { CROWDING } from './crowding.ts';
@@ -35,31 +35,32 @@ const isSame = (a: PlacedAccess, b: PlacedAccess): boolean =>
   a.rows?.width === b.rows?.width &&
   a.rows?.pitch === b.rows?.pitch;
 
-/** The recent accesses of one timeline, newest first. Most scans end at its stamp, and never load the access. */
-interface Chain extends Stamp {
+/** Accesses of one timeline, newest first. Most scans end at the tick, and never load the access. */
+interface Link {
+  tick: number;
   access: PlacedAccess;
-  older: Chain | null;
+  older: Link | null;
 }
 
-const extended = (older: Chain | null, access: PlacedAccess): Chain => ({
-  timeline: access.timeline,
-  tick: access.tick,
-  access,
-  older,
-});
+/** The newest link of a timeline. `next` is another timeline's. */
+interface Chain extends Link {
+  timeline: number;
+  next: Chain | null;
+}
 
-function oldestFirst(chain: Chain | null): PlacedAccess[] {
+function oldestFirst(link: Link | null): PlacedAccess[] {
   const accesses: PlacedAccess[] = [];
-  for (; chain !== null; chain = chain.older) accesses.push(chain.access);
+  for (; link !== null; link = link.older) accesses.push(link.access);
   return accesses.reverse();
 }
 
-/** The part of a chain that is still running, newest first, with only the latest of accesses that are the same. */
-function compacted(chain: Chain | null, complete: Readonly<Clock>): PlacedAccess[] {
+/** The part of a chain that is still running, with only the latest of accesses that are the same. */
+function compacted(chain: Chain, complete: Readonly<Clock>): PlacedAccess[] {
   const kept: PlacedAccess[] = [];
   const byHash = new Map<number, PlacedAccess[]>();
-  for (; chain !== null && !precedes(chain, complete); chain = chain.older) {
-    const { access } = chain;
+  const done = complete.at(chain.timeline);
+  for (let link: Link | null = chain; link !== null && link.tick > done; link = link.older) {
+    const { access } = link;
     const hash = access.from * Math.SQRT2 + access.to * Math.PI + access.block.id;
     const alike = byHash.get(hash);
     if (alike?.some((later) => isSame(later, access))) continue;
@@ -67,7 +68,7 @@ function compacted(chain: Chain | null, complete: Readonly<Clock>): PlacedAccess
     else if (alike.length < MOST_ALIKE) alike.push(access);
     kept.push(access);
   }
-  return kept;
+  return kept.reverse();
 }
 
 type Matters<Q> = (earlier: PlacedAccess, query: Q) => boolean;
@@ -81,7 +82,9 @@ function conflictingIn<Q extends Query>(index: AccessIndex, query: Q, clock: Rea
 
 /** The accesses of one block that may still be running. They are simply listed until a scan of them grows long. */
 export class History {
-  #chains: Chain[] = [];
+  /** The recent ones. They are linked, since arrays would double the loads and the garbage of each access. */
+  #first: Chain | null = null;
+  #timelines = 0;
   #size = 0;
   #complete: Readonly<Clock> | undefined;
   #compactAt = FIRST_COMPACTION;
@@ -89,22 +92,15 @@ export class History {
 
   add(access: PlacedAccess, complete: Readonly<Clock>): void {
     this.#complete = complete;
-    const chains = this.#chains;
-    const index = this.#indexOf(access.timeline);
-    const chain = index < 0 ? null : chains[index]!;
-    if (chain === null) {
-      // Most blocks have one timeline, and a first `push` makes room for 17.
-      if (chains.length === 0) this.#chains = [extended(null, access)];
-      else chains.push(extended(null, access));
-      if (this.#chains.length > CROWDING.mostListed) return this.#moveToIndex(complete);
-    } else if (repeats(access, chain.access)) {
+    const chain = this.#chainOf(access.timeline);
+    if (chain !== null && repeats(access, chain.access)) {
       chain.tick = access.tick;
       chain.access = access;
       return;
-    } else {
-      chains[index] = extended(chain, access);
     }
-    if (++this.#size >= this.#compactAt) this.#compact(complete);
+    this.#list(access, chain);
+    if (chain === null && this.#timelines > CROWDING.mostListed) this.#moveToIndex(complete);
+    else if (this.#size >= this.#compactAt) this.#compact(complete);
   }
 
   /**
@@ -114,9 +110,9 @@ export class History {
   conflicting<Q extends Query>(query: Q, clock: Readonly<Clock>, matters?: Matters<Q>) {
     let found: PlacedAccess[] | undefined;
     let scanned = 0;
-    for (const chain of this.#chains) {
+    for (let chain = this.#first; chain !== null; chain = chain.next) {
       const followed = clock.at(chain.timeline);
-      for (let link: Chain | null = chain; link !== null && link.tick > followed; link = link.older, scanned++) {
+      for (let link: Link | null = chain; link !== null && link.tick > followed; link = link.older, scanned++) {
         const earlier = link.access;
         if (overlaps(earlier, query) && mayConflict(earlier, query) && (matters?.(earlier, query) ?? true))
           (found ??= []).push(earlier);
@@ -130,8 +126,9 @@ export class History {
   /** All that a clock does not follow, each timeline's newest first. They may be many: do not ask at every event. */
   notBefore(clock: Readonly<Clock>): readonly PlacedAccess[] {
     let found: PlacedAccess[] | undefined;
-    for (const chain of this.#chains) {
-      for (let link: Chain | null = chain; link !== null && !precedes(link, clock); link = link.older) {
+    for (let chain = this.#first; chain !== null; chain = chain.next) {
+      const followed = clock.at(chain.timeline);
+      for (let link: Link | null = chain; link !== null && link.tick > followed; link = link.older) {
         (found ??= []).push(link.access);
       }
     }
@@ -142,31 +139,56 @@ export class History {
   }
 
   newest(timeline: number): PlacedAccess | undefined {
-    return this.#chains[this.#indexOf(timeline)]?.access ?? this.#older?.newest.get(timeline);
+    return this.#chainOf(timeline)?.access ?? this.#older?.newest.get(timeline);
   }
 
-  #indexOf(timeline: number): number {
-    const chains = this.#chains;
-    for (let index = 0; index < chains.length; index++) if (chains[index]!.timeline === timeline) return index;
-    return -1;
+  #chainOf(timeline: number): Chain | null {
+    let chain = this.#first;
+    while (chain !== null && chain.timeline !== timeline) chain = chain.next;
+    return chain;
+  }
+
+  /** `chain` is that of its timeline, if there is one. */
+  #list(access: PlacedAccess, chain: Chain | null): void {
+    const { timeline, tick } = access;
+    this.#size++;
+    if (chain !== null) {
+      chain.older = { tick: chain.tick, access: chain.access, older: chain.older };
+      chain.tick = tick;
+      chain.access = access;
+      return;
+    }
+    const added = { tick, access, older: null, timeline, next: null };
+    let last = this.#first;
+    while (last?.next) last = last.next;
+    if (last === null) this.#first = added;
+    else last.next = added;
+    this.#timelines++;
+  }
+
+  #takeChains(): Chain[] {
+    const chains: Chain[] = [];
+    for (let chain = this.#first; chain !== null; chain = chain.next) chains.push(chain);
+    this.#first = null;
+    this.#timelines = this.#size = 0;
+    return chains;
   }
 
   #compact(complete: Readonly<Clock>): void {
     this.#older?.index.forgetComplete();
     if (this.#older?.index.isEmpty) this.#older = null;
-    const kept = this.#chains.map((chain) => compacted(chain, complete));
-    this.#chains = kept.flatMap((accesses) => accesses.reduceRight<Chain | null>(extended, null) ?? []);
-    this.#size = sumOf(kept, (accesses) => accesses.length);
+    for (const chain of this.#takeChains()) {
+      for (const access of compacted(chain, complete)) this.#list(access, this.#chainOf(access.timeline));
+    }
     this.#compactAt = Math.max(FIRST_COMPACTION, 2 * this.#size);
   }
 
   #moveToIndex(complete: Readonly<Clock>): void {
     const { index, newest } = (this.#older ??= { index: new AccessIndex(complete), newest: new Map() });
-    for (const chain of this.#chains) newest.set(chain.timeline, chain.access);
-    const accesses = this.#chains.flatMap(oldestFirst).sort((a, b) => a.call.time - b.call.time);
+    const chains = this.#takeChains();
+    for (const chain of chains) newest.set(chain.timeline, chain.access);
+    const accesses = chains.flatMap(oldestFirst).sort((a, b) => a.call.time - b.call.time);
     index.add(accesses.map((access) => ({ from: access.from, to: access.to, rows: access.rows, access })));
-    this.#chains = [];
-    this.#size = 0;
     this.#compactAt = 2 * CROWDING.mostListed;
   }
 }

@@ -1,7 +1,7 @@
 // The work that freed blocks left running, where there is too much of it to hand from each tenant to the next.
 import { FIRM } from '../evidence/weight.ts';
 import { distance, type Range, RangeMap } from '../memory/range-map.ts';
-import type { Clock } from '../ordering/clock.ts';
+import type { Clock, Stamp } from '../ordering/clock.ts';
 import type { Block } from '../records.ts';
 import { AccessIndex, type Query } from './access-index.ts';
 import type { Entry } from './access-tree.ts';
@@ -9,20 +9,26 @@ import { CROWDING } from './crowding.ts';
 import { covers, type PlacedAccess, type Span } from './placed-access.ts';
 
 /** An earlier tenant's access, placed in the bytes of the block that now holds it. */
-export interface Leftover extends Span {
+export interface Leftover extends Span, Stamp {
   access: PlacedAccess;
 }
+
+/** It has its own copy of the stamp, since the access is seldom needed and has long left the processor's cache. */
+export const leftoverOf = (from: number, to: number, { timeline, tick }: Stamp, access: PlacedAccess): Leftover => ({
+  from,
+  to,
+  timeline,
+  tick,
+  access,
+});
 
 /** Entries hold addresses as numbers. No device has any that are higher. */
 const EXACT_ADDRESSES = BigInt(Number.MAX_SAFE_INTEGER);
 
 const spanOf = ({ start, end }: Range): Span => ({ from: distance(0n, start), to: distance(0n, end) });
 
-const within = (span: Span, { from, to, access }: Entry): Leftover => ({
-  from: Math.max(from, span.from) - span.from,
-  to: Math.min(to, span.to) - span.from,
-  access,
-});
+const within = (span: Span, { from, to, access }: Entry): Leftover =>
+  leftoverOf(Math.max(from, span.from) - span.from, Math.min(to, span.to) - span.from, access, access);
 
 /** Leftovers go in and come out counted from the start of a range. */
 export class LeftoverIndex {

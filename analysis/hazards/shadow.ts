@@ -6,7 +6,7 @@ import { distance, type Range, RangeMap } from '../memory/range-map.ts';
 import { type Clock, precedes, type Stamp } from '../ordering/clock.ts';
 import type { Block } from '../records.ts';
 import { History } from './history.ts';
-import { type Leftover, LeftoverIndex } from './leftover-index.ts';
+import { type Leftover, LeftoverIndex, leftoverOf } from './leftover-index.ts';
 import { type Span, type PlacedAccess } from './placed-access.ts';
 
 export interface Occupancy {
@@ -37,22 +37,29 @@ interface FreedRange extends Range {
 const MOST_REPLACEMENTS = 8;
 
 /** Whether all that would conflict with an older access conflicts with a newer one too, and as surely. */
-const replaces = (newer: PlacedAccess, older: PlacedAccess): boolean =>
-  newer.timeline === older.timeline &&
-  newer.tick >= older.tick &&
+const replaces = (newer: PlacedAccess, stamp: Stamp, older: PlacedAccess): boolean =>
+  newer.timeline === stamp.timeline &&
+  newer.tick >= stamp.tick &&
   newer.weight === FIRM &&
   (newer.mode !== 'read' || older.mode === 'read');
 
 /** Keeps the parts of an access that none of those already kept replaces. */
-function keepOutlasting(kept: Leftover[], from: number, to: number, access: PlacedAccess, first = 0): void {
+function keepOutlasting(
+  kept: Leftover[],
+  whole: Span & Stamp,
+  access: PlacedAccess,
+  from = whole.from,
+  to = whole.to,
+  first = 0,
+): void {
   for (let index = first; index < kept.length && index < MOST_REPLACEMENTS; index++) {
     const cover = kept[index]!;
-    if (cover.from >= to || from >= cover.to || !replaces(cover.access, access)) continue;
-    if (from < cover.from) keepOutlasting(kept, from, cover.from, access, index + 1);
+    if (cover.from >= to || from >= cover.to || !replaces(cover.access, whole, access)) continue;
+    if (from < cover.from) keepOutlasting(kept, whole, access, from, cover.from, index + 1);
     if (cover.to >= to) return;
     from = cover.to;
   }
-  kept.push({ from, to, access });
+  kept.push(leftoverOf(from, to, whole, access));
 }
 
 export class Shadow {
@@ -92,9 +99,9 @@ export class Shadow {
       const high = distance(range.start, freed.end < range.end ? freed.end : range.end);
       for (const leftover of leftovers) {
         const { from, to, access } = leftover;
-        if (from + shift >= high || to + shift <= low || precedes(access, this.#complete)) continue;
+        if (from + shift >= high || to + shift <= low || precedes(leftover, this.#complete)) continue;
         if (shift === 0 && from >= low && to <= high) found.push(leftover);
-        else found.push({ from: Math.max(low, from + shift), to: Math.min(high, to + shift), access });
+        else found.push(leftoverOf(Math.max(low, from + shift), Math.min(high, to + shift), leftover, access));
       }
     }
     return found;
@@ -104,9 +111,9 @@ export class Shadow {
   running(tenant: Tenant): Leftover[] {
     const { history, inherited } = this.occupancy(tenant);
     const kept: Leftover[] = [];
-    for (const access of history.notBefore(this.#complete)) keepOutlasting(kept, access.from, access.to, access);
-    for (const { from, to, access } of inherited) {
-      if (!precedes(access, this.#complete)) keepOutlasting(kept, from, to, access);
+    for (const access of history.notBefore(this.#complete)) keepOutlasting(kept, access, access);
+    for (const leftover of inherited) {
+      if (!precedes(leftover, this.#complete)) keepOutlasting(kept, leftover, leftover.access);
     }
     const { assumedHolds } = tenant;
     return assumedHolds ? kept.filter(({ access }) => !assumedHolds.some((held) => held === access.call.stream)) : kept;
@@ -137,7 +144,7 @@ export class Shadow {
     if (assumedHolds) crowded.remove(tenant, ({ call }) => assumedHolds.some((held) => held === call.stream));
     for (const own of leftovers.slice(0, MOST_REPLACEMENTS)) {
       if (own.access.block === block && own.access.weight === FIRM)
-        crowded.removeNewest(tenant, own, (older) => replaces(own.access, older));
+        crowded.removeNewest(tenant, own, (older) => replaces(own.access, older, older));
     }
   }
 

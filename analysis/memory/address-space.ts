@@ -9,7 +9,7 @@ export interface Tenant extends Range {
   /** The observer's own state. It is kept here because every access needs it, and a WeakMap was a twentieth of an import. */
   observed: object | null;
   /** Work other than a library's kernel has accessed it, so it is no workspace. */
-  viewed?: boolean;
+  viewed: boolean;
   /** The streams that an edit holds it for. */
   assumedHolds?: StreamId[];
 }

@@ -116,6 +116,7 @@ export class Lifetimes {
       end,
       block: this.#newBlock({ ...event, requestedSize: event.size }, null, event.size, time),
       observed: null,
+      viewed: false,
     };
     const acquisition = { start, end, event, block: tenant.block, tenant, unclaimedBytes: event.size };
     acquisitions.add(acquisition);
@@ -202,7 +203,7 @@ export class Lifetimes {
     if (this.#catalog.pool(event.pool)?.graphPrivate) block.registration = 'graph-private';
     else if (reservation !== undefined) block.registration = reservation.segment.registration;
 
-    const tenant = start === null ? null : { start, end: endOf(start, size), block, observed: null };
+    const tenant = start === null ? null : { start, end: endOf(start, size), block, observed: null, viewed: false };
     // A block in the way lost its free to a gap in the trace.
     if (tenant)
       for (const stale of space.tenants.overlapping(tenant.start, tenant.end)) this.#retire(space, stale, time);

@@ -43,3 +43,8 @@ export function join(into: Clock, from: Readonly<Clock> | undefined): void {
 export function joinStamp(into: Clock, stamp: Stamp): void {
   if (!precedes(stamp, into)) into.ticks = withTick(into.ticks, stamp.timeline, stamp.tick);
 }
+
+/** Not by way of a stamp: after one with so large a tick, V8 would box the tick of every stamp and access. */
+export function joinWholeTimeline(into: Clock, timeline: number): void {
+  into.ticks = withTick(into.ticks, timeline, Number.MAX_SAFE_INTEGER);
+}

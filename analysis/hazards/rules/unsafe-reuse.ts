@@ -12,7 +12,7 @@ import { better, mayConflict, overlaps, type Span, type PlacedAccess } from '../
 const NONE: readonly Leftover[] = [];
 
 function allPrecede(leftovers: Leftover[], clock: Readonly<Clock>): boolean {
-  for (const { access } of leftovers) if (!precedes(access, clock)) return false;
+  for (const leftover of leftovers) if (!precedes(leftover, clock)) return false;
   return true;
 }
 
@@ -24,8 +24,7 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
     const { crowded } = shadow;
     let found: Map<Block, Leftover> | undefined;
     for (const leftover of crowded.isEmpty ? inherited : [...inherited, ...crowded.unordered(tenant, query, clock)]) {
-      if (precedes(leftover.access, clock) || !overlaps(leftover, query) || !mayConflict(leftover.access, query))
-        continue;
+      if (precedes(leftover, clock) || !overlaps(leftover, query) || !mayConflict(leftover.access, query)) continue;
       found ??= new Map();
       found.set(
         leftover.access.block,
@@ -94,8 +93,8 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
     accessed({ tenant, occupancy, access, clock }) {
       const { inherited } = occupancy;
       // A long-lived block soon outlasts all that it inherited.
-      if (inherited.length > 0 && precedes(inherited[0]!.access, host)) {
-        occupancy.inherited = inherited.filter((leftover) => !precedes(leftover.access, host));
+      if (inherited.length > 0 && precedes(inherited[0]!, host)) {
+        occupancy.inherited = inherited.filter((leftover) => !precedes(leftover, host));
       }
       if (occupancy.followedBy !== access.timeline && allPrecede(inherited, clock)) {
         occupancy.followedBy = access.timeline;
