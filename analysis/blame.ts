@@ -2,7 +2,7 @@
 import type { Frame } from './events.ts';
 
 const FRAMEWORK_PACKAGES =
-  'torch|functorch|triton|cupy|cupyx|cupy_backends|jax|jaxlib|jax_plugins|tensorflow|mxnet|rmm|numpy|numba|numba_cuda|cuda|nvidia|memlane';
+  'torch|functorch|triton|cupy|cupyx|cupy_backends|jax|jaxlib|jax_plugins|tensorflow|mxnet|rmm|librmm|cudf|pylibcudf|nvfuser|nvfuser_direct|nvfuser_common|numpy|numba|numba_cuda|cuda|nvidia|memlane';
 
 /** What runs the user's tests and cells. */
 const HARNESS_PACKAGES = '_?pytest|pluggy|xdist|execnet|IPython|ipykernel|traitlets|memlane_\\w+';
@@ -19,26 +19,30 @@ const FRAMEWORK_PYTHON = new RegExp(
 
 const FRAMEWORK_NATIVE_FILE = new RegExp(
   [
-    '(?:^|/)(?:lib(?:c|m|dl|pthread|stdc\\+\\+|gomp|ffi|python3[.\\d]*t?|cu\\w+|nv\\w+|nccl|c10\\w*|torch\\w*|memlane\\w*)|ld-linux[\\w-]*)[-.\\d]*\\.so[.\\d]*$',
+    '(?:^|/)(?:lib(?:c|m|dl|pthread|stdc\\+\\+|gomp|ffi|python3[.\\d]*t?|cu\\w+|nv\\w+|nccl|rmm|c10\\w*|torch\\w*|memlane\\w*)|ld-linux[\\w-]*)[-.\\d]*\\.so[.\\d]*$',
     `/(?:site|dist)-packages/(?:${FRAMEWORK_PACKAGES})/`,
-    '/cuda[-.\\d]*/(?:.*/)?include/|/targets/[\\w-]+/include/|/include/(?:c\\+\\+|nvtx3|crt|thrust|cub|cuda)/',
+    '/cuda[-.\\d]*/(?:.*/)?include/|/targets/[\\w-]+/include/|/include/(?:c\\+\\+|nvtx3|crt|thrust|cub|cuda|rmm|rapids)/',
     '(?:^|/)cuda_\\w+\\.h(?:pp)?$|\\.stub\\.c$|(?:^|/)(?:csu|sysdeps|nptl)/',
     '/include/(?:(?:[\\w-]+/)?bits/|\\w+intrin\\.h$)',
     '/cupy/(?:cupy|cupyx|cupy_backends)/',
     '(?:^|/)(?:aten/src|c10|torch/csrc|Objects|Python|Modules|Include)/',
+    '^/rustc/[\\da-f]+/|/registry/src/[\\w.-]+-[\\da-f]{16}/',
     '^\\?*$|^:\\d*$',
   ].join('|'),
 );
 
 const FRAMEWORK_NATIVE_FUNCTION =
-  /^(?:\w[\w:<>,*& ]* )?(?:at|c10|torch|pybind11|std|xla|tsl|stream_executor)::|^(?:cu[A-Z]|cuda[A-Z]|nvtx[A-Z]|__cuda|libcudart_static|_?Py[A-Z_]|__libc_|_start$)/;
+  /^(?:\w[\w:<>,*& ]* )?(?:at|c10|torch|pybind11|std|xla|tsl|stream_executor|rmm|nvfuser)::|^(?:cu[A-Z]|cuda[A-Z]|nvtx[A-Z]|__cuda|libcudart_static|_?Py[A-Z_]|__libc_|_start$)/;
+
+const FRAMEWORK_RUST_FUNCTION =
+  /^<?(?:cubecl_(?:common|core|cuda|runtime|server|std)|burn_(?:autodiff|backend|core|cubecl|fusion|nn|optim|tensor)|cubek_\w+|cudarc|memlane_cubecl|core::(?:mem|ops|option|ptr))::/;
 
 /** Its caller is the inside of a pool that describes itself through NVTX, and so not to blame. */
 export const isCalledByPool = (frame: Frame | undefined): boolean => frame?.function.startsWith('nvtxMem') ?? false;
 
 /** Its caller is a kernel's host stub, which carries the line of the kernel and not of the launch. */
 export const isCalledByKernelStub = (frame: Frame | undefined): boolean =>
-  frame?.function.includes('__device_stub') ?? false;
+  /__device_stub|^cubecl_core::.*::KernelLauncher\b.*::launch/.test(frame?.function ?? '');
 
 /** The engine's threads run no Python, so their work carries the stack of this call. */
 export const startsBackwardPass = (frame: Frame | undefined): boolean =>
@@ -57,6 +61,7 @@ export function isLibraryFrame(frame: Frame): boolean {
       return (
         FRAMEWORK_NATIVE_FILE.test(file) ||
         FRAMEWORK_NATIVE_FUNCTION.test(frame.function) ||
+        FRAMEWORK_RUST_FUNCTION.test(frame.function) ||
         isCalledByKernelStub(frame)
       );
   }

@@ -4,6 +4,7 @@ import type { Catalog } from '../catalog.ts';
 import type { Line } from '../edits/edit.ts';
 import { type Frame, HOST } from '../events.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
+import { isCubecls, syncInCubecl, withRmmAdvice } from './pool-fixes.ts';
 import { placeWait, streamSwitchOf } from './placement.ts';
 import type { Report } from './report.ts';
 import {
@@ -58,6 +59,14 @@ const CUDA: Dialect = {
   aside: 'To keep the host running, record an event on that stream and wait for it with `cudaStreamWaitEvent`.',
 };
 
+/** RMM's own streams can only be waited for by the host. */
+const RMM: Dialect = {
+  defaultStream: 'rmm.pylibrmm.stream.DEFAULT_STREAM',
+  streamWait: TORCH.hostWait,
+  hostWait: TORCH.hostWait,
+  calls: ['synchronize', 'synchronize'],
+};
+
 /** Neither framework's streams can wait for the other's, but the host can wait for both. */
 const TORCH_WITH_CUPY: Dialect = { ...TORCH, streamWait: TORCH.hostWait, calls: ['synchronize', 'synchronize'] };
 
@@ -65,9 +74,12 @@ function dialectOf(catalog: Catalog, { earlier, later }: Report, held: Block | u
   const sides = [earlier, later];
   if (!sides.some(({ stack }) => catalog.site(stack)?.language === 'python')) return CUDA;
   const hasOperator = sides.some(({ kernel }) => kernel !== null);
-  if (!catalog.uses('cupy')) return hasOperator || catalog.uses('pytorch') ? TORCH : CUDA;
-  if (!hasOperator) return CUPY;
   const isCupys = ({ kernel, operation }: FindingSide): boolean => (kernel ?? operation).startsWith('cupy');
+  if (!catalog.uses('cupy')) {
+    if (hasOperator || catalog.uses('pytorch')) return TORCH;
+    return catalog.uses('rmm') ? (sides.some(isCupys) ? CUPY : RMM) : CUDA;
+  }
+  if (!hasOperator) return CUPY;
   return sides.some(isCupys) || catalog.pool(held?.pool ?? null)?.allocator === 'cupy' ? TORCH_WITH_CUPY : TORCH;
 }
 
@@ -223,6 +235,7 @@ function waitForCollective(catalog: Catalog, { earlier, later }: Report): Propos
 
 /** `held` is the block whose reuse it would be enough to delay. */
 export function proposeFix(catalog: Catalog, report: Report, held: Block | undefined): Proposal {
+  if (isCubecls(catalog, report)) return syncInCubecl(catalog, report);
   const dialect = dialectOf(catalog, report, held);
   const { earlier } = report;
   const stream = catalog.stream(earlier.stream);
@@ -235,7 +248,7 @@ export function proposeFix(catalog: Catalog, report: Report, held: Block | undef
   }
   const receiver = report.kind === 'unsafe-reuse' && report.later.stream === null && catalog.site(report.later.stack);
   if (receiver && isLibraryFrame(receiver)) return waitBeforeLettingGo(catalog, dialect, report);
-  if (dialect !== TORCH) return waitFor(catalog, dialect, report);
+  if (dialect !== TORCH) return withRmmAdvice(catalog, report, waitFor(catalog, dialect, report));
   if (held && heedsRecordStream(catalog, held))
     return waitInProducer(catalog, report) ?? holdBack(catalog, report, held);
   const onHiddenStream = streamOf(catalog, dialect, earlier) === undefined;

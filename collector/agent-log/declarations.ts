@@ -10,8 +10,8 @@ const MAX_ID = 2 ** 31;
 
 /** Pools that are compiled into the program, so that only their functions' names give them away. */
 const INLINED_POOLS: [RegExp, string][] = [
-  [/\brmm::mr::(?:detail::)?(?:pool|arena|binning|fixed_size|stream_ordered)/, 'RMM'],
-  [/\bcubecl_(?:cuda|runtime)::/, 'CubeCL'],
+  [/\brmm::(?:_RMM_\w+::)?mr::(?:detail::)?(?:pool|arena|binning|fixed_size|stream_ordered)/, 'RMM'],
+  [/\bcubecl_(?:cuda|runtime|server)::/, 'CubeCL'],
 ];
 
 /** What the log's ids of one kind stand for. They may have gaps, and 0 stands for none. */

@@ -9,6 +9,7 @@ CXXFLAGS ?= -O2 -flto
 SOURCES := $(shell find src -name '*.cpp')
 OBJECTS := $(SOURCES:src/%.cpp=$(BUILD)/%.o)
 PYTHON := $(shell find python/memlane python/memlane_run -name '*.py' -o -name py.typed -o -name '*.whl')
+CUBECL := $(shell find src/frameworks/cubecl -name '*.py' -o -name '*.patch' -o -name '*.rs' -o -name Cargo.toml)
 FOOTPRINTS := backends/cuda/footprints
 CONFIRM := backends/cuda/confirm
 # For GPU hosts that have no copy of their own.
@@ -21,7 +22,8 @@ LINK := -shared -static-libstdc++ -static-libgcc -Wl,--version-script=exports.ma
   -Wl,-z,nodelete,-soname,libmemlane.so -pthread -ldl
 
 # The library is always copied, since OUT may hold another build's; and replaced whole, since it may be loaded.
-all: $(BUILD)/libmemlane.so $(OUT)/memlane-run $(PYTHON:%=$(OUT)/%) $(if $(SANITIZER),$(OUT)/libsanitizer-public.so)
+all: $(BUILD)/libmemlane.so $(OUT)/memlane-run $(PYTHON:%=$(OUT)/%) $(CUBECL:src/frameworks/%=$(OUT)/%) \
+  $(if $(SANITIZER),$(OUT)/libsanitizer-public.so)
 	cmp -s $< $(OUT)/libmemlane.so || { cp $< $(OUT)/libmemlane.new && mv $(OUT)/libmemlane.new $(OUT)/libmemlane.so; }
 
 $(BUILD)/libmemlane.so: $(OBJECTS) exports.map
@@ -57,6 +59,9 @@ $(OUT)/libsanitizer-public.so: $(SANITIZER)
 
 $(OUT)/memlane-run: python/memlane-run
 	install -D -m 755 $< $@
+
+$(OUT)/cubecl/%: src/frameworks/cubecl/%
+	install -D -m 644 $< $@
 
 $(OUT)/python/%: python/%
 	install -D -m 644 $< $@

@@ -17,7 +17,7 @@ function allPrecede(leftovers: Leftover[], clock: Readonly<Clock>): boolean {
 }
 
 /** Bytes went to a new tenant whose access is not ordered after the old tenant's. */
-export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
+export function unsafeReuse({ catalog, shadow, host, report }: RuleContext): Rule {
   /** The best-evidenced leftover of each old tenant that a clock does not follow. */
   function conflicts(tenant: Tenant, query: Query, clock: Readonly<Clock>): Iterable<Leftover> {
     const { inherited } = shadow.occupancy(tenant);
@@ -87,6 +87,8 @@ export function unsafeReuse({ shadow, host, report }: RuleContext): Rule {
     allocated(tenant) {
       const { block } = tenant;
       if (block.device !== HOST || block.pool === null) return;
+      // RMM's pinned pool hands out blocks in a stream's order, and its users wait before the host touches one.
+      if (catalog.pool(block.pool)?.allocator === 'rmm') return;
       check(tenant, { from: 0, to: block.size, mode: 'write' }, host);
     },
 

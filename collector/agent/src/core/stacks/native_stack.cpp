@@ -4,6 +4,8 @@
 
 #include <unwind.h>
 
+#include <utility>
+
 #include "core/flat_map.h"
 #include "core/log/interning.h"
 #include "core/shared_state.h"
@@ -33,6 +35,7 @@ struct Known {
 
 // A hop by a wrong size (after alloca, say) will not arrive at exactly this.
 thread_local Activation outermost{0, 0};
+thread_local StackId borrowed = kNoStack;
 
 std::vector<Activation> unwind() {
   std::vector<Activation> found;
@@ -109,11 +112,14 @@ StackId walk(Activation start) {
 }  // namespace
 
 __attribute__((noinline)) StackId nativeStack() {
+  if (MEMLANE_RARELY(borrowed)) return borrowed;
   Activation caller{reinterpret_cast<uintptr_t>(__builtin_return_address(0)),
                     reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())};
   StackId stack = kNoStack;
   return hop(caller, stack) ? stack : walk(caller);
 }
+
+StackId borrowStack(StackId stack) { return std::exchange(borrowed, stack); }
 
 std::vector<uintptr_t> nativeCallers() {
   std::vector<uintptr_t> addresses;

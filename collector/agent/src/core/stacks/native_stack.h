@@ -11,6 +11,8 @@ namespace memlane {
 // As currentStack, but during a pause too.
 StackId callerStack();
 StackId nativeStack();
+// For a thread that works for others: its native stack is this one, until it borrows kNoStack. Returns the last.
+StackId borrowStack(StackId stack);
 // The return addresses of the innermost calls. Slow.
 std::vector<uintptr_t> nativeCallers();
 
