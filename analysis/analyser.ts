@@ -1,7 +1,15 @@
 import { Catalog } from './catalog.ts';
 import { withEdits } from './edits/apply.ts';
 import type { Edit } from './edits/edit.ts';
-import type { DestroyEvent, ProcessInfo, ReleaseEvent, Sequence, Time, TraceEvent } from './events.ts';
+import {
+  NO_STACK,
+  type DestroyEvent,
+  type ProcessInfo,
+  type ReleaseEvent,
+  type Sequence,
+  type Time,
+  type TraceEvent,
+} from './events.ts';
 import { Ledger } from './evidence/ledger.ts';
 import { Notes } from './evidence/notes.ts';
 import { FindingBook } from './findings/book.ts';
@@ -47,7 +55,8 @@ export class Analyser {
     const [catalog, ordering] = [this.#catalog, this.#ordering];
     const ledger = (this.#ledger = new Ledger(catalog, process.deep ?? false));
     const notes = new Notes(ledger, sink);
-    if (!process.sees.accesses) ledger.incomplete('no-accesses');
+    if (process.racecheck) ledger.limit('racecheck-only', NO_STACK);
+    else if (!process.sees.accesses) ledger.incomplete('no-accesses');
     const lifetimes = new Lifetimes(process.sees, catalog, sink, {
       movedIn: (tenant) => checker.movedIn(tenant),
       movedOut: (tenant) => checker.movedOut(tenant),

@@ -75,6 +75,8 @@ export interface ProcessInfo {
   machine?: string;
   /** It was recorded with `--deep`. */
   deep?: boolean;
+  /** It is the output of racecheck, which watched all shared memory and nothing else. */
+  racecheck?: boolean;
 }
 
 /** How the driver knows a piece of memory. */
@@ -333,6 +335,9 @@ export const BLIND_SPOTS = [
   'shared-with-process',
 ] as const;
 export type BlindSpot = (typeof BLIND_SPOTS)[number];
+
+/** Why a log is cut short that has no ending. */
+export const KILLED = 'the process was killed, crashed or is still running';
 
 export interface NoteEvent {
   type: 'note';

@@ -229,6 +229,8 @@ export interface Finding {
 
 /** Most pressing first. */
 export const UNSEEN_KINDS = [
+  'missing-rank',
+  'damaged-file',
   'no-accesses',
   'never-started',
   'cut-short',
@@ -251,6 +253,8 @@ export const UNSEEN_KINDS = [
   'unread-call',
   'kernel-footprints',
   'set-aside',
+  'racecheck-only',
+  'unknown-world-size',
 ] as const;
 export type UnseenKind = (typeof UNSEEN_KINDS)[number];
 

@@ -1,5 +1,7 @@
 import { constants } from 'node:os';
-import { openTrace, type OpenTrace } from '../service/open-trace.ts';
+import type { Ranks } from '../analysis/job/ranks.ts';
+import type { ImportOptions } from '../service/import/import-traces.ts';
+import { openTrace, type OpenTrace, type WithTrace } from '../service/open-trace.ts';
 import type { WorkOptions } from '../service/progress.ts';
 import { progressBar } from './progress.ts';
 
@@ -36,10 +38,10 @@ export async function withProgress<T>(
 export function withTrace<T>(
   paths: string | readonly string[],
   use: (trace: OpenTrace) => T | Promise<T>,
-  { keepFile = false, findingsOnly = false } = {},
+  { keepFile = false, ...what }: { keepFile?: boolean } & Pick<ImportOptions, 'findingsOnly' | 'ranks'> = {},
 ): Promise<T> {
   return withProgress(async (options, { stopBar, restoreSignals }) => {
-    const trace = await openTrace([paths].flat(), { ...options, findingsOnly });
+    const trace = await openTrace([paths].flat(), { ...options, ...what });
     stopBar();
     if (!keepFile) {
       trace.removeTemporaryFiles();
@@ -52,3 +54,9 @@ export function withTrace<T>(
     }
   });
 }
+
+/** As `withTrace`, for the ranks that `--rank` names. */
+export const withRanks =
+  (ranks: Ranks | undefined): WithTrace =>
+  (paths, use, options) =>
+    withTrace(paths, use, { ...options, ranks });

@@ -48,3 +48,6 @@ export function storedJournal(db: Connection, process: number): Journal {
 export function dropJournal(db: Connection, process: number): void {
   db.prepare('DELETE FROM _journal WHERE id BETWEEN ? AND ?').run(...idRange(process));
 }
+
+/** Whether a process shares memory with one that it has not been compared with. */
+export const hasJournals = (db: Connection): boolean => db.prepare('SELECT 1 FROM _journal').get() !== undefined;

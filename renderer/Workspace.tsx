@@ -3,7 +3,7 @@ import type { Insights } from '../db/queries/insights/insights.ts';
 import type { TraceSource } from '../db/queries/trace-source.ts';
 import './theme.css';
 import type { Host } from './host.ts';
-import { HostContext, TraceContext, useWorkspace, type Trace } from './state/context.ts';
+import { HostContext, TraceContext, useHost, useWorkspace, type Trace } from './state/context.ts';
 import { createWorkspaceStore } from './state/store.ts';
 import { forgetFirstPaint } from './ui/first-paint.ts';
 import { ErrorBoundary, ErrorState, Loading } from './ui/states.tsx';
@@ -38,7 +38,12 @@ function Frame({ insights }: { insights: Insights }) {
 }
 
 function OpenTrace({ loaded, insights }: { loaded: Omit<Trace, 'store'>; insights: Insights }) {
-  const [store] = useState(() => createWorkspaceStore(loaded.overview, loaded.findings, openQuestions(loaded.ledger)));
+  const { comparison } = useHost();
+  const [store] = useState(() => {
+    const created = createWorkspaceStore(loaded.overview, loaded.findings, openQuestions(loaded.ledger));
+    if (comparison) created.getState().showTab('diff');
+    return created;
+  });
   const trace = useMemo(() => ({ ...loaded, store }), [loaded, store]);
   useLayoutEffect(() => store.getState().follow(loaded.overview, loaded.findings), [loaded, store]);
   useEffect(() => forgetFirstPaint, []);

@@ -23,6 +23,8 @@ export interface Host {
   exportReport?(): void;
   /** Asks for a second trace to compare with. Gives its peak's profile, or null if the user cancels. */
   pickComparison?(): Promise<Profile | null>;
+  /** The peak of an earlier run. The views open on the comparison with it. */
+  comparison?: Profile | null;
   /** Goes back to the start page. */
   closeTrace?(): void;
   /** Applies and remembers a theme. */

@@ -7,7 +7,7 @@ import { createTraceSource } from '../db/queries/create-trace-source.ts';
 import type { Driver } from '../db/queries/driver.ts';
 import type { TraceSource } from '../db/queries/trace-source.ts';
 import { isDatabase, usableDatabase } from './import/database-input.ts';
-import { buildDatabase, type ImportOptions } from './import/import-traces.ts';
+import { buildDatabase, draftOfRanks, type ImportOptions } from './import/import-traces.ts';
 import { scratchFolder, type Scratch } from './scratch.ts';
 
 export interface OpenTrace {
@@ -39,11 +39,14 @@ export async function openTrace(
   let scratch: Scratch | undefined;
   const needScratch = () => (scratch ??= scratchFolder());
   const removeTemporaryFiles = () => scratch?.remove();
+  async function fromDatabase(file: InputFile): Promise<string> {
+    const whole = await usableDatabase(file, () => path.join(needScratch().path, 'trace.memlane'), options);
+    return options.ranks ? draftOfRanks(whole, file.path, options.ranks, needScratch()) : whole;
+  }
   try {
-    const databasePath =
-      only && isDatabase(only)
-        ? await usableDatabase(only, () => path.join(needScratch().path, 'trace.memlane'), options)
-        : await buildDatabase(paths, needScratch(), options, listed);
+    const databasePath = await (only && isDatabase(only)
+      ? fromDatabase(only)
+      : buildDatabase(paths, needScratch(), options, listed));
     return { ...openUsable(databasePath, paths.join(', '), removeTemporaryFiles), removeTemporaryFiles };
   } catch (error) {
     removeTemporaryFiles();

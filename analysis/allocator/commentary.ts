@@ -22,7 +22,7 @@ export function fidelityStatement(figures: Omit<Fidelity, 'statement'>): string 
 interface Comparison extends Pick<DevicePredictions, 'baseline' | 'choices' | 'recordedOoms'> {
   ranked: boolean;
   /** For a history that starts mid-run, the recorded settings from the same tidy start as the others. */
-  packed: Peaks | null;
+  packed: Pick<Peaks, 'peakReservedBytes'> | null;
 }
 
 export function verdict({ baseline, choices, recordedOoms, ranked, packed }: Comparison): string {
@@ -52,7 +52,7 @@ export function verdict({ baseline, choices, recordedOoms, ranked, packed }: Com
         : ` ${failing === recordedOoms ? 'What ran out of memory still fails' : `Of ${recordedOoms} failed requests, ${failing} still fail`}.`;
   if (!ranked) return peak + ooms;
 
-  const current = choices.find((choice) => choice.conf === baseline.conf)!;
+  const current = choices.find((choice) => choice.conf === baseline.conf) ?? baseline;
   const reference = Math.min(current.peakReservedBytes, packed?.peakReservedBytes ?? Infinity);
   const helps =
     current.outOfMemory !== null ||

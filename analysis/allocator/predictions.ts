@@ -70,9 +70,27 @@ export interface DevicePredictions {
   /** The settings asked for, or the usual choices from best to worst. */
   choices: Choice[];
   recordedOoms: number;
+  /** For a history that starts mid-run: the reserved peak of the recorded settings, from the start that others get. */
+  tidyReservedBytes: number | null;
   axis: ReplayAxis;
   allocatedCurve: Curve;
   /** What the first choice would change, and what to do. */
+  verdict: string;
+  caveats: string[];
+}
+
+/** Its peaks are the highest of any GPU. */
+export interface JobChoice extends Choice {
+  worst: { process: string; device: number };
+}
+
+export interface JobPredictions {
+  gpus: number;
+  /** How well the model reproduces the recorded runs. */
+  statement: string;
+  baseline: JobChoice;
+  /** From best to worst. */
+  choices: JobChoice[];
   verdict: string;
   caveats: string[];
 }

@@ -44,6 +44,17 @@ export function whyNotReplayable({ blocks, pools, segments, sees, conf }: Device
   return null;
 }
 
+/** The better first. */
+export function byMerit(a: Prediction, b: Prediction): number {
+  const progress = (choice: Prediction) => choice.outOfMemory?.allocation ?? Number.MAX_SAFE_INTEGER;
+  return (
+    progress(b) - progress(a) ||
+    b.oomsAvoided - a.oomsAvoided ||
+    a.stalls - b.stalls ||
+    a.peakReservedBytes - b.peakReservedBytes
+  );
+}
+
 /** One device's run, ready to be replayed. */
 export class Replayer {
   private readonly script: Script;
@@ -135,6 +146,7 @@ export class Replayer {
       baseline,
       choices,
       recordedOoms,
+      tidyReservedBytes: packed?.peakReservedBytes ?? null,
       axis: recorded.axis,
       allocatedCurve: recorded.allocatedCurve,
       verdict: verdict({ baseline, choices, recordedOoms, ranked: conf === undefined, packed }),
@@ -147,16 +159,7 @@ export class Replayer {
     const others = [...USUAL_CHOICES, ...(limited ? CHOICES_UNDER_A_LIMIT : [])].filter(
       (conf) => !sameLayout(recordedSettings(conf), this.script.settings),
     );
-    const progress = (choice: Prediction) => choice.outOfMemory?.allocation ?? Number.MAX_SAFE_INTEGER;
-    return [this.script.history.conf, ...others]
-      .map((conf) => this.predict(conf, limitBytes))
-      .sort(
-        (a, b) =>
-          progress(b) - progress(a) ||
-          b.oomsAvoided - a.oomsAvoided ||
-          a.stalls - b.stalls ||
-          a.peakReservedBytes - b.peakReservedBytes,
-      );
+    return [this.script.history.conf, ...others].map((conf) => this.predict(conf, limitBytes)).sort(byMerit);
   }
 
   private limitFor({ memoryFraction }: AllocatorSettings, limitBytes?: number | null): MemoryLimit | null {

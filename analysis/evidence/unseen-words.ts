@@ -6,6 +6,26 @@ type Words = Pick<Unseen, 'subject' | 'message' | 'remedy'>;
 export const RECORD_DEEP = 'Record with `--deep` to see it.';
 
 export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
+  'missing-rank': {
+    subject: 'missing ranks',
+    message: 'A rank of the job is missing.',
+    remedy: 'A missing rank is often the one that died. Add its file, or name the ranks to check with `--rank`.',
+  },
+  'damaged-file': {
+    subject: 'damaged files',
+    message: 'A file of the job could not be read.',
+    remedy: 'Copy the file again, or name the ranks to check with `--rank`.',
+  },
+  'unknown-world-size': {
+    subject: 'whether higher ranks are missing',
+    message: 'The logs do not say how many ranks the job had.',
+    remedy: 'Record again with `WORLD_SIZE` set, or name the ranks that you expect, as in `--rank 0-7`.',
+  },
+  'racecheck-only': {
+    subject: 'races between streams',
+    message: 'racecheck sees races in shared memory, within a kernel, and none between streams.',
+    remedy: 'Run `memlane record` without `--racecheck` for those.',
+  },
   'no-accesses': {
     subject: 'races, since the trace shows no accesses',
     message: 'This trace shows who owned memory, but not who accessed it.',

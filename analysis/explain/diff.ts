@@ -5,7 +5,7 @@ import { compareByIdentity } from './identity.ts';
 import { matchSites } from './match-sites.ts';
 import type { Diff, PinnedDiff, Profile, ProfiledSite, ProfileHeading, SiteChange } from './profile.ts';
 
-function compareSites(before: ProfiledSite[], after: ProfiledSite[]): Pick<Diff, 'sites' | 'unchangedSites'> {
+export function compareSites(before: ProfiledSite[], after: ProfiledSite[]): Pick<Diff, 'sites' | 'unchangedSites'> {
   const counterparts = matchSites(before, after);
   const paired = new Set(counterparts.values());
   const compared = [
@@ -31,8 +31,13 @@ export function diffProfiles(before: Profile, after: Profile): Diff {
   return {
     before: heading(before),
     after: heading(after),
+    warnings: warnings(before, after),
     deltaBytes,
-    verdict: verdict(deltaBytes, sites[0]),
+    verdict: verdict(
+      deltaBytes,
+      sites[0],
+      Math.max(before.devices, after.devices) > 1 ? 'live on the fullest GPU' : 'live',
+    ),
     sites,
     unchangedSites,
     pinned: comparePinned(before, after),
@@ -62,8 +67,31 @@ function change(before: ProfiledSite | undefined, after: ProfiledSite | undefine
 }
 
 function heading(profile: Profile): ProfileHeading {
-  const { title, moment, devices, bytes, peakAllocatedBytes, peakReservedBytes, hazardsChecked } = profile;
-  return { title, moment, devices, bytes, peakAllocatedBytes, peakReservedBytes, hazardsChecked };
+  const { title, moment, process, device, devices, bytes } = profile;
+  const { peakAllocatedBytes, peakReservedBytes, hazardsChecked, outOfMemory } = profile;
+  return {
+    title,
+    moment,
+    process,
+    device,
+    devices,
+    bytes,
+    peakAllocatedBytes,
+    peakReservedBytes,
+    hazardsChecked,
+    outOfMemory,
+  };
+}
+
+function warnings(before: Profile, after: Profile): string[] {
+  if (before.title === after.title && before.warnings.join() === after.warnings.join()) return after.warnings;
+  const sides = [
+    ...after.warnings.map((warning) => `After: ${warning}`),
+    ...before.warnings.map((warning) => `Before: ${warning}`),
+  ];
+  if ((before.outOfMemory === 'fatal') === (after.outOfMemory === 'fatal')) return sides;
+  const stopped = before.outOfMemory === 'fatal' ? before : after;
+  return [...sides, `${stopped.title} stopped at its failure, so it needs more than its figures show.`];
 }
 
 function verdict(deltaBytes: number, largest: SiteChange | undefined, state = 'live'): string {
@@ -76,8 +104,5 @@ function verdict(deltaBytes: number, largest: SiteChange | undefined, state = 'l
 
 function notes(before: Profile, after: Profile): string[] {
   const unchecked = new Set([before, after].filter((run) => !run.hazardsChecked).map((run) => run.title));
-  return [
-    ...(before.devices === after.devices ? [] : [`The sums are over ${before.devices} and ${after.devices} GPUs.`]),
-    ...(unchecked.size ? [`Hazards were not checked in ${[...unchecked].join(' or ')}.`] : []),
-  ];
+  return unchecked.size ? [`Hazards were not checked in ${[...unchecked].join(' or ')}.`] : [];
 }

@@ -27,15 +27,20 @@ export interface ProfileHeading {
   title: string;
   /** The moment in words: "the peak", "the end of step 3". */
   moment: string;
-  /** The GPUs that are summed. */
+  /** The fullest GPU, which all of its figures are about. Null if none held memory. */
+  process: string | null;
+  device: number | null;
+  /** How many GPUs it is the fullest of. */
   devices: number;
   /** Live at the moment. */
   bytes: number;
-  /** Of the whole run, on its fullest GPU. */
+  /** Of the whole run. */
   peakAllocatedBytes: number | null;
   peakReservedBytes: number | null;
   /** Whether its source shows accesses. If not, having no findings means nothing. */
   hazardsChecked: boolean;
+  /** On any rank. */
+  outOfMemory: 'fatal' | 'survived' | null;
 }
 
 export interface Profile extends ProfileHeading {
@@ -43,6 +48,8 @@ export interface Profile extends ProfileHeading {
   /** The same for pinned host memory, whose peak is its own. */
   pinnedSites: ProfiledSite[];
   findings: ProfiledFinding[];
+  /** That it ran out of memory, or lacks ranks. */
+  warnings: string[];
 }
 
 export interface SiteChange extends CallSite {
@@ -61,6 +68,8 @@ export interface PinnedDiff {
 export interface Diff {
   before: ProfileHeading;
   after: ProfileHeading;
+  /** What to know before the figures: a side ran out of memory, or lacks ranks. */
+  warnings: string[];
   deltaBytes: number;
   verdict: string;
   /** Largest change first. */

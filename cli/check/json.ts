@@ -1,7 +1,8 @@
 // The fields of `check --json`. Programs rely on them: add, but never rename or remove.
 import { skippedIn } from '../../db/queries/skipped.ts';
 import type { FindingSideView, StackFrame } from '../../db/queries/trace-source.ts';
-import type { JudgedFinding, JudgedUnseen, Verdict } from '../../service/check/verdict.ts';
+import type { JudgedFinding, JudgedUnseen } from '../../service/check/hazards.ts';
+import type { Verdict } from '../../service/check/verdict.ts';
 import { processNames } from './wording.ts';
 
 const frameJson = ({ file, line, function: name, library }: StackFrame) => ({ file, line, function: name, library });
@@ -63,5 +64,12 @@ export function verdictJson(verdict: Verdict) {
       suppressedBy: each.suppressedBy,
     })),
     evidence: verdict.evidence,
+    job: verdict.job,
+    failedOn: verdict.failedOn,
+    regressions: verdict.regressions,
+    leaks: verdict.leaks,
+    leaksUnchecked: verdict.leaksUnchecked,
+    staleInBaseline: verdict.staleInBaseline,
+    peaks: verdict.peaks,
   };
 }

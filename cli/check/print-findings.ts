@@ -4,7 +4,7 @@ import { describeConfirmation } from '../../analysis/confirmation.ts';
 import { HOST } from '../../analysis/events.ts';
 import { formatBytes } from '../../analysis/units.ts';
 import type { BlockView, FindingSideView, Overview, StackFrame } from '../../db/queries/trace-source.ts';
-import type { JudgedFinding } from '../../service/check/verdict.ts';
+import type { JudgedFinding } from '../../service/check/hazards.ts';
 import { printable } from '../output.ts';
 import { bold, callerNotes, frameText, gutter, headline, noteLine, place, siteLines } from './terminal.ts';
 import { describeSide } from './wording.ts';

@@ -3,7 +3,7 @@ import { isDeepStrictEqual, styleText } from 'node:util';
 import { portableFile } from '../../analysis/explain/identity.ts';
 import { formatCount, plural } from '../../analysis/units.ts';
 import type { Overview, UnseenSite } from '../../db/queries/trace-source.ts';
-import { isOpenQuestion, type JudgedUnseen, type Verdict } from '../../service/check/verdict.ts';
+import { isOpenQuestion, type JudgedUnseen, type Hazards } from '../../service/check/hazards.ts';
 import { printable } from '../output.ts';
 import { bold, callerNotes, dim, headline, noteLine, place, siteLines } from './terminal.ts';
 import { describeProcesses } from './wording.ts';
@@ -83,10 +83,16 @@ function firstFew(entries: JudgedUnseen[], lines: (group: Group) => string[], af
   ];
 }
 
+const isJobGap = ({ kind }: JudgedUnseen): boolean => kind === 'missing-rank' || kind === 'damaged-file';
+
+/** The parts of the job that the trace lacks. They are told before the findings. */
+export const jobGapLines = ({ unseen, overview }: Hazards): string[] =>
+  unseen.filter(isJobGap).flatMap((gap) => briefLines(gap, overview));
+
 /** Questions that the baseline has are left to the closing line's count. */
-export function unseenLines({ unseen, overview }: Verdict): string[] {
+export function unseenLines({ unseen, overview }: Hazards): string[] {
   const questions = unseen.filter((entry) => isOpenQuestion(entry) && !entry.inBaseline);
-  const gaps = unseen.filter((entry) => entry.open && !isOpenQuestion(entry));
+  const gaps = unseen.filter((entry) => entry.open && !isOpenQuestion(entry) && !isJobGap(entry));
   return [
     ...firstFew(questions, (group) => questionLines(group, overview), ['']),
     ...firstFew(gaps, ([gap]) => briefLines(gap, overview)),

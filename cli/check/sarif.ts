@@ -4,14 +4,10 @@ import { pathToFileURL } from 'node:url';
 import { skippedIn } from '../../db/queries/skipped.ts';
 import type { FindingSideView, Overview, Stack, StackFrame } from '../../db/queries/trace-source.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import {
-  isOpenQuestion,
-  type JudgedFinding,
-  type JudgedUnseen,
-  type Judgement,
-  type Verdict,
-} from '../../service/check/verdict.ts';
-import { describeOverrun, describeProcesses, describeSide } from './wording.ts';
+import { isOpenQuestion, type JudgedFinding, type JudgedUnseen, type Judgement } from '../../service/check/hazards.ts';
+import type { Verdict } from '../../service/check/verdict.ts';
+import { gateEntries, LEAKS_UNCHECKED, oomEntries, type GateEntry } from './gate.ts';
+import { describeProcesses, describeSide } from './wording.ts';
 
 const LEVELS = { error: 'error', warning: 'warning', advice: 'note' };
 
@@ -77,6 +73,16 @@ function questionResult(question: JudgedUnseen, hasBaseline: boolean) {
   };
 }
 
+function gateResult({ rule, level, message: text, details, site }: GateEntry, hasBaseline: boolean) {
+  return {
+    ruleId: rule,
+    level,
+    message: message([text, ...details].join('\n')),
+    locations: site ? [location(site)] : [],
+    baselineState: hasBaseline ? 'new' : undefined,
+  };
+}
+
 /** A result would open an alert, which nobody could close for a limit, and which needs a line. */
 function notification(entry: JudgedUnseen, overview: Overview) {
   const heading = [entry.open ? 'Not checked' : 'Limit', describeProcesses(overview, entry)].filter(Boolean).join(' ');
@@ -100,16 +106,12 @@ function located<Result extends object>(
 
 /** What a suppression accepts is left out, since GitHub ignores SARIF's own suppressions and would show it as open. */
 export function verdictSarif(verdict: Verdict, trace: string, hasBaseline: boolean) {
-  const { overview, findings, unseen, overBudget, scope, evidence, olderRules } = verdict;
+  const { overview, findings, unseen, scope, evidence, olderRules } = verdict;
   const results = [
+    ...oomEntries(verdict).map((entry) => gateResult(entry, hasBaseline)),
     ...findings.map((finding) => findingResult(finding, hasBaseline)),
     ...unseen.filter(isOpenQuestion).map((question) => questionResult(question, hasBaseline)),
-    ...overBudget.map((overrun) => ({
-      ruleId: 'peak-budget',
-      level: 'error',
-      message: message(describeOverrun(overrun)),
-      baselineState: hasBaseline ? 'new' : undefined,
-    })),
+    ...gateEntries(verdict).map((entry) => gateResult(entry, hasBaseline)),
   ].map((result) => located(result, trace));
   const notices = unseen.filter((entry) => !isOpenQuestion(entry)).map((entry) => notification(entry, overview));
   const subjects = new Map<string, string>(unseen.map(({ kind, subject }) => [kind, `Not checked: ${subject}`]));
@@ -121,7 +123,11 @@ export function verdictSarif(verdict: Verdict, trace: string, hasBaseline: boole
     rules: descriptors(results.map(({ ruleId }) => ruleId)),
     notifications: descriptors(notices.map(({ descriptor }) => descriptor.id)),
   };
-  const notes = [...skippedIn(overview), ...(olderRules ? [olderRules] : [])].map((text) => ({
+  const notes = [
+    ...skippedIn(overview),
+    ...(olderRules ? [olderRules] : []),
+    ...(verdict.leaksUnchecked ? [LEAKS_UNCHECKED] : []),
+  ].map((text) => ({
     level: 'note',
     message: message(text),
   }));

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { styleText } from 'node:util';
 import { formatCount } from '../../analysis/units.ts';
 import type { Overview, Stack, StackFrame } from '../../db/queries/trace-source.ts';
-import type { JudgedFinding, JudgedUnseen } from '../../service/check/verdict.ts';
+import type { JudgedFinding, JudgedUnseen } from '../../service/check/hazards.ts';
 import { printable } from '../output.ts';
 import { describeProcesses } from './wording.ts';
 

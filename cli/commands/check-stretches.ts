@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Command } from 'commander';
 import { formatBytes, parseBytes } from '../../analysis/units.ts';
 import { readSuppressions } from '../../service/check/suppressions.ts';
-import type { JudgedFinding, Verdict } from '../../service/check/verdict.ts';
+import type { JudgedFinding, Hazards } from '../../service/check/hazards.ts';
 import type { Growth } from '../../service/stretches/growth.ts';
 import { StretchChecker } from '../../service/stretches/stretch-checker.ts';
 import { findingLines } from '../check/print-findings.ts';
@@ -29,7 +29,7 @@ interface Options {
 
 const text = (lines: string[]): string => stripVTControlCharacters(lines.join('\n')).trimEnd();
 
-function findingsText(checker: StretchChecker, verdict: Verdict | null, severity: string, stretch?: string): string[] {
+function findingsText(checker: StretchChecker, verdict: Hazards | null, severity: string, stretch?: string): string[] {
   const origins = (finding: JudgedFinding) =>
     (['earlier', 'later'] as const).flatMap((side) => {
       const name = checker.stretchOf(finding[side]);

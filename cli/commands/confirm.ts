@@ -8,9 +8,10 @@ import { DEFAULT_LIMIT_MS, makePlan, MAX_LIMIT_MS, titleOf, type Plan } from '..
 import type { OpenTrace } from '../../service/open-trace.ts';
 import { waitForwardingSignals } from '../forward-signals.ts';
 import { printable } from '../output.ts';
+import { rankOption, type RankOption } from '../rank-option.ts';
 import { withTrace } from '../with-trace.ts';
 
-interface Options {
+interface Options extends RankOption {
   limit: number;
   paused?: boolean;
   plan?: string;
@@ -30,8 +31,8 @@ function checkStorable(run: string, { databasePath }: OpenTrace): void {
   throw new InputError(run, 'outcomes are stored in a database of this version; write one with memlane import');
 }
 
-async function planFor(trace: OpenTrace, { limit }: Options): Promise<Plan> {
-  const { plan, leftOut } = await makePlan(trace, Math.round(limit * 1000));
+async function planFor(trace: OpenTrace, { limit, rank }: Options): Promise<Plan> {
+  const { plan, leftOut } = await makePlan(trace, Math.round(limit * 1000), rank);
   for (const finding of leftOut) say(`left out: ${titleOf(finding)}. Its sides cannot be reordered and compared.`);
   return plan;
 }
@@ -75,6 +76,7 @@ export function register(program: Command): void {
         .argParser(seconds)
         .default(DEFAULT_LIMIT_MS / 1000),
     )
+    .addOption(rankOption('try only the findings of these ranks'))
     .option('--paused', 'for a recording that was made with --paused')
     .option('--plan <file>', 'run nothing; write a plan for memlane-run --confirm on a GPU host')
     .option('--outcomes <logdir>', 'run nothing; store the outcomes that memlane-run --confirm left there')

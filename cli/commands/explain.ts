@@ -13,8 +13,17 @@ import type {
   Saving,
 } from '../../db/queries/insights/insights.ts';
 import { explain } from '../../service/explain.ts';
-import { bytesOrDash, describeSite, deviceTitle, joinSections, paragraph, TRACES_HELP } from '../insights/print.ts';
-import { withTrace } from '../with-trace.ts';
+import {
+  bytesOrDash,
+  describeSite,
+  deviceTitle,
+  jobLead,
+  joinSections,
+  paragraph,
+  TRACES_HELP,
+} from '../insights/print.ts';
+import { rankOption, type RankOption } from '../rank-option.ts';
+import { withRanks } from '../with-trace.ts';
 import { formatTable, printJson } from '../output.ts';
 
 const SEGMENTS_SHOWN = 5;
@@ -197,14 +206,20 @@ export function register(program: Command): void {
     .command('explain')
     .description('say what to free, who owns the peak, why memory ran out, what leaks, and what to do')
     .argument('<trace...>', TRACES_HELP)
+    .addOption(rankOption())
     .option('--all', 'explain every GPU, not only one of each kind')
     .option('--own <packages>', 'installed packages that count as your code, with commas between', (list) =>
       list.split(','),
     )
     .option('--json', 'print JSON')
-    .action(async (paths: string[], { json, all, own }: { json?: boolean; all?: boolean; own?: string[] }) => {
-      const result = await explain(paths, withTrace, { own });
-      if (json) printJson(result);
-      else console.log(formatExplanation(result, all));
-    });
+    .action(
+      async (
+        paths: string[],
+        { json, all, own, rank }: RankOption & { json?: boolean; all?: boolean; own?: string[] },
+      ) => {
+        const result = await explain(paths, withRanks(rank), { own });
+        if (json) printJson(result);
+        else console.log(joinSections([jobLead(result.job), formatExplanation(result, all)]));
+      },
+    );
 }

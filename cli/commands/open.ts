@@ -5,6 +5,7 @@ import { checkAcceptingFiles, NO_ACCEPTING_FILES } from '../../service/sessions/
 import type { AcceptingFiles } from '../../service/sessions/messages.ts';
 import { withAcceptingOptions } from '../accepting-options.ts';
 import { NoWindowError, runApp } from '../launch-app.ts';
+import { rankOption, withChosenRanks, type RankOption } from '../rank-option.ts';
 
 export async function open(paths: string[], accepting = NO_ACCEPTING_FILES): Promise<void> {
   await checkAcceptingFiles(accepting);
@@ -22,9 +23,10 @@ export function register(program: Command): void {
   withAcceptingOptions(program.command('open', { isDefault: true }))
     .description('open the desktop app (the default command)')
     .argument('[trace...]', 'traces to open as one run')
-    .action((paths: string[], accepting: AcceptingFiles) => {
+    .addOption(rankOption())
+    .action((paths: string[], { rank, ...accepting }: AcceptingFiles & RankOption) => {
       const missing = paths.find((each) => !existsSync(each));
-      if (missing === undefined) return open(paths, accepting);
+      if (missing === undefined) return withChosenRanks(paths, rank, (chosen) => open(chosen, accepting));
       // Being the default, this command also gets the mistyped names of the others.
       const likeCommand = missing === paths[0] && /^[\w-]+$/.test(missing);
       const commands = program.commands.map((command) => command.name()).join(', ');

@@ -4,10 +4,11 @@ import type { Recording } from '../../service/record/start-recording.ts';
 import { printCheck } from '../check/print-verdict.ts';
 import { waitForwardingSignals } from '../forward-signals.ts';
 import { printable } from '../output.ts';
+import { rankOption, type RankOption } from '../rank-option.ts';
 import { withProgress, withTrace } from '../with-trace.ts';
 
 /** Ctrl-C ends the process wherever it is, and the user still has to learn where the recording went. */
-async function recordCommand(command: string[], options: RecordOptions): Promise<void> {
+async function recordCommand(command: string[], { rank, ...options }: RecordOptions & RankOption): Promise<void> {
   let lastWords = '';
   const sayLastWords = () => void (lastWords && console.error(printable(`memlane: interrupted; ${lastWords}`)));
   function waitFor(recording: Recording): Promise<number> {
@@ -16,13 +17,15 @@ async function recordCommand(command: string[], options: RecordOptions): Promise
   }
   process.once('exit', sayLastWords);
   try {
-    const { status, output, unresolvedLogs } = await record(command, options, { waitFor, withProgress });
+    const { status, output, unresolvedLogs } = await record(
+      command,
+      { ...options, ranks: rank },
+      { waitFor, withProgress },
+    );
     process.exitCode = status;
     if (!output) return;
     lastWords = `the recording is in ${output}`;
-    await withTrace(output, ({ source }) => printCheck(source), { keepFile: true }).finally(() =>
-      console.log(printable(`Wrote ${output}`)),
-    );
+    await withTrace(output, printCheck, { keepFile: true }).finally(() => console.log(printable(`Wrote ${output}`)));
     if (unresolvedLogs)
       console.log(printable(`The logs are kept in ${unresolvedLogs}, where memlane-run --resolve can add symbols`));
   } finally {
@@ -37,6 +40,7 @@ export function register(program: Command): void {
     .usage('[options] -- <command...>')
     .argument('<command...>', 'the program and its arguments')
     .option('-o, --output <file>', 'the database to write (default: a new run-DATE-TIME.memlane)')
+    .addOption(rankOption('keep only these ranks'))
     .option('--deep', 'also watch what kernels and the host really access; slower')
     .option('--racecheck', "run compute-sanitizer's racecheck in place of the agent")
     .option('--start-after <time>', 'begin this long after a process first uses CUDA, such as 90s or 10m')

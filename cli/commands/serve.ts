@@ -4,6 +4,7 @@ import { InvalidArgumentError, type Command } from 'commander';
 import type { Served, ServeOptions } from '../../serve/server.ts';
 import { repeatable, withAcceptingOptions } from '../accepting-options.ts';
 import { printable } from '../output.ts';
+import { rankOption, withChosenRanks, type RankOption } from '../rank-option.ts';
 import { withProgress } from '../with-trace.ts';
 
 const MAX_PORT = 65535;
@@ -39,20 +40,23 @@ export function register(program: Command): void {
     .command('serve')
     .description('show the app in a browser, here or through an SSH tunnel')
     .argument('<trace...>', 'traces to open as one run, or a folder of logs that are still being written')
+    .addOption(rankOption())
     .option('--port <number>', 'the port on 127.0.0.1; 0 picks a free one', parsePort, 0)
     .addOption(repeatable('--compare <trace>', 'offer this trace in the Compare tab', existingPath))
     .addOption(
       repeatable('--source <dir>', 'show source files from here, in place of the working folder', existingFolder),
     );
-  withAcceptingOptions(command).action((paths: string[], options: ServeOptions) =>
-    withProgress(async (work, { stopBar }) => {
-      // The other commands start sooner without the HTTP libraries.
-      const { serve } = await import('../../serve/server.ts');
-      const served = await serve(paths, options, work);
-      stopBar();
-      console.log(directions(paths, served));
-      // Signals go on ending the process cleanly for as long as this is pending.
-      await new Promise(() => {});
-    }),
+  withAcceptingOptions(command).action((paths: string[], { rank, ...options }: ServeOptions & RankOption) =>
+    withChosenRanks(paths, rank, (chosen) =>
+      withProgress(async (work, { stopBar }) => {
+        // The other commands start sooner without the HTTP libraries.
+        const { serve } = await import('../../serve/server.ts');
+        const served = await serve(chosen, options, work);
+        stopBar();
+        console.log(directions(paths, served));
+        // Signals go on ending the process cleanly for as long as this is pending.
+        await new Promise(() => {});
+      }),
+    ),
   );
 }

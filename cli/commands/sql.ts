@@ -5,7 +5,8 @@ import { stringify } from 'csv-stringify/sync';
 import { formatCount } from '../../analysis/units.ts';
 import type { Cell } from '../../db/queries/user-sql.ts';
 import { sql, type SqlRows } from '../../service/sql.ts';
-import { withTrace } from '../with-trace.ts';
+import { rankOption, type RankOption } from '../rank-option.ts';
+import { withRanks } from '../with-trace.ts';
 import { formatTable, printable, toJson } from '../output.ts';
 
 const MAX_TABLE_ROWS = 10_000;
@@ -66,10 +67,17 @@ export function register(program: Command): void {
     .description("run a read-only query over a trace's views")
     .argument('<trace>', 'a trace file, a folder of them, or a Memlane database')
     .argument('[query]', 'one SQLite SELECT; leave it out to list the views')
+    .addOption(rankOption())
     .addOption(new Option('--csv', 'print CSV').conflicts('json'))
     .option('--json', 'print an array of objects')
-    .action((path: string, query: string | undefined, { csv, json }: { csv?: boolean; json?: boolean }) => {
-      const format = csv ? asCsv : json ? asJson : asTable;
-      return sql(path, query, (result) => print(format(result)), withTrace);
-    });
+    .action(
+      (
+        path: string,
+        query: string | undefined,
+        { csv, json, rank }: RankOption & { csv?: boolean; json?: boolean },
+      ) => {
+        const format = csv ? asCsv : json ? asJson : asTable;
+        return sql(path, query, (result) => print(format(result)), withRanks(rank));
+      },
+    );
 }

@@ -1,14 +1,20 @@
 import type { Command } from 'commander';
 import { HOST, type Coverage } from '../../analysis/events.ts';
-import { formatBytes, formatCount, plural } from '../../analysis/units.ts';
+import { groupAlike } from '../../analysis/job/alike.ts';
+import type { DumpSeries, Job } from '../../analysis/job/job.ts';
+import { formatRanks, nameProcesses, ranksOf } from '../../analysis/job/ranks.ts';
+import { deviceName, leadSentences } from '../../analysis/job/words.ts';
+import { formatBytes, formatChange, formatCount, plural } from '../../analysis/units.ts';
 import type { DeviceSummary, Outlier, PeakOwner, Summary } from '../../db/queries/summary.ts';
 import type { ProcessView } from '../../db/queries/trace-source.ts';
 import { summarise } from '../../service/summary.ts';
-import { bytesOrDash, joinSections } from '../insights/print.ts';
-import { withTrace } from '../with-trace.ts';
+import { joinSections, paragraph } from '../insights/print.ts';
+import { rankOption, type RankOption } from '../rank-option.ts';
+import { withRanks } from '../with-trace.ts';
 import { formatTable, printable, printJson } from '../output.ts';
 
 const OWNERS_SHOWN = 5;
+const DUMPS_SHOWN = 4;
 
 const COVERAGE_NAMES: Record<keyof Coverage, string> = {
   clock: 'times',
@@ -28,26 +34,76 @@ const MEASURE_NAMES: Record<Outlier['measure'], string> = {
   peakReservedBytes: 'reserved',
 };
 
-const deviceName = ({ device }: { device: number }) => (device === HOST ? 'host' : `GPU ${device}`);
 const peakOf = (device: DeviceSummary) => device.peakAllocatedBytes ?? device.peakRequestedBytes ?? 0;
 
-function peaksTable(devices: DeviceSummary[]): string {
-  if (devices.length === 0) return 'The trace shows no memory in use.';
-  const rows = devices.map((device) => [
-    device.process,
-    deviceName(device) + (device.name ? ` (${device.name})` : ''),
-    formatCount(device.allocations),
-    bytesOrDash(device.peakRequestedBytes),
-    bytesOrDash(device.peakAllocatedBytes),
-    bytesOrDash(device.peakReservedBytes),
+/** "243 MiB", or "240 MiB to 243 MiB". */
+function span(values: (number | null)[], format = formatBytes): string | null {
+  const sorted = values.filter((value) => value !== null).sort((a, b) => a - b);
+  return sorted.length === 0 ? null : [...new Set([format(sorted[0]!), format(sorted.at(-1)!)])].join(' to ');
+}
+
+function devicesName(alike: { device: number }[]): string {
+  return alike[0]!.device === HOST ? 'host' : `GPU ${formatRanks(ranksOf(alike.map(({ device }) => device)))}`;
+}
+
+/** Ranks that are alike share a row, and the fullest comes first. */
+function peaksTable({ devices, hostMemory, job }: Summary): string {
+  if (devices.length + hostMemory.length === 0) return 'The trace shows no memory in use.';
+  const dumpOf = new Map(job.series.flatMap(({ dumps }) => dumps.map(({ processId, name }) => [processId, name])));
+  const lastDumps = new Set(job.series.map(({ dumps }) => dumps.at(-1)!.processId));
+  const figures = (one: DeviceSummary) => [peakOf(one), one.peakRequestedBytes, one.peakReservedBytes];
+  // Of many dumps, the table of their growth tells the earlier ones.
+  const listed = (one: DeviceSummary) =>
+    job.dumps <= job.processes * DUMPS_SHOWN || !dumpOf.has(one.processId) || lastDumps.has(one.processId);
+  const kind = (one: DeviceSummary) => [one.name, one.ooms > 0, dumpOf.get(one.processId)].join();
+  const groups = [devices, hostMemory].flatMap((some) =>
+    job.dumps > 1 ? groupAlike(some.filter(listed), figures, kind) : some.map((one) => [one]),
+  );
+  const rows = groups.map((alike) => [
+    nameProcesses(alike.map(({ process }) => process)),
+    devicesName(alike) + (alike[0]!.name ? ` (${alike[0]!.name})` : ''),
+    span(
+      alike.map(({ allocations }) => allocations),
+      formatCount,
+    ),
+    ...(['peakRequestedBytes', 'peakAllocatedBytes', 'peakReservedBytes'] as const).map((peak) =>
+      span(alike.map((one) => one[peak])),
+    ),
   ]);
   const head = ['Process', 'Device', 'Allocations', 'Peak requested', 'Peak allocated', 'Peak reserved'];
   return formatTable(rows, { head, right: [2, 3, 4, 5] });
 }
 
+/** The first dumps and the last, for each set of ranks that grew alike. */
+function dumpsSection({ series }: Job): string | false {
+  const shown = ({ dumps }: DumpSeries) => [...dumps.slice(0, -1).slice(0, DUMPS_SHOWN - 1), dumps.at(-1)!];
+  const live = (one: DumpSeries) => shown(one).map(({ liveBytes }) => liveBytes);
+  const tables = [
+    ...Map.groupBy(series, (one) =>
+      shown(one)
+        .map(({ name }) => name)
+        .join(),
+    ).values(),
+  ].map((same) => {
+    const names = shown(same[0]!).map(({ name }) => name);
+    const rows = groupAlike(same, (one) => live(one).reverse()).map((alike) => [
+      nameProcesses(alike.map(({ process }) => process)),
+      devicesName(alike),
+      ...names.map((_, index) => span(alike.map((one) => live(one)[index]!))),
+      span(
+        alike.map(({ growthBytes }) => growthBytes),
+        formatChange,
+      ),
+    ]);
+    const head = ['Process', 'Device', ...names, 'Growth'];
+    return formatTable(rows, { head, right: [...head.keys()].slice(2), indent: 2 });
+  });
+  return tables.length > 0 && `Live memory at each dump:\n${tables.join('\n')}`;
+}
+
 function outlierLine(outlier: Outlier): string {
   const figures = `${formatBytes(outlier.bytes)} ${MEASURE_NAMES[outlier.measure]}`;
-  const where = `${outlier.process}, ${deviceName(outlier)}`;
+  const where = `${outlier.process}, ${deviceName(outlier.device)}`;
   return printable(
     `Outlier: ${where} peaks at ${figures}, against ${formatBytes(outlier.typicalBytes)} for the others.`,
   );
@@ -66,7 +122,7 @@ function ownersSection(device: DeviceSummary): string {
   const rows = shown.map((owner) => [...share(owner.bytes), plural(owner.blocks, 'block'), ownerName(owner)]);
   const rest = shown.reduce((left, { bytes }) => left - bytes, peak);
   if (rest > 0) rows.push([...share(rest), '', 'the rest']);
-  const heading = `Owners of the ${formatBytes(peak)} peak (${device.process}, ${deviceName(device)}):`;
+  const heading = `Owners of the ${formatBytes(peak)} peak (${device.process}, ${deviceName(device.device)}):`;
   return `${printable(heading)}\n${formatTable(rows, { right: [0, 1, 2], indent: 2 })}`;
 }
 
@@ -92,18 +148,17 @@ function sourceLines({ formatName, sees, startsMidRun, allocatorSettings, notes 
 }
 
 export function formatSummary(result: Summary): string {
-  const { devices, hostMemory, outlier, processes, notChecked } = result;
+  const { job, outlier, processes, notChecked } = result;
   const lines = (texts: string[]) => [...new Set(texts)].map(printable).join('\n');
-  const ooms = [...devices, ...hostMemory]
-    .filter(({ ooms }) => ooms > 0)
-    .map(
-      (d) =>
-        `${d.process}, ${deviceName(d)} ran out of memory ${plural(d.ooms, 'time')}; \`memlane explain\` says why.`,
-    );
+  const lead = [
+    ...leadSentences(job),
+    ...(job.outOfMemory.length > 0 ? ['`memlane explain` says why memory ran out.'] : []),
+  ];
   return joinSections([
-    peaksTable([...devices, ...hostMemory]),
-    lines(ooms),
-    outlier && outlierLine(outlier),
+    lead.map((sentence) => paragraph(sentence)).join('\n'),
+    peaksTable(result),
+    dumpsSection(job),
+    outlier && outlier.processId !== job.fullest?.processId && outlierLine(outlier),
     ...itemised(result).map(ownersSection),
     lines([...processes.flatMap(sourceLines), ...notChecked.map((reason) => `Not checked: ${reason}`)]),
   ]);
@@ -114,9 +169,10 @@ export function register(program: Command): void {
     .command('summary')
     .description('show the peaks, their owners, and what the source could see')
     .argument('<trace...>', 'trace files, folders of them, or a Memlane database')
+    .addOption(rankOption())
     .option('--json', 'print JSON')
-    .action(async (paths: string[], { json }: { json?: boolean }) => {
-      const result = await summarise(paths, withTrace);
+    .action(async (paths: string[], { json, rank }: RankOption & { json?: boolean }) => {
+      const result = await summarise(paths, withRanks(rank));
       if (json) printJson(result);
       else console.log(formatSummary(result));
     });

@@ -1,4 +1,6 @@
 // The layout that `summary`, `explain`, `whatif` and `diff` share.
+import type { Job } from '../../analysis/job/job.ts';
+import { gapSentences, leadSentences } from '../../analysis/job/words.ts';
 import { formatBytes } from '../../analysis/units.ts';
 import type { CallSite, NamedDevice } from '../../db/queries/insights/insights.ts';
 import { printable } from '../output.ts';
@@ -29,4 +31,10 @@ export function paragraph(text: string, indent = '', hanging = indent): string {
 
 export function joinSections(sections: (string | null | false)[]): string {
   return sections.filter(Boolean).join('\n\n');
+}
+
+/** Of a single process, the command's own text tells all but the ranks that are missing. */
+export function jobLead(job: Job): string {
+  const sentences = job.processes > 1 || job.series.length > 0 ? leadSentences(job) : gapSentences(job);
+  return sentences.map((sentence) => paragraph(sentence)).join('\n');
 }

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { OpenProcess } from '../../analysis/events.ts';
+import { KILLED, type OpenProcess } from '../../analysis/events.ts';
 import { InputError } from '../input-error.ts';
 import { Declarations } from './declarations.ts';
 import { DamagedRecord, Fields } from './fields.ts';
@@ -11,7 +11,7 @@ export const MAX_RECORD_BYTES = 32 << 20;
 const MAX_LENGTH_BYTES = 4;
 
 const WHY_CUT_SHORT: Record<Ending, string | null> = {
-  open: 'the process was killed, crashed or is still running',
+  open: KILLED,
   exit: null,
   'disk-full': 'the disk was full',
   'size-limit': 'it reached --max-size',

@@ -1,6 +1,7 @@
-import { basename, dirname } from 'node:path';
+import { basename } from 'node:path';
 import type { Coverage, ProcessInfo } from '../../analysis/events.ts';
 import type { Input } from '../format.ts';
+import { dumpInPath, rankInPath } from '../path-hints.ts';
 import { UNLABELLED, type Writer } from './syntax/writers.ts';
 
 type Known = Partial<Omit<ProcessInfo, 'sees'>> & { sees: Partial<Coverage> };
@@ -20,6 +21,7 @@ const SEES_NOTHING: Coverage = {
 /** A process about which nothing is claimed beyond what is `known`, and what its `writer`'s label tells. */
 export function processInfo(input: Input, format: string, known: Known, writer: Writer = UNLABELLED): ProcessInfo {
   const unnamed = writer.label !== '' && writer.rank === null && writer.pid === null;
+  const dump = dumpInPath(input.path);
   return {
     format,
     file: basename(input.path) + (unnamed && writer.host === null ? ` ${writer.label}` : ''),
@@ -30,12 +32,8 @@ export function processInfo(input: Input, format: string, known: Known, writer: 
     levels: 'summed',
     startsMidRun: true,
     ...known,
-    rank: known.rank ?? writer.rank ?? rankIn(basename(input.path)) ?? rankIn(basename(dirname(input.path))),
+    rank: known.rank ?? writer.rank ?? rankInPath(input.path),
+    ...(dump && { dump }),
     sees: { ...SEES_NOTHING, ...known.sees },
   };
-}
-
-function rankIn(name: string): number | null {
-  const digits = /(?<![a-z])(?<!lora[-_])rank[-_=. ]?(\d{1,6})(?!\d)/i.exec(name)?.[1];
-  return digits === undefined ? null : Number(digits);
 }

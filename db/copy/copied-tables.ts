@@ -23,7 +23,7 @@ export const COPIED_TABLES: Record<string, CopiedTable> = {
   _process: table(
     'id name format format_name file pid rank host command origin_unix_ns sees starts_mid_run time_offset end_time',
   ),
-  _job: table('id world_size dump exit_status exit_time'),
+  _job: table('id world_size dump exit_status exit_time last_kernel_time kernels_since_oom'),
   _uuid: table('id device uuid'),
   _unread: table('id file rank damage'),
   _rules: table('id version'),

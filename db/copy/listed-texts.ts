@@ -44,9 +44,9 @@ export const COLUMNS = byName({
 
 /** Of the JSON columns, and of the insights that a report stores. A list's items go by the list's name. */
 export const JSON_FIELDS = byName({
-  word: 'address cause foundBy holderKind kind known language limit names place severity status',
+  word: 'address cause foundBy holderKind kind known language limit names outOfMemory place severity status',
   prose: `advice callees caveats change conf function kernel label lines marker message moment name notReplayed notes
-    lastUse omitted operation outcome process role shape statement verdict`,
+    lastUse omitted operation outcome process role shape statement verdict warnings`,
   'source-file': 'file',
   title: 'title',
   code: 'code',

@@ -18,12 +18,18 @@ export class Stripper {
   readonly unlisted = new Set<string>();
   readonly #paths: PathStripper | null;
   readonly #names: NameStripper | null;
-  readonly #identities = new Map<string, string>();
+  readonly #identities: Map<string, string>;
 
-  constructor(driver: Driver, options: StripOptions) {
+  constructor(driver: Driver, options: StripOptions, identities = new Map<string, string>()) {
     this.options = options;
+    this.#identities = identities;
     this.#paths = options.stripPaths ? new PathStripper(driver) : null;
     this.#names = options.stripSource ? new NameStripper(driver) : null;
+  }
+
+  /** For another trace in the same report, whose findings must still pair up with this one's. */
+  forTrace(driver: Driver): Stripper {
+    return new Stripper(driver, this.options, this.#identities);
   }
 
   /** What to store for each cell of a column. */

@@ -1,4 +1,5 @@
 import { HOST, REGISTRATIONS } from '../../analysis/events.ts';
+import { nameProcesses } from '../../analysis/job/ranks.ts';
 import { RULES_VERSION } from '../../analysis/rules-version.ts';
 import { sumOf } from '../../analysis/sum.ts';
 import { ID_SPAN, processOf, referenced } from '../ids.ts';
@@ -107,7 +108,7 @@ function notChecked(all: ProcessView[]): string[] {
     return [...new Set(texts)].map((text) => ({ text, name: process.name }));
   });
   return [...Map.groupBy(reasons, ({ text }) => text)].map(([text, where]) =>
-    where.length === all.length ? text : `${where.map(({ name }) => name).join(', ')}: ${text}`,
+    where.length === all.length ? text : `${nameProcesses(where.map(({ name }) => name))}: ${text}`,
   );
 }
 

@@ -4,7 +4,7 @@ import { bucketWidth, LevelBuckets, MarkBuckets, tileBucketWidth, type Buckets }
 import { LEVEL_NAMES, MARK, SAMPLE, SAMPLE_BUCKET, type Records } from '../tiles/layout.ts';
 import type { Tile } from '../tiles/tile-reader.ts';
 import type { StoredLane, StoredTrace } from './stored-trace.ts';
-import type { DeviceRef, LevelSeries, OperationMark, TimeWindow } from './trace-source.ts';
+import type { DeviceRef, Levels, LevelSeries, OperationMark, TimeWindow } from './trace-source.ts';
 
 const PIXELS_PER_MARK = 3;
 
@@ -38,6 +38,12 @@ function levelsBefore(trace: StoredTrace, tiles: Tile[], time: number): Records 
   let at = records.length - width;
   while (at > 0 && records[at]! >= time) at -= width;
   return records.subarray(at + first, at + first + LEVEL_NAMES.length);
+}
+
+/** As the trace ends. */
+export function lastLevels(trace: StoredTrace, { process, device }: DeviceRef): Levels {
+  const last = levelsBefore(trace, trace.tiles.roots(process, 'levels', device), Infinity);
+  return Object.fromEntries(LEVEL_NAMES.map((name, index) => [name, last?.[index] ?? 0])) as unknown as Levels;
 }
 
 export function levels(trace: StoredTrace, request: DeviceRef & TimeWindow & { pixels: number }): LevelSeries {

@@ -1,7 +1,10 @@
 // The answer of `memlane summary`. Its field names are the command's JSON.
 import { HOST } from '../../analysis/events.ts';
+import type { Job } from '../../analysis/job/job.ts';
 import { idRange } from '../ids.ts';
 import { allocatedAt, totalSize } from './instant.ts';
+import { job } from './job/job.ts';
+import { lives, members } from './job/roster.ts';
 import { overview } from './overview.ts';
 import type { StoredTrace } from './stored-trace.ts';
 import type { DeviceView, ProcessView } from './trace-source.ts';
@@ -46,6 +49,7 @@ export interface Outlier extends Pick<DeviceSummary, 'process' | 'processId' | '
 }
 
 export interface Summary {
+  job: Job;
   /** GPUs only. */
   devices: DeviceSummary[];
   hostMemory: DeviceSummary[];
@@ -81,8 +85,7 @@ function poolFailures({ driver }: StoredTrace, { process, device }: DeviceView):
 }
 
 function summariseDevice(trace: StoredTrace, device: DeviceView): DeviceSummary {
-  const { processes } = overview(trace);
-  const process = processes.find(({ id }) => id === device.process)!;
+  const process = members(trace).get(device.process)!;
   const { peaks } = device;
   const peak = peaks.allocated ?? peaks.requested;
   return {
@@ -136,10 +139,13 @@ export function summary(trace: StoredTrace): Summary {
   const { devices, processes, notChecked } = overview(trace);
   const all = devices.map((device) => summariseDevice(trace, device));
   const gpus = all.filter(({ device }) => device !== HOST);
+  // Another dump of the same rank is no other GPU.
+  const latest = new Set(lives(trace).map((dumps) => dumps.at(-1)!.id));
   return {
+    job: job(trace),
     devices: gpus,
     hostMemory: all.filter((host) => host.device === HOST && MEASURES.some((measure) => host[measure])),
-    outlier: findOutlier(gpus),
+    outlier: findOutlier(gpus.filter(({ processId }) => latest.has(processId))),
     processes,
     notChecked,
   };

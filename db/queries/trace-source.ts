@@ -333,6 +333,8 @@ export interface AcceptedView {
 export interface LedgerView {
   /** One sentence: what was checked, and what was not. */
   scope: string;
+  /** The trace holds the output of racecheck. */
+  sharedMemoryChecked: boolean;
   /** Open questions first, then by kind. */
   unseen: UnseenView[];
   /** Null if older rules, which did not count, judged any of the accesses. */

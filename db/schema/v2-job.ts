@@ -2,7 +2,10 @@
 import { ID_SPAN } from '../ids.ts';
 
 export const V2_JOB = `
-CREATE TABLE _job (id INTEGER PRIMARY KEY, world_size INTEGER, dump TEXT, exit_status INTEGER, exit_time INTEGER);
+CREATE TABLE _job (
+  id INTEGER PRIMARY KEY, world_size INTEGER, dump TEXT, exit_status INTEGER, exit_time INTEGER, last_kernel_time INTEGER,
+  kernels_since_oom INTEGER NOT NULL
+);
 CREATE TABLE _uuid (id INTEGER PRIMARY KEY, device INTEGER NOT NULL, uuid TEXT NOT NULL);
 CREATE TABLE _unread (id INTEGER PRIMARY KEY, file TEXT NOT NULL, rank INTEGER, damage TEXT);
 ALTER TABLE _trace ADD COLUMN chosen_ranks TEXT;

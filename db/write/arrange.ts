@@ -1,4 +1,5 @@
 import type { Connection } from '../database.ts';
+import { ID_SPAN } from '../ids.ts';
 
 interface ProcessRow {
   id: number;
@@ -7,6 +8,7 @@ interface ProcessRow {
   rank: number | null;
   host: string | null;
   origin_unix_ns: string | null;
+  dump: string | null;
 }
 
 /** Processes that start further apart than this are no single run, and a shared axis would lose nanoseconds. */
@@ -21,6 +23,7 @@ function uniqueNames(processes: ProcessRow[]): Map<ProcessRow, string> {
   const names = new Map<ProcessRow, string>();
   for (const [name, alike] of Map.groupBy(processes, plainName)) {
     const details = [
+      alike.map(({ dump }) => dump),
       alike.map(({ host }) => host),
       alike.map(({ pid }) => (pid === null ? null : `pid ${pid}`)),
       alike.map(({ file }) => file),
@@ -45,12 +48,18 @@ function offsetsOf(origins: bigint[]): Map<bigint | null, bigint> {
 
 /** Gives the processes distinct names and puts them on one time axis, which starts with the earliest. */
 export function arrangeProcesses(db: Connection): void {
-  const processes = db.prepare<[], ProcessRow>('SELECT * FROM _process ORDER BY id').all();
+  const processes = db
+    .prepare<[], ProcessRow>(
+      `SELECT p.*, j.dump FROM _process p LEFT JOIN _job j ON j.id = p.id * ${ID_SPAN} ORDER BY p.id`,
+    )
+    .all();
   const origins = processes.map(({ origin_unix_ns: origin }) => (/^\d+$/.test(origin ?? '') ? BigInt(origin!) : null));
   const offsets = offsetsOf(origins.filter((origin) => origin !== null));
   const names = uniqueNames(processes);
   const update = db.prepare('UPDATE _process SET name = ?, time_offset = ? WHERE id = ?');
-  processes.forEach((process, index) => {
-    update.run(names.get(process), offsets.get(origins[index] ?? null) ?? 0, process.id);
-  });
+  db.transaction(() =>
+    processes.forEach((process, index) => {
+      update.run(names.get(process), offsets.get(origins[index] ?? null) ?? 0, process.id);
+    }),
+  )();
 }

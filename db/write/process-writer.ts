@@ -1,4 +1,4 @@
-import type { ProcessInfo } from '../../analysis/events.ts';
+import { HOST, type ProcessInfo } from '../../analysis/events.ts';
 import type {
   AnalysisPreview,
   AnalysisResult,
@@ -42,6 +42,8 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
   private readonly levelTracks = new Map<number, TrackWriter>();
   private previewed: Pick<AnalysisPreview, 'liveBlocks' | 'liveSegments'> = { liveBlocks: [], liveSegments: [] };
   private now = 0;
+  private lastKernelTime: number | null = null;
+  private kernelsSinceOom = 0;
 
   constructor(tables: Tables, process: number, info: ProcessInfo & { formatName: string }, findingsOnly: boolean) {
     const declared = new Declarations(tables, process);
@@ -61,6 +63,7 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
   }
 
   declare(event: Declaration): void {
+    if (event.type === 'oom') this.kernelsSinceOom = 0;
     this.scope.declared.add(event, this.now);
   }
 
@@ -70,6 +73,10 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
 
   operation(operation: Operation): void {
     this.operations.add(operation);
+    if (operation.kind === 'kernel' || operation.kind === 'graph-launch') {
+      this.lastKernelTime = operation.time;
+      this.kernelsSinceOom++;
+    }
     if (this.scope.findingsOnly) return;
     for (const access of operation.accesses) this.blocks.accessed(access.block, operation.id);
   }
@@ -106,7 +113,8 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
 
   levels(device: number, time: number, levels: Readonly<Levels>): void {
     this.now = time;
-    if (this.scope.findingsOnly) return;
+    // A verdict tells the peak of pinned memory, and the growth between dumps.
+    if (this.scope.findingsOnly && device !== HOST && this.info.dump === undefined) return;
     let track = this.levelTracks.get(device);
     if (!track) this.levelTracks.set(device, (track = this.scope.tracks.create('levels', device)));
     const at = track.append();
@@ -166,7 +174,7 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
     ];
     tables.get('_process').add(process, file, ...source, Number(startsMidRun), 0, result.endTime);
     const { worldSize, exit } = this.scope.declared;
-    const ending = [exit?.status ?? null, exit?.time ?? null];
+    const ending = [exit?.status ?? null, exit?.time ?? null, this.lastKernelTime, this.kernelsSinceOom];
     tables.get('_job').add(globalId(process, 0), worldSize, this.info.dump ?? null, ...ending);
     this.saveDevices(result);
     result.findings.forEach((finding, index) => this.saveFinding(index + 1, finding));

@@ -36,8 +36,9 @@ export function verdictOf({ overview, findings, ledger }: Judged): Verdict {
     };
   }
   const plain = (tone: Tone, text: string) => ({ tone, text: [text, ...accepted].join(', '), partlyChecked: false });
-  if (!seesAccesses) return plain('neutral', 'Hazards not checked');
+  if (!seesAccesses && !ledger.sharedMemoryChecked) return plain('neutral', 'Hazards not checked');
   if (hasGaps) return plain('warning', 'Hazards partly checked');
+  if (!seesAccesses) return plain('ok', `No ${suppressed > 0 ? 'other ' : ''}races in shared memory`);
   const none = suppressed > 0 ? 'No other hazards' : 'No hazards';
   return overview.growing ? plain('neutral', `${none} so far`) : plain('ok', `${none} found`);
 }

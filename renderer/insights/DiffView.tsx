@@ -34,8 +34,12 @@ interface Choice {
 }
 
 export function DiffView({ insights }: { insights: Insights }) {
-  const { pickComparison } = useHost();
-  const [choice, setChoice] = useRemembered<Choice>('diff', { before: 'start', after: 'peak', other: null });
+  const { pickComparison, comparison = null } = useHost();
+  const [choice, setChoice] = useRemembered<Choice>('diff', {
+    before: comparison ? 'other' : 'start',
+    after: 'peak',
+    other: comparison,
+  });
   const [failure, setFailure] = useState<Error>();
   const query = useInsight(async () => {
     const profile = (at: Side) => (at === 'other' ? choice.other! : insights.profile({ at }));
@@ -185,11 +189,21 @@ function Changes({ diff, twoRuns }: { diff: Diff; twoRuns: boolean }) {
   const { before, after, sites, unchangedSites, newFindings, resolvedFindings, keptFindings } = diff;
   return (
     <>
+      {diff.warnings.length > 0 && (
+        <Card title={before.outOfMemory || after.outOfMemory ? 'Out of memory' : 'Ranks left out'}>
+          {diff.warnings.map((warning) => (
+            <p key={warning}>
+              <Prose text={warning} />
+            </p>
+          ))}
+        </Card>
+      )}
       <Card title="Change by call site" verdict={diff.verdict}>
         <div className="labelled-bars">
-          {[before, after].flatMap(({ title, moment, bytes }, index) => [
+          {[before, after].flatMap(({ title, moment, bytes, process, device, devices }, index) => [
             <span key={`name ${index}`} className="ellipsis">
               {title} at {moment}
+              {devices > 1 && ` (${process}, GPU ${device})`}
             </span>,
             <span key={`bytes ${index}`} className="number">
               {formatBytes(bytes)}

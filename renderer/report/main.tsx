@@ -48,7 +48,8 @@ async function connect(): Promise<Answerers> {
 
 const root = createRoot(document.getElementById('root')!);
 try {
-  root.render(<Workspace {...await connect()} />);
+  const [answerers, comparison] = await Promise.all([connect(), readPart('comparison').json()]);
+  root.render(<Workspace {...answerers} host={{ comparison }} />);
 } catch (thrown) {
   root.render(<ErrorState title="This report could not be opened" error={toError(thrown)} />);
 }

@@ -1,5 +1,5 @@
 /** What a report carries besides its page. Each part is gzipped, in base64, in the element whose id is its name. */
-export type PartName = 'worker' | 'sqlite' | 'database' | 'insights';
+export type PartName = 'worker' | 'sqlite' | 'database' | 'insights' | 'comparison';
 
 export function readPart(name: PartName): Response {
   const element = document.getElementById(name);

@@ -5,8 +5,10 @@ import { sealDatabase } from '../../db/checksum.ts';
 import { compareProcesses } from '../../db/compare-processes.ts';
 import { blameFile, createDatabase, openDatabase } from '../../db/database.ts';
 import { addNotice, ingest, noticesOf, processCount, setTitle, storedTitle } from '../../db/ingest.ts';
+import { carryOverJob } from '../../db/job.ts';
 import { copyKeptLog, processOrigins, type ProcessOrigin } from '../../db/kept-logs.ts';
 import { appendDatabase } from '../../db/merge.ts';
+import { arrangeProcesses } from '../../db/write/arrange.ts';
 import type { WorkOptions } from '../progress.ts';
 import { groupByCause } from './group-by-cause.ts';
 import { readKeptLog } from './read-kept-log.ts';
@@ -38,7 +40,7 @@ export async function analyseAgain(source: string, output: string, options: Anal
     setTitle(db, storedTitle(old));
     for (const process of processes) {
       if (!chosen.has(process)) {
-        appendDatabase(db, source, name, process.id);
+        appendDatabase(db, source, name, [process.id]);
         continue;
       }
       const id = processCount(db);
@@ -49,6 +51,8 @@ export async function analyseAgain(source: string, output: string, options: Anal
       writer.finish();
       for (const notice of noticesOf(old, process.id)) addNotice(db, notice, id);
     }
+    arrangeProcesses(db);
+    carryOverJob(old, db);
     compareProcesses(db);
     sealDatabase(db);
   } catch (error) {

@@ -11,7 +11,7 @@ export interface Suppression {
   matches(kind: string, sites: (Place | null)[]): boolean;
 }
 
-const KINDS: readonly string[] = [...FINDING_KINDS, ...UNSEEN_KINDS];
+const KINDS: readonly string[] = [...FINDING_KINDS, ...UNSEEN_KINDS, 'out-of-memory', 'leak'];
 
 const RULE = /^(?<kind>[^\s,;]+)[\s,;]+(?<file>.+?)(?::(?:(?<line>\d+)|(?<name>[\w<~][\w:<>~.]*)))?$/;
 

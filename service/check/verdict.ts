@@ -1,164 +1,114 @@
-// Weighs a trace's findings and open questions against what a team accepts, and decides the exit status.
-import { createHash } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
-import { HOST } from '../../analysis/events.ts';
-import { causeIdentity, compareByIdentity, findingIdentity, siteIdentity } from '../../analysis/explain/identity.ts';
-import type { LinePair } from '../../analysis/records.ts';
-import type {
-  FindingView,
-  LedgerView,
-  Overview,
-  StackFrame,
-  TraceSource,
-  UnseenView,
-} from '../../db/queries/trace-source.ts';
-import type { Baseline } from './baseline.ts';
-import type { Suppression } from './suppressions.ts';
+// Puts a run's hazards, failures and peaks to a team's policy, and decides the exit status.
+import type { Job, OutOfMemory } from '../../analysis/job/job.ts';
+import { SEVERITIES, type Place } from '../../analysis/records.ts';
+import { job } from '../../db/queries/job/job.ts';
+import { readTrace, type StoredTrace } from '../../db/queries/stored-trace.ts';
+import type { OpenTrace } from '../open-trace.ts';
+import { overruns, type Budget, type Overrun } from './budgets.ts';
+import type { FailOn } from './fail-on.ts';
+import { peaksToKeep, regressions, type GrowthLimit, type KeptPeak, type Regression } from './growth.ts';
+import {
+  isOpenQuestion,
+  judgeHazards,
+  unmatchedEntries,
+  type Accepted,
+  type Hazards,
+  type StaleEntry,
+} from './hazards.ts';
+import { findLeaks, type Leak } from './leaks.ts';
 
-export interface Policy {
-  suppressions?: Suppression[];
-  baseline?: Baseline;
-  /** The most that any one GPU may reach, in bytes. */
-  budget?: { allocated?: number; reserved?: number };
+export interface Policy extends Accepted {
+  budget?: Budget;
+  maxGrowth?: GrowthLimit;
+  failOn?: FailOn[];
+  /** Gives the verdict the peaks that a baseline keeps, which takes a pass over the fullest GPU's blocks. */
+  withPeaks?: boolean;
   allowPartial?: boolean;
 }
 
-export interface Judgement {
-  /** The same after lines have moved, or the code is installed elsewhere. */
-  fingerprint: string;
-  inBaseline: boolean;
-  suppressedBy: Pick<Suppression, 'origin' | 'reason'> | null;
-}
-
-export type JudgedFinding = FindingView & Judgement;
-export type JudgedUnseen = UnseenView & Judgement;
-
-export interface Overrun {
-  process: string;
-  device: number;
-  level: 'allocated' | 'reserved';
-  peakBytes: number;
-  budgetBytes: number;
-}
-
-export interface Verdict extends LedgerView {
-  overview: Overview;
-  findings: JudgedFinding[];
-  suppressed: JudgedFinding[];
-  unseen: JudgedUnseen[];
-  suppressedUnseen: JudgedUnseen[];
-  unusedSuppressions: string[];
+interface Memory {
+  job: Job;
+  /** Those of the job that no suppression accepts. */
+  outOfMemory: OutOfMemory[];
+  /** The origins of the suppressions that accept an OOM or a leak, one for each. */
+  acceptedBy: string[];
   overBudget: Overrun[];
+  peaks: KeptPeak[];
+  regressions: Regression[];
+  /** Only `--fail-on leak` looks for them. */
+  leaks: Leak[];
+  /** It did, and found no steps to measure them by. */
+  leaksUnchecked: boolean;
+}
+
+export interface Verdict extends Hazards, Memory {
+  staleInBaseline: StaleEntry[];
+  /** The words of `--fail-on` that the run met. */
+  failedOn: FailOn[];
   exitCode: 0 | 1 | 3;
 }
 
-function overruns({ title, devices, processes }: Overview, budget: Policy['budget'] = {}): Overrun[] {
-  return (['allocated', 'reserved'] as const).flatMap((level) => {
-    const budgetBytes = budget[level];
-    if (budgetBytes === undefined) return [];
-    const gpus = devices.filter(({ device }) => device !== HOST);
-    if (gpus.length === 0 || gpus.some(({ peaks }) => peaks[level] === null)) {
-      throw new Error(`${title}: this trace has no ${level} peak to hold against the budget`);
-    }
-    return gpus.flatMap(({ process, device, peaks }) => {
-      const peakBytes = (level === 'allocated' ? peaks.allocatedEver : undefined) ?? peaks[level]?.bytes ?? 0;
-      const name = processes.find(({ id }) => id === process)?.name ?? '';
-      return peakBytes > budgetBytes ? { process: name, device, level, peakBytes, budgetBytes } : [];
-    });
-  });
-}
+export const ranOutOfMemory = ({ outOfMemory }: Pick<Job, 'outOfMemory'>): boolean =>
+  outOfMemory.some(({ survived }) => !survived);
 
-/** An open entry without sites leaves the check incomplete too, but there is no place at which to accept it. */
-export const isOpenQuestion = ({ open, sites }: UnseenView): boolean => open && sites.length > 0;
-
-const questionSites = (entry: UnseenView): StackFrame[] => (entry.open ? entry.sites.map(({ frame }) => frame) : []);
-
-const unseenIdentity = (entry: UnseenView): string =>
-  [entry.kind, ...questionSites(entry).map(siteIdentity).sort()].join(' | ');
-
-const isShown = ({ suppressedBy }: Judgement): boolean => suppressedBy === null;
-
-function markBaseline<T extends { fingerprint: string; severity?: string }>(known: T[], found: (T & Judgement)[]) {
-  // A known warning that has become an error is new.
-  const identify = <U extends T>(entry: U) => ({ entry, identity: entry.fingerprint + (entry.severity ?? '') });
-  for (const { entry } of compareByIdentity(known.map(identify), found.map(identify)).kept) entry.inBaseline = true;
-}
-
-const fingerprintOf = (identity: string): string => createHash('sha256').update(identity).digest('hex').slice(0, 32);
-
-/** Release 0.1.0 knew a finding by its two lines. To have accepted one of a cause's pairs is to accept the cause. */
-function markFormerBaseline(known: Baseline['findings'], found: JudgedFinding[]): void {
-  const former = found.flatMap((finding) =>
-    (finding.cause?.formerly ?? [])
-      .filter(({ severity }) => severity === finding.severity)
-      .map((pair) => ({ finding, pair })),
-  );
-  // What was one finding may be several now, and its one entry accepts them all.
-  const entries = [...Map.groupBy(former, ({ pair }) => JSON.stringify(pair)).values()].map((heirs) => {
-    const { pair } = heirs[0]!;
-    return { heirs, identity: fingerprintOf(findingIdentity(pair)) + pair.severity };
-  });
-  const accepted = known.map(({ fingerprint, severity }) => ({ identity: fingerprint + severity }));
-  for (const { heirs } of compareByIdentity(accepted, entries).kept)
-    for (const { finding } of heirs) finding.inBaseline = true;
-}
-
-/**
- * The rules that accept a finding. One of its pairs of lines stands for the others if a replay has shown that the same
- * edit cures them, and no other is more severe. Otherwise each that could be a finding of its own needs a rule.
- */
-function rulesFor(finding: FindingView, suppressions: Suppression[]): Suppression[] {
-  const matching = ({ kind, earlier, later }: LinePair) =>
-    suppressions.filter(({ matches }) => matches(kind, [earlier.site, later.site]));
-  const { cause, severity } = finding;
-  if (cause === null || cause.covers.length === 1) return matching(finding);
-  const rules = cause.covers.filter((pair) => pair.severity === severity).flatMap(matching);
-  const isCovered = (pair: LinePair) => cause.covers.some((each) => isDeepStrictEqual(each, pair));
-  const needRules = cause.replayed ? [] : cause.formerly.filter(isCovered);
-  return needRules.every((pair) => matching(pair).length > 0) ? rules : [];
-}
-
-export async function judge(source: TraceSource, policy: Policy = {}): Promise<Verdict> {
-  const { suppressions = [], baseline = { findings: [], unseen: [] } } = policy;
-  const [overview, found, ledger] = await Promise.all([source.overview(), source.findings(), source.ledger()]);
-  const unused = new Set(suppressions);
-
-  function judged<T>(item: T, identity: string, matching: Suppression[]): T & Judgement {
-    for (const suppression of matching) unused.delete(suppression);
-    return {
-      ...item,
-      fingerprint: fingerprintOf(identity),
-      inBaseline: false,
-      suppressedBy: matching[0] ? { origin: matching[0].origin, reason: matching[0].reason } : null,
-    };
-  }
-
-  const allFindings = found.map((each) => judged(each, causeIdentity(each), rulesFor(each, suppressions)));
-  const allUnseen = ledger.unseen.map((each) =>
-    judged(
-      each,
-      unseenIdentity(each),
-      suppressions.filter(({ matches }) => matches(each.kind, questionSites(each))),
-    ),
-  );
-  const [findings, unseen] = [allFindings.filter(isShown), allUnseen.filter(isShown)];
-  markBaseline(baseline.findings, findings);
-  markFormerBaseline(baseline.findings, findings);
-  markBaseline(baseline.unseen, unseen.filter(isOpenQuestion));
-
-  const overBudget = overruns(overview, policy.budget);
-  const fails =
-    overBudget.length > 0 || findings.some(({ severity, inBaseline }) => severity === 'error' && !inBaseline);
-  const incomplete = unseen.some(({ open, inBaseline }) => open && !inBaseline);
-  return {
-    ...ledger,
-    overview,
-    findings,
-    suppressed: allFindings.filter((each) => !isShown(each)),
-    unseen,
-    suppressedUnseen: allUnseen.filter((each) => !isShown(each)),
-    unusedSuppressions: [...unused].map(({ origin }) => origin),
-    overBudget,
-    exitCode: fails ? 1 : incomplete && !policy.allowPartial ? 3 : 0,
+function judgeMemory(trace: StoredTrace, title: string, policy: Policy): Memory {
+  const { suppressions = [], baselines = [], budget = {}, maxGrowth, failOn = [], withPeaks } = policy;
+  const peaks = withPeaks || maxGrowth ? peaksToKeep(trace) : [];
+  const known = baselines.flatMap((baseline) => baseline.peaks);
+  const leaks = failOn.includes('leak') ? findLeaks(trace) : [];
+  const acceptedBy: string[] = [];
+  const isShown = (kind: string, site: Place | null): boolean => {
+    const rule = suppressions.find(({ matches }) => matches(kind, [site]));
+    if (rule) acceptedBy.push(rule.origin);
+    return !rule;
   };
+  return {
+    job: job(trace),
+    outOfMemory: job(trace).outOfMemory.filter(({ site }) => isShown('out-of-memory', site)),
+    acceptedBy,
+    overBudget: overruns(trace, budget),
+    peaks,
+    regressions: maxGrowth ? regressions(title, known, peaks, maxGrowth) : [],
+    leaks: (leaks ?? []).filter(({ site }) => isShown('leak', site)),
+    leaksUnchecked: leaks === null,
+  };
+}
+
+/** Only a whole run that could have shown an entry's fault shows that it is gone. */
+function staleEntries(hazards: Hazards, whole: Job, { baselines = [] }: Policy): StaleEntry[] {
+  const hasGaps = hazards.unseen.some((entry) => entry.open && !isOpenQuestion(entry));
+  if (hasGaps || whole.chosenRanks || ranOutOfMemory(whole)) return [];
+  const seesAccesses = hazards.overview.processes.some(({ sees }) => sees.accesses);
+  return baselines
+    .flatMap((baseline) => unmatchedEntries(baseline, hazards))
+    .filter(({ kind }) => (kind === 'shared-memory-race' ? hazards.sharedMemoryChecked : seesAccesses));
+}
+
+function meets(word: FailOn, verdict: Omit<Verdict, 'failedOn' | 'exitCode'>): boolean {
+  if (word === 'oom') return verdict.outOfMemory.length > 0;
+  if (word === 'leak') return verdict.leaks.length > 0;
+  if (word === 'stale-baseline') return verdict.staleInBaseline.length > 0;
+  const atLeast: readonly string[] = SEVERITIES.slice(0, SEVERITIES.findIndex((severity) => severity === word) + 1);
+  return (
+    verdict.findings.some(
+      ({ kind, severity, inBaseline }) => !inBaseline && (kind === word || atLeast.includes(severity)),
+    ) || verdict.unseen.some(({ kind, inBaseline }) => !inBaseline && kind === word)
+  );
+}
+
+export async function judge(
+  { source, driver }: Pick<OpenTrace, 'source' | 'driver'>,
+  policy: Policy = {},
+): Promise<Verdict> {
+  const hazards = await judgeHazards(source, policy);
+  const memory = readTrace(driver, (trace) => judgeMemory(trace, hazards.overview.title, policy));
+  const run = { ...hazards, ...memory, staleInBaseline: staleEntries(hazards, memory.job, policy) };
+  const failedOn = [...new Set(policy.failOn)].filter((word) => meets(word, run));
+  const fails =
+    ranOutOfMemory(run) ||
+    meets('error', run) ||
+    [run.overBudget, run.regressions, failedOn].some(({ length }) => length > 0);
+  const incomplete = run.leaksUnchecked || run.unseen.some(({ open, inBaseline }) => open && !inBaseline);
+  const unusedSuppressions = run.unusedSuppressions.filter((origin) => !run.acceptedBy.includes(origin));
+  return { ...run, unusedSuppressions, failedOn, exitCode: fails ? 1 : incomplete && !policy.allowPartial ? 3 : 0 };
 }

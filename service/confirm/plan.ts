@@ -1,9 +1,11 @@
 // What `memlane-run --confirm` needs to know of a recording's findings.
+import { hasRank, type Ranks } from '../../analysis/job/ranks.ts';
 import type { FindingKind } from '../../analysis/records.ts';
 import { baseName } from '../../analysis/units.ts';
 import { findingsDigest, storedConflicts } from '../../db/confirmations.ts';
 import { openDatabase } from '../../db/database.ts';
 import { processOf } from '../../db/ids.ts';
+import { noSuchRanks } from '../../db/job.ts';
 import { processOrigins } from '../../db/kept-logs.ts';
 import type { FindingSideView, FindingView } from '../../db/queries/trace-source.ts';
 import { readKeptLog } from '../analyse/read-kept-log.ts';
@@ -36,9 +38,22 @@ const placeOf = ({ site, operation }: FindingSideView) =>
 export const titleOf = ({ kind, earlier, later }: FindingView): string =>
   `${kind}, ${placeOf(earlier)} and ${placeOf(later)}`;
 
-export async function makePlan({ source, databasePath }: OpenTrace, limitMs = DEFAULT_LIMIT_MS): Promise<Planned> {
-  const { title: name } = await source.overview();
-  const findings = (await source.findings()).filter(({ severity }) => severity !== 'advice');
+export async function makePlan(
+  { source, databasePath }: OpenTrace,
+  limitMs = DEFAULT_LIMIT_MS,
+  ranks?: Ranks,
+): Promise<Planned> {
+  const { title: name, processes } = await source.overview();
+  const chosen = new Set(processes.filter(({ rank }) => !ranks || hasRank(ranks, rank)).map(({ id }) => id));
+  if (ranks && chosen.size === 0)
+    throw noSuchRanks(
+      name,
+      ranks,
+      processes.flatMap(({ rank }) => rank ?? []),
+    );
+  const findings = (await source.findings()).filter(
+    (finding) => finding.severity !== 'advice' && finding.processes.some((id) => chosen.has(id)),
+  );
   const orderable = findings.filter(({ kind }) => ORDERABLE.includes(kind)).slice(0, MAX_TARGETS);
   const db = openDatabase(databasePath, name);
   try {

@@ -4,7 +4,7 @@ import { agentLogFormat } from '../../collector/agent-log/format.ts';
 import { FORMATS } from '../../collector/formats/index.ts';
 import { NothingRecorded } from '../../collector/input-error.ts';
 import { readTraceFile, type ReadOptions } from '../../collector/read-trace.ts';
-import type { Connection } from '../../db/database.ts';
+import { createDatabase, type Connection } from '../../db/database.ts';
 import { ingest, processCount, type IngestOptions } from '../../db/ingest.ts';
 import { groupByCause } from '../analyse/group-by-cause.ts';
 import { importLongLog } from './import-long-log.ts';
@@ -41,4 +41,25 @@ export async function importFile(
   await groupByCause(writer, (id) => ({ db, process: id }), options.signal);
   writer.finish();
   return nothingRecorded;
+}
+
+/** `fault` is what is wrong with the file, whose database is then of no use. */
+export type PartOutcome = { nothingRecorded: string | null } | { fault: string };
+
+/** Imports one file of several into a database of its own. */
+export async function importPart(
+  input: string,
+  output: string,
+  options: ReadOptions & ImportMethod,
+): Promise<PartOutcome> {
+  const db = createDatabase(output);
+  try {
+    return { nothingRecorded: await importFile(db, input, options) };
+  } catch (error) {
+    // A thread's error keeps its name but not its class.
+    if (error instanceof Error && error.name === 'InputError') return { fault: error.message };
+    throw error;
+  } finally {
+    db.close();
+  }
 }

@@ -2,21 +2,25 @@ import { rmSync } from 'node:fs';
 import { availableParallelism, totalmem } from 'node:os';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { hasMagic } from '../../collector/agent-log/header.ts';
+import { hasRank, type Ranks } from '../../analysis/job/ranks.ts';
 import { sumOf } from '../../analysis/sum.ts';
 import { InputError } from '../../collector/input-error.ts';
 import { InputFile } from '../../collector/input-file.ts';
 import { listInputs, type Listing } from '../../collector/read-trace.ts';
 import { sealDatabase } from '../../db/checksum.ts';
 import { compareProcesses } from '../../db/compare-processes.ts';
-import { createDatabase, isWriteFailure, type Connection } from '../../db/database.ts';
+import { createDatabase, isWriteFailure, readDatabase, type Connection } from '../../db/database.ts';
 import { addNotice, processCount, setTitle, type IngestOptions } from '../../db/ingest.ts';
+import { addUnread, copyRanks, noSuchRanks, type UnreadFile } from '../../db/job.ts';
+import { hasJournals } from '../../db/journals.ts';
 import { appendDatabase } from '../../db/merge.ts';
 import { skippedNotices } from '../../db/queries/skipped.ts';
+import { arrangeProcesses } from '../../db/write/arrange.ts';
 import { checkOutput } from './check-output.ts';
-import { isDatabase, usableDatabase } from './database-input.ts';
-import { importFile } from './import-file.ts';
-import { importInParallel, type PoolJob } from './import-pool.ts';
+import { usableDatabase } from './database-input.ts';
+import { importFile, type PartOutcome } from './import-file.ts';
+import { importParts, type PoolJob } from './import-pool.ts';
+import { asDamaged, describeFile, logsLeftOut, type JobFile } from './job-files.ts';
 import type { WorkOptions } from '../progress.ts';
 import { replaceFile } from '../output-file.ts';
 import type { Scratch } from '../scratch.ts';
@@ -26,6 +30,10 @@ export interface ImportOptions extends WorkOptions, IngestOptions {
   threads?: number;
   /** By default the name of the first path. */
   title?: string;
+  /** Keeps only these. */
+  ranks?: Ranks;
+  /** Fails on a damaged file, where the rest of the job would be kept without it. */
+  whole?: boolean;
 }
 
 const MAX_THREADS = 8;
@@ -35,71 +43,117 @@ const MEMORY_PER_THREAD = 768 << 20;
 const MIN_BYTES_FOR_THREADS = 8 << 20;
 /** The same, for analysing an agent log on one thread and storing it on another. */
 const MIN_BYTES_FOR_TWO_THREADS = 1 << 20;
+/** A file costs about this much reading, however small it is. */
+const BYTES_OF_A_FILE = 256 << 10;
 
-const totalSize = (files: InputFile[]) => sumOf(files, ({ size }) => size);
+const totalSize = (files: JobFile[]) => sumOf(files, ({ size }) => size);
 
 export function titleOf(paths: readonly string[]): string {
   const first = path.basename(path.resolve(paths[0] ?? ''));
   return paths.length > 1 ? `${first} and ${paths.length - 1} more` : first;
 }
 
-function threadsFor(traces: InputFile[], wanted: number | undefined): number {
+function threadsFor(traces: JobFile[], wanted: number | undefined): number {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   const affordable = Math.min(availableParallelism(), Math.floor(memory / MEMORY_PER_THREAD), MAX_THREADS);
-  const worthwhile = totalSize(traces) < MIN_BYTES_FOR_THREADS ? 1 : affordable;
+  const worthwhile = totalSize(traces) + traces.length * BYTES_OF_A_FILE < MIN_BYTES_FOR_THREADS ? 1 : affordable;
   return Math.min(wanted ?? worthwhile, traces.length);
 }
 
-function takesTwoThreads(file: InputFile, filesAtOnce: number, wanted: number | undefined): boolean {
+function takesTwoThreads(file: JobFile, filesAtOnce: number, wanted: number | undefined): boolean {
   const worthwhile = file.size < MIN_BYTES_FOR_TWO_THREADS ? 1 : availableParallelism();
-  return hasMagic(file.head) && (wanted ?? worthwhile) >= 2 * filesAtOnce;
+  return file.isLog && (wanted ?? worthwhile) >= 2 * filesAtOnce;
 }
 
-async function fill(db: Connection, files: InputFile[], scratch: Scratch, options: ImportOptions): Promise<void> {
+/** Adds the files in order. Resolves to those that held nothing, and those that are damaged. */
+async function addFiles(db: Connection, files: JobFile[], scratch: Scratch, options: ImportOptions) {
   const { signal, findingsOnly } = options;
   const threads = threadsFor(
-    files.filter((file) => !isDatabase(file)),
+    files.filter((file) => !file.isDatabase),
     options.threads,
   );
   const total = totalSize(files);
   let done = 0;
-  const jobs = files.map((file, index): PoolJob & { file: InputFile } => {
+  const jobs = files.map((file, index): PoolJob & { file: JobFile } => {
     let counted = 0;
     const onProgress = (bytesRead: number) => {
       done += bytesRead - counted;
       counted = bytesRead;
       options.onProgress?.({ done, total });
     };
-    return {
-      file,
-      input: file.path,
-      output: path.join(scratch.path, `part-${index}`),
-      method: { findingsOnly, twoThreads: takesTwoThreads(file, threads, options.threads) },
-      onProgress,
-      nothingRecorded: null,
-    };
+    const method = { findingsOnly, twoThreads: takesTwoThreads(file, threads, options.threads) };
+    return { file, input: file.path, output: path.join(scratch.path, `part-${index}`), method, onProgress };
   });
-  const traces = jobs.filter(({ file }) => !isDatabase(file));
-  if (threads > 1) await importInParallel(traces, threads, signal);
+  const parts = importParts(
+    jobs.filter(({ file }) => !file.isDatabase),
+    threads,
+    signal,
+  );
+  const empty: { input: string; line: string }[] = [];
+  const damaged: (UnreadFile & { fault: string })[] = [];
 
-  for (const job of jobs) {
-    const { file, input, output, method, onProgress } = job;
-    if (isDatabase(file)) appendDatabase(db, await usableDatabase(file, () => output, { signal }), input);
-    else if (threads > 1) appendDatabase(db, output, input);
-    else job.nothingRecorded = await importFile(db, input, { ...method, signal, onProgress });
-    rmSync(output, { force: true });
-    onProgress(file.size);
-    // Lets a Ctrl-C or a cancel through.
-    await setImmediate();
-    signal?.throwIfAborted();
+  async function add({ file, input, output, method, onProgress }: (typeof jobs)[number]): Promise<PartOutcome> {
+    if (file.isDatabase) {
+      appendDatabase(db, await usableDatabase(await InputFile.open(input), () => output, { signal }), input);
+      return { nothingRecorded: null };
+    }
+    if (jobs.length === 1) return { nothingRecorded: await importFile(db, input, { ...method, signal, onProgress }) };
+    const outcome: PartOutcome = (await parts.next()).value;
+    if (!('fault' in outcome)) appendDatabase(db, output, input);
+    return outcome;
   }
 
+  try {
+    for (const job of jobs) {
+      const outcome = await add(job);
+      if ('fault' in outcome) {
+        const unread = options.whole ? null : asDamaged(job.file, outcome.fault);
+        if (!unread) throw new Error(outcome.fault);
+        damaged.push({ ...unread, fault: outcome.fault });
+      } else if (outcome.nothingRecorded) empty.push({ input: job.input, line: outcome.nothingRecorded });
+      rmSync(job.output, { force: true });
+      job.onProgress(job.file.size);
+      // Lets a Ctrl-C or a cancel through.
+      await setImmediate();
+      signal?.throwIfAborted();
+    }
+  } finally {
+    await parts.return(undefined);
+  }
+  return { empty, damaged };
+}
+
+async function fill(db: Connection, files: JobFile[], scratch: Scratch, options: ImportOptions): Promise<void> {
+  const { empty, damaged } = await addFiles(db, files, scratch, options);
+  const failure = damaged[0]?.fault ?? empty[0]?.line;
+  if (failure !== undefined && processCount(db) === 0) throw new Error(failure);
+  arrangeProcesses(db);
   compareProcesses(db);
-  const empty = jobs.flatMap(({ input, nothingRecorded: line }) => (line === null ? [] : { input, line }));
-  if (empty[0] && processCount(db) === 0) throw new Error(empty[0].line);
+  addUnread(db, damaged);
   const reasons = empty.map(({ input, line }) => ({ name: input, reason: line.replace(`${input}: `, '') }));
   for (const notice of skippedNotices(reasons)) addNotice(db, notice);
 }
+
+/** Writes a new database in the scratch folder, which is of no use if `write` fails. */
+async function draftIn(
+  scratch: Scratch,
+  name: string,
+  write: (draft: string) => void | Promise<void>,
+): Promise<string> {
+  const draft = path.join(scratch.path, name);
+  try {
+    await write(draft);
+  } catch (error) {
+    throw isWriteFailure(error)
+      ? new InputError(path.dirname(scratch.path), `cannot write there: ${error.message}`)
+      : error;
+  }
+  return draft;
+}
+
+/** A copy of a checked database, with only some ranks. */
+export const draftOfRanks = (database: string, name: string, ranks: Ranks, scratch: Scratch): Promise<string> =>
+  draftIn(scratch, 'ranks.memlane', (draft) => copyRanks(database, name, ranks, draft));
 
 /** Writes the database of some traces to a new file, which is of no use if this fails. */
 export async function buildDatabase(
@@ -108,24 +162,37 @@ export async function buildDatabase(
   options: ImportOptions,
   listed: Listing,
 ): Promise<string> {
-  const files: InputFile[] = [];
-  for (const file of listed.files) files.push(await InputFile.open(file));
-  const draft = path.join(scratch.path, 'trace.memlane');
-  let db: Connection | undefined;
-  try {
-    db = createDatabase(draft);
-    setTitle(db, options.title ?? titleOf(paths));
-    await fill(db, files, scratch, options);
-    for (const notice of skippedNotices(listed.skipped)) addNotice(db, notice);
-    sealDatabase(db);
-  } catch (error) {
-    throw isWriteFailure(error)
-      ? new InputError(path.dirname(scratch.path), `cannot write there: ${error.message}`)
-      : error;
-  } finally {
-    db?.close();
-  }
-  return draft;
+  const files: JobFile[] = [];
+  for (const file of listed.files) files.push(await describeFile(file));
+  const build = (some: JobFile[]) =>
+    draftIn(scratch, 'trace.memlane', async (draft) => {
+      rmSync(draft, { force: true });
+      const db = createDatabase(draft);
+      try {
+        setTitle(db, options.title ?? titleOf(paths));
+        await fill(db, some, scratch, options);
+        addUnread(db, await logsLeftOut(listed.files));
+        for (const notice of skippedNotices(listed.skipped)) addNotice(db, notice);
+        sealDatabase(db);
+      } finally {
+        db.close();
+      }
+    });
+  const { ranks } = options;
+  if (!ranks) return build(files);
+
+  const name = paths.join(', ');
+  const wanted = files.filter(({ rank, rankIsCertain }) => rank === null || !rankIsCertain || hasRank(ranks, rank));
+  if (wanted.length === 0)
+    throw noSuchRanks(
+      name,
+      ranks,
+      files.flatMap(({ rank }) => rank ?? []),
+    );
+  let draft = await build(wanted);
+  // A race between two ranks shows only with both.
+  if (wanted.length < files.length && readDatabase(draft, name, hasJournals)) draft = await build(files);
+  return draftOfRanks(draft, name, ranks, scratch);
 }
 
 /** Imports files, folders and databases as one trace. `output` appears whole or not at all. */

@@ -1,7 +1,6 @@
 // Imports one file at a time, each into a database of its own.
 import { parentPort } from 'node:worker_threads';
-import { createDatabase } from '../../db/database.ts';
-import { importFile, type ImportMethod } from './import-file.ts';
+import { importPart, type ImportMethod, type PartOutcome } from './import-file.ts';
 
 export interface ImportJob {
   input: string;
@@ -9,13 +8,12 @@ export interface ImportJob {
   method: ImportMethod;
 }
 
-export type WorkerMessage = { bytesRead: number } | { nothingRecorded: string | null };
+export type WorkerMessage = { bytesRead: number } | PartOutcome;
 
 const post = (message: WorkerMessage) => parentPort!.postMessage(message);
 
-// A failure is left unhandled, which ends the thread and hands its error to the pool.
+// Any other failure than a file's is left unhandled, which ends the thread and hands its error to the pool.
 parentPort!.on('message', async ({ input, output, method }: ImportJob) => {
-  const db = createDatabase(output);
   const onProgress = (bytesRead: number) => post({ bytesRead });
-  post({ nothingRecorded: await importFile(db, input, { ...method, onProgress }).finally(() => db.close()) });
+  post(await importPart(input, output, { ...method, onProgress }));
 });

@@ -1,4 +1,5 @@
 import { readdirSync, rmSync } from 'node:fs';
+import type { Ranks } from '../../analysis/job/ranks.ts';
 import { maskSecrets } from '../../analysis/secrets.ts';
 import { checkOutput } from '../import/check-output.ts';
 import { importTraces } from '../import/import-traces.ts';
@@ -11,6 +12,8 @@ export interface RecordOptions extends Limits {
   output?: string;
   deep?: boolean;
   racecheck?: boolean;
+  /** Keeps only these. */
+  ranks?: Ranks;
 }
 
 /** A front end's part in a recording. */
@@ -34,7 +37,7 @@ const NOTHING_RECORDED = 2;
 /** The logs are removed only once the database holds all that they can give. */
 export async function record(
   command: string[],
-  { output: named, ...options }: RecordOptions,
+  { output: named, ranks, ...options }: RecordOptions,
   { waitFor, withProgress }: RecordSteps,
 ): Promise<Recorded> {
   if (named) await checkOutput(named);
@@ -46,7 +49,9 @@ export async function record(
       removeLogs();
       return { status: status || NOTHING_RECORDED, output: null, unresolvedLogs: null };
     }
-    await withProgress((progress) => importTraces([logDir], output, { ...progress, title: maskSecrets(command) }));
+    await withProgress((progress) =>
+      importTraces([logDir], output, { ...progress, title: maskSecrets(command), ranks, whole: true }),
+    );
     const unresolved = readdirSync(logDir).some((name) => name.endsWith('.lookups'));
     if (!unresolved) removeLogs();
     return { status, output, unresolvedLogs: unresolved ? logDir : null };

@@ -13,7 +13,7 @@ function part(name: string, gzipped: Buffer): string {
 }
 
 /** A report, given its gzipped database. Its policy lets it run only its own script and style, and load nothing. */
-export function reportPage(title: string, insights: unknown): (database: Buffer) => string {
+export function reportPage(title: string, insights: unknown, comparison: unknown): (database: Buffer) => string {
   const script = asset('page.js').toString();
   const style = asset('page.css').toString();
   const policy = [
@@ -42,6 +42,7 @@ export function reportPage(title: string, insights: unknown): (database: Buffer)
 ${part('worker', gzipSync(asset('worker.js')))}
 ${part('sqlite', gzipSync(asset('sqlite3.wasm')))}
 ${part('insights', gzipSync(JSON.stringify(insights)))}
+${part('comparison', gzipSync(JSON.stringify(comparison)))}
 `;
   return (database) => `${start}${part('database', database)}\n</body>\n</html>\n`;
 }

@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { InputError } from '../../collector/input-error.ts';
 import { InputFile } from '../../collector/input-file.ts';
+import type { Driver } from '../../db/queries/driver.ts';
 import { createInsights } from '../../db/queries/insights/create-insights.ts';
+import type { Profile } from '../../db/queries/insights/insights.ts';
 import { precomputeInsights } from '../../db/queries/insights/stored-insights.ts';
 import { copyToShare } from '../../db/copy/copy.ts';
 import { Stripper, type StripOptions } from '../../db/copy/stripper.ts';
@@ -17,6 +19,8 @@ const BASE64_GROWTH = 4 / 3;
 
 export interface ReportOptions extends StripOptions {
   maxBytes?: number;
+  /** A run to compare with, of which the report keeps what each line holds at the peak, and the findings. */
+  earlier?: Driver;
 }
 
 export interface WrittenReport {
@@ -34,11 +38,18 @@ export async function checkReportOutput(output: string, inputs: readonly string[
     throw new InputError(output, 'it exists and is not an HTML file, so it is left alone');
 }
 
+async function earlierProfile(driver: Driver, stripper: Stripper, otherTitle: string): Promise<Profile> {
+  const profile = await createInsights(driver).profile({ at: 'peak' });
+  const stripped = stripper.forTrace(driver).value(profile);
+  const isAmbiguous = stripped.title === stripper.value(otherTitle, 'title');
+  return isAmbiguous ? { ...stripped, title: `the earlier ${stripped.title}` } : stripped;
+}
+
 /** Reads the trace through its one open handle, so it may be replaced or removed meanwhile. */
 export async function writeReport(
   { databasePath, source, driver }: Omit<OpenTrace, 'close'>,
   output: string,
-  { maxBytes = MAX_REPORT_BYTES, ...strip }: ReportOptions = {},
+  { maxBytes = MAX_REPORT_BYTES, earlier, ...strip }: ReportOptions = {},
 ): Promise<WrittenReport> {
   const before = fileVersion(databasePath);
   await checkReportOutput(output);
@@ -50,6 +61,7 @@ export async function writeReport(
   const page = reportPage(
     stripper.value(title, 'title'),
     stripper.value(await precomputeInsights(createInsights(driver))),
+    earlier ? await earlierProfile(earlier, stripper, title) : null,
   );
 
   const room = Math.max(maxBytes - Buffer.byteLength(page(Buffer.alloc(0))), 0) / BASE64_GROWTH;

@@ -13,7 +13,7 @@ import { type Ingest, ingest } from '../../db/ingest.ts';
 import { createNodeDriver } from '../../db/node-driver.ts';
 import { createTraceSource } from '../../db/queries/create-trace-source.ts';
 import type { FindingSideView, TraceSource } from '../../db/queries/trace-source.ts';
-import { judge, type Policy, type Verdict } from '../check/verdict.ts';
+import { judgeHazards, type Accepted, type Hazards } from '../check/hazards.ts';
 import { scratchFolder } from '../scratch.ts';
 import { FollowedProcess } from './followed-process.ts';
 import { type Growth, growthOf } from './growth.ts';
@@ -24,7 +24,7 @@ const FOOTPRINT_POLL_MS = 2;
 
 export interface Stretch {
   /** Null if nothing was found. Only its findings are the stretch's own. */
-  verdict: Verdict | null;
+  verdict: Hazards | null;
   /** If asked for: that of the GPU that grew most, in any one process. Null if none is being recorded. */
   growth: Growth | null;
 }
@@ -36,7 +36,7 @@ function isRunning(pid: number): boolean {
 export class StretchChecker {
   readonly #folder: string;
   readonly #isOwn: (logName: string) => boolean;
-  readonly #policy: Policy;
+  readonly #policy: Accepted;
   readonly #db: Connection;
   readonly #writer: Ingest;
   readonly #source: TraceSource;
@@ -45,7 +45,7 @@ export class StretchChecker {
   /** Of the stretches that have ended. */
   readonly #names: string[] = [];
 
-  constructor(folder: string, isOwn: (logName: string) => boolean, policy: Policy) {
+  constructor(folder: string, isOwn: (logName: string) => boolean, policy: Accepted) {
     const file = path.join(scratchFolder().path, 'stretches.memlane');
     this.#folder = folder;
     this.#isOwn = isOwn;
@@ -73,7 +73,7 @@ export class StretchChecker {
     const analysers = this.#writer.processes.map(({ analyser }) => analyser);
     const hasFindings = analysers.some((analyser) => analyser.hasHazards);
     if (hasFindings || measure) this.#writer.preview();
-    const verdict = hasFindings ? await judge(this.#source, this.#policy) : null;
+    const verdict = hasFindings ? await judgeHazards(this.#source, this.#policy) : null;
     const growth = measure ? await this.#greatestGrowth() : null;
     for (const analyser of analysers) analyser.forgetHazards();
     this.#names.push(name);
@@ -81,13 +81,13 @@ export class StretchChecker {
   }
 
   /** What is left: the findings that no stretch gave, and all that was not seen. Null if nothing was recorded. */
-  async finish(): Promise<Verdict | null> {
+  async finish(): Promise<Hazards | null> {
     await this.#catchUp();
     for (const log of this.#logs.values()) if (log.pid && !isRunning(log.pid)) log.finish();
     if (this.#processes.length === 0) return null;
     this.#writer.finish();
     compareProcesses(this.#db);
-    return judge(this.#source, this.#policy);
+    return judgeHazards(this.#source, this.#policy);
   }
 
   /** The name of the stretch in which one side of a finding took place. */

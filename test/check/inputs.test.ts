@@ -50,8 +50,11 @@ it('lists every file of a folder that it did not read', async () => {
   ]);
 });
 
-it('refuses by name a rank whose log it cannot unpack', async () => {
-  await expect(check(cleanRunWith({ 'rank1.mlog.bz2': 'BZh91AY&SY' }))).rejects.toThrow(/rank1\.mlog\.bz2: .*bzip2/);
+it('is incomplete without a rank whose log it cannot unpack', async () => {
+  expect(await check(cleanRunWith({ 'rank1.mlog.bz2': 'BZh91AY&SY' }))).toMatchObject({
+    exitCode: 3,
+    job: { damaged: [{ rank: 1, cause: expect.stringContaining('bzip2') }] },
+  });
 });
 
 it.each([

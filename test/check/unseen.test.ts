@@ -41,7 +41,14 @@ function doubtful({ questions = 1, shift = 0, cutShort = '', race = false } = {}
 }
 
 const traceOf = async (...ranks) => [
-  (await traceFromProcesses(ranks.map((events, rank) => ({ info: { rank }, events })))).databasePath,
+  (
+    await traceFromProcesses(
+      ranks.map((events, rank) => ({
+        info: { rank },
+        events: [{ type: 'job' as const, worldSize: ranks.length }, ...events],
+      })),
+    )
+  ).databasePath,
 ];
 
 function printed(verdict): string {
@@ -208,7 +215,7 @@ describe('a database of version 1', () => {
   function withNotes(...notes: [kind: string, text: string][]) {
     const db = new Database(file('old.memlane', VERSION_1));
     db.exec(
-      `DELETE FROM _finding; DELETE FROM _note; UPDATE _process SET sees = json_set(sees, '$.accesses', json('true'))`,
+      `DELETE FROM _finding; DELETE FROM _note; DELETE FROM _oom; UPDATE _process SET sees = json_set(sees, '$.accesses', json('true'))`,
     );
     for (const note of notes) db.prepare('INSERT INTO _note (kind, text) VALUES (?, ?)').run(...note);
     db.close();

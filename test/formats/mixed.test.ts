@@ -74,7 +74,7 @@ describe('BFC dumps without labels', () => {
 
   it('hold MaxInUse against a budget', async () => {
     const log = [fileOf(BFC_LOG.replace('MaxInUse:   2304', 'MaxInUse:   3000'))];
-    expect((await check(log, { maxAllocated: 3000, allowPartial: true })).exitCode).toBe(0);
+    expect((await check(log, { maxAllocated: 3000, allowPartial: true })).overBudget).toEqual([]);
     expect(await check(log, { maxAllocated: 2999, allowPartial: true })).toMatchObject({
       exitCode: 1,
       overBudget: [{ peakBytes: 3000 }],

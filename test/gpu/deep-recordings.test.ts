@@ -2,7 +2,15 @@
 import { describe, expect, it } from 'vitest';
 import { verdictJson } from '../../cli/check/json.ts';
 import { check } from '../../service/check/check.ts';
-import { DEEP_KINDS, faultsOfCorrectRun, faultsOfHiddenTwin, keptRecording, stem, WORKLOADS } from './expectations.ts';
+import {
+  endsAtOom,
+  DEEP_KINDS,
+  faultsOfCorrectRun,
+  faultsOfHiddenTwin,
+  keptRecording,
+  stem,
+  WORKLOADS,
+} from './expectations.ts';
 
 async function replay(name: string, deep: boolean) {
   const verdict = await check([keptRecording(name, deep)]);
@@ -20,8 +28,8 @@ describe.each([
 });
 
 it.each(Object.keys(WORKLOADS))('%s raises no alarm under --deep', async (name) => {
-  const { findings, unseen, exitCode } = await replay(name, true);
+  const { findings, unseen, exitCode, job } = await replay(name, true);
   expect(faultsOfCorrectRun(findings)).toEqual([]);
   expect(unseen.filter(({ remedy }) => remedy.includes('--deep'))).toEqual([]);
-  if (/^(?:train|transformers|resnet)/.test(name)) expect(exitCode).toBe(0);
+  if (/^(?:train|transformers|resnet)/.test(name)) expect(exitCode).toBe(endsAtOom(name, job) ? 1 : 0);
 });

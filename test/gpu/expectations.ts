@@ -1,6 +1,7 @@
 // What the recording of each twin and workload has to show.
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import type { Job } from '../../analysis/job/job.ts';
 
 export const CASES = path.join(import.meta.dirname, 'cases');
 const kindsIn = (file: string): Record<string, string> => JSON.parse(readFileSync(path.join(CASES, file), 'utf8'));
@@ -146,3 +147,7 @@ export function keptRecording(name: string, deep = false): string {
   const folder = name in EXAMPLES ? `../../examples/${EXAMPLES[name]}` : `../fixtures/recordings/${name}`;
   return path.resolve(import.meta.dirname, folder);
 }
+
+/** `train.py oom` catches its error and stops, which only a log with the exit status tells from dying of it. */
+export const endsAtOom = (name: string, { outOfMemory }: Job): boolean =>
+  name === 'train.oom' && outOfMemory[0]!.exitStatus === null;

@@ -7,6 +7,7 @@ import { check } from '../../service/check/check.ts';
 import { HOST } from '../../analysis/events.ts';
 import { temporaryFolder } from '../support/traces.ts';
 import {
+  endsAtOom,
   faultsOfBadTwin,
   faultsOfCorrectRun,
   keptRecording,
@@ -45,7 +46,7 @@ const CURES = {
 const LEAVE_QUESTIONS = `cub_reader_event_overwritten cuda_libraries cupy_worker_thread cupyx_three_analyses
   driver_tour end_pointers_touch_neighbours flex_attention_masked_cache forked_graph_updates
   halo_exchange interleaved_view_writers jax.bfc mapped_completion_flag operator_mix
-  ping_pong_frames shared_tensor_processes shared_weights_two_streams smem_async_race
+  ping_pong_frames shared_tensor_processes shared_weights_two_streams
   sorted_shards threads_share_chunks triton_optional_statistics`.split(/\s+/);
 
 describe.each(Object.keys(KINDS))('%s', (file) => {
@@ -64,10 +65,11 @@ describe.each(Object.keys(KINDS))('%s', (file) => {
 
 describe.each(Object.keys(WORKLOADS))('%s', (name) => {
   it('raises no alarm', async () => {
-    const { findings, exitCode, notChecked, unseen } = await replay(name);
+    const { findings, exitCode, notChecked, unseen, job } = await replay(name);
     expect(faultsOfCorrectRun(findings)).toEqual([]);
-    expect(exitCode).toBe(LEAVE_QUESTIONS.includes(name) ? 3 : 0);
-    if (/^(?:train|transformers|timm|resnet)/.test(name)) expect(unseen.length).toBeLessThanOrEqual(3);
+    expect(exitCode).toBe(endsAtOom(name, job) ? 1 : LEAVE_QUESTIONS.includes(name) ? 3 : 0);
+    const aboutWork = unseen.filter(({ kind }) => kind !== 'unknown-world-size');
+    if (/^(?:train|transformers|timm|resnet)/.test(name)) expect(aboutWork.length).toBeLessThanOrEqual(3);
     if (name === 'jax.async') expect(notChecked.join()).toContain("XLA's pinned pool");
     if (name === 'jax.bfc') expect(notChecked.join()).toMatch(/iB in an opaque pool/);
   });

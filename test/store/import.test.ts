@@ -101,7 +101,7 @@ describe.each([1, 2])('on %i threads', (threads) => {
     const before = readFileSync(output);
 
     const cut = fileOf(readFileSync(OOM).subarray(0, 9000), 'cut.pickle');
-    await expect(importTraces([PLAIN, cut], output, { threads })).rejects.toThrow(cut);
+    await expect(importTraces([PLAIN, cut], output, { threads, whole: true })).rejects.toThrow(cut);
     const cancel = new AbortController();
     const options = { threads, signal: cancel.signal, onProgress: () => cancel.abort(new Error('cancelled')) };
     await expect(importTraces([PLAIN, OOM], output, options)).rejects.toThrow('cancelled');

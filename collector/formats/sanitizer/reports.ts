@@ -60,7 +60,11 @@ function shortName(signature: string): string {
     .at(-1)!;
 }
 
+const HARMLESS = 'a harmless hazard';
+
 export class Reports {
+  /** Whether the output is known to be racecheck's. A clean run's XML does not say. */
+  fromRacecheck = false;
   private readonly stacks = new StackTable();
   private readonly events: SanitizerEvent[] = [];
   private readonly races = new Map<string, { race: Race; hazards: number; summarised: number }>();
@@ -68,7 +72,8 @@ export class Reports {
 
   /** With `--racecheck-report all` each race is told twice, as hazards and as their analysis. */
   addRace(race: Race): void {
-    if (race.level === 'info') return this.addOther('a harmless hazard');
+    this.fromRacecheck = true;
+    if (race.level === 'info') return this.addOther(HARMLESS);
     const place = ({ direction, frames: [frame] }: DeviceAccess) =>
       `${direction} ${frame?.line ? `${basename(frame.file)}:${frame.line}` : frame?.function}`;
     const key = [place(race.first), place(race.second)].sort().join();
@@ -131,7 +136,11 @@ export class Reports {
 
   emit(input: Input, open: OpenProcess, format: string, complete: boolean, writer?: Writer): void {
     const events = [...this.events, ...[...this.races.values()].map((entry) => this.raceEvent(entry))];
-    const known = { startsMidRun: false, sees: { stacks: !this.stacks.isEmpty } };
+    const known = {
+      startsMidRun: false,
+      ...(this.fromRacecheck && { racecheck: true }),
+      sees: { stacks: !this.stacks.isEmpty },
+    };
     const emit = open(processInfo(input, format, known, writer));
     this.stacks.declare(emit);
     for (const event of events) emit(event);
@@ -139,6 +148,10 @@ export class Reports {
       const text = `Memlane has no finding for ${this.others.length} of compute-sanitizer's reports. The first is: ${this.others[0]}`;
       emit({ type: 'note', kind: 'not-checked', text });
     }
+    // Such as a program that failed, or a kernel that could not be watched.
+    const trouble = this.fromRacecheck && this.others.find((title) => title !== HARMLESS);
+    if (trouble)
+      emit({ type: 'note', kind: 'cut-short', text: `racecheck may not have seen the whole run: ${trouble}` });
     if (!complete)
       emit({ type: 'note', kind: 'cut-short', text: "compute-sanitizer's output ends before the run did." });
   }

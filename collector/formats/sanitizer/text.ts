@@ -32,6 +32,7 @@ class Output {
   add(line: string): void {
     const text = PREFIXED.exec(line)?.[1]?.trimEnd();
     if (!text || NOT_A_REPORT.test(text)) return;
+    if (text.startsWith('RACECHECK SUMMARY')) this.reports.fromRacecheck = true;
     // Where processes share a log without labels, another's summary may fall inside a record.
     if (SUMMARY.test(text)) return void (this.complete = true);
     if (!/^\s/.test(text)) {

@@ -1,4 +1,5 @@
 // The output of compute-sanitizer --xml.
+import { basename } from 'node:path';
 import { SaxesParser } from 'saxes';
 import type { Frame, OpenProcess } from '../../../analysis/events.ts';
 import { formatBytes } from '../../../analysis/units.ts';
@@ -29,6 +30,7 @@ const numberOf = (parent: Element | undefined, name: string) => asSize(Number(te
 
 async function read(input: Input, open: OpenProcess): Promise<void> {
   const reports = new Reports();
+  reports.fromRacecheck = /racecheck/i.test(basename(input.path));
   const parser = new SaxesParser();
   const path: Element[] = [];
   const fault = (cause: string) => new InputError(input.path, `line ${parser.line}: ${cause}`, parser.position);

@@ -1,3 +1,4 @@
+import { judgeJob } from '../../../analysis/allocator/job-verdict.ts';
 import { parseAllocatorSettings } from '../../../analysis/allocator/settings.ts';
 import { type Question, Replayer, whyNotReplayable } from '../../../analysis/allocator/what-if.ts';
 import { explainDevice } from '../../../analysis/explain/device.ts';
@@ -74,7 +75,9 @@ function whatIf(trace: StoredTrace, question: Question): WhatIf {
       replay,
     };
   };
-  return { devices: gpus(trace).map(predict) };
+  const devices = gpus(trace).map(predict);
+  const replayed = devices.flatMap(({ process, device, replay }) => (replay ? { process, device, replay } : []));
+  return { devices, together: replayed.length > 1 ? judgeJob(replayed, question.conf === undefined) : null };
 }
 
 function named(trace: StoredTrace, { process, device, name, totalBytes }: DeviceView): NamedDevice {

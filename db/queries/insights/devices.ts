@@ -26,3 +26,9 @@ export function historyOf(trace: StoredTrace, device: DeviceView): History {
   if (last.device !== device) Object.assign(last, { device, history: undefined });
   return (last.history ??= readHistory(trace, device));
 }
+
+/** The one with the highest live peak; of equals, the first. */
+export function fullestOf(devices: DeviceView[]): DeviceView | undefined {
+  const bytes = (device: DeviceView) => livePeak(device)?.bytes ?? 0;
+  return devices.length > 0 ? devices.reduce((a, b) => (bytes(b) > bytes(a) ? b : a)) : undefined;
+}

@@ -1,5 +1,5 @@
 // The questions that start with "why". Like `TraceSource`, every value survives structured cloning and JSON.
-import type { DevicePredictions, Peaks } from '../../../analysis/allocator/predictions.ts';
+import type { DevicePredictions, JobPredictions, Peaks } from '../../../analysis/allocator/predictions.ts';
 import type { DeviceAnswers } from '../../../analysis/explain/answers.ts';
 import type { Diff, Moment, Profile } from '../../../analysis/explain/profile.ts';
 import type { DeviceSummary } from '../summary.ts';
@@ -40,9 +40,11 @@ export interface DeviceWhatIf extends NamedDevice, Record<keyof Peaks, number | 
 
 export interface WhatIf {
   devices: DeviceWhatIf[];
+  /** One answer for all the GPUs that were replayed; null unless they are several. */
+  together: JobPredictions | null;
 }
 
-/** Without `process` and `device`, all GPUs are summed. */
+/** Without `process` and `device`, it is about the fullest GPU. */
 export interface ProfileRequest extends Partial<DeviceRef> {
   at: Moment;
 }

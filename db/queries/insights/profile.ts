@@ -1,16 +1,43 @@
 // Reduces a trace at one moment to what `diff` compares.
 import { CallSites } from '../../../analysis/explain/call-sites.ts';
 import { findingIdentity } from '../../../analysis/explain/identity.ts';
-import { SiteProfiler } from '../../../analysis/explain/profile-sites.ts';
+import { profileSites } from '../../../analysis/explain/profile-sites.ts';
 import { findLoops } from '../../../analysis/explain/steps.ts';
 import { sumOf } from '../../../analysis/sum.ts';
+import { gapSentences, oomSentences } from '../../../analysis/job/words.ts';
 import { findings } from '../findings.ts';
+import { outOfMemory } from '../job/failures.ts';
+import { lives, members, roster } from '../job/roster.ts';
+import { sharedMemoryChecked } from '../ledger/ledger.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
-import { gpus, historyOf, hosts, livePeak } from './devices.ts';
-import type { Moment, Profile, ProfileRequest } from './insights.ts';
+import { fullestOf, gpus, historyOf, hosts, livePeak } from './devices.ts';
+import type { Moment, Profile, ProfiledSite, ProfileRequest } from './insights.ts';
 import { readAnnotations } from './read-history.ts';
+
+/** What each line holds on one device. */
+export function sitesAt(trace: StoredTrace, device: DeviceView, at: Moment): ProfiledSite[] {
+  if (!livePeak(device)?.bytes) return [];
+  const sites = new CallSites(historyOf(trace, device));
+  return profileSites(sites, timeOf(at, trace, device, sites));
+}
+
+/** A rank that was dumped several times starts as its first dump is written, and ends with its last. */
+function dumpFor(trace: StoredTrace, gpu: DeviceView, at: Moment): DeviceView | undefined {
+  if (at !== 'start' && at !== 'end') return undefined;
+  const dumps = lives(trace)
+    .find((own) => own.some(({ id }) => id === gpu.process))!
+    .flatMap(({ id }) => gpus(trace).filter(({ process, device }) => process === id && device === gpu.device));
+  return dumps.length > 1 ? dumps.at(at === 'start' ? 0 : -1) : undefined;
+}
+
+function pinnedSitesAt(trace: StoredTrace, gpu: DeviceView, at: Moment): ProfiledSite[] {
+  const host = hosts(trace).find(({ process }) => process === gpu.process);
+  if (!host) return [];
+  const isStep = typeof at === 'object' && 'step' in at;
+  return sitesAt(trace, host, isStep ? { time: timeOf(at, trace, gpu, new CallSites(historyOf(trace, gpu))) } : at);
+}
 
 export function profile(trace: StoredTrace, { at, process, device }: ProfileRequest): Profile {
   const { title, processes, duration } = overview(trace);
@@ -22,32 +49,27 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
     throw new Error(`${title}: it ends at ${seconds(duration)}, before ${seconds(at.time)}`);
   }
   const used = chosen.filter((gpu) => livePeak(gpu)?.bytes);
-  const profiler = new SiteProfiler();
-  const times = new Map<number, number>();
-  for (const gpu of used) {
-    const sites = new CallSites(historyOf(trace, gpu));
-    times.set(gpu.process, timeOf(at, trace, gpu, sites));
-    profiler.add(sites, times.get(gpu.process)!);
-  }
-  const pinned = new SiteProfiler();
-  for (const host of hosts(trace)) {
-    const time = times.get(host.process);
-    if (time === undefined) continue;
-    pinned.add(new CallSites(historyOf(trace, host)), at === 'peak' ? livePeak(host)!.time : time);
-  }
-  const sites = profiler.result();
-  const highest = (peaks: (number | undefined)[]) =>
-    peaks.reduce<number | null>((most, bytes) => (bytes === undefined ? most : Math.max(most ?? 0, bytes)), null);
+  const fullest = fullestOf(used);
+  const dump = fullest && process === undefined ? dumpFor(trace, fullest, at) : undefined;
+  const [gpu, moment] = dump ? [dump, 'end' as const] : [fullest, at];
+  const sites = gpu ? sitesAt(trace, gpu, moment) : [];
+  const lifeOf = new Map(lives(trace).flatMap((dumps, index) => dumps.map(({ id }) => [id, index])));
+  const job = { ...roster(trace), outOfMemory: outOfMemory(trace) };
   return {
     title,
-    moment: describe(at),
-    devices: used.length,
+    moment: dump ? `the dump ${members(trace).get(dump.process)!.dump}` : describe(at),
+    process: gpu ? members(trace).get(gpu.process)!.name : null,
+    device: gpu?.device ?? null,
+    devices: new Set(used.map((each) => `${lifeOf.get(each.process)} ${each.device}`)).size,
     bytes: sumOf(sites, (site) => site.bytes),
-    peakAllocatedBytes: highest(chosen.map((gpu) => livePeak(gpu)?.bytes)),
-    peakReservedBytes: highest(chosen.map((gpu) => gpu.peaks.reserved?.bytes)),
-    hazardsChecked: processes.some(({ sees }) => sees.accesses) || findings(trace).length > 0,
+    peakAllocatedBytes: (gpu && livePeak(gpu)?.bytes) ?? null,
+    peakReservedBytes: gpu?.peaks.reserved?.bytes ?? null,
+    hazardsChecked:
+      processes.some(({ sees }) => sees.accesses) || sharedMemoryChecked(trace) || findings(trace).length > 0,
+    outOfMemory: job.outOfMemory.length === 0 ? null : job.outOfMemory[0]!.survived ? 'survived' : 'fatal',
+    warnings: [...oomSentences(job).map(({ message }) => message), ...gapSentences(job)],
     sites,
-    pinnedSites: pinned.result(),
+    pinnedSites: gpu ? pinnedSitesAt(trace, gpu, moment) : [],
     findings: findings(trace)
       .filter((finding) => process === undefined || finding.processes.includes(process))
       .map((finding) => {

@@ -1,6 +1,7 @@
 import type { EvidenceTally } from '../../../analysis/records.ts';
 import { sumOf } from '../../../analysis/sum.ts';
 import { processOf } from '../../ids.ts';
+import { roster } from '../job/roster.ts';
 import { overview } from '../overview.ts';
 import { perTrace, type StoredTrace } from '../stored-trace.ts';
 import type { LedgerView } from '../trace-source.ts';
@@ -24,12 +25,14 @@ function evidence(trace: StoredTrace): EvidenceTally | null {
   };
 }
 
+export const sharedMemoryChecked = ({ driver }: StoredTrace): boolean =>
+  driver.all(`SELECT 1 FROM _unseen WHERE kind = 'racecheck-only' LIMIT 1`).length > 0;
+
 export const ledger = perTrace((trace): LedgerView => {
-  const [entries, tally] = [unseen(trace), evidence(trace)];
+  const seen = { unseen: unseen(trace), evidence: evidence(trace), sharedMemoryChecked: sharedMemoryChecked(trace) };
   return {
-    unseen: entries,
-    evidence: tally,
-    scope: scopeOf(overview(trace), entries, tally),
+    ...seen,
+    scope: scopeOf(overview(trace), seen, roster(trace).chosenRanks),
     olderRules: olderRulesOf(overview(trace)),
   };
 });

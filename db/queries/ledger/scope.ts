@@ -1,10 +1,11 @@
 // The words in which every front says what its verdict covers.
+import { nameRanks, type Ranks } from '../../../analysis/job/ranks.ts';
 import type { EvidenceTally } from '../../../analysis/records.ts';
 import { RULES_VERSION } from '../../../analysis/rules-version.ts';
 import { sumOf } from '../../../analysis/sum.ts';
 import { formatCount, plural } from '../../../analysis/units.ts';
 import { distinct } from '../distinct.ts';
-import type { Overview, UnseenView } from '../trace-source.ts';
+import type { LedgerView, Overview } from '../trace-source.ts';
 
 const GRADES = ['observed', 'declared', 'guessed'] as const;
 const ALWAYS_UNCHECKED = 'what this run did not do';
@@ -17,9 +18,9 @@ function accessesPhrase(evidence: EvidenceTally | null): string {
   return total === 0 ? 'no accesses' : `${plural(total, 'access', 'accesses')} (${parts.join(', ')})`;
 }
 
-function checkedPhrase({ processes, lanes }: Overview, evidence: EvidenceTally | null): string {
+function checkedPhrase({ processes, lanes }: Overview, evidence: EvidenceTally | null): string | null {
   const seeing = new Set(processes.filter(({ sees }) => sees.accesses).map(({ id }) => id));
-  if (seeing.size === 0) return 'no accesses';
+  if (seeing.size === 0) return null;
   const streams = lanes.filter((lane) => seeing.has(lane.process) && lane.stream !== null && lane.operations > 0);
   const share = seeing.size < processes.length ? `${formatCount(seeing.size)} of ` : '';
   return [
@@ -31,9 +32,17 @@ function checkedPhrase({ processes, lanes }: Overview, evidence: EvidenceTally |
     .join(' ');
 }
 
-export function scopeOf(overview: Overview, unseen: UnseenView[], evidence: EvidenceTally | null): string {
-  const subjects = distinct(unseen, ({ kind }) => kind).map(({ subject }) => subject);
-  return `Checked ${checkedPhrase(overview, evidence)}; not checked: ${subjects.join('; ') || ALWAYS_UNCHECKED}.`;
+export function scopeOf(
+  overview: Overview,
+  { unseen, evidence, sharedMemoryChecked }: Pick<LedgerView, 'unseen' | 'evidence' | 'sharedMemoryChecked'>,
+  chosenRanks: Ranks | null,
+): string {
+  const checked = [checkedPhrase(overview, evidence), sharedMemoryChecked && 'races in shared memory'].filter(Boolean);
+  const subjects = [
+    ...(chosenRanks ? [`all but ${nameRanks(chosenRanks)}`] : []),
+    ...distinct(unseen, ({ kind }) => kind).map(({ subject }) => subject),
+  ];
+  return `Checked ${checked.join(', and ') || 'no accesses'}; not checked: ${subjects.join('; ') || ALWAYS_UNCHECKED}.`;
 }
 
 export function olderRulesOf({ olderRules }: Overview): string | null {

@@ -2,9 +2,11 @@ import { UNSEEN_KINDS } from '../../../analysis/records.ts';
 import { sumOf } from '../../../analysis/sum.ts';
 import { processOf, referenced } from '../../ids.ts';
 import { distinct } from '../distinct.ts';
+import { isSanitizer, members } from '../job/roster.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';
 import type { StackFrame, UnseenSite, UnseenView } from '../trace-source.ts';
+import { jobGaps } from './job-gaps.ts';
 import { suppressionLines } from './suppression-lines.ts';
 
 type Entry = Omit<UnseenView, 'suppression'>;
@@ -76,10 +78,9 @@ function withSuppressions(entries: Omit<UnseenView, 'suppression'>[]): UnseenVie
 
 /** A sanitizer's output holds findings and no memory. Beside a recording, it leaves no memory's accesses unknown. */
 function isCovered(trace: StoredTrace, { id, kind }: Entry): boolean {
-  if (kind !== 'no-accesses') return false;
-  const { processes } = overview(trace);
-  const own = processes.find((process) => process.id === processOf(id));
-  return own?.format.startsWith('sanitizer') === true && processes.some(({ sees }) => sees.accesses);
+  if (kind !== 'no-accesses' && kind !== 'racecheck-only') return false;
+  const own = members(trace).get(processOf(id));
+  return own !== undefined && isSanitizer(own) && overview(trace).processes.some(({ sees }) => sees.accesses);
 }
 
 export function unseen(trace: StoredTrace): UnseenView[] {
@@ -93,5 +94,7 @@ export function unseen(trace: StoredTrace): UnseenView[] {
         UNSEEN_KINDS.indexOf(a.kind) - UNSEEN_KINDS.indexOf(b.kind) ||
         order.get(processOf(a.id))! - order.get(processOf(b.id))!,
     );
-  return withSuppressions([...Map.groupBy(ranked, causeOf).values()].map(merged));
+  const stored = withSuppressions([...Map.groupBy(ranked, causeOf).values()].map(merged));
+  const gaps = jobGaps(trace);
+  return [...gaps.filter(({ open }) => open), ...stored, ...gaps.filter(({ open }) => !open)];
 }
