@@ -1,5 +1,4 @@
 import type { Clock } from '../ordering/clock.ts';
-import { sumOf } from '../sum.ts';
 import { AccessIndex, type Query } from './access-index.ts';
 import { CROWDING } from './crowding.ts';
 import { covers, mayConflict, overlaps, type PlacedAccess } from './placed-access.ts';

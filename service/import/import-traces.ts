@@ -41,8 +41,8 @@ const MAX_THREADS = 8;
 const MEMORY_PER_THREAD = 768 << 20;
 /** Below this, starting threads costs more than they save. */
 const MIN_BYTES_FOR_THREADS = 8 << 20;
-/** The same, for analysing an agent log on one thread and storing it on another. */
-const MIN_BYTES_FOR_TWO_THREADS = 1 << 20;
+/** The same, for analysing an agent log on one thread and storing it on another, which compiles the analysis anew. */
+const MIN_BYTES_FOR_TWO_THREADS = 4 << 20;
 /** A file costs about this much reading, however small it is. */
 const BYTES_OF_A_FILE = 256 << 10;
 
