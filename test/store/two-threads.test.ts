@@ -32,7 +32,7 @@ async function storedRows(recording: string, threads: number): Promise<string[]>
 
 async function verdictOf(recording: string, findingsOnly: boolean) {
   const trace = await openTrace([recording], { findingsOnly });
-  return judge(trace).finally(trace.close);
+  return judge(trace, { withPeaks: true }).finally(trace.close);
 }
 
 describe.each(RECORDINGS.map((recording) => [path.basename(recording), recording]))('%s', (_, recording) => {
