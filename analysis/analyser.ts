@@ -98,6 +98,7 @@ export class Analyser {
     const { type } = event;
     this.#sawWork ||= type === 'work' || type === 'graph-launch';
     this.#wasPaused ||= type === 'note' && event.blindSpot === 'paused';
+    this.#sawWork ||= type === 'note' && event.blindSpot === 'forgotten';
     this.#join.push(event);
   }
 

@@ -333,6 +333,7 @@ export const BLIND_SPOTS = [
   'dependent-launch',
   'unread-call',
   'shared-with-process',
+  'forgotten',
 ] as const;
 export type BlindSpot = (typeof BLIND_SPOTS)[number];
 

@@ -234,6 +234,7 @@ export const UNSEEN_KINDS = [
   'no-accesses',
   'never-started',
   'cut-short',
+  'forgotten',
   'unknown-extents',
   'shared-graph-pool',
   'shared-with-process',

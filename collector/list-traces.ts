@@ -32,6 +32,7 @@ const NO_TRACE = 'not a trace that Memlane reads';
 const SECOND_HAND = 'a log or a plot, which is read beside other traces only if it is named';
 const NEVER_SEARCHED: [RegExp, string][] = [
   [/^\./, 'hidden'],
+  [/\.saved$/, "a flight recorder's earlier stretch, which opens only by its own name"],
   [/^node_modules$/, 'installed packages'],
   [/\.memlane(?:-wal|-shm)?$/, 'a database, which opens only by its own name'],
 ];

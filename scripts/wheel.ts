@@ -1,16 +1,34 @@
-// `npm run wheel`: builds dist/memlane-*.whl, which holds all of Memlane but the desktop window.
+// `npm run wheel [-- --portable]`: builds dist/memlane-*.whl, which holds all of Memlane but the desktop window.
 import { spawnSync } from 'node:child_process';
 import { globSync, rmSync, statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { findToolkit } from '../collector/agent/cuda-toolkit.ts';
 import { mustRunNode } from './steps.ts';
 
+const { portable } = parseArgs({ options: { portable: { type: 'boolean' } } }).values;
 const wheels = () => globSync('dist/memlane-*.whl');
 
+function mustRun(program: string, ...args: string[]): void {
+  const { status, error } = spawnSync(program, args, { stdio: 'inherit' });
+  if (error) console.error(`Building the wheel needs ${program}: ${error.message}`);
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+/** Builds the native parts for old systems, and gives build.py's arguments for them. */
+function buildPortable(): string[] {
+  const make = ['-s', `-j${availableParallelism()}`, '-C'];
+  const agent = path.resolve('build/wheel/agent');
+  mustRun('make', ...make, 'collector/agent', 'release', `OUT=${agent}`, `CUDA_HOME=${findToolkit() ?? ''}`);
+  mustRun('make', ...make, 'collector/agent/wheel');
+  return ['--addon=build/wheel/better_sqlite3.node', agent];
+}
+
 mustRunNode('scripts/build.ts');
+const parts = portable ? buildPortable() : ['dist/agent'];
 // One of another version or platform would make `pip install dist/memlane-*.whl` ambiguous.
 for (const stale of wheels()) rmSync(stale);
-const { status, error } = spawnSync('python3', ['collector/agent/wheel/build.py', 'dist/agent', 'dist'], {
-  stdio: 'inherit',
-});
-if (error) console.error(`The wheel is built with python3 and pip: ${error.message}`);
-if (status !== 0) process.exit(status ?? 1);
+mustRun('python3', 'collector/agent/wheel/build.py', ...parts, 'dist');
 for (const wheel of wheels()) console.log(`Wrote ${wheel} (${(statSync(wheel).size / 1e6).toFixed(1)} MB)`);
+if (!portable) console.log('For hosts with an older glibc than its name gives, run `npm run wheel -- --portable`.');

@@ -15,6 +15,7 @@ export class Notes {
 
   add({ kind, text, blindSpot, stack = NO_STACK }: NoteEvent): void {
     if (kind === 'cut-short' || kind === 'opaque-pool') this.#ledger.incomplete(kind, text);
+    else if (blindSpot === 'forgotten') this.#ledger.incomplete(blindSpot, text);
     else if (blindSpot || kind === 'not-checked') this.#ledger.limit(blindSpot ?? 'unread-call', stack, 0, text);
     this.#say(kind, text);
   }

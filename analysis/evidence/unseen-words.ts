@@ -41,6 +41,11 @@ export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
     message: 'The trace ends before the run did.',
     remedy: 'Record again, and let the program finish.',
   },
+  forgotten: {
+    subject: 'the start of the run',
+    message: 'The flight recorder dropped the start of the run.',
+    remedy: 'Raise `--keep-last`, or record a shorter run without it.',
+  },
   'unknown-extents': {
     subject: 'blocks that unordered streams share',
     message:

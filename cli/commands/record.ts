@@ -17,7 +17,7 @@ async function recordCommand(command: string[], { rank, ...options }: RecordOpti
   }
   process.once('exit', sayLastWords);
   try {
-    const { status, output, unresolvedLogs } = await record(
+    const { status, output, stretches, unresolvedLogs } = await record(
       command,
       { ...options, ranks: rank },
       { waitFor, withProgress },
@@ -26,6 +26,7 @@ async function recordCommand(command: string[], { rank, ...options }: RecordOpti
     if (!output) return;
     lastWords = `the recording is in ${output}`;
     await withTrace(output, printCheck, { keepFile: true }).finally(() => console.log(printable(`Wrote ${output}`)));
+    for (const file of stretches) console.log(printable(`Wrote ${file}, with an earlier stretch of the run`));
     if (unresolvedLogs)
       console.log(printable(`The logs are kept in ${unresolvedLogs}, where memlane-run --resolve can add symbols`));
   } finally {
@@ -46,6 +47,7 @@ export function register(program: Command): void {
     .option('--start-after <time>', 'begin this long after a process first uses CUDA, such as 90s or 10m')
     .option('--duration <time>', 'end this long after recording begins')
     .option('--max-size <size>', "end when a process's log reaches this size, such as 2G")
+    .option('--keep-last <size>', "be a flight recorder: keep what is live, and this much of each log's end")
     .option('--paused', 'begin only when the program calls memlane.start()')
     .passThroughOptions()
     .action(recordCommand);

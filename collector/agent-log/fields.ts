@@ -23,6 +23,8 @@ export class Fields {
   /** That of the latest record. */
   time: Time = 0;
   launches = 0;
+  /** Where the log's first chunk starts on the process's clock. Times count from there. */
+  origin = 0;
 
   /** Forgets what earlier records said, as a chunk begins. */
   restart(time: Time, launches: number): void {
@@ -103,7 +105,7 @@ export class Fields {
   }
 
   earlier(): Time {
-    return this.upTo(this.time, 'earlier time');
+    return Math.max(0, this.upTo(this.origin + this.time, 'earlier time') - this.origin);
   }
 
   address(): Address {

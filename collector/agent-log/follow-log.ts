@@ -3,6 +3,7 @@ import type { OpenProcess } from '../../analysis/events.ts';
 import { createDecoder } from './create-decoder.ts';
 import { HEADER_BYTES, parseHeader, type Header } from './header.ts';
 import type { LogDecoder } from './log-decoder.ts';
+import { CHUNK_HEADER_BYTES, startOf } from './v2/chunk.ts';
 
 const PIECE_BYTES = 1 << 20;
 
@@ -19,9 +20,15 @@ async function readAt(file: FileHandle, position: number, length: number): Promi
   return buffer.subarray(0, bytesRead);
 }
 
+/** Where its first chunk starts. That changes only when a flight recorder puts a later stretch in the file's place. */
+function originOf(head: Buffer, { version }: Header): number {
+  const chunk = head.subarray(HEADER_BYTES);
+  return version > 1 && chunk.length === CHUNK_HEADER_BYTES ? startOf(chunk).time : 0;
+}
+
 /** Reads a log that is still being written, perhaps by another machine. */
 export function followLog(path: string, open: OpenProcess): LogFollower {
-  let reading: { decoder: LogDecoder; header: Header } | null = null;
+  let reading: { decoder: LogDecoder; header: Header; origin: number } | null = null;
   let ended = false;
 
   function finish(): void {
@@ -34,11 +41,16 @@ export function followLog(path: string, open: OpenProcess): LogFollower {
     // Opening the file anew makes a network file system refresh it.
     const file = await openFile(path);
     try {
-      const head = await readAt(file, 0, HEADER_BYTES);
+      const head = await readAt(file, 0, HEADER_BYTES + CHUNK_HEADER_BYTES);
       if (head.length < HEADER_BYTES) return;
       const header = parseHeader(path, head);
+      const origin = originOf(head, header);
+      if (reading && reading.origin !== origin) {
+        reading.header = { ...reading.header, ending: 'replaced' };
+        return finish();
+      }
       const decoder = reading?.decoder ?? createDecoder(path, header, open);
-      reading = { decoder, header };
+      reading = { decoder, header, origin };
       while (decoder.wanted < header.committed) {
         const piece = await readAt(file, decoder.wanted, Math.min(PIECE_BYTES, header.committed - decoder.wanted));
         if (ended) return;

@@ -8,7 +8,7 @@ export const agentLogFormat: Format = {
   id: 'agent',
   name: 'Memlane agent log',
   fileNames: /\.mlog$/,
-  companions: /\.mlog\.(?:symbols|lookups)$|^\.sequence-/,
+  companions: /\.mlog\.(?:symbols|lookups|next)$|^\.sequence-/,
   recognises: (input) => hasMagic(input.head),
 
   async read(input, open) {

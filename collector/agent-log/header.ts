@@ -10,8 +10,9 @@ const VERSION_OFFSET = 12;
 const CHECKSUM_OFFSET = 28;
 const STARTS_PAUSED = 1;
 
-const ENDINGS = ['open', 'exit', 'disk-full', 'size-limit', 'duration', 'no-callbacks', 'fault'] as const;
-export type Ending = (typeof ENDINGS)[number];
+const ENDINGS = ['open', 'exit', 'disk-full', 'size-limit', 'duration', 'no-callbacks', 'fault', 'saved'] as const;
+/** No file says `replaced`: whoever follows a flight recorder's log finds that out. */
+export type Ending = (typeof ENDINGS)[number] | 'replaced';
 
 export interface Header {
   version: number;

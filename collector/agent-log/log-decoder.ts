@@ -18,6 +18,8 @@ const WHY_CUT_SHORT: Record<Ending, string | null> = {
   duration: 'it reached --duration',
   'no-callbacks': null,
   fault: 'the agent ran out of memory',
+  saved: 'it was saved while the program ran on',
+  replaced: 'the flight recorder has moved on to a later stretch; open the logs again to see that',
 };
 
 interface Contents {

@@ -18,6 +18,8 @@ export interface Identity {
   machine?: string;
   startsPaused: boolean;
   deep?: boolean;
+  /** How long after the process's origin the log begins. */
+  startsAfterNs?: number;
 }
 
 export function describeProcess(path: string, header: Header, identity: Identity): ProcessInfo {
@@ -30,7 +32,7 @@ export function describeProcess(path: string, header: Header, identity: Identity
     rank: header.rank,
     host: host || null,
     command: command || null,
-    originUnixNs: header.originUnixNs,
+    originUnixNs: header.originUnixNs + BigInt(identity.startsAfterNs ?? 0),
     sees: { ...SEES_EVERYTHING, accesses: header.ending !== 'no-callbacks' },
     levels: 'summed',
     startsMidRun: startsPaused,

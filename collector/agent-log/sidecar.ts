@@ -8,6 +8,8 @@ import { PACKED_SUFFIXES, unpackedName } from '../packing/index.ts';
 import { xz } from '../packing/xz.ts';
 
 export const LOG_SUFFIX = '.mlog';
+/** Of the folders in which a flight recorder keeps earlier stretches of the logs beside them. */
+export const SAVED_SUFFIX = '.saved';
 const MAX_BYTES = 256 << 20;
 const MAX_INLINING = 1000;
 

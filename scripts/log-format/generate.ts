@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { readerModule } from './reader.ts';
+import { scannerHeader } from './scanner.ts';
 import { withTables } from './tables.ts';
 import { enumerationsHeader, recordsHeader } from './writer.ts';
 
@@ -15,6 +16,7 @@ export async function generatedFiles(): Promise<[file: string, content: string][
   return [
     [inProject('collector/agent/src/core/log/enumerations.generated.h'), enumerationsHeader()],
     [inProject('collector/agent/src/core/log/records.generated.h'), recordsHeader()],
+    [inProject('collector/agent/src/core/log/flight/scanner.generated.h'), scannerHeader()],
     [reader, await format(readerModule(), { ...(await resolveConfig(reader)), filepath: reader })],
     [page, withTables(readFileSync(page, 'utf8'))],
   ];

@@ -4,7 +4,7 @@ import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { followLog } from '../../collector/agent-log/follow-log.ts';
 import { agentLogFormat } from '../../collector/agent-log/format.ts';
-import { LOG_SUFFIX } from '../../collector/agent-log/sidecar.ts';
+import { LOG_SUFFIX, SAVED_SUFFIX } from '../../collector/agent-log/sidecar.ts';
 import { asInputError } from '../../collector/input-file.ts';
 import { naturalOrder } from '../../collector/list-traces.ts';
 import { sealDatabase } from '../../db/checksum.ts';
@@ -37,8 +37,8 @@ export interface FollowedLogs {
 export async function logsIn(given: string): Promise<string[]> {
   try {
     const names = await readdir(given, { recursive: true });
-    const logs = names.filter((name) => name.endsWith(LOG_SUFFIX)).sort(naturalOrder);
-    return logs.map((name) => path.join(given, name));
+    const logs = names.filter((name) => name.endsWith(LOG_SUFFIX) && !path.dirname(name).endsWith(SAVED_SUFFIX));
+    return logs.sort(naturalOrder).map((name) => path.join(given, name));
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENOTDIR') return given.endsWith(LOG_SUFFIX) ? [given] : [];

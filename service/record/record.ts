@@ -1,6 +1,8 @@
 import { readdirSync, rmSync } from 'node:fs';
+import path from 'node:path';
 import type { Ranks } from '../../analysis/job/ranks.ts';
 import { maskSecrets } from '../../analysis/secrets.ts';
+import { SAVED_SUFFIX } from '../../collector/agent-log/sidecar.ts';
 import { checkOutput } from '../import/check-output.ts';
 import { importTraces } from '../import/import-traces.ts';
 import type { WithProgress } from '../progress.ts';
@@ -28,6 +30,8 @@ export interface Recorded {
   status: number;
   /** Null if nothing was recorded. The runner has said why. */
   output: string | null;
+  /** The databases of the earlier stretches that a flight recorder saved. */
+  stretches: string[];
   /** The logs' folder, if they are kept because `memlane-run --resolve` can still add their symbols. */
   unresolvedLogs: string | null;
 }
@@ -47,14 +51,23 @@ export async function record(
     const status = await waitFor(startRecording({ ...options, command, logDir }));
     if (!holdsLogs(logDir)) {
       removeLogs();
-      return { status: status || NOTHING_RECORDED, output: null, unresolvedLogs: null };
+      return { status: status || NOTHING_RECORDED, output: null, stretches: [], unresolvedLogs: null };
     }
-    await withProgress((progress) =>
-      importTraces([logDir], output, { ...progress, title: maskSecrets(command), ranks, whole: true }),
-    );
-    const unresolved = readdirSync(logDir).some((name) => name.endsWith('.lookups'));
+    const importLogs = (folder: string, database: string) =>
+      withProgress((progress) =>
+        importTraces([folder], database, { ...progress, title: maskSecrets(command), ranks, whole: true }),
+      );
+    const names = readdirSync(logDir).sort();
+    const unresolved = names.some((name) => name.endsWith('.lookups'));
+    const stretches: string[] = [];
+    for (const name of names.filter((each) => each.endsWith(SAVED_SUFFIX))) {
+      stretches.push(`${output.replace(/\.memlane$/, '')}.${path.basename(name, SAVED_SUFFIX)}.memlane`);
+      await importLogs(path.join(logDir, name), stretches.at(-1)!);
+      if (!unresolved) rmSync(path.join(logDir, name), { recursive: true });
+    }
+    await importLogs(logDir, output);
     if (!unresolved) removeLogs();
-    return { status, output, unresolvedLogs: unresolved ? logDir : null };
+    return { status, output, stretches, unresolvedLogs: unresolved ? logDir : null };
   } catch (error) {
     if (holdsLogs(logDir))
       throw new Error(`${(error as Error).message}; the logs are kept in ${logDir}`, { cause: error });

@@ -9,6 +9,7 @@ export interface Limits {
   startAfter?: string;
   duration?: string;
   maxSize?: string;
+  keepLast?: string;
   paused?: boolean;
 }
 
@@ -43,7 +44,7 @@ const KILL_AFTER_MS = 20_000;
 const LAST_OUTPUT_MS = 200;
 
 function runnerArguments(options: RecordingOptions): string[] {
-  const { logDir, deep, racecheck, planFile, paused, startAfter, duration, maxSize } = options;
+  const { logDir, deep, racecheck, planFile, paused, startAfter, duration, maxSize, keepLast } = options;
   return [
     `--output=${path.resolve(logDir)}`,
     deep && '--deep',
@@ -53,6 +54,7 @@ function runnerArguments(options: RecordingOptions): string[] {
     startAfter && `--start-after=${startAfter}`,
     duration && `--duration=${duration}`,
     maxSize && `--max-size=${maxSize}`,
+    keepLast && `--keep-last=${keepLast}`,
   ].filter((argument) => typeof argument === 'string');
 }
 

@@ -7,11 +7,12 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import type { TraceEvent } from '../../analysis/events.ts';
 import { followLog } from '../../collector/agent-log/follow-log.ts';
 import { HEADER_BYTES } from '../../collector/agent-log/header.ts';
-import { CHUNK_HEADER_BYTES, lengthOf, stateOf } from '../../collector/agent-log/v2/chunk.ts';
+import { CHUNK_HEADER_BYTES, lengthOf, startOf, stateOf } from '../../collector/agent-log/v2/chunk.ts';
 import { TAGS } from '../../collector/agent-log/v2/records.generated.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { notesOf, only } from '../support/events.ts';
 import { describeNeeding } from '../support/needs.ts';
+import { chunksOf, recordsOf, withChunks, withRecords } from './chunks.ts';
 import { buildAgentAndMock, decode, logsIn, newFolder, PROGRAM, removeFolders, runUnderAgent } from './harness.ts';
 
 const SEEDED = { seed: 1 };
@@ -39,37 +40,6 @@ function flipped(bytes: Buffer, bit: number): Buffer {
   const copy = Buffer.from(bytes);
   copy[bit >> 3]! ^= 1 << (bit & 7);
   return copy;
-}
-
-function chunksOf(log: Buffer): Buffer[] {
-  const chunks = [];
-  for (let rest = log.subarray(HEADER_BYTES); stateOf(rest) === 'sealed'; rest = rest.subarray(lengthOf(rest))) {
-    chunks.push(rest.subarray(0, lengthOf(rest)));
-  }
-  return chunks;
-}
-
-function recordsOf(chunk: Buffer): Buffer[] {
-  const records = [];
-  for (let start = CHUNK_HEADER_BYTES; start < chunk.length; start += records.at(-1)!.length) {
-    const [low, high] = [chunk[start + 1]!, chunk[start + 2]!];
-    records.push(chunk.subarray(start, start + (low < 0x80 ? 2 + low : 3 + low - 0x80 + high * 0x80)));
-  }
-  return records;
-}
-
-function withRecords(chunk: Buffer, records: Buffer[]): Buffer {
-  const sealed = Buffer.concat([chunk.subarray(0, CHUNK_HEADER_BYTES), ...records]);
-  sealed.writeUInt32LE(sealed.length, 4);
-  sealed.writeUInt32LE(crc32(sealed.subarray(12)), 8);
-  return sealed;
-}
-
-function withChunks(log: Buffer, chunks: Buffer[]): Buffer {
-  const ended = Buffer.concat([log.subarray(0, HEADER_BYTES), ...chunks]);
-  ended.writeBigUInt64LE(BigInt(ended.length), 16);
-  ended.writeUInt32LE(crc32(ended.fill(0, 28, 32).subarray(0, HEADER_BYTES)), 28);
-  return ended;
 }
 
 /** Edits the records of a log of one chunk. */
@@ -186,7 +156,9 @@ describeNeeding(['cuda-headers', 'python'], 'a log of chunks', () => {
     const restated = withRecords(second!, [...declarations, ...declarations.slice(0, 3), ...recordsOf(second!)]);
     const work = only(await decode(withChunks(long, [restated, ...rest])), 'work');
     expect(work[0]!.launch).toBeGreaterThan(1000);
-    expect(areSame(work, only(whole, 'work').slice(work[0]!.launch! - 1))).toBe(true);
+    const origin = startOf(second!).time;
+    const moved = work.map((each) => ({ ...each, time: each.time + origin }));
+    expect(areSame(moved, only(whole, 'work').slice(work[0]!.launch! - 1))).toBe(true);
   });
 
   it("ignores a newer agent's fields", async () => {

@@ -16,6 +16,15 @@ def test_passes_when_ordered():
     buffer.fill(2, second)
 
 
+def test_passes_without_a_gpu():
+    assert MIB == 1024**2
+
+
+def test_passes_with_a_killed_child():
+    code = "import mock_gpu, os; mock_gpu.Buffer(); os.kill(os.getpid(), 9)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == -9
+
+
 def test_fails_for_a_race():
     race()
 

@@ -1,13 +1,21 @@
+import { plural } from '../../../analysis/units.ts';
 import type { InputError } from '../../input-error.ts';
 import { DamagedRecord } from '../fields.ts';
 import { HEADER_BYTES, type Header } from '../header.ts';
 import { LogDecoder, MAX_RECORD_BYTES } from '../log-decoder.ts';
+import type { Identity } from '../process.ts';
 import { CHUNK_HEADER_BYTES, lengthOf, matchesChecksum, startOf, stateOf, writtenPart } from './chunk.ts';
 import { readProcess, TAGS } from './records.generated.ts';
 import { READERS } from './records.ts';
 
 const MAX_CHUNK_BYTES = 2 * MAX_RECORD_BYTES;
 const SKIPPED = 'The log has records from a newer agent, which were skipped; upgrade Memlane to check them.';
+
+function roughly(seconds: number): string {
+  const [amount, unit] =
+    seconds < 120 ? [seconds, 's'] : seconds < 7200 ? [seconds / 60, 'min'] : [seconds / 3600, 'h'];
+  return `${Number(amount.toPrecision(3))} ${unit}`;
+}
 
 /** Format 2 is a run of chunks. Each is checked before it is decoded, but for a last one that is still open or cut. */
 export class Format2Decoder extends LogDecoder {
@@ -87,14 +95,24 @@ export class Format2Decoder extends LogDecoder {
     if (this.offset === this.chunkOffset) {
       const { index, time, launches } = startOf(chunk);
       if (this.index !== null && index !== this.index + 1) throw this.damaged('a chunk is missing or repeated');
-      if (time < this.fields.time || !Number.isSafeInteger(time + launches)) {
+      if (this.index === null) this.fields.origin = time;
+      if (time - this.fields.origin < this.fields.time || !Number.isSafeInteger(time + launches)) {
         throw this.damaged("a chunk's time or count is out of range");
       }
       this.index = index;
-      this.fields.restart(time, launches);
+      this.fields.restart(time - this.fields.origin, launches);
       this.offset += CHUNK_HEADER_BYTES;
     }
     return this.decodeRecords(chunk.subarray(this.offset - this.chunkOffset));
+  }
+
+  private beginWith(identity: Identity): void {
+    const { origin: startsAfterNs, launches } = this.fields;
+    if (this.index === 0) return void this.begin({ ...identity, startsAfterNs });
+    // The waits that order it with other processes may be among what was dropped, so it is compared with none.
+    const { process } = this.begin({ ...identity, startsAfterNs, startsPaused: true, machine: undefined });
+    const text = `The flight recorder dropped the first ${roughly(startsAfterNs / 1e9)} of the run, with ${plural(launches, 'launch', 'launches')}. Their races and peaks are unknown; the memory that they left live is known.`;
+    process.emit({ type: 'note', kind: 'not-checked', text, blindSpot: 'forgotten' });
   }
 
   protected decode(tag: number): void {
@@ -102,9 +120,7 @@ export class Format2Decoder extends LogDecoder {
     fields.now();
     if (!contents) {
       if (tag !== TAGS.process) throw new DamagedRecord('it does not begin with its process');
-      const identity = readProcess(fields);
-      this.begin({ ...identity, startsPaused: identity.startsPaused || this.index !== 0 });
-      return;
+      return this.beginWith(readProcess(fields));
     }
     const read = READERS[tag];
     if (read) {

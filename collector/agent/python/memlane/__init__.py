@@ -38,3 +38,10 @@ class range(ContextDecorator):
     def __exit__(self, *exception: object) -> None:
         if agent := load():
             agent.memlane_pop_range()
+
+
+def load_ipython_extension(shell: object) -> None:
+    """For `%load_ext memlane`, which needs the wheel."""
+    import memlane_notebook
+
+    memlane_notebook.load_ipython_extension(shell)

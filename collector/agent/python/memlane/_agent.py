@@ -15,6 +15,7 @@ _SIGNATURES = {
     "memlane_start": (None,),
     "memlane_stop": (None,),
     "memlane_end": (None,),
+    "memlane_restart_log": (None, c_char_p),
     "memlane_push_range": (None, c_char_p),
     "memlane_pop_range": (None,),
     "memlane_stream_id": (c_uint32, c_void_p, c_int),

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from .errors import RunnerError
 
@@ -12,8 +14,16 @@ FORWARDED = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signa
 SENT_BY_KERNEL = 0x80
 
 
-def run_child(command: list[str], environment: Mapping[str, str]) -> int:
-    """Returns the exit status as a shell would. Signals stay blocked, so that the logs can still be completed."""
+def catches(pid: int, number: int) -> bool:
+    caught = re.search(r"(?m)^SigCgt:\s*(\w+)", Path(f"/proc/{pid}/status").read_text(errors="replace"))
+    return bool(caught and int(caught[1], 16) >> (number - 1) & 1)
+
+
+def run_child(command: list[str], environment: Mapping[str, str], save: Callable[[], None] | None = None) -> int:
+    """Returns the exit status as a shell would. Signals stay blocked, so that the logs can still be completed.
+
+    With `save`, SIGUSR2 calls that, and reaches only a command that handles it: any other would die.
+    """
     awaited = FORWARDED | {signal.SIGCHLD}
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
@@ -25,6 +35,11 @@ def run_child(command: list[str], environment: Mapping[str, str]) -> int:
         raise RunnerError(f"{command[0]}: {error.strerror}", status) from error
     while True:
         received = signal.sigwaitinfo(awaited)
+        if save and received.si_signo == signal.SIGUSR2:
+            if catches(pid, signal.SIGUSR2):
+                os.kill(pid, signal.SIGUSR2)
+            save()
+            continue
         if received.si_signo != signal.SIGCHLD:
             # The terminal's Ctrl-C has already reached the whole process group.
             if received.si_code != SENT_BY_KERNEL or received.si_signo == signal.SIGHUP:

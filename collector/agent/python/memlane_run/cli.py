@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import functools
 import os
 import secrets
 import signal
@@ -10,6 +11,7 @@ from .confirm import run_plan
 from .diagnosis import why_no_logs
 from .environment import agent_environment
 from .errors import RunnerError, warn
+from .flight import complete_saved, save_logs
 from .options import Options, parse_options
 from .racecheck import racecheck_command
 from .sidecar import write_sidecars
@@ -33,6 +35,9 @@ def complete_logs(folder: Path, run: str) -> None:
         if not any(folder.glob(f"*-{run}*.mlog")):
             warn(f"nothing was recorded: {why_no_logs()}")
         write_sidecars(list(folder.glob(f"*-{run}*.mlog.lookups")))
+        complete_saved(folder, f"*-{run}*.mlog")
+        for successor in folder.glob(f"*-{run}*.mlog.next"):
+            successor.unlink()
     except (OSError, KeyboardInterrupt) as error:
         warn(f"the logs lack symbols and source lines ({str(error) or 'interrupted'}); --resolve adds them")
 
@@ -43,6 +48,7 @@ def run(options: Options) -> int:
             raise RunnerError(f"{options.output}: no agent logs here")
         folders = SourceFolders(options.source)
         write_sidecars(list(options.output.glob("*.mlog.lookups")), folders)
+        complete_saved(options.output, "*.mlog")
         folders.report()
         return 0
     token = secrets.token_hex(4)
@@ -53,7 +59,8 @@ def run(options: Options) -> int:
     if options.confirm:
         status = run_plan(options.confirm, options, environment, token)
     else:
-        status = run_child(options.command, environment)
+        save = functools.partial(save_logs, options.output, token) if options.keep_last else None
+        status = run_child(options.command, environment, save)
     complete_logs(options.output, token)
     return status
 

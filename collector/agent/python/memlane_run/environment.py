@@ -53,6 +53,7 @@ def agent_environment(options: Options, run: str) -> dict[str, str]:
         "MEMLANE_START_AFTER_NS": options.start_after,
         "MEMLANE_DURATION_NS": options.duration,
         "MEMLANE_MAX_BYTES": options.max_size,
+        "MEMLANE_KEEP_BYTES": options.keep_last,
     }
     variables.update({name: str(value) for name, value in settings.items() if value})
     return variables

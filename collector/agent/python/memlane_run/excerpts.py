@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import linecache
 import warnings
 from pathlib import Path
 
@@ -20,6 +21,12 @@ def read_lines(path: Path) -> list[str]:
         return path.read_text("utf-8-sig", errors="replace").rstrip("\n").split("\n")
     except OSError:
         return []
+
+
+def cell_lines(file: str) -> list[str]:
+    """Inside a notebook's kernel, cells have a file's name but lie only in this cache, with no time of change."""
+    entry = linecache.cache.get(file)
+    return [line.rstrip("\n") for line in entry[2]] if entry and len(entry) == 4 and entry[1] is None else []
 
 
 def parse(lines: list[str]) -> ast.AST | None:
@@ -54,7 +61,7 @@ def first_line_shown(tree: ast.AST | None, line: int, is_python: bool) -> int:
 
 
 def excerpts(file: str, wanted: set[int], folder: str) -> list[dict[str, object]]:
-    lines = read_lines(Path(folder, file))
+    lines = cell_lines(file) or read_lines(Path(folder, file))
     spans: list[list[int]] = []
     is_python = file.endswith(".py")
     tree = parse(lines) if is_python else None

@@ -15,6 +15,8 @@ BYTES = {"": 1, "b": 1} | {
     for power, prefix in enumerate("kmgt", 1)
     for suffix, base in (("", 1024), ("ib", 1024), ("b", 1000))
 }
+# Two chunks.
+LEAST_KEPT = 10**6
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Options:
     start_after: int | None = None
     duration: int | None = None
     max_size: int | None = None
+    keep_last: int | None = None
 
 
 class Parser(argparse.ArgumentParser):
@@ -72,6 +75,7 @@ def parse_options(arguments: list[str] | None) -> Options:
     add("--start-after", metavar="TIME", type=nanoseconds, help="begin this long after a process first uses CUDA")
     add("--duration", metavar="TIME", type=nanoseconds, help="end this long after recording begins")
     add("--max-size", metavar="SIZE", type=size, help="end when a process's log reaches this size")
+    add("--keep-last", metavar="SIZE", type=size, help="keep only what is live and this much of each log's end")
     add("--paused", action="store_true", help="begin only when the program calls memlane.start()")
     add("--resolve", action="store_true", help="run nothing; add symbols and source lines to a killed run's logs")
     add(
@@ -92,6 +96,10 @@ def parse_options(arguments: list[str] | None) -> Options:
         parser.error("--source is for --resolve")
     if options.duration == 0 or options.max_size == 0:
         parser.error("--duration and --max-size have to be more than 0")
+    if options.keep_last is not None and options.keep_last < LEAST_KEPT:
+        parser.error("--keep-last has to be at least 1MB")
+    if options.keep_last and (options.max_size or options.racecheck or options.confirm):
+        parser.error("--keep-last cannot be combined with --max-size, --racecheck or --confirm")
     if options.racecheck and options.deep:
         parser.error("--racecheck runs in place of the agent, so it cannot be --deep")
     if options.racecheck and (options.paused or options.start_after or options.duration or options.max_size):

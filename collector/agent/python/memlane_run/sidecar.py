@@ -50,12 +50,9 @@ def write_sidecar(lookups: Lookups, resolved: dict[str, dict[int, list[Place]]],
         partial.replace(lookups.path.with_suffix(".symbols"))
     finally:
         partial.unlink(missing_ok=True)
-    # They stay while --source could still add lines.
-    if not (only and only.refused):
-        lookups.path.unlink()
 
 
-def write_sidecars(paths: list[Path], only: SourceFolders | None = None) -> None:
+def write_sidecars(paths: list[Path], only: SourceFolders | None = None, *, running: bool = False) -> None:
     everything = [Lookups(path) for path in paths]
     offsets: dict[str, set[int]] = defaultdict(set)
     for lookups in everything:
@@ -64,3 +61,6 @@ def write_sidecars(paths: list[Path], only: SourceFolders | None = None) -> None
     resolved = resolve(offsets)
     for lookups in everything:
         write_sidecar(lookups, resolved, only)
+        # They stay while the process or --source could still add lines.
+        if not (running or (only and only.refused)):
+            lookups.path.unlink()

@@ -9,6 +9,7 @@ int memlane_is_recording() { return isRecording(); }
 void memlane_start() { startRecording(); }
 void memlane_stop() { stopRecording(); }
 void memlane_end() { endSession(); }
+void memlane_restart_log(const char* keepIn) { restartLog(keepIn); }
 void memlane_push_range(const char* name) { pushRange(name); }
 void memlane_pop_range() { popRange(); }
 void memlane_note(int kind, const char* text) { note(static_cast<NoteKind>(kind), text); }

@@ -13,6 +13,8 @@ MEMLANE_EXPORT void memlane_start();
 MEMLANE_EXPORT void memlane_stop();
 // Ends the log as an exit would, for a program that goes on to complete or remove it.
 MEMLANE_EXPORT void memlane_end();
+// See restartLog in session.h.
+MEMLANE_EXPORT void memlane_restart_log(const char* keepIn);
 MEMLANE_EXPORT void memlane_push_range(const char* name);
 MEMLANE_EXPORT void memlane_pop_range();
 MEMLANE_EXPORT void memlane_note(int kind, const char* text);

@@ -61,10 +61,17 @@ bool beginSession() {
   std::string name = openLog(folder, setting("MEMLANE_MAX_BYTES", kNever));
   records::process(name, hostName(), commandLine(), machineId(), paused, isDeep());
   if (!isAttached()) return false;
+  if (uint64_t bytes = setting("MEMLANE_KEEP_BYTES", 0)) keepLast(bytes);
   on_exit([](int status, void*) { noteExit(status); }, nullptr);
   if (delay && earlyWish == Wish::None) startAt = monotonicNs() + delay;
   if (!paused) resume();
   return true;
+}
+
+void restartLog(const char* keepIn) {
+  if (!isAttached()) return;
+  host::catchUp();
+  if (Lock lock; requestRestart(keepIn)) Record::endChunk();
 }
 
 bool isDeep() {

@@ -57,4 +57,6 @@ def run_hidden_sitecustomize() -> None:
 
 if sys.version_info >= (3, 10):  # noqa: UP036
     sys.meta_path.insert(0, MemlaneFinder())
-run_hidden_sitecustomize()
+# A notebook imports it later, for the finder alone.
+if __name__ == "sitecustomize":
+    run_hidden_sitecustomize()

@@ -30,11 +30,12 @@ static_assert(sizeof(Header) == 40);
 bool Chunks::begin(MappedFile& file, Start start) {
   const Header header{{0, 'C', 'H'}, kOpen, 0, 0, count_++, start, nextSequence()};
   offset_ = file.size();
+  start_ = start;
   return isOpen_ = file.holdFromHere() && file.append(&header, sizeof header);
 }
 
-void Chunks::seal(MappedFile& file, uint64_t end) {
-  if (!std::exchange(isOpen_, false) || end <= offset_) return;
+Chunks::Sealed Chunks::seal(MappedFile& file, uint64_t end) {
+  if (!std::exchange(isOpen_, false) || end <= offset_) return {start_, {}};
   constexpr size_t kCheckedFrom = offsetof(Header, index);
   char* chunk = file.heldAt(offset_);
   const auto length = static_cast<uint32_t>(end - offset_);
@@ -43,6 +44,7 @@ void Chunks::seal(MappedFile& file, uint64_t end) {
   memcpy(chunk + offsetof(Header, checksum), &sum, sizeof sum);
   // Last, so that a process killed meanwhile leaves a sound open chunk.
   __atomic_store_n(chunk + offsetof(Header, state), kSealed, __ATOMIC_RELEASE);
+  return {start_, {chunk + sizeof(Header), length - sizeof(Header)}};
 }
 
 }  // namespace memlane

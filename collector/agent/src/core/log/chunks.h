@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "core/log/mapped_file.h"
 
@@ -18,15 +19,24 @@ class Chunks {
     uint64_t launches;
   };
 
+  // Valid until the next chunk begins.
+  struct Sealed {
+    Start start;
+    std::string_view records;
+  };
+
+  explicit Chunks(uint32_t firstIndex = 0) : count_(firstIndex) {}
+
   // False if the file cannot grow.
   bool begin(MappedFile& file, Start start);
   // Ends the open chunk at `end`, if it has a record. This needs no further space.
-  void seal(MappedFile& file, uint64_t end);
+  Sealed seal(MappedFile& file, uint64_t end);
   bool isFull(const MappedFile& file) const { return file.size() - offset_ >= kFullBytes; }
 
  private:
   uint64_t offset_ = 0;
-  uint32_t count_ = 0;
+  uint32_t count_;
+  Start start_{};
   bool isOpen_ = false;
 };
 

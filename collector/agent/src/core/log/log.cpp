@@ -1,5 +1,7 @@
 #include "core/log/log.h"
 
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -7,11 +9,14 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <memory>
+#include <optional>
 #include <utility>
 
 #include "core/host/pages.h"
 #include "core/log/checksum.h"
 #include "core/log/clock.h"
+#include "core/log/flight/flight_recorder.h"
 #include "core/log/mapped_file.h"
 #include "core/log/process_identity.h"
 #include "core/log/sequence.h"
@@ -45,6 +50,9 @@ struct Files {
   Chunks chunks;
   MappedFile lookups;
   std::string folder;
+  std::string name;
+  std::unique_ptr<flight::FlightRecorder> flight;
+  std::optional<std::string> restartKeepsIn;
 };
 
 std::atomic<bool> attached{false};
@@ -76,6 +84,40 @@ void writeEnding(Ending ending) {
   __atomic_store(&header->end, &end, __ATOMIC_RELEASE);
 }
 
+void keepLogIn(const std::string& folder) {
+  Files& files = processState<Files>();
+  mkdir(folder.c_str(), 0777);
+  if (!files.log.moveTo(folder + "/" + files.name))
+    return warn("cannot save a log in " + folder + ": " + strerror(errno));
+  writeEnding(files.restartKeepsIn ? Ending::Exit : Ending::Saved);
+}
+
+bool succeedLog(flight::Successor& next, const std::string& keepIn) {
+  Files& files = processState<Files>();
+  auto* nextHeader = static_cast<Header*>(next.file.mapStart(sizeof(Header)));
+  if (!nextHeader) return false;
+  *nextHeader = *header;
+  nextHeader->committed = next.file.size();
+  if (!keepIn.empty()) keepLogIn(keepIn);
+  files.log.close(header->committed);
+  if (!next.file.moveTo(files.folder + "/" + files.name)) return false;
+  munmap(std::exchange(header, nextHeader), sizeof(Header));
+  files.log = next.file;
+  files.chunks = next.chunks;
+  return true;
+}
+
+bool tellFlightRecorder(const Chunks::Sealed& chunk, Chunks::Start next) try {
+  Files& files = processState<Files>();
+  if (!files.restartKeepsIn) return files.flight->advance(chunk, next);
+  const bool restarted = files.flight->restart(chunk, next, *files.restartKeepsIn);
+  files.restartKeepsIn.reset();
+  return restarted;
+} catch (const std::bad_alloc&) {
+  closeLog(Ending::Fault);
+  return true;
+}
+
 }  // namespace
 
 bool isAttached() { return attached.load(std::memory_order_acquire); }
@@ -100,6 +142,7 @@ std::string openLog(const char* folder, uint64_t maxBytes) {
   files.folder = folder;
   Header start{"MEMLANE\0LOG", kVersion, sizeof(Header), {Ending::Open, 0}, unixNs(), owner, rankFromEnvironment()};
   std::string name = createUniquely(files.log, folder, start);
+  files.name = name;
   if (!name.empty()) header = static_cast<Header*>(files.log.mapStart(sizeof start));
   if (!header) {
     warn(std::string("not recording: cannot write a log in ") + folder + ": " + strerror(errno));
@@ -113,6 +156,18 @@ std::string openLog(const char* folder, uint64_t maxBytes) {
   return name;
 }
 
+void keepLast(uint64_t bytes) {
+  Files& files = processState<Files>();
+  const std::string path = files.folder + "/" + files.name;
+  files.flight = std::make_unique<flight::FlightRecorder>(path, sizeof(Header), bytes, succeedLog);
+}
+
+bool requestRestart(const std::string& keepIn) {
+  Files& files = processState<Files>();
+  if (isAttached() && files.flight) files.restartKeepsIn = keepIn;
+  return files.restartKeepsIn.has_value();
+}
+
 void closeLog(Ending ending) {
   if (!isAttached()) return;
   Lock lock;
@@ -123,6 +178,7 @@ void closeLog(Ending ending) {
   Files& files = processState<Files>();
   files.chunks.seal(files.log, header->committed);
   writeEnding(ending);
+  if (files.flight) files.flight->discardSuccessor();
   if (ending == Ending::Exit && !usedGpu) {
     files.log.remove();
     files.lookups.remove();
@@ -150,8 +206,9 @@ bool canEndLogAtOnce() { return isAttached() && getpid() == owner && Lock::isObt
 
 [[gnu::cold, gnu::noinline]] void beginChunk(Chunks::Start start) {
   Files& files = processState<Files>();
-  files.chunks.seal(files.log, header->committed);
-  if (!files.chunks.begin(files.log, start)) stopAtFullDisk();
+  const Chunks::Sealed sealed = files.chunks.seal(files.log, header->committed);
+  if (files.flight && !tellFlightRecorder(sealed, start)) return stopAtFullDisk();
+  if (isAttached() && !files.chunks.begin(files.log, start)) stopAtFullDisk();
 }
 
 void requestLookup(Language language, std::string_view file, uint64_t position) {

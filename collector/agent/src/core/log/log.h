@@ -9,10 +9,14 @@
 
 namespace memlane {
 
-enum class Ending : uint32_t { Open, Exit, DiskFull, SizeLimit, Duration, NoCallbacks, Fault };
+enum class Ending : uint32_t { Open, Exit, DiskFull, SizeLimit, Duration, NoCallbacks, Fault, Saved };
 
 // Returns the file's name. If it cannot be made, a line on stderr says so and isAttached stays false.
 std::string openLog(const char* folder, uint64_t maxBytes);
+// Makes the open log a flight recorder's, which holds what is live and at most the last `bytes`. Needs the Lock.
+void keepLast(uint64_t bytes);
+// Has restartLog of session.h happen as the next chunk begins. False without a flight recorder. Needs the Lock.
+bool requestRestart(const std::string& keepIn);
 // Nothing is recorded afterwards.
 [[gnu::cold]] void closeLog(Ending ending);
 // A process that only asked whether there is a GPU leaves no log at exit. Needs the Lock.

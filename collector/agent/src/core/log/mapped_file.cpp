@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 
 #include "core/shared_state.h"
@@ -96,6 +97,12 @@ bool MappedFile::holdFromHere() { return holds_ = moveWindow(size_, 0); }
 }
 
 void MappedFile::remove() { unlink(path_.c_str()); }
+
+bool MappedFile::moveTo(const std::string& path) {
+  if (rename(path_.c_str(), path.c_str()) != 0) return false;
+  path_ = path;
+  return true;
+}
 
 void MappedFile::close(uint64_t length) {
   if (window_) munmap(window_, windowEnd_ - windowStart_);

@@ -25,6 +25,8 @@ class MappedFile {
   // Gives back the space reserved beyond `length`.
   void close(uint64_t length);
   void remove();
+  // Replaces any file at `path`, in one step.
+  bool moveTo(const std::string& path);
   uint64_t size() const { return size_; }
 
  private:

@@ -87,7 +87,10 @@ Record& Record::text(std::string_view value) {
   *out++ = tag;
   for (; MEMLANE_RARELY(length >= 0x80); length >>= 7) *out++ = static_cast<uint8_t>(length | 0x80);
   *out = static_cast<uint8_t>(length);
-  if (MEMLANE_LIKELY(!appendRecord(start, end - start))) return;
+  if (MEMLANE_RARELY(appendRecord(start, end - start))) endChunk();
+}
+
+void Record::endChunk() {
   memset(addresses, 0, sizeof addresses);
   beginChunk({lastTime, launches_});
 }

@@ -56,6 +56,8 @@ class Record {
   void countLaunch() { ++launches_; }
   // Needs the Lock.
   static uint64_t lastLaunch() { return launches_; }
+  // Needs the Lock.
+  [[gnu::cold]] static void endChunk();
   Record& word(uint64_t value);
   Record& text(std::string_view value);
   void write() { finish(tag_, next_); }
