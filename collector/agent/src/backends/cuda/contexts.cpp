@@ -103,6 +103,7 @@ void onGreenContextCreated(CUgreenCtx green, CUdevice device, unsigned flags) {
   describeDevice(device);
   Lock lock;
   Registry& registry = processState<Registry>();
+  hasGreenContexts = true;
   const ContextId parent = primaryContext(device).id;
   const bool hasDefaultStream = flags & CU_GREEN_CTX_DEFAULT_STREAM;
   registry.contexts[asContext(green)] = {++registry.contextCount, device, parent, hasDefaultStream};

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <atomic>
 #include <cstdint>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct ContextInfo {
 
   ContextId owner() const { return parent ? parent : id; }
 };
+
+inline std::atomic<bool> hasGreenContexts{false};
 
 // May query the driver. Without a context it gives id 0.
 ContextInfo contextOf(CUcontext context);

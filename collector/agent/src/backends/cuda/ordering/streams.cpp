@@ -60,7 +60,10 @@ StreamInfo declared(StreamId& id, ContextInfo context, Flavor flavor, CUstream h
              : declared(processState<Registry>().legacyStreams[context.id], context, Flavor::Legacy, nullptr);
 }
 
-Flavor flavorOf(unsigned flags) { return flags & CU_STREAM_NON_BLOCKING ? Flavor::NonBlocking : Flavor::Blocking; }
+// Whatever its flags, a green context's stream waits for no default stream.
+Flavor flavorOf(unsigned flags, const ContextInfo& context) {
+  return flags & CU_STREAM_NON_BLOCKING || context.parent ? Flavor::NonBlocking : Flavor::Blocking;
+}
 
 [[gnu::noinline]] StreamInfo createdStream(CUstream handle) {
   auto& streams = processState<Registry>().streams;
@@ -75,8 +78,9 @@ Flavor flavorOf(unsigned flags) { return flags & CU_STREAM_NON_BLOCKING ? Flavor
   CUcontext owner = nullptr;
   unsigned flags = 0;
   if (!driver().cuStreamGetCtx(handle, &owner)) return {};
-  Stream found{{kNoStream, contextOf(owner)},
-               driver().cuStreamGetFlags(handle, &flags) ? flavorOf(flags) : Flavor::Unknown};
+  const ContextInfo context = contextOf(owner);
+  Stream found{{kNoStream, context},
+               driver().cuStreamGetFlags(handle, &flags) ? flavorOf(flags, context) : Flavor::Unknown};
   Lock lock;
   return use(streams.try_emplace(handle, found).first->second);
 }
@@ -124,7 +128,7 @@ void onStreamCreated(CUcontext context, CUstream handle, unsigned flags) {
   StackId creation = callerStack();
   Lock lock;
   generation++;
-  processState<Registry>().streams[handle] = {{kNoStream, owner}, flavorOf(flags), creation};
+  processState<Registry>().streams[handle] = {{kNoStream, owner}, flavorOf(flags, owner), creation};
 }
 
 void onStreamDestroyed(CUstream handle) {

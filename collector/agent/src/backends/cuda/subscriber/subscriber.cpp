@@ -4,6 +4,7 @@
 
 #include "backends/cuda/confirm/confirm.h"
 #include "backends/cuda/confirm/delay.h"
+#include "backends/cuda/driver.h"
 #include "backends/cuda/memory/allocations.h"
 #include "backends/cuda/work/kernel_table.h"
 #include "core/host/faults.h"
@@ -33,6 +34,13 @@ template <class Handle>
   handling = false;
 }
 
+// NVIDIA's tools name the primary context where one of its green ones is current.
+[[gnu::always_inline]] inline CUcontext contextFor(const Delivery& delivery) {
+  CUcontext context = delivery.context;
+  if (MEMLANE_RARELY(hasGreenContexts.load(std::memory_order_relaxed))) driver().cuCtxGetCurrent(&context);
+  return context;
+}
+
 [[gnu::hot]] void runHook(const Hook& hook, const Delivery& delivery) {
   bool entering = delivery.phase == Phase::Before;
   if (hook.when != Hook::Around && entering != (hook.when == Hook::Before)) return;
@@ -41,7 +49,7 @@ template <class Handle>
     if (hook.when == Hook::OnSuccess && result != CUDA_SUCCESS) return;
     checkDeadline();
     const char* kernelName = hook.takesKernelName ? delivery.kernelName : nullptr;
-    hook.handle({hook.name, delivery.context, result, entering, hook.perThread, kernelName}, delivery.parameters);
+    hook.handle({hook.name, contextFor(delivery), result, entering, hook.perThread, kernelName}, delivery.parameters);
   });
 }
 
@@ -57,9 +65,9 @@ template <class Handle>
 }
 
 void previewHook(const Hook& hook, const Delivery& delivery) {
-  if (!confirm::beginPreview(hook.name, delivery.context)) return;
+  if (!confirm::beginPreview(hook.name, contextFor(delivery))) return;
   const char* kernelName = hook.takesKernelName ? delivery.kernelName : nullptr;
-  hook.handle({hook.name, delivery.context, CUDA_SUCCESS, false, hook.perThread, kernelName}, delivery.parameters);
+  hook.handle({hook.name, contextFor(delivery), CUDA_SUCCESS, false, hook.perThread, kernelName}, delivery.parameters);
   confirm::endPreview();
 }
 
