@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/backend.h"
 #include "core/recorder.h"
 #include "frameworks/python/foreign.h"
 #include "frameworks/torch/kernels/capture.h"
@@ -104,6 +105,7 @@ std::vector<uintptr_t> nativeCallers() {
   callers.resize(backtrace(reinterpret_cast<void**>(callers.data()), callers.size()));
   return callers;
 }
+bool backend::isCapturing() { return false; }
 void torch::hookDeviceAllocator() {}
 void torch::hookPinnedAllocator() {}
 

@@ -8,7 +8,7 @@
 namespace memlane::torch::abi {
 
 constexpr int kOldestVerified = 206;
-constexpr int kNewestVerified = 214;
+constexpr int kNewestVerified = 216;
 constexpr bool isVerified(int version) { return version >= kOldestVerified && version <= kNewestVerified; }
 
 // In a table of virtual methods, the offset to the top of the object and the type information precede the slots.

@@ -4,13 +4,14 @@
 #include <atomic>
 #include <optional>
 
+#include "core/backend.h"
 #include "core/stacks/native_stack.h"
 #include "frameworks/python/stack.h"
 
 namespace memlane::torch {
 namespace {
 
-std::atomic<int> capturesUnderWay{0};
+std::atomic<bool> hasCaptured{false};
 
 // A call that throws is not seen to end, but the thread then moves on from where it was made.
 struct CallSite {
@@ -22,7 +23,8 @@ thread_local std::optional<CallSite> beginningAt;
 
 }  // namespace
 
-bool isCapturing() { return capturesUnderWay > 0; }
+// PyTorch has several ways to end a capture, and a capture can fail. The driver knows of them all.
+bool isCapturing() { return hasCaptured && backend::isCapturing(); }
 
 bool isBeginningCapture() {
   if (!beginningAt) return false;
@@ -38,11 +40,7 @@ void onCaptureBeginning(const void* returnAddress) {
 
 void onCaptureBegun() {
   beginningAt.reset();
-  ++capturesUnderWay;
-}
-
-void onCaptureEnding() {
-  if (isCapturing()) --capturesUnderWay;
+  hasCaptured = true;
 }
 
 }  // namespace memlane::torch

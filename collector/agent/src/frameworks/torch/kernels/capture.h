@@ -10,6 +10,5 @@ bool isBeginningCapture();
 // Before capture_begin, which returns to `returnAddress`, and after it unless it threw.
 void onCaptureBeginning(const void* returnAddress);
 void onCaptureBegun();
-void onCaptureEnding();
 
 }  // namespace memlane::torch

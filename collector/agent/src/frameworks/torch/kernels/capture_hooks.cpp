@@ -16,10 +16,4 @@ extern "C" MEMLANE_EXPORT void _ZN2at4cuda9CUDAGraph13capture_beginESt4pairIyyE2
   renewAttention();
 }
 
-// at::cuda::CUDAGraph::capture_end()
-extern "C" MEMLANE_EXPORT void _ZN2at4cuda9CUDAGraph11capture_endEv(void* graph) {
-  onCaptureEnding();
-  MEMLANE_ORIGINAL(_ZN2at4cuda9CUDAGraph11capture_endEv, kTorchCuda)(graph);
-}
-
 }  // namespace memlane::torch
