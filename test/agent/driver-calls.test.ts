@@ -1,19 +1,16 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import type { TraceEvent, Work } from '../../analysis/events.ts';
+import type { TraceEvent } from '../../analysis/events.ts';
 import { memlane } from '../support/cli.ts';
 import { framesOf, only } from '../support/events.ts';
 import { describeNeeding } from '../support/needs.ts';
-import { buildAgentAndMock, MOCK, named, record, removeFolders, story } from './harness.ts';
+import { buildAgentAndMock, extents, named, record, removeFolders, story, withPlugin } from './harness.ts';
 
 const eventsOf = async (scenario: string) => (await record(scenario)).events;
 const storyOf = async (scenario: string) => story(await eventsOf(scenario));
-const extents = ({ accesses }: Work) => accesses.map((each) => `${each.mode} ${named(each.address)} ${each.size}`);
 const remarks = (events: TraceEvent[]) =>
   only(events, 'work').map(({ accesses }) => accesses.map(({ address, remark }) => `${named(address)} ${remark}`));
-const withPlugin = (ENTRY: string, env = {}) =>
-  record('plugins', { env: { PLUGIN: path.join(MOCK, 'xla_cuda_plugin.so'), ENTRY, ...env } });
 
 afterAll(removeFolders);
 
@@ -240,43 +237,6 @@ describeNeeding(['cuda-headers', 'python'], 'the agent, on a mock driver', () =>
     );
     expect(only(events, 'alloc').map(({ size }) => size)).toEqual([16, 32, 8, 64]);
     expect(only(events, 'pool').map(({ name }) => name)).toEqual(['arena', 'NVTX']);
-  });
-
-  it("takes buffers from a locally loaded NCCL's API, in place of its kernels, and passes its errors on", async () => {
-    const { events, status } = await withPlugin('collectives');
-    expect(status).toBe(4);
-    const perLaunch = ['work collective', 'event-record #1 stream 1'];
-    expect(story(events).slice(3)).toEqual([...perLaunch, ...perLaunch]);
-    expect(only(events, 'work').map(extents)).toEqual([
-      ['read A 8', 'write B 32'],
-      ['write A 4', 'read B 12'],
-    ]);
-  });
-
-  it('says so when NCCL is called behind its back', async () => {
-    const { events } = await withPlugin('collectivesByName');
-    expect(only(events, 'note')).toMatchObject([{ kind: 'not-checked', text: expect.stringContaining('NCCL') }]);
-    expect(only(events, 'work').map(extents)).toEqual([[]]);
-  });
-
-  it("takes a launch from NCCL's own thread as the non-blocking call that was seen", async () => {
-    const { events, status } = await withPlugin('nonBlocking');
-    expect(status).toBe(0);
-    expect(only(events, 'work').map(extents)).toEqual([['write B 12'], []]);
-    expect(only(events, 'note')).toEqual([]);
-  });
-
-  it('says that a non-blocking call in a capture was not checked', async () => {
-    const { events } = await withPlugin('nonBlockingInCapture');
-    expect(only(events, 'note')).toMatchObject([
-      { kind: 'not-checked', text: expect.stringContaining('non-blocking') },
-    ]);
-  });
-
-  const seenThenUnseen = ['collectivesBothWays', 'nonBlockingThenByName', 'nonBlockingThenStatic'];
-  it.each(seenThenUnseen)('says so even when other calls of NCCL were seen: %s', async (entry) => {
-    const { events } = await withPlugin(entry);
-    expect(only(events, 'note')).toMatchObject([{ kind: 'not-checked', text: expect.stringContaining('NCCL') }]);
   });
 
   it("takes XLA's graph nodes as current at each launch", async () => {

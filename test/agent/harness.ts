@@ -2,7 +2,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync } from 'node:fs';
 import path from 'node:path';
-import type { ProcessInfo, TraceEvent } from '../../analysis/events.ts';
+import type { ProcessInfo, TraceEvent, Work } from '../../analysis/events.ts';
 import { builtFile, PACKAGE_ROOT } from '../../service/paths.ts';
 import { scratchFolder } from '../../service/scratch.ts';
 import { findToolkit } from '../../collector/agent/cuda-toolkit.ts';
@@ -77,6 +77,10 @@ export async function record(scenario: string, options?: RunOptions) {
   return { ...run, logs, events: logs.flatMap(({ events }) => events) };
 }
 
+/** Calls one function of a framework's extension, which has its own NCCL. */
+export const withPlugin = (ENTRY: string, env = {}) =>
+  record('plugins', { env: { PLUGIN: path.join(MOCK, 'xla_cuda_plugin.so'), ENTRY, ...env } });
+
 const DECLARATIONS = ['source', 'frame', 'stack', 'device', 'version', 'job', 'exit', 'stream', 'pool'];
 const NAMES = Object.entries({ PINNED, C, B, A });
 
@@ -85,6 +89,9 @@ export function named(address: bigint | null): string {
   const [name, base] = NAMES.find(([, start]) => address! >= start) ?? ['', 0n];
   return address === base ? name : `${name}+${address! - base}`;
 }
+
+export const extents = ({ accesses }: Pick<Work, 'accesses'>): string[] =>
+  accesses.map((each) => `${each.mode} ${named(each.address)} ${each.size}`);
 
 /** What happened, a few words for each event. */
 export function story(events: TraceEvent[]): string[] {

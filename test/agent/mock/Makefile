@@ -7,7 +7,7 @@ SCENARIOS := $(filter-out driver.cpp for_python.cpp device.cpp streams.cpp cupti
 
 all: $(OUT)/program $(OUT)/toolkit/lib64/libcupti.so.13 $(OUT)/toolkit/lib64/libsanitizer-public.so $(OUT)/xla_cuda_plugin.so
 
-$(OUT)/%.o: %.cpp mock.h scenario.h
+$(OUT)/%.o: %.cpp mock.h nccl.h scenario.h
 	@mkdir -p $(OUT)/toolkit/lib64
 	$(CXX) $(FLAGS) -c $< -o $@
 

@@ -120,6 +120,7 @@ CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice d) { memset(uuid, 0xa0 + d, s
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return answer(bytes, 1 << 30); }
 CUresult cuMemGetInfo(size_t* free, size_t*) { return answer(free, 12345); }
 CUresult cuMemGetAddressRange(CUdeviceptr*, size_t* size, CUdeviceptr) { return answer(size, 4096); }
+CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned*, int* isActive) { return answer(isActive, true); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, mock::state().context); }
 CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, mock::state().context == mock::kUnseenContext); }
 CUresult cuCtxPushCurrent(CUcontext c) { return answer(&outerContext, std::exchange(mock::state().context, c)); }

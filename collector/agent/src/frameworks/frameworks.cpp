@@ -51,7 +51,7 @@ void frameworks::findUsedParts(const Work& work, UsedParts& parts) { torch::find
   const python::Position position = python::position();
   if (!work.stack) work.stack = position.stack ? position.stack : torch::backwardCallStack();
   torch::Calls& calls = threadState<torch::Calls>();
-  const bool builtIn = torch::joinsScopes() && torch::nameWork(work, position.instruction, calls);
+  const bool builtIn = !work.operatorName && torch::joinsScopes() && torch::nameWork(work, position.instruction, calls);
   if (work.kernel && work.kernel->convention == kCupyArrays && !builtIn) python::refineCupyArrays(work);
   if (work.kernel) torch::refineAccesses(work, calls, builtIn);
   torch::markAccessed(work, calls);

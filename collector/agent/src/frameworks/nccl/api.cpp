@@ -1,13 +1,9 @@
-// Wrappers of NCCL's functions, declared here so that building needs no nccl.h.
-#include "frameworks/nccl/collectives.h"
-#include "frameworks/nccl/real_nccl.h"
+#include "frameworks/nccl/api.h"
 
-namespace memlane {
+#include <algorithm>
+
+namespace memlane::nccl {
 namespace {
-
-using Result = int;
-using Communicator = void*;
-constexpr Result kSuccess = 0, kSystemError = 2, kInProgress = 7;
 
 uint64_t bytesOf(size_t count, int type) {
   // int8, uint8, int32, uint32, int64, uint64, float16, float32, float64, bfloat16; the float8 types follow.
@@ -15,136 +11,151 @@ uint64_t bytesOf(size_t count, int type) {
   return count * (static_cast<size_t>(type) < sizeof kSizes ? kSizes[type] : 1);
 }
 
-class Forwarder : public NcclCall {
- public:
-  Forwarder(const char* name, const void* caller, Communicator communicator = nullptr)
-      : name_(name), caller_(caller), communicator_(communicator) {}
+// Where a rank's own part is in place already, it is only read.
+Buffers moved(Span from, Span to, bool isInPlace) {
+  if (!isInPlace) return {from, {to}};
+  const Address start = std::max(from.address, to.address), end = std::min(from.end(), to.end());
+  return {from, {{to.address, start - to.address}, {end, to.end() - end}}};
+}
 
-  void describe(CUstream stream, const void* input, uint64_t inputBytes, const void* output, uint64_t outputBytes) {
-    if (isAttached()) add({name_, communicator_, stream, input, inputBytes, output, outputBytes});
-  }
+void groupStart(NcclCall& call) { call.beginGroup(); }
 
-  uint64_t ranks() const { return static_cast<uint64_t>(ask("ncclCommCount")); }
-  bool isRank(int rank) const { return ask("ncclCommUserRank") == rank; }
+void groupEnd(NcclCall& call) { call.endGroup(); }
 
-  template <class... Arguments>
-  Result operator()(Arguments... arguments) {
-    void* real = realNcclFunction(name_, caller_);
-    Result result = real ? reinterpret_cast<Result (*)(Arguments...)>(real)(arguments...) : kSystemError;
-    if (result == kInProgress) defer(real);
-    if (result != kSuccess && result != kInProgress) fail();
-    return result;
-  }
+void groupSimulateEnd(NcclCall& call) {
+  call.endGroup();
+  call.discard();
+}
 
- private:
-  int ask(const char* name) const {
-    int answer = 0;
-    auto query = reinterpret_cast<Result (*)(Communicator, int*)>(realNcclFunction(name, caller_));
-    if (query && communicator_) query(communicator_, &answer);
-    return answer;
-  }
+void allReduce(NcclCall& call, Address in, Address out, size_t count, int type, int, Communicator comm,
+               CUstream stream) {
+  const uint64_t bytes = bytesOf(count, type);
+  call.addCollective(comm, stream, {{in, bytes}, {{out, bytes}}});
+}
 
-  const char* name_;
-  const void* caller_;
-  Communicator communicator_;
+void reduce(NcclCall& call, Address in, Address out, size_t count, int type, int, int root, Communicator comm,
+            CUstream stream) {
+  const uint64_t bytes = bytesOf(count, type);
+  call.addCollective(comm, stream, {{in, bytes}, {{out, call.rankIn(comm) == root ? bytes : 0}}});
+}
+
+void reduceScatter(NcclCall& call, Address in, Address out, size_t count, int type, int, Communicator comm,
+                   CUstream stream) {
+  const uint64_t bytes = bytesOf(count, type);
+  call.addCollective(comm, stream, {{in, bytes * call.ranksIn(comm)}, {{out, bytes}}});
+}
+
+void broadcast(NcclCall& call, Address in, Address out, size_t count, int type, int root, Communicator comm,
+               CUstream stream) {
+  const uint64_t bytes = bytesOf(count, type);
+  const bool isRoot = call.rankIn(comm) == root;
+  call.addCollective(comm, stream, moved({in, isRoot ? bytes : 0}, {out, bytes}, isRoot && in == out));
+}
+
+void bcast(NcclCall& call, Address buffer, size_t count, int type, int root, Communicator comm, CUstream stream) {
+  broadcast(call, buffer, buffer, count, type, root, comm, stream);
+}
+
+void gather(NcclCall& call, Address in, Address out, size_t count, int type, int root, Communicator comm,
+            CUstream stream) {
+  const uint64_t bytes = bytesOf(count, type);
+  const bool isRoot = call.rankIn(comm) == root;
+  const Span whole{out, isRoot ? bytes * call.ranksIn(comm) : 0};
+  call.addCollective(comm, stream, moved({in, bytes}, whole, isRoot && in == out + bytes * root));
+}
+
+void allGather(NcclCall& call, Address in, Address out, size_t count, int type, Communicator comm, CUstream stream) {
+  gather(call, in, out, count, type, call.rankIn(comm), comm, stream);
+}
+
+void scatter(NcclCall& call, Address in, Address out, size_t count, int type, int root, Communicator comm,
+             CUstream stream) {
+  const uint64_t bytes = bytesOf(count, type);
+  const bool isRoot = call.rankIn(comm) == root;
+  const Span whole{in, isRoot ? bytes * call.ranksIn(comm) : 0};
+  call.addCollective(comm, stream, moved(whole, {out, bytes}, isRoot && out == in + bytes * root));
+}
+
+void alltoAll(NcclCall& call, Address in, Address out, size_t count, int type, Communicator comm, CUstream stream) {
+  const uint64_t bytes = bytesOf(count, type) * call.ranksIn(comm);
+  call.addCollective(comm, stream, {{in, bytes}, {{out, bytes}}});
+}
+
+void send(NcclCall& call, Address in, size_t count, int type, int, Communicator comm, CUstream stream) {
+  call.addTransfer(comm, stream, {{in, bytesOf(count, type)}, {}});
+}
+
+void receive(NcclCall& call, Address out, size_t count, int type, int, Communicator comm, CUstream stream) {
+  call.addTransfer(comm, stream, {{}, {{out, bytesOf(count, type)}}});
+}
+
+void putSignal(NcclCall& call, Address in, size_t count, int type, int peer, void*, size_t, int, int, unsigned,
+               Communicator comm, CUstream stream) {
+  send(call, in, count, type, peer, comm, stream);
+}
+
+void signal(NcclCall& call, int, int, int, unsigned, Communicator comm, CUstream stream) {
+  call.addTransfer(comm, stream, {});
+}
+
+void waitSignal(NcclCall& call, int, void*, Communicator comm, CUstream stream) {
+  noteBlindSpot(BlindSpot::UnreadCall, "What ncclPutSignal wrote into this rank's windows was not checked.");
+  call.addTransfer(comm, stream, {});
+}
+
+void createPreMulSum(NcclCall&, void*, void*, int, int residence) {
+  constexpr int kScalarOnDevice = 0;
+  if (residence != kScalarOnDevice) return;
+  noteBlindSpot(BlindSpot::UnreadCall, "Reads of the scalar of ncclRedOpCreatePreMulSum were not checked.");
+}
+
+template <class... Arguments, size_t... kIndices>
+void apply(void (*function)(NcclCall&, Arguments...), NcclCall& call, [[maybe_unused]] const uint64_t* words,
+           std::index_sequence<kIndices...>) {
+  function(call, (Arguments)words[kIndices]...);
+}
+
+template <class... Arguments>
+constexpr auto indicesOf(void (*)(NcclCall&, Arguments...)) {
+  return std::index_sequence_for<Arguments...>();
+}
+
+template <auto kFunction>
+void typed(NcclCall& call, const uint64_t* words) {
+  apply(kFunction, call, words, indicesOf(kFunction));
+}
+
+// A name that ends in Config takes one more argument, at the end.
+// clang-format off
+constexpr std::pair<std::string_view, Describer> kDescribers[] = {
+    {"ncclGroupStart", typed<groupStart>}, {"ncclGroupEnd", typed<groupEnd>},
+    {"ncclGroupSimulateEnd", typed<groupSimulateEnd>},
+    {"ncclAllReduce", typed<allReduce>}, {"ncclAllReduceConfig", typed<allReduce>},
+    {"ncclReduce", typed<reduce>}, {"ncclReduceConfig", typed<reduce>},
+    {"ncclReduceScatter", typed<reduceScatter>}, {"ncclReduceScatterConfig", typed<reduceScatter>},
+    {"ncclBroadcast", typed<broadcast>}, {"ncclBroadcastConfig", typed<broadcast>}, {"ncclBcast", typed<bcast>},
+    {"ncclGather", typed<gather>}, {"ncclGatherConfig", typed<gather>},
+    {"ncclAllGather", typed<allGather>}, {"ncclAllGatherConfig", typed<allGather>},
+    {"ncclScatter", typed<scatter>}, {"ncclScatterConfig", typed<scatter>},
+    {"ncclAlltoAll", typed<alltoAll>}, {"ncclAlltoAllConfig", typed<alltoAll>},
+    {"ncclSend", typed<send>}, {"ncclRecv", typed<receive>},
+    {"ncclPutSignal", typed<putSignal>}, {"ncclSignal", typed<signal>}, {"ncclWaitSignal", typed<waitSignal>},
+    {"ncclRedOpCreatePreMulSum", typed<createPreMulSum>},
+};
+// clang-format on
+
+constexpr std::string_view kIrrelevant[] = {
+#include "frameworks/nccl/irrelevant_calls.h"
 };
 
 }  // namespace
 
-#define NCCL_API extern "C" MEMLANE_EXPORT Result
-#define CALLER __func__, __builtin_return_address(0)
-
-NCCL_API ncclGroupStart() {
-  Forwarder nccl(CALLER);
-  nccl.beginGroup();
-  return nccl();
+Describer describerFor(std::string_view name) {
+  for (auto [known, describer] : kDescribers) {
+    if (known == name) return describer;
+  }
+  if (std::find(std::begin(kIrrelevant), std::end(kIrrelevant), name) != std::end(kIrrelevant)) return nullptr;
+  return [](NcclCall& call, const uint64_t*) { noteUnread(call.name); };
 }
 
-NCCL_API ncclGroupEnd() {
-  Forwarder nccl(CALLER);
-  nccl.endGroup();
-  return nccl();
-}
-
-NCCL_API ncclGroupSimulateEnd(void* estimate) {
-  Forwarder nccl(CALLER);
-  nccl.endGroup();
-  nccl.fail();
-  return nccl(estimate);
-}
-
-NCCL_API ncclAllReduce(const void* in, void* out, size_t count, int type, int op, Communicator comm, CUstream stream) {
-  Forwarder nccl(CALLER, comm);
-  nccl.describe(stream, in, bytesOf(count, type), out, bytesOf(count, type));
-  return nccl(in, out, count, type, op, comm, stream);
-}
-
-NCCL_API ncclReduce(const void* in, void* out, size_t count, int type, int op, int root, Communicator comm,
-                    CUstream stream) {
-  Forwarder nccl(CALLER, comm);
-  nccl.describe(stream, in, bytesOf(count, type), out, nccl.isRank(root) ? bytesOf(count, type) : 0);
-  return nccl(in, out, count, type, op, root, comm, stream);
-}
-
-NCCL_API ncclBroadcast(const void* in, void* out, size_t count, int type, int root, Communicator comm,
-                       CUstream stream) {
-  Forwarder nccl(CALLER, comm);
-  uint64_t bytes = bytesOf(count, type);
-  bool isRoot = nccl.isRank(root);
-  nccl.describe(stream, in, isRoot ? bytes : 0, out, isRoot && in == out ? 0 : bytes);
-  return nccl(in, out, count, type, root, comm, stream);
-}
-
-NCCL_API ncclBcast(void* buffer, size_t count, int type, int root, Communicator comm, CUstream stream) {
-  Forwarder nccl(CALLER, comm);
-  uint64_t bytes = bytesOf(count, type);
-  bool isRoot = nccl.isRank(root);
-  nccl.describe(stream, buffer, isRoot ? bytes : 0, buffer, isRoot ? 0 : bytes);
-  return nccl(buffer, count, type, root, comm, stream);
-}
-
-NCCL_API ncclAllGather(const void* in, void* out, size_t count, int type, Communicator comm, CUstream stream) {
-  Forwarder nccl(CALLER, comm);
-  nccl.describe(stream, in, bytesOf(count, type), out, bytesOf(count, type) * nccl.ranks());
-  return nccl(in, out, count, type, comm, stream);
-}
-
-NCCL_API ncclReduceScatter(const void* in, void* out, size_t count, int type, int op, Communicator comm,
-                           CUstream stream) {
-  Forwarder nccl(CALLER, comm);
-  nccl.describe(stream, in, bytesOf(count, type) * nccl.ranks(), out, bytesOf(count, type));
-  return nccl(in, out, count, type, op, comm, stream);
-}
-
-NCCL_API ncclAlltoAll(const void* in, void* out, size_t count, int type, Communicator comm, CUstream stream) {
-  Forwarder nccl(CALLER, comm);
-  uint64_t bytes = bytesOf(count, type) * nccl.ranks();
-  nccl.describe(stream, in, bytes, out, bytes);
-  return nccl(in, out, count, type, comm, stream);
-}
-
-NCCL_API ncclGather(const void* in, void* out, size_t count, int type, int root, Communicator comm, CUstream stream) {
-  Forwarder nccl(CALLER, comm);
-  nccl.describe(stream, in, bytesOf(count, type), out, nccl.isRank(root) ? bytesOf(count, type) * nccl.ranks() : 0);
-  return nccl(in, out, count, type, root, comm, stream);
-}
-
-NCCL_API ncclScatter(const void* in, void* out, size_t count, int type, int root, Communicator comm, CUstream stream) {
-  Forwarder nccl(CALLER, comm);
-  nccl.describe(stream, in, nccl.isRank(root) ? bytesOf(count, type) * nccl.ranks() : 0, out, bytesOf(count, type));
-  return nccl(in, out, count, type, root, comm, stream);
-}
-
-NCCL_API ncclSend(const void* in, size_t count, int type, int peer, Communicator comm, CUstream stream) {
-  Forwarder nccl(CALLER, comm);
-  nccl.describe(stream, in, bytesOf(count, type), nullptr, 0);
-  return nccl(in, count, type, peer, comm, stream);
-}
-
-NCCL_API ncclRecv(void* out, size_t count, int type, int peer, Communicator comm, CUstream stream) {
-  Forwarder nccl(CALLER, comm);
-  nccl.describe(stream, nullptr, 0, out, bytesOf(count, type));
-  return nccl(out, count, type, peer, comm, stream);
-}
-
-}  // namespace memlane
+}  // namespace memlane::nccl

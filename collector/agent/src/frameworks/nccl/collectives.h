@@ -3,34 +3,50 @@
 #pragma once
 
 #include "backends/cuda/subscriber/call.h"
+#include "frameworks/nccl/library.h"
 
-namespace memlane {
+namespace memlane::nccl {
 
-struct Collective {
-  std::string_view name;
-  const void* communicator;
-  CUstream stream;
-  // A size of 0 where this rank does not use that buffer.
-  const void* input;
-  uint64_t inputBytes;
-  const void* output;
-  uint64_t outputBytes;
+// Empty where this rank does not use a buffer.
+struct Span {
+  Address address = 0;
+  uint64_t size = 0;
+
+  Address end() const { return address + size; }
 };
 
-// Spans a call into NCCL. What is still unlaunched when the outermost call or group ends is recorded then.
+struct Buffers {
+  Span read;
+  Span written[2];
+};
+
+// Spans a call into NCCL, until `finish`.
 class NcclCall {
  public:
-  NcclCall();
-  ~NcclCall();
-  void add(const Collective& collective);
+  // The text of `name` has to last as long as the process.
+  NcclCall(std::string_view name, const Library& library);
+  // With NCCL's result. What is still unlaunched when the outermost call or group is over is recorded then.
+  void finish(int result);
+
+  int rankIn(Communicator communicator) const { return ask(library_.userRank, communicator); }
+  int ranksIn(Communicator communicator) const { return ask(library_.count, communicator); }
+
+  void addCollective(Communicator communicator, CUstream stream, const Buffers& buffers);
+  // Between two ranks.
+  void addTransfer(Communicator communicator, CUstream stream, const Buffers& buffers);
   void beginGroup();
   void endGroup();
-  // NCCL's `function` said that its work is still in progress.
-  void defer(const void* function);
-  void fail();
+  // The thread's calls so far launch nothing.
+  void discard();
+
+  const std::string_view name;
 
  private:
-  bool deferred_ = false;
+  static int ask(Library::Query query, Communicator communicator);
+  void add(Communicator communicator, CUstream stream, const Buffers& buffers, bool isImmediate);
+
+  const Library& library_;
+  bool isImmediate_ = false;
 };
 
-}  // namespace memlane
+}  // namespace memlane::nccl

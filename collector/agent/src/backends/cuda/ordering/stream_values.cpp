@@ -80,9 +80,13 @@ Flag* flagAt(Address address) {
   return flags.size() < kMaxFlags || flags.count(address) ? &flags[address] : nullptr;
 }
 
-// A collective's flags order it with its peers, which its own record stands for.
-bool isQueued(const Call& call, CUstream stream) {
-  return isRecording() && !frameworks::isInsideCollective() && !captureOf(call, stream).active;
+bool isQueued(const Call& call, CUstream stream) { return isRecording() && !captureOf(call, stream).active; }
+
+// A collective's flags order it with its peers, which its own record stands for. It may queue nothing else.
+bool isPartOfCollective(const Call& call, CUstream stream) {
+  if (!frameworks::isInsideCollective()) return false;
+  frameworks::replaceWithCollectives(call, stream, WorkKind::Copy);
+  return true;
 }
 
 void openGates(Flag& flag) {
@@ -141,14 +145,15 @@ bool counts(CUexternalSemaphore semaphore) {
 }  // namespace
 
 void onValueWrite(const Call& call, CUstream stream, Address address, uint64_t value) {
-  signal(call, stream, address, value);
+  if (!isPartOfCollective(call, stream)) signal(call, stream, address, value);
 }
 
 void onValueWait(const Call& call, CUstream stream, Address address, uint64_t value, unsigned flags, bool wide) {
-  await(call, stream, address, {value, flags, wide});
+  if (!isPartOfCollective(call, stream)) await(call, stream, address, {value, flags, wide});
 }
 
 void onValueBatch(const Call& call, CUstream stream, const CUstreamBatchMemOpParams* operations, unsigned count) {
+  if (isPartOfCollective(call, stream)) return;
   for (unsigned i = 0; i < count; i++) {
     const auto& write = operations[i].writeValue;
     const auto& wait = operations[i].waitValue;

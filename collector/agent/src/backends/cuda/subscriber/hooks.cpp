@@ -10,6 +10,7 @@
 #include "backends/cuda/ordering/events.h"
 #include "backends/cuda/ordering/stream_values.h"
 #include "backends/cuda/subscriber/parameters.h"
+#include "backends/cuda/work/collectives.h"
 #include "backends/cuda/work/copies.h"
 #include "backends/cuda/work/kernel_table.h"
 #include "backends/cuda/work/kernels.h"
@@ -26,6 +27,11 @@ using S = ShareDirection;
 // An output argument means something, and may be read, only after success.
 Address output(const Call& call, const CUdeviceptr* address) { return call.succeeded() ? *address : 0; }
 Address output(const Call& call, void* const* address) { return call.succeeded() ? addressOf(*address) : 0; }
+
+void onNewStream(const Call& call, CUstream stream, unsigned flags) {
+  onStreamCreated(call.context, stream, flags);
+  frameworks::wrapCollectives();
+}
 
 // It changes no data, but on the legacy stream it still orders the blocking streams.
 void migrate(const Call& call, CUstream stream) { submitWork(call, stream, WorkDraft(WorkKind::Copy, call.name)); }

@@ -2,8 +2,11 @@
 #ifdef __x86_64__
 #include <dlfcn.h>
 
+#include <cstring>
+
 #include "backends/cuda/subscriber/interposer/interposer.h"
 #include "backends/cuda/subscriber/interposer/wrappers.h"
+#include "backends/cuda/work/collectives.h"
 #include "core/host/libc.h"
 
 namespace memlane::interposer {
@@ -24,6 +27,7 @@ extern "C" [[gnu::used]] Dlsym* beforeDlsym(const char* symbol) {
     nextDlsym = reinterpret_cast<Dlsym*>(ofLibc(RTLD_NEXT, "dlsym"));
   }
   if (symbol && isDriverCall(symbol)) wrapDriver();
+  if (symbol && strncmp(symbol, "nccl", 4) == 0) frameworks::wrapCollectives();
   return nextDlsym;
 }
 
