@@ -114,6 +114,8 @@ export interface Frame {
   line: number | null;
   function: string;
   language: 'python' | 'native' | 'device' | 'operator';
+  /** For a Python method named `forward`, where the source tells. */
+  className?: string;
 }
 
 export interface Access {
@@ -293,7 +295,7 @@ export interface Holder {
   keeper: string | null;
   /** The elements of the tensor, which may be a view of less than the block. */
   tensorBytes: number | null;
-  /** One frame without a line: the function in which `path` or `keeper` means something. */
+  /** One frame without a line: the function whose variable `path` begins with, or for a closure `keeper`. */
   stack: StackId;
 }
 
@@ -305,7 +307,7 @@ export interface HoldersEvent {
   holders: Holder[];
 }
 
-/** Live driver memory, by the file name of the module that asked for it. */
+/** Live driver memory, by the package and file of the module that asked for it. */
 export interface LibraryMemory {
   name: string;
   bytes: number;

@@ -58,7 +58,7 @@ export function byMerit(a: Prediction, b: Prediction): number {
 /** One device's run, ready to be replayed. */
 export class Replayer {
   private readonly script: Script;
-  private readonly limit: MemoryLimit | null;
+  readonly limit: MemoryLimit | null;
   private readonly recorded: Outcome;
 
   constructor(history: DeviceHistory) {

@@ -32,7 +32,7 @@ export interface Conclusion {
   advice: string[];
 }
 
-/** A module's file, or a scope of the source's labels. */
+/** A module's class or file, or a scope of the source's labels. */
 export interface Scope {
   name: string;
   bytes: number;
@@ -88,6 +88,15 @@ export interface PeakBuffer extends CallSite {
   shape: string | null;
 }
 
+/** The largest batch that would have fitted. */
+export interface BatchFit {
+  /** Of the failed step's batch. */
+  share: number;
+  /** The first block of a step that grows with its batch, and its size in the failed step. */
+  input: CallSite;
+  inputBytes: number;
+}
+
 export interface OomExplanation extends Conclusion, MemoryBreakdown {
   time: number;
   /** Failures at this call site; the figures are the first one's. */
@@ -104,6 +113,35 @@ export interface OomExplanation extends Conclusion, MemoryBreakdown {
   plannedBytes: number | null;
   /** Largest first. */
   peakBuffers: PeakBuffer[];
+  /** Null unless earlier steps of other sizes allow a prediction. */
+  largestBatch: BatchFit | null;
+}
+
+export interface CardPart {
+  kind: 'pool' | 'workspaces' | 'library' | 'context' | 'modules' | 'graphs' | 'other-processes' | 'unknown';
+  name: string;
+  bytes: number;
+}
+
+/** The card as `nvidia-smi` showed it, before the first failure or when the process held most. */
+export interface CardExplanation extends Conclusion {
+  time: number;
+  usedBytes: number;
+  processBytes: number | null;
+  /** Largest first. They add up to `usedBytes`. */
+  parts: CardPart[];
+}
+
+export interface PinnedExplanation extends Conclusion {
+  time: number;
+  bytes: number;
+  reservedBytes: number | null;
+  /** Of the peak, what the pool added to the requests. */
+  roundingBytes: number;
+  /** Pinned beside a pool at that time, and not part of `bytes`. */
+  outOfPoolBytes: number;
+  owners: Owner[];
+  leaks: Growth[];
 }
 
 /** A request that made a private pool grow, since it did not fit the pool's largest hole. */
@@ -163,10 +201,13 @@ export interface HoldBackExplanation extends Conclusion {
 
 /** `dead` is never used again; `idle` waits between the forward and the backward pass. */
 export type SavingKind = 'dead' | 'never-used' | 'idle';
-export type HolderKind = 'variable' | 'container' | 'view' | 'autograd' | 'cycle';
+export type HolderKind =
+  'variable' | 'attribute' | 'container' | 'view' | 'autograd' | 'cycle' | 'closure' | 'traceback' | 'generator';
 
 export interface Saving extends CallSite {
   kind: SavingKind;
+  /** For idle memory, the module whose calls made it. */
+  module: string | null;
   /** What is not needed at the peak, and the ids of its largest blocks. */
   bytes: number;
   blocks: number;
@@ -180,6 +221,8 @@ export interface Saving extends CallSite {
   holderKind: HolderKind | null;
   /** "train.py:57" */
   lastUse: string | null;
+  /** False if the run was stopped before it could show that the memory is not read again. */
+  certain: boolean;
   /** Null in a report without source text, since it may quote the user's names. */
   remedy: string | null;
 }
@@ -203,6 +246,8 @@ export interface DeviceAnswers {
   peak: PeakExplanation | null;
   ooms: OomExplanation[];
   hole: HoleExplanation | null;
+  /** Null without a recording's readings. */
+  card: CardExplanation | null;
   growth: LeakExplanation;
   /** Null when no free had to wait for another stream. */
   heldBack: HoldBackExplanation | null;

@@ -62,7 +62,7 @@ export class CallSites {
       const { role } = this.ofBlock(i);
       if (!indexOfRole.has(role)) {
         const index = this.origins.length;
-        const name = role === 'backward' ? `${WORKSPACES} (backward pass)` : WORKSPACES;
+        const name = WORKSPACES;
         this.origins.push({ index, stackId: 0, frames: [], site: null, name, key: name, role, isWorkspace: true });
         indexOfRole.set(role, index);
       }
@@ -163,7 +163,10 @@ export class CallSites {
   owners(usage: Usage[]): Owner[] {
     const largestFirst = usage.toSorted((a, b) => b.bytes - a.bytes);
     return [
-      ...Map.groupBy(largestFirst, ({ origin }) => `${origin.role === 'backward'}\n${this.shown(origin).key}`).values(),
+      ...Map.groupBy(
+        largestFirst,
+        ({ origin }) => `${origin.role === 'backward' && !origin.isWorkspace}\n${this.shown(origin).key}`,
+      ).values(),
     ]
       .map((group) => ({
         ...this.callSite(group.map(({ origin }) => origin)),

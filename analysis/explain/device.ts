@@ -2,16 +2,20 @@
 import { Replayer, whyNotReplayable } from '../allocator/what-if.ts';
 import type { Peak } from '../records.ts';
 import type { DeviceAnswers } from './answers.ts';
+import { fitBatch } from './batch.ts';
 import { CallSites, type History } from './call-sites.ts';
+import { type CardReading, chooseReading, explainCard } from './card.ts';
 import { explainHeldBack } from './held-back.ts';
 import { explainHole } from './holes.ts';
 import { explainGrowth } from './leaks.ts';
 import { explainOoms, realFailures } from './oom.ts';
 import { explainPeak } from './peak.ts';
-import type { SourceLine } from './savings/holders.ts';
+import { repeatedCalls } from './repetition.ts';
+import type { SourceLine } from './savings/holding.ts';
 import { explainSavings } from './savings/savings.ts';
 import type { Uses } from './savings/uses.ts';
 import { type Annotation, findLoops } from './steps.ts';
+import { guessWorkspaces } from './workspaces.ts';
 
 export interface DeviceFacts {
   history: History;
@@ -20,6 +24,7 @@ export interface DeviceFacts {
   uses: Uses | null;
   sourceLine: SourceLine;
   annotations: Annotation[];
+  cardReadings: CardReading[];
   peak: Peak | null;
   peakReservedBytes: number | null;
   endTime: number;
@@ -28,7 +33,8 @@ export interface DeviceFacts {
 export function explainDevice(facts: DeviceFacts): DeviceAnswers {
   const { history, uses, sourceLine, annotations, peak, peakReservedBytes, endTime } = facts;
   const sites = new CallSites(history, facts.ownPackages);
-  if (uses) sites.setWorkspacesApart((block) => uses.isCublasWorkspace(block));
+  const guessed = uses ? null : guessWorkspaces(sites);
+  sites.setWorkspacesApart((block) => uses?.isCublasWorkspace(block) ?? guessed!.has(block));
   let replayer: Replayer | null | undefined;
   const model = () => (replayer === undefined ? (replayer = trustedModel(history)) : replayer);
   const failures = realFailures(history);
@@ -36,13 +42,25 @@ export function explainDevice(facts: DeviceFacts): DeviceAnswers {
   const cure = failures.length > 0 ? model()?.cure() : undefined;
   const interruptions = [...failures.map(({ time }) => time), ...(uses?.unseen.includes('cut-short') ? [endTime] : [])];
   const failure = failures[0] && { ...failures[0], fitsWith: (times: Float64Array) => model()?.fitsWith(times) };
-  const loops = uses ? findLoops(sites, annotations).map(({ boundaries }) => boundaries) : [];
+  const loops = uses || failure ? findLoops(sites, annotations).map(({ boundaries }) => boundaries) : [];
+  const rounds = loops.length > 0 || !uses ? loops : repeatedCalls(sites);
+  const limit = failure && model()?.limit;
+  const largestBatch = limit && loops[0] ? fitBatch(sites, loops[0], failure, limit) : null;
+  const reading = chooseReading(facts.cardReadings, failure?.time);
+  const card = reading ? explainCard(sites, facts.cardReadings, reading, peakReservedBytes ?? 0) : null;
   return {
-    ...explainSavings(sites, { uses, sourceLine, peak, failure, interruptions, loops }),
+    ...explainSavings(sites, { uses, sourceLine, peak, failure, interruptions, loops: rounds }),
     peak: peak && peak.bytes > 0 ? explainPeak(sites, peak, peakReservedBytes) : null,
-    ooms: explainOoms(sites, failures, { allowedBytes: peakReservedBytes ?? 0, cure, leaks: growth.leaks }),
+    ooms: explainOoms(sites, failures, {
+      allowedBytes: peakReservedBytes ?? 0,
+      cure,
+      leaks: growth.leaks,
+      largestBatch,
+      card,
+    }),
     growth,
     hole: explainHole(sites, peakReservedBytes),
+    card,
     heldBack: explainHeldBack(
       sites,
       { peakLiveBytes: peak?.bytes ?? 0, endTime },

@@ -1,9 +1,10 @@
 // Puts an out-of-memory error's cause into words, with what to do.
 import type { Allocator, StatedMemory } from '../events.ts';
 import { sumOf } from '../sum.ts';
-import { formatBytes } from '../units.ts';
-import type { Conclusion, Growth, OomCause, OomExplanation } from './answers.ts';
+import { formatBytes, formatShare } from '../units.ts';
+import type { CardExplanation, Conclusion, Growth, OomCause, OomExplanation } from './answers.ts';
 import { type Usage } from './call-sites.ts';
+import { PYTORCH_POOL } from './card.ts';
 import { liveMemoryAdvice } from './peak.ts';
 import { recordAdvice } from './record-advice.ts';
 
@@ -21,6 +22,7 @@ interface Circumstances {
   allocator: Allocator | null;
   cure: string | null | undefined;
   leaks: Growth[];
+  card: CardExplanation | null;
 }
 
 export function concludeOom(facts: Facts, circumstances: Circumstances): Conclusion {
@@ -37,7 +39,14 @@ export function concludeOom(facts: Facts, circumstances: Circumstances): Conclus
       : [remedies(facts, circumstances), modelled];
   return {
     verdict: [failure, limit(facts, circumstances), plan(facts)].filter(Boolean).join(' '),
-    advice: [leak(facts, circumstances), ...ownFirst, raiseLimit(facts, circumstances), hopeless, record].flat(),
+    advice: [
+      leak(facts, circumstances),
+      batch(facts),
+      ...ownFirst,
+      raiseLimit(facts, circumstances),
+      hopeless,
+      record,
+    ].flat(),
   };
 }
 
@@ -47,6 +56,13 @@ function leak({ time, liveBytes, cause }: Facts, { leaks: all }: Circumstances):
   if (cause !== 'live-memory' && cause !== 'out-of-pool') return [];
   if (leaks.length === 0 || leaked < NOTABLE_LEAK * (liveBytes ?? 0)) return [];
   return [`Stop the leak at ${leaks[0]!.name}: leaks hold ${formatBytes(leaked)} by now.`];
+}
+
+function batch({ largestBatch }: Facts): string[] {
+  if (!largestBatch) return [];
+  const { share, input, inputBytes } = largestBatch;
+  const size = `${input.name} would allocate ${formatBytes(Math.floor(share * inputBytes))} instead of ${formatBytes(inputBytes)}`;
+  return [`Use a batch of at most ${formatShare(share, 1)} of the one that failed: ${size}.`];
 }
 
 function cause(facts: Facts, circumstances: Circumstances): string {
@@ -79,9 +95,15 @@ function unusable({ cachedBytes, largestHoleBytes, requestBytes }: Facts, { onOt
     : `its largest hole is ${hole}`;
 }
 
+const largestOutside = ({ card }: Circumstances) =>
+  card?.parts.find(({ kind, name }) => kind !== 'unknown' && name !== PYTORCH_POOL);
+
 /** Who holds most of what lies outside the pool, where the source tells. */
-function outsideHolder({ outOfPoolBytes, otherProcesses }: Facts, { stated, reserved }: Circumstances) {
+function outsideHolder({ outOfPoolBytes, otherProcesses }: Facts, circumstances: Circumstances) {
+  const { stated, reserved } = circumstances;
   const half = (outOfPoolBytes ?? Infinity) / 2;
+  const part = largestOutside(circumstances);
+  if (part && part.bytes > half) return part.kind === 'other-processes' ? 'others' : 'self';
   if (sumOf(otherProcesses, ({ bytes }) => bytes) > half) return 'others';
   return (stated?.processBytes ?? 0) - (reserved ?? Infinity) > half ? 'self' : null;
 }
@@ -90,7 +112,9 @@ function outside(facts: Facts, circumstances: Circumstances): string {
   const { otherProcesses, outOfPoolBytes } = facts;
   const { reserved, totalBytes, stated } = circumstances;
   const pool = formatBytes(reserved ?? 0);
-  switch (outsideHolder(facts, circumstances)) {
+  const [holder, part] = [outsideHolder(facts, circumstances), largestOutside(circumstances)];
+  if (holder && part) return `${formatBytes(part.bytes)} of the card goes to ${part.name}, and the pool has ${pool}`;
+  switch (holder) {
     case 'others': {
       const { length } = otherProcesses;
       const who =
@@ -99,7 +123,7 @@ function outside(facts: Facts, circumstances: Circumstances): string {
     }
     case 'self':
       return `this process holds ${formatBytes(stated!.processBytes! - reserved!)} outside PyTorch's allocator, which has ${pool}`;
-    case null:
+    default:
       return `${formatBytes(outOfPoolBytes ?? 0)} of the card is held outside the pool, which has ${pool}`;
   }
 }

@@ -2,7 +2,15 @@
 import { firstIndex, type RecordedOom } from '../allocator/history.ts';
 import type { StatedMemory } from '../events.ts';
 import { sumOf } from '../sum.ts';
-import type { Growth, MemoryBreakdown, OomExplanation, PeakBuffer, PinnedSegment } from './answers.ts';
+import type {
+  BatchFit,
+  CardExplanation,
+  Growth,
+  MemoryBreakdown,
+  OomExplanation,
+  PeakBuffer,
+  PinnedSegment,
+} from './answers.ts';
 import { type CallSites, type History } from './call-sites.ts';
 import { layoutAt, type OccupiedSegment, tenantsAt } from './layout.ts';
 import { causeOf, limitOf } from './oom-cause.ts';
@@ -18,6 +26,9 @@ export interface OomContext {
   /** A setting under which the allocator model serves every failed request; undefined if it was not asked. */
   cure: string | null | undefined;
   leaks: Growth[];
+  /** Both are for the first failure. */
+  largestBatch: BatchFit | null;
+  card: CardExplanation | null;
 }
 
 /** A pool survives a failed driver call by emptying its cache, so that is no failure of the program's. */
@@ -38,7 +49,11 @@ export function realFailures({ ooms, pooled, segments, blocks }: History): Recor
 
 export function explainOoms(sites: CallSites, failures: RecordedOom[], context: OomContext): OomExplanation[] {
   const bySite = Map.groupBy(failures, (oom) => sites.origin(oom.stack, oom.pool).key);
-  return [...bySite.values()].slice(0, LISTED.failures).map((group) => explain(sites, group, context));
+  return [...bySite.values()]
+    .slice(0, LISTED.failures)
+    .map((group, index) =>
+      explain(sites, group, index === 0 ? context : { ...context, largestBatch: null, card: null }),
+    );
 }
 
 function explain(sites: CallSites, group: RecordedOom[], context: OomContext): OomExplanation {
@@ -77,6 +92,7 @@ function explain(sites: CallSites, group: RecordedOom[], context: OomContext): O
     otherProcesses: stated?.otherProcesses ?? [],
     plannedBytes: stated?.plannedBytes ?? null,
     peakBuffers: peakBuffers(sites, stated),
+    largestBatch: context.largestBatch,
   };
   const onOtherStreams = sumOf(segments, (one) => (oom.stream && one.stream !== oom.stream ? one.freeBytes : 0));
   const allocator = history.pools.get(oom.pool)?.allocator ?? null;

@@ -128,6 +128,20 @@ function mayBeLayers(sites: CallSites, { origin, turns, insideModule }: Recurren
   return alike.some((layers) => layers === turns.length || layers === turns.length + 1);
 }
 
+/** For each line that calls a model again and again, when those calls begin. Looser than a loop's steps. */
+export function repeatedCalls(sites: CallSites): number[][] {
+  const { count, allocTime } = sites.history.blocks;
+  const callers = sites.origins.map((origin) => (origin.role === 'forward' ? callerOf(origin) : null));
+  const starts = new Map<string, number[]>();
+  for (let i = 0, current: string | null = null; i < count; i++) {
+    const caller = callers[sites.originOf[i]!] ?? null;
+    if (sites.ofBlock(i).isWorkspace || caller === current) continue;
+    current = caller;
+    if (caller !== null) (starts.get(caller) ?? starts.set(caller, []).get(caller)!).push(allocTime[i]! - 1);
+  }
+  return [...starts.values()].filter((times) => times.length >= MIN_STEPS);
+}
+
 /** The frames outside the outermost module call. */
 function callerOf({ frames }: Origin): string | null {
   const outermost = frames.findLastIndex(isModuleCall);

@@ -1,18 +1,28 @@
 // Shares memory out by module or scope, for when lines are too many or too few to tell much.
 import { sumOf } from '../sum.ts';
 import { baseName } from '../units.ts';
-import type { Scope } from './answers.ts';
+import type { Scope, SiteFrame } from './answers.ts';
 import { type Origin, type Usage } from './call-sites.ts';
 
 const LISTED_SCOPES = 10;
 const SCOPE_DEPTH = 2;
 
-/** The start of a label such as "model/dense/MatMul", or the file of the innermost module being called. */
+/** PyTorch's own layers and wrappers, which are no unit to checkpoint and say little about a model. */
+const LAYER = /[/\\]torch[/\\](?!nn[/\\]modules[/\\]transformer\.py)/;
+
+const isForward = (frame: SiteFrame): boolean => frame.function === 'forward';
+
+/** By its class where the source tells, else by its file. */
+const nameOf = (call: SiteFrame | undefined): string | null => (call ? (call.className ?? baseName(call.file)) : null);
+
+/** The innermost module being called that is more than a layer. */
+export const moduleOf = (frames: SiteFrame[]): string | null =>
+  nameOf(frames.find((frame) => isForward(frame) && !LAYER.test(frame.file)));
+
+/** The start of a label such as "model/dense/MatMul", or a module. */
 function scopeOf({ site, name, frames }: Origin): string | null {
   const path = site ? [] : name.split('/').slice(0, -1);
-  if (path.length > 0) return path.slice(0, SCOPE_DEPTH).join('/');
-  const module = frames.find((frame) => frame.function === 'forward');
-  return module ? baseName(module.file) : null;
+  return path.length > 0 ? path.slice(0, SCOPE_DEPTH).join('/') : (moduleOf(frames) ?? nameOf(frames.find(isForward)));
 }
 
 /** Largest first. Memory from outside any module or scope is left out. */

@@ -33,7 +33,7 @@ export const COPIED_TABLES: Record<string, CopiedTable> = {
   _device: table('id device name total_bytes allocations pooled peaks'),
   _stream: table('id device name flavor context handle thread'),
   _pool: table('id allocator name graph_private'),
-  _frame: table('id file line function language library'),
+  _frame: table('id file line function language library class_name'),
   _stack: table('id frame parent site'),
   _source: table('id file first_line lines'),
   _confirmation: table('id outcome detail'),

@@ -29,7 +29,7 @@ export const COLUMNS = byName({
     _block_class.registration _segment.address _segment.registration _call.kind _track.content
     _confirmation.outcome _job.dump`,
   prose: `_process.name _process.format_name _note.text _settings.conf _device.name _stream.name _pool.name
-    _frame.function _finding.message _finding.fix _unseen.subject _unseen.message _unseen.remedy _set_aside.reason
+    _frame.function _frame.class_name _finding.message _finding.fix _unseen.subject _unseen.message _unseen.remedy _set_aside.reason
     _block_class.label _call.name _call.operator _range.name _version.name _version.version _confirmation.detail
     _unread.damage`,
   'source-file': '_frame.file _source.file',
@@ -45,8 +45,8 @@ export const COLUMNS = byName({
 /** Of the JSON columns, and of the insights that a report stores. A list's items go by the list's name. */
 export const JSON_FIELDS = byName({
   word: 'address cause foundBy holderKind kind known language limit names outOfMemory place severity status',
-  prose: `advice callees caveats change conf function kernel label lines marker message moment name notReplayed notes
-    lastUse omitted operation outcome process role shape statement verdict warnings`,
+  prose: `advice callees caveats change className conf function kernel label lines marker message module moment name
+    notReplayed notes lastUse omitted operation outcome process role shape statement verdict warnings`,
   'source-file': 'file',
   title: 'title',
   code: 'code',

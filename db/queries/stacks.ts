@@ -17,7 +17,7 @@ const EXCERPT_CONTEXT_LINES = 3;
 export class Stacks {
   private readonly driver: Driver;
   private readonly nodes: RowCache<StackNode, StackNode>;
-  private readonly frames: RowCache<Frame & { id: number; library: number }, StackFrame>;
+  private readonly frames: RowCache<Frame & { id: number; library: number; class_name: string | null }, StackFrame>;
   private readonly linesByFile = new Map<string, Map<number, string>>();
 
   constructor(driver: Driver) {
@@ -29,8 +29,9 @@ export class Stacks {
       parent: parent !== null && referenced(id, parent) < id ? referenced(id, parent) : null,
       site: referenced(id, site),
     }));
-    this.frames = new RowCache(driver, '_frame', ({ id, library, ...frame }) => ({
+    this.frames = new RowCache(driver, '_frame', ({ id, library, class_name: className, ...frame }) => ({
       ...frame,
+      ...(className && { className }),
       library: library === 1,
       source: frame.line === null ? null : (this.lines(frame.file, processOf(id)).get(frame.line) ?? null),
     }));

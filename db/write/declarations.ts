@@ -76,7 +76,15 @@ export class Declarations {
       case 'frame': {
         const { file, line, language } = event;
         const library = isLibraryFrame(event);
-        const id = this.insert('_frame', file, line, event.function, language, Number(library));
+        const id = this.insert(
+          '_frame',
+          file,
+          line,
+          event.function,
+          language,
+          Number(library),
+          event.className ?? null,
+        );
         this.frames.set(event.id, { file, line, function: event.function, language, library, id });
         break;
       }

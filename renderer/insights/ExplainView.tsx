@@ -4,6 +4,7 @@ import type {
   HoldBackExplanation,
   Insights,
   PeakExplanation,
+  PinnedExplanation,
 } from '../../db/queries/insights/insights.ts';
 import { useTrace } from '../state/context.ts';
 import { LinkButton } from '../ui/Button.tsx';
@@ -18,18 +19,28 @@ import { OomCard } from './OomCard.tsx';
 import { Owners, ROLES } from './Owners.tsx';
 import { SavingsCard } from './SavingsCard.tsx';
 import { SiteTable } from './SiteTable.tsx';
+import { WholeCard } from './WholeCard.tsx';
+
+const LEAST_PINNED_BYTES = 2 ** 20;
+const SCOPES_SHOWN = 6;
 
 export function ExplainView({ insights }: { insights: Insights }) {
   const query = useInsight(() => insights.explain(), [insights]);
   return (
     <Answer query={query}>
-      {({ devices }) => <GpuPage devices={devices}>{(device) => <Explanations device={device} />}</GpuPage>}
+      {({ devices, pinned }) => (
+        <GpuPage devices={devices}>
+          {(device) => (
+            <Explanations device={device} pinned={pinned.find((one) => one.processId === device.processId)} />
+          )}
+        </GpuPage>
+      )}
     </Answer>
   );
 }
 
 /** Troubles come first. */
-function Explanations({ device }: { device: DeviceExplanation }) {
+function Explanations({ device, pinned }: { device: DeviceExplanation; pinned: PinnedExplanation | undefined }) {
   const { store } = useTrace();
   const { peak, ooms, growth, heldBack } = device;
   if (!peak && ooms.length === 0)
@@ -56,6 +67,8 @@ function Explanations({ device }: { device: DeviceExplanation }) {
         />
       )}
       {heldBack && <HeldBackCard heldBack={heldBack} action={link(heldBack.sites[0]!.peakTime)} />}
+      {device.card && <WholeCard card={device.card} totalBytes={device.totalBytes} />}
+      {pinned && pinned.bytes + pinned.outOfPoolBytes >= LEAST_PINNED_BYTES && <PinnedCard pinned={pinned} />}
       {growth.leaks.length === 0 && leaks}
     </>
   );
@@ -85,6 +98,20 @@ function PeakCard({ peak, action }: { peak: PeakExplanation; action: ReactNode }
         colour={onlyOther ? ROLES.forward.colour : undefined}
       />
       {peak.otherBytes > 0 && <p className="muted">Other call sites hold {formatBytes(peak.otherBytes)}.</p>}
+      {peak.scopes.length > 1 && (
+        <div className="insight-advice">
+          <h3>By module or scope</h3>
+          <Figures parts={peak.scopes.slice(0, SCOPES_SHOWN).map((scope) => ({ ...scope, colour: '' }))} />
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function PinnedCard({ pinned: { verdict, advice, owners, bytes } }: { pinned: PinnedExplanation }) {
+  return (
+    <Card title="Pinned host memory" verdict={verdict} advice={advice}>
+      <Owners heading="Pinned at" owners={owners} totalBytes={bytes} colour={ROLES.forward.colour} />
     </Card>
   );
 }

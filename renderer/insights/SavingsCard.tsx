@@ -2,6 +2,7 @@ import type { DeviceExplanation, Saving } from '../../db/queries/insights/insigh
 import { useTrace } from '../state/context.ts';
 import { LinkButton } from '../ui/Button.tsx';
 import { formatBytes } from '../ui/format.ts';
+import { Prose } from '../ui/Prose.tsx';
 import { Bar, Figures, type Part } from './Bars.tsx';
 import { Card } from './Card.tsx';
 import { refOf } from './hooks.ts';
@@ -24,9 +25,10 @@ export function SavingsCard({ device }: { device: DeviceExplanation }) {
     store.getState().showMemoryAt(peak.time, refOf(device));
   };
   const rows = [...savings, ...summary.idle];
-  const remedies = (savings.length > 0 ? savings : summary.idle).flatMap(({ name, holder, remedy }) =>
-    remedy ? `${name}${holder ? `, held by ${holder}` : ''}: ${remedy}` : [],
+  const remedies = (savings.length > 0 ? savings : summary.idle.slice(0, 1)).flatMap(({ name, remedy }) =>
+    remedy ? `${name}: ${remedy}` : [],
   );
+  const holderOf = ({ kind, holder, module }: Saving) => (kind === 'idle' && module ? `${module}'s graph` : holder);
   return (
     <Card title="Savings" verdict={summary.verdict} advice={[...new Set(remedies), ...summary.advice]}>
       <Bar parts={parts} scale={peak.bytes} tall />
@@ -36,6 +38,7 @@ export function SavingsCard({ device }: { device: DeviceExplanation }) {
           heading="Allocated at"
           rows={rows}
           columns={[
+            { name: 'Held by', kind: 'text', cell: (saving) => <Prose text={holderOf(saving) ?? '–'} /> },
             { name: 'Kind', cell: (saving) => saving.kind.replace('-', ' ') },
             { name: 'At the peak', cell: (saving) => formatBytes(saving.bytes) },
             { name: 'Peak after', cell: (saving) => formatBytes(saving.peakBytesAfter) },

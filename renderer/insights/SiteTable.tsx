@@ -4,10 +4,12 @@ import type { CallSite } from '../../db/queries/insights/insights.ts';
 import { IconButton } from '../ui/Button.tsx';
 import { FrameLink, StackView } from '../ui/StackView.tsx';
 
+const CLASSES = { number: 'number', bar: 'bar-cell', text: 'text-cell' };
+
 export interface Column<Row> {
   name: string;
   /** A `bar` column has no visible heading. */
-  kind?: 'number' | 'bar';
+  kind?: keyof typeof CLASSES;
   cell(row: Row): ReactNode;
 }
 
@@ -27,7 +29,7 @@ export function SiteTable<Row extends CallSite>({ heading, rows, ...rest }: Site
         <tr>
           <th>{heading}</th>
           {rest.columns.map(({ name, kind = 'number' }) => (
-            <th key={name} className={kind === 'bar' ? 'bar-cell' : 'number'} aria-label={name}>
+            <th key={name} className={CLASSES[kind]} aria-label={name}>
               {kind === 'bar' ? '' : name}
             </th>
           ))}
@@ -77,8 +79,8 @@ function SiteRow<Row extends CallSite>({
             {remark?.(row)}
           </div>
         </td>
-        {columns.map(({ name, kind, cell }) => (
-          <td key={name} className={kind === 'bar' ? 'bar-cell' : 'number'}>
+        {columns.map(({ name, kind = 'number', cell }) => (
+          <td key={name} className={CLASSES[kind]}>
             {cell(row)}
           </td>
         ))}

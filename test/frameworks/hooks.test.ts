@@ -51,6 +51,9 @@ for (const minor of MINOR_VERSIONS) {
     it("equal the interpreter's own tracebacks", { timeout: SLOW }, async () => {
       expect(await runSuite(python?.file ?? '', 'python_stacks.py')).toMatch(PASSED);
     });
+    it('and its objects lead to what holds a value', { timeout: SLOW }, async () => {
+      expect(await runSuite(python?.file ?? '', 'python_holders.py')).toMatch(PASSED);
+    });
   });
 }
 
@@ -66,6 +69,9 @@ const pytorch = { what: 'PyTorch', met: () => withTorch.length > 0 };
 describeNeeding([compiler, pytorch], "PyTorch's operators", () => {
   it.each(withTorch)('give accesses, names and forward stacks in $file', { timeout: SLOW }, async ({ file }) => {
     expect(await runSuite(file, 'torch_operators.py')).toMatch(PASSED);
+  });
+  it.each(withTorch)('save blocks whose holders are found in $file', { timeout: SLOW }, async ({ file }) => {
+    expect(await runSuite(file, 'torch_holders.py')).toMatch(PASSED);
   });
 });
 

@@ -9,6 +9,8 @@
 #include "core/backend.h"
 #include "core/recorder.h"
 #include "frameworks/python/foreign.h"
+#include "frameworks/python/heap/search.h"
+#include "frameworks/torch/holders/holders.h"
 #include "frameworks/torch/kernels/capture.h"
 #include "frameworks/torch/memory/allocators.h"
 #include "frameworks/torch/memory/settings.h"
@@ -51,6 +53,11 @@ std::string describe(StackId stack) {
   return text;
 }
 
+std::string placeName(HolderPlace place) {
+  constexpr const char* kNames[] = {"native", "local", "global", "closure", "traceback", "generator", "cycle"};
+  return kNames[static_cast<int>(place)];
+}
+
 const char* kept(std::string text) {
   static thread_local std::string last;
   return (last = std::move(text)).c_str();
@@ -65,7 +72,7 @@ StringId internString(std::string_view text) {
   return known->second;
 }
 
-FrameId internFrame(StringId file, uint32_t line, StringId function, Language) {
+FrameId internFrame(StringId file, uint32_t line, StringId function, Language, StringId) {
   const std::lock_guard lock(tables.mutex);
   tables.frames.push_back({file, line, function});
   return tables.frames.size() - 1;
@@ -99,6 +106,13 @@ bool declareHostAccess(const Access& access, StringId name) {
         std::to_string(static_cast<int>(access.mode)));
   return true;
 }
+void reportHolders(int, const std::vector<Holder>& holders) {
+  for (const Holder& holder : holders) {
+    event("holder|" + placeName(holder.place) + '|' + tables.strings[holder.path] + '|' +
+          std::to_string(holder.throughGraph) + '|' + std::to_string(static_cast<int64_t>(holder.tensorBytes)));
+  }
+}
+uint64_t monotonicNs() { return 0; }
 PoolId declarePool(Allocator, std::string_view, bool) { return 1; }
 std::vector<uintptr_t> nativeCallers() {
   std::vector<uintptr_t> callers(256);
@@ -130,6 +144,26 @@ MEMLANE_EXPORT bool memlane_probe_is_beginning_capture() { return torch::isBegin
 MEMLANE_EXPORT bool memlane_probe_has_string(const char* text) { return tables.stringIds.count(text); }
 MEMLANE_EXPORT const char* memlane_probe_stack() { return kept(describe(frameworks::pythonStack())); }
 MEMLANE_EXPORT const char* memlane_probe_events() { return kept(std::exchange(tables.events, "")); }
+
+// A size of 0 frees it.
+MEMLANE_EXPORT void memlane_probe_large_block(Address address, uint64_t size) {
+  size ? torch::onLargeBlock({address, size, 0, kNoStack}) : torch::removeLargeBlock(address);
+}
+
+MEMLANE_EXPORT const char* memlane_probe_search(python::Object type) {
+  python::HeapSearch search(type);
+  std::vector<python::HeapSearch::Reference> all;
+  for (std::vector<python::HeapSearch::Reference> found; search.widen(found);) {
+    all.insert(all.end(), found.begin(), found.end());
+  }
+  std::string text;
+  for (const auto reference : all) {
+    const auto [path, stack] = search.describe(reference);
+    const StringId function = tables.frames[tables.stacks[stack].second].function;
+    text += placeName(path.place) + '|' + path.text + '|' + path.keeper + '|' + tables.strings[function] + '\n';
+  }
+  return kept(text);
+}
 
 // `layout` holds each parameter's offset and size. Any large word stands for a pointer into driver memory.
 MEMLANE_EXPORT const char* memlane_probe_launch(const char* name, const uint8_t* bytes, const KernelParameter* layout,

@@ -58,6 +58,11 @@ SAME(ours::kCallInputs, offsetof(RecordFunction, inputs_));
 
 SAME(ours::nodeSequenceOffset(kVersion), offsetof(torch::autograd::Node, sequence_nr_));
 SAME(ours::nodeSequenceOffset(kVersion) + ours::kNodeSequenceToThread, offsetof(torch::autograd::Node, thread_id_));
+#if TORCH_VERSION_MINOR < 13
+SAME(ours::nodeSequenceOffset(kVersion) + ours::kNodeSequenceToEdges, offsetof(torch::autograd::Node, next_edges_));
+SAME(ours::kEdgeSize, sizeof(torch::autograd::Edge));
+SAME(0, offsetof(torch::autograd::Edge, function));
+#endif
 
 SAME(sizeof(ours::IValue), sizeof(c10::IValue));
 SAME(ours::kTensorTag, Tag::Tensor);

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { formatExplanation } from '../../cli/commands/explain.ts';
+import { formatExplanation } from '../../cli/explain/format-explanation.ts';
 import { createInsights } from '../../db/queries/insights/create-insights.ts';
 import { precomputeInsights, storedInsights } from '../../db/queries/insights/stored-insights.ts';
 import expected from '../fixtures/traces/expected.json' with { type: 'json' };

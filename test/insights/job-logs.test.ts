@@ -1,7 +1,7 @@
 // What `explain` makes of the text that a failed job leaves.
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { formatExplanation } from '../../cli/commands/explain.ts';
+import { formatExplanation } from '../../cli/explain/format-explanation.ts';
 import { listInputs } from '../../collector/read-trace.ts';
 import { BFC_LINES, bfcLog, memoryPlot, PYTORCH_LOG, RMM_LOG, XLA_PLAN } from '../formats/samples.ts';
 import { figures, fileOf, fixtureBytes, read } from '../formats/support.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { formatExplanation } from '../../cli/commands/explain.ts';
+import { formatExplanation } from '../../cli/explain/format-explanation.ts';
 import { Stripper } from '../../db/copy/stripper.ts';
 import { createTraceSource } from '../../db/queries/create-trace-source.ts';
 import expected from '../fixtures/waste/expected.json' with { type: 'json' };
@@ -33,7 +33,7 @@ describe.each([
 
 it('leads the text with the edit to make', async () => {
   const text = formatExplanation(await (await insightsOf('waste/held_logits.bad')).explain());
-  expect(text.split('\n').slice(2, 7).join('\n')).toMatch(/^Savings\n[^]*Add `del logits` after held_logits.py:12/);
+  expect(text.split('\n').slice(1, 5).join('\n')).toMatch(/^Savings\n[^]*Add `del logits` after held_logits.py:12/);
 });
 
 it.each([
@@ -157,8 +157,7 @@ describe('the blamed line', () => {
   it("is not charged with cuBLAS's workspaces", async () => {
     const { owners } = (await explained('waste/held_logits.good')).peak!;
     expect(owners.filter(({ name }) => name.startsWith('cuBLAS'))).toMatchObject([
-      { name: 'cuBLAS workspaces', bytes: 33 * MiB, site: null, role: 'forward' },
-      { name: 'cuBLAS workspaces (backward pass)', bytes: 32 * MiB, site: null, role: 'backward' },
+      { name: 'cuBLAS workspaces', bytes: 65 * MiB, blocks: 3, site: null },
     ]);
   });
 

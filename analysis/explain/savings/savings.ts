@@ -1,10 +1,10 @@
 // What to free, and what the peak would then be.
 import type { Peak } from '../../records.ts';
-import { sumOf } from '../../sum.ts';
 import { formatBytes, formatShare } from '../../units.ts';
 import type { DeviceAnswers, Saving, SavingsSummary } from '../answers.ts';
 import { type CallSites, siteName } from '../call-sites.ts';
-import { Holders, type Holding, type SourceLine } from './holders.ts';
+import { type Group, groupDead, groupIdle } from './groups.ts';
+import { inSameFunction, type SourceLine } from './holding.ts';
 import { type Failure, makesRoom } from './room.ts';
 import { bytesAt, isSpareAt, Levels } from './levels.ts';
 import { type Course, Spares, type Unneeded } from './spares.ts';
@@ -25,11 +25,6 @@ export interface SavingsFacts extends Course {
   failure: Failure | undefined;
 }
 
-interface Group {
-  holding: Holding;
-  spares: Unneeded[];
-}
-
 type Answer = Pick<DeviceAnswers, 'savings' | 'savingsSummary'>;
 
 export function explainSavings(sites: CallSites, facts: SavingsFacts): Answer {
@@ -40,13 +35,12 @@ export function explainSavings(sites: CallSites, facts: SavingsFacts): Answer {
 
   const spares = new Spares(sites, uses, facts);
   const levels = new Levels(sites);
-  const holders = new Holders(facts.sourceLine);
   const moments = failure ? [peak.time, failure.time] : [peak.time];
   const least = Math.max(LEAST.bytes, LEAST.share * peak.bytes);
   const weight = ({ spares }: Group) => Math.max(...moments.map((time) => bytesAt(time, spares)));
 
-  const rank = (unneeded: Unneeded[], most: number) =>
-    grouped(sites, uses, holders, unneeded)
+  const rank = (groups: Group[], most: number) =>
+    groups
       .map((group) => ({ group, weight: weight(group) }))
       .sort((a, b) => b.weight - a.weight)
       .slice(0, REPLAYED)
@@ -62,7 +56,7 @@ export function explainSavings(sites: CallSites, facts: SavingsFacts): Answer {
       .slice(0, most);
 
   const tails = ofOriginsSpareAt(moments, sites, (block) => spares.tail(block));
-  const found = rank(tails, LISTED.savings);
+  const found = rank(groupDead(sites, uses, facts.sourceLine, tails), LISTED.savings);
   const waits = ofOriginsSpareAt(moments, sites, (block) => spares.wait(block));
   const together = found.flatMap((group) => group.spares);
   const savings = found.map(({ saving }) => saving);
@@ -76,7 +70,7 @@ export function explainSavings(sites: CallSites, facts: SavingsFacts): Answer {
     savingsSummary: {
       checked: true,
       ...figures,
-      idle: rank(waits, LISTED.idle).map(({ saving }) => saving),
+      idle: rank(groupIdle(sites, uses, waits), LISTED.idle).map(({ saving }) => saving),
       verdict: [verdict(savings, peak, figures.peakBytesAfterAll), ...roomFor(sites, failure, savings, together)].join(
         ' ',
       ),
@@ -113,40 +107,10 @@ function ofOriginsSpareAt(
   return spares;
 }
 
-/** By the line to change. Its blocks may end in several ways, of which the one with most bytes speaks for all. */
-function grouped(sites: CallSites, uses: Uses, holders: Holders, unneeded: Unneeded[]): Group[] {
-  const { frames } = sites.history;
-  const lifeOf = ({ block, viewBytes, kind }: Unneeded) =>
-    [sites.originOf[block], uses.lastStack[block], uses.freeStack[block], viewBytes > 0, kind].join();
-  const lives = [...Map.groupBy(unneeded, lifeOf).values()].map((spares) => {
-    const { block, viewBytes, kind } = spares[0]!;
-    const origin = sites.ofBlock(block);
-    const [lastUsed, freed] = [frames(uses.lastStack[block]!), frames(uses.freeStack[block]!)];
-    const own = sites.ownFrames(origin.frames);
-    const holding: Holding =
-      kind === 'idle'
-        ? { site: own[0] ?? origin.site, kind: 'autograd', name: null, intermediate: false }
-        : holders.of({ origin, own, lastUsed, freed, viewed: viewBytes > 0 });
-    const key = [
-      holding.site?.file ?? origin.key,
-      holding.site?.line,
-      kind,
-      holding.intermediate,
-      origin.role === 'backward',
-    ].join('\n');
-    return { key, holding, spares, bytes: sumOf(spares, (spare) => spare.bytes) };
-  });
-  lives.sort((a, b) => b.bytes - a.bytes);
-  return [...Map.groupBy(lives, ({ key }) => key).values()].map((alike) => ({
-    holding: alike[0]!.holding,
-    spares: alike.flatMap(({ spares }) => spares),
-  }));
-}
-
 function describe(
   sites: CallSites,
   uses: Uses,
-  { holding, spares }: Group,
+  { holding, spares, module = null }: Group,
   levels: Levels,
   { peak, failure }: { peak: Peak; failure: SavingsFacts['failure'] },
 ): Saving {
@@ -155,15 +119,17 @@ function describe(
   const callSite = sites.callSite([...new Set(spares.map((spare) => sites.ofBlock(spare.block)))]);
   const { site } = holding;
   const atPeak = spares.filter((spare) => isSpareAt(peak.time, spare)).sort((a, b) => b.bytes - a.bytes);
+  const atFailure = spares.filter((spare) => failure && isSpareAt(failure.time, spare));
   const lastUsed = kind === 'dead' ? sites.history.frames(uses.lastStack[block]!) : [];
-  const user =
-    lastUsed.find((frame) => frame.file === site?.file && frame.function === site.function) ??
-    sites.ownFrames(lastUsed)[0];
+  const scope = (holding.kind === 'variable' && holding.scope) || site;
+  const inScope = lastUsed.find((frame) => scope && inSameFunction(frame, scope));
+  const user = inScope ?? sites.ownFrames(lastUsed)[0];
   const lastUse = user ? siteName(user) : null;
   return {
     ...callSite,
     ...(site && site !== callSite.site && { site, name: siteName(site) }),
     kind,
+    module,
     bytes: bytesAt(peak.time, atPeak),
     blocks: atPeak.length,
     blockIds: atPeak.slice(0, LISTED.blocks).map((spare) => idBase + blocks.id[spare.block]!),
@@ -172,7 +138,16 @@ function describe(
     holder: describeHolder(holding),
     holderKind: holding.kind,
     lastUse,
-    remedy: remedy(holding, { kind, lastUse, role: callSite.role }, viewBytes),
+    certain: atFailure.every(({ certain }) => certain),
+    remedy: remedy(holding, {
+      kind,
+      lastUse,
+      module,
+      role: callSite.role,
+      viewBytes,
+      usedInScope: inScope !== undefined,
+      unread: user === site,
+    }),
   };
 }
 
@@ -195,7 +170,10 @@ function roomFor(
     return ['What the failed step had just made counts as needed: it might have been read next.'];
   const request = `the failed request of ${formatBytes(failure.size)}`;
   const enough = savings.find((saving) => saving.makesRoom);
-  if (enough) return [`The saving at ${enough.name} makes room for ${request}.`];
+  if (enough) {
+    const unless = enough.certain ? '' : ', if no line that has yet to run needs that memory';
+    return [`The saving at ${enough.name} makes room for ${request}${unless}.`];
+  }
   return [
     makesRoom(sites, failure, together)
       ? `Together they make room for ${request}.`

@@ -1,16 +1,20 @@
 // Which bytes of a block the program could have done without, and for how long.
 import { firstIndex } from '../../allocator/history.ts';
 import { startsBackwardPass } from '../../blame.ts';
+import { sumOf } from '../../sum.ts';
 import type { SavingKind, SiteFrame } from '../answers.ts';
 import type { CallSites } from '../call-sites.ts';
-import { isAutogradNode, isCallback } from '../roles.ts';
+import { isAutogradNode, isCallback, isModuleCall } from '../roles.ts';
 import type { Spare } from './levels.ts';
-import type { Uses } from './uses.ts';
+import { isGarbage, lastSighted, type Sighting } from './sightings.ts';
+import { SMALL_VIEW, type Uses } from './uses.ts';
 
 export interface Unneeded extends Spare {
   kind: SavingKind;
   /** What a small view still reads of the block; 0 if nothing does. */
   viewBytes: number;
+  /** False where the program was stopped, and might yet have read it. */
+  certain: boolean;
 }
 
 export interface Course {
@@ -26,6 +30,12 @@ export class Spares {
   readonly #course: Course;
   /** For each origin, the stack that made the last access of its latest block to live out its life as no temporary. */
   readonly #usualEnd = new Map<number, number>();
+  /** For each origin whose blocks were last found in one tensor, its elements: a strided view's extent overstates them. */
+  readonly #viewBytes = new Map<number, number>();
+  /** Origins whose blocks were found in nothing but garbage, which no program can use again. */
+  readonly #garbage = new Set<number>();
+  /** By origin, as last found. A search looks at its oldest blocks, which are asked about first. */
+  readonly #keptByUser = new Map<number, boolean>();
   readonly #insideLibrary = new Map<string, boolean>();
 
   constructor(sites: CallSites, uses: Uses, course: Course) {
@@ -37,6 +47,12 @@ export class Spares {
       if (freeTime[i]! >= (course.interruptions[0] ?? -Infinity)) continue;
       this.#usualEnd.set(sites.originOf[i]!, this.#isTemporary(i) ? -1 : uses.lastStack[i]!);
     }
+    for (const [block, all] of uses.sightings) {
+      const [found, origin] = [lastSighted(all), sites.originOf[block]!];
+      const bytes = sumOf(found, ({ tensorBytes }) => tensorBytes ?? Infinity);
+      this.#viewBytes.set(origin, Math.min(bytes, this.#viewBytes.get(origin) ?? Infinity));
+      if (isGarbage(found)) this.#garbage.add(origin);
+    }
   }
 
   /** The end of a block's life, in which nothing uses it, or nothing but a small view. */
@@ -47,8 +63,10 @@ export class Spares {
     const [last, to] = [uses.lastTime[block]!, freeTime[block]!];
     const used = last > -Infinity;
     const { role, index, site } = this.#sites.ofBlock(block);
-    const viewed = site?.language === 'python' && uses.viewSince[block]! > -Infinity && uses.viewSince[block]! < last;
-    const viewBytes = viewed ? uses.viewBytes[block]! : 0;
+    const partBytes = Math.min(uses.viewBytes[block]!, this.#viewBytes.get(index) ?? Infinity);
+    const endsInPart = uses.viewSince[block]! > -Infinity && uses.viewSince[block]! < last;
+    const viewed = site?.language === 'python' && endsInPart && partBytes <= SMALL_VIEW * size[block]!;
+    const viewBytes = viewed ? partBytes : 0;
     // A block that a loop uses is not dead in the rest of the last round.
     const from = used ? (viewed ? uses.viewSince[block]! : last) + uses.period[block]! : allocTime[block]! - 0.5;
     if (from >= to || (!viewed && this.#isTemporary(block))) return null;
@@ -58,8 +76,11 @@ export class Spares {
     const mayBeWanted = stop < to && this.#usualEnd.get(index) !== uses.lastStack[block];
     // Another stream may still be at work on a block long after the host queued that work.
     const needsProof = mayBeWanted || role === 'weights' || role === 'optimizer' || uses.onOtherStream[block];
-    if (needsProof && !this.#holdsWholeStep(from, Math.min(to, stop))) return null;
-    return { block, bytes: size[block]! - viewBytes, from, to, kind: used ? 'dead' : 'never-used', viewBytes };
+    const found = lastSighted(uses.sightings.get(block));
+    const isProven = found.length > 0 ? isGarbage(found) : this.#garbage.has(index);
+    const certain = !needsProof || isProven || this.#holdsWholeStep(from, Math.min(to, stop));
+    if (!certain && !(mayBeWanted && this.#seemsSpent(block, stop))) return null;
+    return { block, bytes: size[block]! - viewBytes, from, to, kind: used ? 'dead' : 'never-used', viewBytes, certain };
   }
 
   /** The wait of a forward pass's block for the backward pass. */
@@ -73,7 +94,18 @@ export class Spares {
     const { allocTime, count } = history.blocks;
     const to = allocTime[firstIndex(count, (i) => allocTime[i]! > gapEnd[block]!) - 1]! - 0.5;
     const from = gapStart[block]!;
-    return from < to ? { block, bytes, from, to, kind: 'idle', viewBytes: 0 } : null;
+    return from < to ? { block, bytes, from, to, kind: 'idle', viewBytes: 0, certain: true } : null;
+  }
+
+  /** A later line has used it, and when the program stopped only its own code held it, outside the running call. */
+  #seemsSpent(block: number, stop: number): boolean {
+    const { lastStack, onOtherStream, sightings } = this.#uses;
+    const { role, stackId, index } = this.#sites.ofBlock(block);
+    if (role === 'weights' || role === 'optimizer' || role === 'backward' || onOtherStream[block]) return false;
+    if (lastStack[block] === 0 || lastStack[block] === stackId) return false;
+    const found = sightings.get(block)?.filter(({ time }) => time > stop) ?? [];
+    if (found.length > 0) this.#keptByUser.set(index, found.every(isUsersOwn));
+    return this.#keptByUser.get(index) === true;
   }
 
   #isFollowed(block: number): boolean {
@@ -119,6 +151,9 @@ export class Spares {
     });
   }
 }
+
+const isUsersOwn = ({ scope, throughGraph, path }: Sighting): boolean =>
+  !throughGraph && scope !== undefined && !scope.library && !isModuleCall(scope) && !path?.includes('._');
 
 const isBackward = (frames: SiteFrame[]): boolean => isAutogradNode(frames[0]) || frames.some(startsBackwardPass);
 

@@ -1,6 +1,7 @@
 // When each block was used, as far as the recording shows.
-import type { BlockColumns } from '../../allocator/history.ts';
+import type { BlockColumns, DeviceHistory } from '../../allocator/history.ts';
 import type { BlockAccess, UnseenKind } from '../../records.ts';
+import type { Sightings } from './sightings.ts';
 
 /** What an operation shares with its repeats. */
 export interface UsingCall {
@@ -12,7 +13,7 @@ export interface UsingCall {
 }
 
 /** A part of a block at most this large counts as a small view. */
-const SMALL_VIEW = 1 / 8;
+export const SMALL_VIEW = 1 / 8;
 const MULTIPLICATION = /^aten::_?(?:\w*mm|\w*mv|linear|matmul|einsum|dot|tensordot|addmm_activation)_?$/;
 
 /** Columns beside a history's blocks. Times are -Infinity, and stacks 0, for none. */
@@ -23,7 +24,7 @@ export class Uses {
   readonly nextLineTime: Float64Array;
   /** How long before its last access the same call made another, as a loop does; 0 if it made none. */
   readonly period: Float64Array;
-  /** The size of the one small part that alone is read at the end of the block's life, else 0; and since when. */
+  /** The extent of the one part that alone is read at the end of the block's life, else 0; and since when. */
   readonly viewBytes: Float64Array;
   readonly viewSince: Float64Array;
   /** The longest time between two accesses, and the stack of the second. */
@@ -35,6 +36,7 @@ export class Uses {
   /** Managed memory, which the host uses unseen. */
   readonly managed: Uint8Array;
   readonly unseen: UnseenKind[];
+  readonly sightings: Sightings = new Map();
 
   readonly #blocks: BlockColumns;
   readonly #lastCall: (UsingCall | undefined)[];
@@ -45,10 +47,14 @@ export class Uses {
   /** By anything but a multiplication. */
   readonly #namedElsewhere: Uint8Array;
   readonly #madeToMultiply: Uint8Array;
+  readonly #writes: Int32Array;
+  /** Its stack had allocated a block before, and seen it freed. */
+  readonly #repeatsLine: Uint8Array;
+  readonly #failed: boolean;
   #later = { time: Infinity, stack: -1, otherLineTime: Infinity, multiplies: false, backward: false };
   #unmet: number;
 
-  constructor(blocks: BlockColumns, unseen: UnseenKind[]) {
+  constructor({ blocks, ooms }: DeviceHistory, unseen: UnseenKind[]) {
     const times = () => new Float64Array(blocks.count).fill(-Infinity);
     const numbers = () => new Float64Array(blocks.count);
     const stacks = () => new Int32Array(blocks.count);
@@ -75,6 +81,15 @@ export class Uses {
     this.#named = flags();
     this.#namedElsewhere = flags();
     this.#madeToMultiply = flags();
+    this.#writes = stacks();
+    this.#repeatsLine = flags();
+    this.#failed = ooms.length > 0;
+    const firstFree = new Map<number, number>();
+    for (let i = 0; i < blocks.count && this.#failed; i++) {
+      const earliest = firstFree.get(blocks.stack[i]!) ?? Infinity;
+      this.#repeatsLine[i] = Number(earliest < blocks.allocTime[i]!);
+      firstFree.set(blocks.stack[i]!, Math.min(earliest, blocks.freeTime[i]!));
+    }
   }
 
   /** Takes the operations from the last to the first. An access's `block` is an index in the history. */
@@ -99,6 +114,9 @@ export class Uses {
     const freedAtOnce = this.freeStack[block] === this.#blocks.stack[block];
     if (!this.#madeToMultiply[block]) return false;
     const endless = this.#blocks.freeTime[block] === Infinity;
+    // A program that fails leaves its products unfreed. Each is written once, and its line has made others before.
+    const isLikeProduct = this.#named[block] ? this.#writes[block]! < 2 : this.#repeatsLine[block];
+    if (this.#failed && isLikeProduct) return false;
     if (!this.#named[block]) return endless || !freedAtOnce;
     // A product that is split along its inner dimension does get the workspace as a tensor.
     return endless && !this.#namedElsewhere[block] && !this.unseen.includes('cut-short');
@@ -125,7 +143,7 @@ export class Uses {
       this.lastTime[block] = time;
       this.lastStack[block] = call.stack;
       this.nextLineTime[block] = this.#later.otherLineTime;
-      if (size && size <= SMALL_VIEW * blockSize[block]!) {
+      if (size && size < this.#blocks.requested[block]!) {
         this.viewBytes[block] = size;
         this.#viewOffset[block] = offset!;
       }
@@ -142,6 +160,7 @@ export class Uses {
       this.gapEnd[block] = this.#laterTime[block]!;
       this.gapEndStack[block] = this.#laterStack[block]!;
     }
+    if (mode !== 'read') this.#writes[block]!++;
     this.#laterTime[block] = time;
     this.#laterStack[block] = call.stack;
     // A library clears small parts of its workspace by itself.

@@ -1,8 +1,8 @@
 // Puts savings into words, and says when the recording cannot show any.
 import type { UnseenKind } from '../../records.ts';
-import { formatBytes } from '../../units.ts';
+import { baseName, formatBytes } from '../../units.ts';
 import type { Saving } from '../answers.ts';
-import type { Holding } from './holders.ts';
+import type { Holding } from './holding.ts';
 
 export const NO_ACCESSES =
   'This trace has no accesses, so it cannot show what to free: `memlane record -- COMMAND` records them.';
@@ -29,31 +29,76 @@ export function caveats(unseen: UnseenKind[]): string[] {
   ];
 }
 
-export function describeHolder({ kind, name }: Holding): string | null {
-  if (kind === 'cycle') return 'a reference cycle';
-  if (kind === 'autograd') return 'the autograd graph';
-  if (kind === 'view') return name ? `a small view in \`${name}\`` : 'a small view';
-  return name && `\`${name}\``;
+const quoted = (names: string[]): string => names.map((name) => `\`${name}\``).join(' and ');
+
+export function describeHolder({ kind, names, keeper, scope }: Holding): string | null {
+  const named = quoted(names) + (scope?.library ? ` in ${baseName(scope.file)}` : '');
+  const some = names.length > 0;
+  const kept = keeper ? quoted([keeper]) : null;
+  switch (kind) {
+    case 'cycle':
+      return some ? `${named}, in a reference cycle` : 'a reference cycle';
+    case 'autograd':
+      return some ? `the autograd graph of ${named}` : 'the autograd graph';
+    case 'view':
+      return some ? `a small view in ${named}` : 'a small view';
+    case 'closure':
+      return `${named}, which the closure in ${kept} captured`;
+    case 'traceback':
+      return `${named}, in the traceback of the exception in ${kept}`;
+    case 'generator':
+      return `${named}, in the suspended generator ${kept}`;
+    default:
+      return some ? named : null;
+  }
 }
 
-export function remedy(
-  { kind, name, intermediate }: Holding,
-  saving: Pick<Saving, 'kind' | 'lastUse' | 'role'>,
-  viewBytes: number,
-): string {
+interface Circumstances extends Pick<Saving, 'kind' | 'lastUse' | 'module' | 'role'> {
+  viewBytes: number;
+  /** Whether `lastUse` lies in the function that knows the holder's names. */
+  usedInScope: boolean;
+  /** The line that allocates it is the last to use it. */
+  unread: boolean;
+}
+
+export function remedy({ kind, names, intermediate }: Holding, saving: Circumstances): string {
   const after = saving.lastUse ? `after ${saving.lastUse}` : 'after its last use';
-  if (saving.kind === 'idle') return 'Checkpoint it, or offload it with `torch.autograd.graph.save_on_cpu()`.';
+  if (saving.kind === 'idle') {
+    const what = saving.module ? `the calls of ${saving.module}` : 'it';
+    return `Wrap ${what} in \`torch.utils.checkpoint\`, or offload with \`torch.autograd.graph.save_on_cpu()\`.`;
+  }
   if (saving.kind === 'never-used') return 'Nothing reads or writes it: do not allocate it.';
   if (kind === 'view')
-    return `Only ${formatBytes(viewBytes)} of a block is read again: keep a copy of that part, as \`.clone()\` makes.`;
+    return `Only ${formatBytes(saving.viewBytes)} of a block is read again: keep a copy of that part, as \`.clone()\` makes.`;
   if (kind === 'cycle')
     return "It waits for Python's collector: break the cycle, or make one of its links a `weakref`.";
+  if (kind === 'traceback')
+    return "Keep only the exception's text, or call `traceback.clear_frames()`. To retry, leave the `except` block first.";
   if (saving.role === 'backward') return `Drop the gradients ${after}, as \`zero_grad()\` does.`;
   if (intermediate) {
-    return kind === 'autograd'
-      ? 'No backward pass reads it: where none follows, run this under `torch.no_grad()`.'
-      : "It outlives the module's call that made and used it. If no backward pass follows, run this under `torch.no_grad()`.";
+    if (kind !== 'autograd')
+      return "It outlives the module's call that made and used it. If no backward pass follows, run this under `torch.no_grad()`.";
+    const keep = names.length > 0 ? ', or keep only `.detach()` or `.item()` of the result' : '';
+    return `No backward pass reads it: run this under \`torch.no_grad()\`${keep}.`;
   }
-  if (kind === 'variable') return `Add \`del ${name}\` ${after}.`;
-  return kind === 'container' ? `Take it out of \`${name}\` ${after}.` : `Free it ${after}.`;
+  if (saving.role === 'weights' && kind === 'container')
+    return `These layers are not called ${after}: drop them, or move them to the host.`;
+  if (saving.unread && kind !== 'variable' && names.length > 0)
+    return `No later line reads it: do not keep it in ${quoted(names)}.`;
+  switch (kind) {
+    case 'variable':
+      return saving.usedInScope
+        ? `Add \`del ${names.join(', ')}\` ${after}.`
+        : `Delete ${quoted(names)} once ${saving.lastUse ?? 'its last use'} has run.`;
+    case 'attribute':
+      return `Set ${quoted(names)} to \`None\` ${after}.`;
+    case 'container':
+      return `Take it out of ${quoted(names)} ${after}.`;
+    case 'closure':
+      return `Capture only what the function needs, or clear ${quoted(names)} ${after}.`;
+    case 'generator':
+      return `Delete ${quoted(names)} in the generator ${after}, before it yields.`;
+    default:
+      return `Free it ${after}.`;
+  }
 }

@@ -186,13 +186,16 @@ export function readString(fields: Fields) {
   return { id, text } as const;
 }
 
-export function readFrame(fields: Fields, ids: Declarations) {
+export function readFrame(fields: Fields, ids: Declarations): Events.Frame & { id: number } {
   const id = fields.integer();
   const file = ids.string();
   const line = fields.integer() || null;
   const functionName = ids.string();
   const language = valueOr(LANGUAGE_VALUES, fields.number(), 'native');
-  return { id, file, line, function: functionName, language } as const;
+  const className = fields.atEnd ? null : ids.string() || null;
+  const result: Events.Frame & { id: number } = { id, file, line, function: functionName, language };
+  if (className) result.className = className;
+  return result;
 }
 
 export function readNativeFrame(fields: Fields, ids: Declarations) {

@@ -186,7 +186,16 @@ export const RECORDS: Record<string, RecordLayout> = {
     fields: { logName: 'text', host: 'text', command: 'text', machine: 'text', startsPaused: 'flag', deep: 'flag' },
   },
   string: declaration(2, { text: 'text' }),
-  frame: declaration(3, { file: 'string', line: 'id?', function: 'string', language: 'Language' }),
+  frame: {
+    reads: 'Events.Frame & { id: number }',
+    ...declaration(3, {
+      file: 'string',
+      line: 'id?',
+      function: 'string',
+      language: 'Language',
+      className: { type: 'string?', trailing: true, optional: true },
+    }),
+  },
   'native-frame': declaration(4, { module: 'string', offset: 'size' }),
   stack: declaration(5, { caller: 'stack', frame: 'frame' }),
   device: {

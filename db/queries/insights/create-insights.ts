@@ -3,14 +3,16 @@ import { parseAllocatorSettings } from '../../../analysis/allocator/settings.ts'
 import { type Question, Replayer, whyNotReplayable } from '../../../analysis/allocator/what-if.ts';
 import { explainDevice } from '../../../analysis/explain/device.ts';
 import { diffProfiles } from '../../../analysis/explain/diff.ts';
+import { explainPinned } from '../../../analysis/explain/pinned.ts';
 import { parseBytes } from '../../../analysis/units.ts';
 import type { Driver } from '../driver.ts';
 import { overview } from '../overview.ts';
 import { perTrace, storedTrace, type StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
-import { gpus, historyOf, livePeak } from './devices.ts';
+import { gpus, historyOf, hosts, livePeak } from './devices.ts';
 import type { DeviceWhatIf, Explanation, Insights, NamedDevice, WhatIf, WhatIfRequest } from './insights.ts';
 import { profile } from './profile.ts';
+import { readCard } from './read-card.ts';
 import { readAnnotations } from './read-history.ts';
 import { readUses } from './read-uses.ts';
 
@@ -44,14 +46,26 @@ const explain = (trace: StoredTrace, ownPackages: string[]): Explanation => ({
     const answers = explainDevice({
       history,
       ownPackages,
-      uses: readUses(trace, device.process, history),
+      uses: readUses(trace, device, history),
       sourceLine: (file, line) => trace.stacks.sourceLine(file, line, device.process),
       annotations: readAnnotations(trace, device.process),
+      cardReadings: readCard(trace, device),
       peak: livePeak(device),
       peakReservedBytes: device.peaks.reserved?.bytes ?? null,
       endTime: offset + end,
     });
     return { ...named(trace, device), ...answers };
+  }),
+  pinned: hosts(trace).map((host) => {
+    const { process, processId } = named(trace, host);
+    const answer = explainPinned({
+      history: historyOf(trace, host),
+      ownPackages,
+      annotations: readAnnotations(trace, host.process),
+      peak: livePeak(host)!,
+      peakReservedBytes: host.peaks.reserved?.bytes ?? null,
+    });
+    return { process, processId, ...answer };
   }),
 });
 

@@ -1,6 +1,6 @@
 // The questions that start with "why". Like `TraceSource`, every value survives structured cloning and JSON.
 import type { DevicePredictions, JobPredictions, Peaks } from '../../../analysis/allocator/predictions.ts';
-import type { DeviceAnswers } from '../../../analysis/explain/answers.ts';
+import type { DeviceAnswers, PinnedExplanation } from '../../../analysis/explain/answers.ts';
 import type { Diff, Moment, Profile } from '../../../analysis/explain/profile.ts';
 import type { DeviceSummary } from '../summary.ts';
 import type { DeviceRef } from '../trace-source.ts';
@@ -14,9 +14,13 @@ export type NamedDevice = Pick<DeviceSummary, 'process' | 'processId' | 'device'
 
 export type DeviceExplanation = NamedDevice & DeviceAnswers;
 
+export type ProcessPinned = Pick<NamedDevice, 'process' | 'processId'> & PinnedExplanation;
+
 export interface Explanation {
   /** GPUs only. */
   devices: DeviceExplanation[];
+  /** For each process that pins host memory. */
+  pinned: ProcessPinned[];
 }
 
 export interface ExplainRequest {

@@ -6,6 +6,8 @@ import type { UnseenKind } from '../../../analysis/records.ts';
 import { idRange } from '../../ids.ts';
 import { type PackedAccess, unpackAccess } from '../../packed-accesses.ts';
 import type { StoredTrace } from '../stored-trace.ts';
+import type { DeviceRef } from '../trace-source.ts';
+import { readSightings } from './read-sightings.ts';
 
 const PAGE_ROWS = 20_000;
 
@@ -18,12 +20,15 @@ export function unseenKinds({ driver }: StoredTrace, process: number): UnseenKin
 }
 
 /** Null for a trace without accesses. */
-export function readUses(trace: StoredTrace, process: number, { blocks, sees }: History): Uses | null {
+export function readUses(trace: StoredTrace, device: DeviceRef, history: History): Uses | null {
+  const { blocks, sees } = history;
+  const { process } = device;
   if (!sees.accesses) return null;
   const { driver } = trace;
   const [idBase, lastId] = idRange(process);
   const { offset } = trace.clock(process);
-  const uses = new Uses(blocks, unseenKinds(trace, process));
+  const uses = new Uses(history, unseenKinds(trace, process));
+  readSightings(trace, device, blocks, uses.sightings);
   const indexOf = (id: number) => {
     const index = firstIndex(blocks.count, (i) => blocks.id[i]! >= id);
     return blocks.id[index] === id ? index : -1;

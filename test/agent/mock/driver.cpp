@@ -117,6 +117,7 @@ CUresult cuGetErrorName(CUresult, const char** name) { return answer(name, "CUDA
 CUresult cuDriverGetVersion(int* version) { *version = 12080; return CUDA_SUCCESS; }
 CUresult cuDeviceGetName(char* name, int, CUdevice) { strcpy(name, "Mock GPU"); return CUDA_SUCCESS; }
 CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice d) { memset(uuid, 0xa0 + d, sizeof *uuid); return CUDA_SUCCESS; }
+CUresult cuDeviceGetPCIBusId(char*, int, CUdevice) { return CUDA_SUCCESS; }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return answer(bytes, 1 << 30); }
 CUresult cuMemGetInfo(size_t* free, size_t*) { return answer(free, 12345); }
 CUresult cuMemGetAddressRange(CUdeviceptr*, size_t* size, CUdeviceptr) { return answer(size, 4096); }

@@ -193,6 +193,10 @@ void outOfMemory(int device, uint64_t size, uint64_t deviceFreeBytes, PoolId poo
   if (isRecording()) records::oom(device, size, deviceFreeBytes, pool, stream, stack);
 }
 
+void reportHolders(int device, const std::vector<Holder>& holders) {
+  if (isRecording() && !holders.empty()) records::holders(device, holders);
+}
+
 void allocatorSettings(std::string_view conf) {
   if (isAttached()) records::settings(conf);
 }

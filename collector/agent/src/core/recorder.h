@@ -30,7 +30,7 @@ void stopRecording();
 // Equal arguments give the same id. Each costs a lock and a hash lookup.
 StringId internString(std::string_view text);
 // A `line` of 0 is unknown.
-FrameId internFrame(StringId file, uint32_t line, StringId function, Language language);
+FrameId internFrame(StringId file, uint32_t line, StringId function, Language language, StringId className = 0);
 StackId internStack(StackId caller, FrameId frame);
 // The calling thread's Python stack, else its native one. kNoStack during a pause.
 StackId currentStack();
@@ -94,6 +94,19 @@ void blockReusable(Address address, int device);
 void recordStream(Address address, int device, StreamId stream, StackId stack);
 // `deviceFreeBytes` may be kUnknownSize.
 void outOfMemory(int device, uint64_t size, uint64_t deviceFreeBytes, PoolId pool, StreamId stream, StackId stack);
+
+// One way in which the program keeps a block alive. The log's format describes the fields.
+struct Holder {
+  Address address;
+  HolderPlace place;
+  bool throughGraph;
+  StringId path = 0;
+  StringId keeper = 0;
+  uint64_t tensorBytes = kUnknownSize;
+  StackId stack = kNoStack;
+};
+void reportHolders(int device, const std::vector<Holder>& holders);
+
 // A pool's settings from now on, in the syntax of its own environment variable.
 void allocatorSettings(std::string_view conf);
 // The same text is written only once.

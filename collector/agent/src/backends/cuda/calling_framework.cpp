@@ -41,14 +41,6 @@ bool isUnpooled(const Owner& owner) {
   return value && contains(" " + std::string(owner.unpooledValues) + " ", " " + std::string(value) + " ");
 }
 
-std::string callingModule() {
-  for (uintptr_t address : nativeCallers()) {
-    Module module = moduleHolding(address);
-    if (!isBeneathProgram(module) && !contains(module.path, "/libcudart")) return module.path;
-  }
-  return "";
-}
-
 // Null for any other module.
 const Owner* callingOwner() {
   const std::string caller = callingModule();
@@ -59,6 +51,14 @@ const Owner* callingOwner() {
 }
 
 }  // namespace
+
+std::string callingModule() {
+  for (uintptr_t address : nativeCallers()) {
+    Module module = moduleHolding(address);
+    if (!isBeneathProgram(module) && !contains(module.path, "/libcudart")) return module.path;
+  }
+  return "";
+}
 
 bool callerIsNccl() { return contains(callingModule(), "/libnccl"); }
 

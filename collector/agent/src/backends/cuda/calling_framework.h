@@ -7,6 +7,9 @@
 
 namespace memlane {
 
+// The path of the module that is calling CUDA on this thread, or empty. Not under the Lock.
+std::string callingModule();
+
 // The framework that is asking the driver for memory on this thread, if it is one that carves such
 // memory up by itself. Not under the Lock.
 std::string_view opaqueOwnerOf(Registration registration);

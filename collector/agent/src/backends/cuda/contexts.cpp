@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "backends/cuda/card/card.h"
 #include "backends/cuda/driver.h"
 #include "core/job.h"
 #include "core/log/log.h"
@@ -40,10 +41,13 @@ void describeDevice(int device) {
   driver().cuDeviceTotalMem(&totalBytes, device);
   const std::string uuid = uuidOf(device);
   if (static std::atomic<bool> noted{false}; !noted.exchange(true)) noteDriverVersions();
-  Lock lock;
-  markGpuUsed();
-  records::device(device, name, totalBytes, uuid);
-  noteJob();
+  {
+    Lock lock;
+    markGpuUsed();
+    records::device(device, name, totalBytes, uuid);
+    noteJob();
+  }
+  readCard(device, CardOccasion::Context);
 }
 
 CUdevice deviceOf(CUcontext context) {

@@ -31,6 +31,7 @@ struct Driver {
   MEMLANE_QUERY(cuDeviceGetName);
   MEMLANE_QUERY(cuDeviceTotalMem);
   MEMLANE_QUERY(cuDevicePrimaryCtxGetState);
+  MEMLANE_QUERY(cuDeviceGetPCIBusId);
   MEMLANE_QUERY(cuCtxGetCurrent);
   MEMLANE_QUERY(cuCtxGetId);
   MEMLANE_QUERY(cuCtxPushCurrent);

@@ -58,13 +58,13 @@ StringId internString(std::string_view text) {
   return tables.strings[kept] = id;
 }
 
-FrameId internFrame(StringId file, uint32_t line, StringId function, Language language) {
+FrameId internFrame(StringId file, uint32_t line, StringId function, Language language, StringId className) {
   if (!isAttached()) return 0;
   Lock lock;
   Tables& tables = processState<Tables>();
   auto [frame, isNew] = tables.frames.try_emplace({file, line, function, language}, tables.frames.size() + 1);
   if (isNew) {
-    records::frame(frame->second, file, line, function, language);
+    records::frame(frame->second, file, line, function, language, className);
     if (language == Language::Python && file && line) requestLookup(language, tables.texts[file - 1], line);
   }
   return frame->second;

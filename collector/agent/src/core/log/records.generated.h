@@ -104,7 +104,7 @@ template <class Group>
   record.write();
 }
 
-[[gnu::always_inline]] inline void frame(uint32_t id, StringId file, uint32_t line, StringId function, Language language) {
+[[gnu::always_inline]] inline void frame(uint32_t id, StringId file, uint32_t line, StringId function, Language language, StringId className) {
   Record record(3);
   record.untimed();
   record.number(id);
@@ -112,6 +112,7 @@ template <class Group>
   record.number(line);
   record.number(function);
   record.number(language);
+  if (static_cast<bool>(className)) record.number(className);
   record.write();
 }
 

@@ -77,15 +77,27 @@ CodeFrame frameOf(const Layout& layout, const char* code, int line) {
           line};
 }
 
-FrameId intern(const CodeFrame& frame) {
+// A module's `forward` says nothing by its own name.
+StringId classOfForward(const Layout& layout, const char* code) {
+  constexpr std::string_view kMethod = ".forward";
+  if (layout.codeQualifiedName == kAbsent) return 0;
+  std::string name = textOf(layout, fieldAt(code, layout.codeQualifiedName));
+  if (name.size() <= kMethod.size() || name.compare(name.size() - kMethod.size(), name.npos, kMethod) != 0) return 0;
+  name.resize(name.size() - kMethod.size());
+  return name.back() == '>' ? 0 : internString(name.substr(name.rfind('.') + 1));
+}
+
+FrameId intern(const CodeFrame& frame, StringId className = 0) {
   constexpr std::string_view kHooks = "/memlane/_cupy.py";
   const std::string path = absolute(utf8(frame.file));
   if (path.size() >= kHooks.size() && path.substr(path.size() - kHooks.size()) == kHooks) return kHiddenFrame;
   const StringId file = internString(path);
-  return internFrame(file, std::max(frame.line, 0), internString(utf8(frame.function)), Language::Python);
+  return internFrame(file, std::max(frame.line, 0), internString(utf8(frame.function)), Language::Python, className);
 }
 
 }  // namespace
+
+std::string textOf(const Layout& layout, const char* string) { return utf8(charactersOf(layout, string)); }
 
 uint64_t codeFingerprint(const Layout& layout, const char* code) {
   // The addresses of its parts are recycled together with its own, so contents count too.
@@ -99,7 +111,7 @@ uint64_t codeFingerprint(const Layout& layout, const char* code) {
 }
 
 FrameId internCodeFrame(const Layout& layout, const char* code, int line) {
-  return intern(frameOf(layout, code, line));
+  return intern(frameOf(layout, code, line), classOfForward(layout, code));
 }
 
 size_t copyCodeFrame(const Layout& layout, const char* code, int line, char* copy, size_t room) {

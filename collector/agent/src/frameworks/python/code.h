@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "core/recorder.h"
 #include "frameworks/python/layout.h"
 
 namespace memlane::python {
+
+// A `str`, in UTF-8.
+std::string textOf(const Layout& layout, const char* string);
 
 // Tells a code object that has no version number from an earlier one at the same address.
 uint64_t codeFingerprint(const Layout& layout, const char* code);

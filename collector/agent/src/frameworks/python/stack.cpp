@@ -77,14 +77,12 @@ StackId stackOf(const std::vector<FrameId>& innermostFirst) {
   const char* thread = python.threadState();
   // Finalisation frees the frames of daemon threads that are still running.
   if (!thread || !python.isInitialized()) return nullptr;
-  const char* frame = fieldAt(thread, layout.threadFrame);
-  return frame && layout.cframeFrame != kAbsent ? fieldAt(frame, layout.cframeFrame) : frame;
+  return innermostFrameOf(layout, thread);
 }
 
 // Code objects are rarely in the processor's cache, so this reads only a version number from each.
 template <class Callback>
 [[gnu::always_inline]] inline void forEachPlace(const Layout& layout, const char* frame, Callback callback) {
-  constexpr uintptr_t kReferenceTags = 7;
   for (size_t depth = 0; frame && depth < kMaxDepth; frame = fieldAt(frame, layout.frameCaller)) {
     if (layout.frameOwner != kAbsent && frame[layout.frameOwner] >= kFirstShimOwner) continue;
     const uintptr_t address = fieldAt<uintptr_t>(frame, layout.frameCode) & ~kReferenceTags;
@@ -151,6 +149,8 @@ void findInterpreter() {
   note(NoteKind::Notice, "Stacks show native frames only: this build of Python " + version +
                              " cannot be read. Python stacks need CPython 3.10 to 3.14 with the GIL.");
 }
+
+const Layout* currentLayout() { return chosenLayout; }
 
 Position position() {
   const auto chosen = walk.load(std::memory_order_acquire);

@@ -2,11 +2,21 @@
 #pragma once
 
 #include "core/recorder.h"
+#include "frameworks/python/foreign.h"
+#include "frameworks/python/layout.h"
 
 namespace memlane::python {
 
 // Looks for an interpreter in this process. Writes a note if there is one that cannot be read.
 void findInterpreter();
+
+// Null until one has been found that can be read.
+const Layout* currentLayout();
+
+[[gnu::always_inline]] inline const char* innermostFrameOf(const Layout& layout, const char* thread) {
+  const char* frame = fieldAt(thread, layout.threadFrame);
+  return frame && layout.cframeFrame != kAbsent ? fieldAt(frame, layout.cframeFrame) : frame;
+}
 
 struct Position {
   // kNoStack and 0 if the thread runs no Python.

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 
 namespace memlane::torch::abi {
 
@@ -108,6 +109,13 @@ constexpr int kCallCallee = 160, kCallCalleeIndex = 192, kCallInputs = 208;
 // Offsets in an autograd Node: of its number, and from there to that of the thread that made it.
 constexpr int nodeSequenceOffset(int version) { return version >= 213 ? 16 : 24; }
 constexpr int kNodeSequenceToThread = 24;
+// From there to its vector of edges, each of which begins with a pointer to a node.
+constexpr bool knowsEdges(int version) { return version < 213; }
+constexpr int kNodeSequenceToEdges = 32 + sizeof(std::mutex), kEdgeSize = 24;
+
+// In Python's `Tensor`: the offset of the pointer to its TensorImpl, and the bytes from there to the end.
+constexpr int wrappedTensorOffset(int version) { return version >= 210 ? 16 : 24; }
+constexpr int kWrapperTail = 24;
 
 struct IValue {
   const char* payload;

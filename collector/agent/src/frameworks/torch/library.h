@@ -9,6 +9,7 @@ namespace memlane::torch {
 constexpr const char* kC10 = "libc10.so";
 constexpr const char* kC10Cuda = "libc10_cuda.so";
 constexpr const char* kTorchCpu = "libtorch_cpu.so";
+constexpr const char* kTorchPython = "libtorch_python.so";
 constexpr const char* kTorchCuda = "libtorch_cuda.so";
 
 // Null unless `library` is already loaded and exports `symbol`.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/cuda/calling_framework.h"
+#include "backends/cuda/card/card.h"
 #include "backends/cuda/driver.h"
 #include "backends/cuda/footprints/modules.h"
 #include "backends/cuda/footprints/watch.h"
@@ -198,7 +199,10 @@ bool listKernels(CUgraphExec handle, std::vector<footprints::PlannedKernel>& ker
 
 }  // namespace
 
-void onInstantiated(CUgraphExec handle, CUgraph graph, uint64_t flags) {
+void onInstantiate(const Call& call, const CUgraphExec* handle, CUgraph graph, uint64_t flags) {
+  if (call.context)
+    readCard(contextOf(call.context).device, call.entering ? CardOccasion::BeforeGraph : CardOccasion::Graph);
+  if (!call.succeeded()) return;
   if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
     noteBlindSpot(BlindSpot::GraphContents, "Launches of a graph from the GPU were not seen.");
   }
@@ -212,7 +216,7 @@ void onInstantiated(CUgraphExec handle, CUgraph graph, uint64_t flags) {
   Lock lock;
   Execs& execs = processState<Execs>();
   exec.id = ++execs.count;
-  write(execs.byHandle[handle] = std::move(exec));
+  write(execs.byHandle[*handle] = std::move(exec));
 }
 
 // The topology cannot change, and setters go on naming the nodes of the first graph.

@@ -6,7 +6,7 @@
 
 namespace memlane {
 
-void onInstantiated(CUgraphExec handle, CUgraph graph, uint64_t flags);
+void onInstantiate(const Call& call, const CUgraphExec* handle, CUgraph graph, uint64_t flags);
 void onExecUpdated(CUgraphExec handle, CUgraph graph);
 // `original` is a node of the graph that was instantiated.
 void onExecNodeSet(CUgraphExec handle, CUgraphNode original, Node node);

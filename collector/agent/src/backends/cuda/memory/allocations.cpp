@@ -3,6 +3,7 @@
 #include <map>
 
 #include "backends/cuda/calling_framework.h"
+#include "backends/cuda/card/card.h"
 #include "backends/cuda/driver.h"
 #include "backends/cuda/graphs/capture.h"
 #include "backends/cuda/memory/arrays.h"
@@ -50,6 +51,7 @@ void reportIfOutOfMemory(const Call& call, int device, uint64_t size, StreamId s
   if (call.result != CUDA_ERROR_OUT_OF_MEMORY) return;
   size_t freeBytes = 0, totalBytes = 0;
   bool known = device == contextOf(call.context).device && driver().cuMemGetInfo(&freeBytes, &totalBytes);
+  readCard(device, CardOccasion::Failure);
   outOfMemory(device, size, known ? freeBytes : kUnknownSize, 0, stream, currentStack());
 }
 
@@ -58,12 +60,14 @@ void acquireNow(const Call& call, DriverMemory memory, StreamId stream = kNoStre
   memory.stack = currentStack();
   const std::string_view owner = opaqueOwnerOf(memory.registration);
   const ContextId context = contextOf(call.context).owner();
-  const Acquisition acquisition{memory, call.name, context, stream, owner, physical.id, physical.borrowed};
+  const std::string_view library = physical.borrowed ? "" : libraryOf(memory);
+  const Acquisition acquisition{memory, call.name, context, stream, owner, physical.id, physical.borrowed, library};
   {
     Lock lock;
     acquire(acquisition);
   }
   if (memory.device == kHost) host::onPinned(memory);
+  readCard(memory.device, CardOccasion::Growth);
 }
 
 void announce(const Call& call, Release release) {

@@ -4,6 +4,7 @@
 #include <memory_resource>
 #include <utility>
 
+#include "backends/cuda/card/card.h"
 #include "backends/cuda/ordering/ordering.h"
 #include "backends/cuda/ordering/stream_values.h"
 #include "core/host/in_flight.h"
@@ -68,6 +69,7 @@ void complete(Release release) {
     const LiveMemory& piece = next->second;
     if (piece.device == kHost) host::onUnpinned(piece.address);
     forgetValues(piece.address, piece.size);
+    removeFromCard(piece.device, piece.library, piece.size);
     removeDependentSegments(piece.address, piece.size, release.stack);
     if (piece.registration != Registration::StreamOrdered) memory.returned.add(piece.address, piece.size);
     // Unregistered memory is still the program's to use.
@@ -135,6 +137,8 @@ void acquire(const Acquisition& acquisition) {
     live.opens++;
     return;
   }
+  removeFromCard(live.device, live.library, live.size);
+  addToCard(acquisition.device, acquisition.library, acquisition.size);
   live = {acquisition, isLoggingMemory(), 1};
   memory.known.add(live.address, live.size);
   memory.returned.remove(live.address, live.size);

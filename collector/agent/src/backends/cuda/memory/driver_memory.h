@@ -17,6 +17,8 @@ struct Acquisition : DriverMemory {
   uint32_t physical = 0;
   // The memory is counted elsewhere.
   bool borrowed = false;
+  // As libraryOf gives it.
+  std::string_view library = {};
 };
 
 struct Share {

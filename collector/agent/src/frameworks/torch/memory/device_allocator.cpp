@@ -10,6 +10,7 @@
 #include "core/recorder.h"
 #include "core/shared_state.h"
 #include "frameworks/torch/abi.h"
+#include "frameworks/torch/holders/holders.h"
 #include "frameworks/torch/library.h"
 #include "frameworks/torch/memory/allocators.h"
 #include "frameworks/torch/memory/pools.h"
@@ -70,6 +71,7 @@ PoolId poolOf(const TraceEntry& entry) {
       // For this action, `address` holds the device's free bytes.
       outOfMemory(entry.device, entry.size, entry.address, poolOf(entry), streamId(entry.stream, entry.device),
                   allocationStack());
+      onFailedRequest(entry.device);
       break;
     default:
       break;
@@ -116,10 +118,13 @@ void* currentStreamHandle(int8_t device) {
   const Traced told = traced;
   traced.address = 0;
   if (change < 0) noteFreedBlock(address);
+  if (change <= -static_cast<int64_t>(kLargeBlockBytes)) removeLargeBlock(address);
   if (MEMLANE_RARELY(told.address != address)) return reportUntraced(address, change, device);
   if (change < 0) return freeBlock(address, device, told.freeCompleted, allocationStack());
-  allocBlock({address, told.requestedSize, static_cast<uint64_t>(change), device, told.pool,
-              streamId(told.stream, device), allocationStack()});
+  const auto size = static_cast<uint64_t>(change);
+  const StackId stack = allocationStack();
+  allocBlock({address, told.requestedSize, size, device, told.pool, streamId(told.stream, device), stack});
+  if (size >= kLargeBlockBytes) onLargeBlock({address, size, device, stack});
   noteFreshBlock({address, told.requestedSize, /*exact=*/true, /*freeIsSeen=*/true});
 }
 

@@ -6,6 +6,7 @@
 #include "core/shared_state.h"
 #include "frameworks/python/foreign.h"
 #include "frameworks/python/stack.h"
+#include "frameworks/torch/holders/holders.h"
 #include "frameworks/torch/kernels/attention.h"
 #include "frameworks/torch/library.h"
 #include "frameworks/torch/operators/autograd.h"
@@ -87,6 +88,7 @@ void hookOperators() {
   if (hooked.exchange(true) || !prepareRecordFunctions() || !prepareTensorReading()) return;
   followForwardCalls();
   followNodes();
+  prepareHolderSearch();
   startObserving();
 }
 

@@ -21,6 +21,10 @@ Span spanInElements(const abi::TensorShape& shape) {
   return spanOf(sizes, strides, shape.dimensions, shape.elements, 1);
 }
 
+uint64_t elementSizeOf(const abi::TensorShape& shape) {
+  return shape.scalarType < std::size(abi::kElementBytes) ? abi::kElementBytes[shape.scalarType] : 0;
+}
+
 bool appendTensor(const char* tensor, Mode mode, std::vector<TensorView>& views) {
   const char* type = fieldAt(tensor, 0);
   if (type != plainTensorType) return type == undefinedTensorType;
@@ -28,8 +32,7 @@ bool appendTensor(const char* tensor, Mode mode, std::vector<TensorView>& views)
   if (shape.elements == 0) return true;
   const char* storage = fieldAt(tensor, abi::kTensorStorage);
   const auto data = storage ? fieldAt<Address>(storage, abi::kStorageData) : 0;
-  const uint64_t elementSize =
-      shape.scalarType < std::size(abi::kElementBytes) ? abi::kElementBytes[shape.scalarType] : 0;
+  const uint64_t elementSize = elementSizeOf(shape);
   if (!data || !elementSize) return false;
   const Span span = spanInElements(shape);
   const uint64_t start = shape.storageOffset * elementSize, size = span.length * elementSize;
@@ -58,6 +61,16 @@ bool isOnHost(const TensorView& view) {
   if (data.device.type != abi::kCpu) return Place::Device;
   const bool pinned = mayBePinned(reinterpret_cast<Address>(data.data), fieldAt<uint64_t>(storage, abi::kStorageBytes));
   return pinned ? Place::Unknown : Place::UnpinnedHost;
+}
+
+[[gnu::hot]] Storage storageOf(const char* tensor) {
+  const char* storage =
+      tensor && fieldAt(tensor, 0) == plainTensorType ? fieldAt(tensor, abi::kTensorStorage) : nullptr;
+  if (!storage) return {};
+  const auto& shape = *reinterpret_cast<const abi::TensorShape*>(tensor + shapeOffset);
+  const uint64_t elementSize = elementSizeOf(shape);
+  return {fieldAt<Address>(storage, abi::kStorageData), fieldAt<uint64_t>(storage, abi::kStorageBytes),
+          elementSize ? shape.elements * elementSize : kUnknownSize};
 }
 
 bool prepareTensorReading() {

@@ -28,6 +28,16 @@ enum class Place : uint8_t { UnpinnedHost, Unknown, Device };
 // `handle` is an at::Tensor.
 Place placeOf(const void* handle);
 
+struct Storage {
+  Address address = 0;
+  uint64_t bytes = 0;
+  // Of the tensor's own elements, or kUnknownSize.
+  uint64_t tensorBytes = kUnknownSize;
+};
+
+// Of a TensorImpl. Empty for one that is null, sparse or wrapped by a transform.
+Storage storageOf(const char* tensor);
+
 // False when this build's tensors cannot be read.
 bool prepareTensorReading();
 

@@ -1,41 +1,20 @@
-// What keeps an unneeded block alive, where its stacks and their source show that, and the line to blame for it.
+// Infers a holder from stacks and source text, for blocks that no search has found: those of an older log, of another
+// thread or framework, or too small to ask about.
 import { NAME, parseAround } from '../../findings/source/excerpt.ts';
 import { PYTHON, pythonStatement } from '../../findings/source/python.ts';
 import type { Statement } from '../../findings/source/statement.ts';
-import type { HolderKind, SiteFrame } from '../answers.ts';
-import type { Origin } from '../call-sites.ts';
+import type { SiteFrame } from '../answers.ts';
 import { isModuleCall } from '../roles.ts';
-
-export type SourceLine = (file: string, line: number) => string | undefined;
-
-export interface Holding {
-  site: SiteFrame | null;
-  kind: HolderKind | null;
-  /** As the source spells it. */
-  name: string | null;
-  /** Made and last used inside a module's call, which it outlives. */
-  intermediate: boolean;
-}
-
-/** Innermost first. */
-export interface Life {
-  origin: Origin;
-  /** The user's frames among the origin's. */
-  own: SiteFrame[];
-  lastUsed: SiteFrame[];
-  freed: SiteFrame[];
-  viewed: boolean;
-}
+import { callerOfModule, type Holding, inSameFunction, type Life, type SourceLine } from './holding.ts';
 
 const COLLECTOR = /^(?:_?PyGC_Collect\w*|gc_collect\w*|_Py_RunGC|delete_garbage)\b/;
 const CALLS_COLLECTOR = /^\s*gc\.collect\(/;
 const ADDS_TO = new RegExp(String.raw`^\s*(${NAME})\.(?:append|appendleft|add)\(`);
 
-const inSameFunction = (a: SiteFrame, b: SiteFrame): boolean => a.file === b.file && a.function === b.function;
 const isPartOf = (value: string, name: string): boolean =>
   value === name || value.startsWith(`${name}.`) || value.startsWith(`${name}[`);
 
-export class Holders {
+export class HoldersInSource {
   readonly #sourceLine: SourceLine;
   readonly #statements = new Map<string, Statement | null>();
 
@@ -45,11 +24,9 @@ export class Holders {
 
   of(life: Life): Holding {
     const { origin, own, lastUsed, freed, viewed } = life;
-    const call = origin.frames.findLastIndex(isModuleCall);
-    const outlivesCall = call >= 0 && origin.role === 'forward' && !freed.some(isModuleCall);
-    const caller = outlivesCall ? own.find((frame) => origin.frames.indexOf(frame) > call) : undefined;
+    const caller = callerOfModule(life);
     const intermediate = caller !== undefined && lastUsed.includes(caller) && lastUsed.some(isModuleCall);
-    const unnamed = { site: caller ?? own[0] ?? origin.site, name: null, intermediate };
+    const unnamed = { site: caller ?? own[0] ?? origin.site, names: [], intermediate };
 
     if (freed.some((frame) => COLLECTOR.test(frame.function)) || CALLS_COLLECTOR.test(freed[0]?.source ?? ''))
       return { ...unnamed, kind: 'cycle' };
@@ -68,7 +45,7 @@ export class Holders {
   }
 
   /** The name that the statement gives its result, if the block's last access or its free goes through that name. */
-  #namedAt(site: SiteFrame, { lastUsed, freed }: Life, intermediate: boolean): Pick<Holding, 'kind' | 'name'> | null {
+  #namedAt(site: SiteFrame, { lastUsed, freed }: Life, intermediate: boolean): Pick<Holding, 'kind' | 'names'> | null {
     const statement = this.#statement(site);
     if (!statement || intermediate) return null;
     const user = lastUsed.find((frame) => inSameFunction(frame, site) && frame !== site);
@@ -79,13 +56,13 @@ export class Holders {
     const passesOn = assigned !== undefined && this.#statement(next)?.used.includes(assigned);
     const container = ADDS_TO.exec(this.#sourceLine(site.file, passesOn ? next.line : statement.firstLine) ?? '')?.[1];
     const isOnlyStored = !passesOn && lastUsed.includes(site) && freed[0] !== site;
-    if (container && (isOnlyStored || isUsed(container))) return { kind: 'container', name: container };
+    if (container && (isOnlyStored || isUsed(container))) return { kind: 'container', names: [container] };
     if (assigned === undefined || container) return null;
 
     const freer = freed[0] && inSameFunction(freed[0], site) ? this.#statement(freed[0]) : null;
     const isDropped = freer && (freer.assigned === assigned || freer.deleted.includes(assigned));
     // Freed by any other statement of the function, it was held by something else.
-    return isDropped || (!freer && isUsed(assigned)) ? { kind: 'variable', name: assigned } : null;
+    return isDropped || (!freer && isUsed(assigned)) ? { kind: 'variable', names: [assigned] } : null;
   }
 
   #statement(frame: SiteFrame): Statement | null {
