@@ -98,7 +98,6 @@ export class Analyser {
     const { type } = event;
     this.#sawWork ||= type === 'work' || type === 'graph-launch';
     this.#wasPaused ||= type === 'note' && event.blindSpot === 'paused';
-    this.#sawWork ||= type === 'note' && event.blindSpot === 'forgotten';
     this.#join.push(event);
   }
 
@@ -229,7 +228,7 @@ export class Analyser {
   finish(): AnalysisResult {
     this.#end();
     this.#journal.finish();
-    if (this.#wasPaused && !this.#sawWork) this.#ledger.incomplete('never-started');
+    if (this.#wasPaused && !this.#sawWork && !this.#process.isStretch) this.#ledger.incomplete('never-started');
     const { liveBlocks, liveSegments, ...result } = this.preview();
     for (const block of liveBlocks) this.#sink.block(block);
     for (const segment of liveSegments) this.#sink.segment(segment);

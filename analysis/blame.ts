@@ -37,6 +37,14 @@ const FRAMEWORK_NATIVE_FUNCTION =
 const FRAMEWORK_RUST_FUNCTION =
   /^<?(?:cubecl_(?:common|core|cuda|runtime|server|std)|burn_(?:autodiff|backend|core|cubecl|fusion|nn|optim|tensor)|cubek_\w+|cudarc|memlane_cubecl|core::(?:mem|ops|option|ptr))::/;
 
+const HARNESS = new RegExp(`(?:^|/)(?:site|dist)-packages/(?:${HARNESS_PACKAGES})/`);
+
+/** The frames inside the test or the cell. Those around it say nothing of the user's code. */
+export function insideHarness<F extends Pick<Frame, 'file'>>(innermostFirst: readonly F[]): readonly F[] {
+  const harness = innermostFirst.findIndex(({ file }) => HARNESS.test(file));
+  return harness < 0 ? innermostFirst : innermostFirst.slice(0, harness);
+}
+
 /** Its caller is the inside of a pool that describes itself through NVTX, and so not to blame. */
 export const isCalledByPool = (frame: Frame | undefined): boolean => frame?.function.startsWith('nvtxMem') ?? false;
 

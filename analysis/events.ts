@@ -71,6 +71,8 @@ export interface ProcessInfo {
   levels: 'summed' | 'reported';
   /** Memory and work from before the first event may be unknown. */
   startsMidRun: boolean;
+  /** It was cut from a longer recording, so it may well hold no work. */
+  isStretch?: boolean;
   /** Names one boot of a machine. Its logs in one folder share their sequence numbers. */
   machine?: string;
   /** It was recorded with `--deep`. */

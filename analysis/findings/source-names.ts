@@ -1,5 +1,5 @@
 // Reads the user's own names for a stream or a tensor from the source lines that the trace holds.
-import { isLibraryFrame } from '../blame.ts';
+import { insideHarness, isLibraryFrame } from '../blame.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Frame, StackId } from '../events.ts';
 import type { Block } from '../records.ts';
@@ -64,7 +64,7 @@ export const statementFrom = (catalog: Catalog, stack: StackId): Frame | null =>
 export function streamName(catalog: Catalog, stack: StackId): ScopedName | undefined {
   const frames = catalog.frames(stack);
   const site = catalog.site(stack);
-  for (const frame of site === null ? [] : frames.slice(frames.indexOf(site))) {
+  for (const frame of site === null ? [] : insideHarness(frames.slice(frames.indexOf(site)))) {
     const name = statementAt(catalog, frame)?.stream;
     if (name !== undefined) return name === null ? undefined : { name, frame };
   }

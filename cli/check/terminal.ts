@@ -1,6 +1,7 @@
 // What findings and open questions share on a terminal.
 import path from 'node:path';
 import { styleText } from 'node:util';
+import { insideHarness } from '../../analysis/blame.ts';
 import { formatCount } from '../../analysis/units.ts';
 import type { Overview, Stack, StackFrame } from '../../db/queries/trace-source.ts';
 import type { JudgedFinding, JudgedUnseen } from '../../service/check/hazards.ts';
@@ -29,8 +30,7 @@ export function siteLines(site: StackFrame): string[] {
 }
 
 export function callerNotes(site: StackFrame, stack: Stack): string[] {
-  return stack
-    .slice(stack.findIndex(({ file, line }) => file === site.file && line === site.line) + 1)
+  return insideHarness(stack.slice(stack.findIndex(({ file, line }) => file === site.file && line === site.line) + 1))
     .filter(({ library }) => !library)
     .slice(0, SHOWN_CALLERS)
     .map((frame) => `called from ${frameText(frame)}`);

@@ -36,6 +36,7 @@ export function describeProcess(path: string, header: Header, identity: Identity
     sees: { ...SEES_EVERYTHING, accesses: header.ending !== 'no-callbacks' },
     levels: 'summed',
     startsMidRun: startsPaused,
+    ...(identity.startsAfterNs && { isStretch: true }),
     ...(deep && { deep }),
     ...(machine && { machine }),
   };

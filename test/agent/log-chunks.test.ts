@@ -1,13 +1,12 @@
 // Format 2, as the agent writes it for the mock driver.
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { crc32 } from 'node:zlib';
 import * as fc from 'fast-check';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import type { TraceEvent } from '../../analysis/events.ts';
 import { followLog } from '../../collector/agent-log/follow-log.ts';
 import { HEADER_BYTES } from '../../collector/agent-log/header.ts';
-import { CHUNK_HEADER_BYTES, lengthOf, startOf, stateOf } from '../../collector/agent-log/v2/chunk.ts';
+import { CHUNK_HEADER_BYTES, startOf } from '../../collector/agent-log/v2/chunk.ts';
 import { TAGS } from '../../collector/agent-log/v2/records.generated.ts';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { notesOf, only } from '../support/events.ts';

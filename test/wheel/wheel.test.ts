@@ -135,13 +135,16 @@ describeNeeding(['cuda-headers', WITH_PYTEST], 'the wheel', () => {
         '%%memlane\nkept.fill(1, Stream())\nkept.fill(2, Stream())\n6 * 7',
         'dropped.free()',
         '%%memlane -o cell.memlane\nkept.fill(3, Stream())\n1 / 0',
+        '%%memlane\nidle = True',
       );
-      const [, , racing, , failing] = shown;
+      const [, , racing, , failing, idle] = shown;
+      expect(idle!.text).not.toContain('incomplete');
       expect(racing!.text).toMatch(/error\[stream-race\][^]*called from cell-3\.py:3 [^]*1 error[^]*42$/);
+      expect(racing!.text).not.toMatch(/ipykernel|interactiveshell/);
       expect(racing!.html).toMatch(/^<iframe [^>]*srcdoc="&lt;!doctype html&gt;/);
       expect(failing).toMatchObject({ error: 'ZeroDivisionError', text: expect.stringContaining('0 errors') });
       expect(existsSync(path.join(home, 'cell.memlane'))).toBe(true);
-      expect(run('memlane', ['summary', 'cell.memlane']).stdout).toContain('Owners of the 9 MiB peak');
+      expect(run('memlane', ['summary', 'cell.memlane']).stdout).toMatch(/Mock GPU\) +0 +9 MiB +9 MiB/);
       expect(leftovers).toEqual([]);
     });
 

@@ -8,12 +8,12 @@ import linecache
 import subprocess
 import sys
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import memlane_app
 from IPython.core.error import UsageError
 from IPython.display import display
-from memlane_run.diagnosis import why_no_logs
 from memlane_run.errors import RunnerError
 
 from .kernel import KernelRecording
@@ -26,15 +26,14 @@ FRAME = (
 FAILED = 2
 
 
-def run_code(shell: Any, cell: str) -> object:
-    """As `%%time` does, but under a name that reads well in a finding, and with the lines numbered as they show."""
-    name = f"cell-{len(shell.history_manager.input_hist_raw) - 1}.py"
+def compile_cell(shell: Any, cell: str, name: str) -> tuple[CodeType, CodeType]:
+    """Its statements and its value, under a name that reads well in a finding, with lines numbered as they show."""
     source = shell.transform_cell(cell if cell.startswith("%%") else f"# %%memlane\n{cell}")
     linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
     tree = shell.transform_ast(ast.parse(source, name))
-    last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
-    exec(shell.compile(tree, name, "exec"), shell.user_global_ns, shell.user_ns)
-    return last and eval(shell.compile(ast.Expression(last.value), name, "eval"), shell.user_global_ns, shell.user_ns)
+    ends_in_value = tree.body and isinstance(tree.body[-1], ast.Expr)
+    value = ast.Expression(tree.body.pop().value) if ends_in_value else ast.parse("None", mode="eval")
+    return shell.compile(tree, name, "exec"), shell.compile(value, name, "eval")
 
 
 def run_memlane(*arguments: str | Path) -> str:
@@ -46,7 +45,7 @@ def run_memlane(*arguments: str | Path) -> str:
 
 def show(logs: Path, output: Path | None) -> None:
     if not any(logs.glob("*.mlog")):
-        raise RunnerError(f"nothing was recorded: {why_no_logs()}")
+        raise RunnerError("nothing was recorded: neither this kernel nor a process of this cell has used CUDA")
     database, page = output or logs / "cell.memlane", logs / "cell.html"
     run_memlane("import", logs, "-o", database)
     # As text too, which stays where a viewer strips scripts.
@@ -72,13 +71,16 @@ def load_ipython_extension(shell: Any) -> None:
     def memlane(line: str, cell: str) -> object:
         """Records the cell, and shows its findings and its report. `%%memlane -o FILE` also keeps the recording."""
         output = output_of(line)
+        name = f"cell-{len(shell.history_manager.input_hist_raw) - 1}"
+        statements, value = compile_cell(shell, cell, f"{name}.py")
         recording.begin_cell()
         try:
-            return run_code(shell, cell)
+            exec(statements, shell.user_global_ns, shell.user_ns)
+            return eval(value, shell.user_global_ns, shell.user_ns)
         finally:
             # After an exception too: running out of memory is one.
             try:
-                with recording.end_cell() as logs:
+                with recording.end_cell(name) as logs:
                     show(logs, output)
             except (RunnerError, OSError) as error:
                 print(f"memlane: {error}", file=sys.stderr)

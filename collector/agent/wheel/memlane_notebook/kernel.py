@@ -66,7 +66,7 @@ class KernelRecording:
         self._agent.memlane_restart_log(b"")
 
     @contextmanager
-    def end_cell(self) -> Iterator[Path]:
+    def end_cell(self, name: str) -> Iterator[Path]:
         """Gives a folder with the logs of the kernel and of the processes that the cell started."""
         saved = self._folder / "cell.saved"
         os.environ["MEMLANE_PAUSED"] = "1"
@@ -82,6 +82,8 @@ class KernelRecording:
             lookups = [self._folder / f"{log.name}.lookups" for log in saved.iterdir()]
             write_sidecars([path for path in lookups if path.exists()], running=True)
             complete_saved(self._folder, "*.mlog")
+            # A recording takes its title from its folder.
+            saved = saved.rename(self._folder / name)
             yield saved
         finally:
             shutil.rmtree(saved, ignore_errors=True)
