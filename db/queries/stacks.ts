@@ -1,6 +1,7 @@
 import type { Frame } from '../../analysis/events.ts';
-import { processOf, referenced } from '../ids.ts';
+import { idRange, processOf, referenced } from '../ids.ts';
 import type { Driver } from './driver.ts';
+import { RecentProcesses } from './recent-processes.ts';
 import { RowCache } from './row-cache.ts';
 import type { SourceExcerpt, Stack, StackFrame } from './trace-source.ts';
 
@@ -12,13 +13,14 @@ interface StackNode {
 }
 
 const EXCERPT_CONTEXT_LINES = 3;
+const ANY_PROCESS = -1;
 
 /** Stacks, frames and source text. A stack id of 0 or null means none. */
 export class Stacks {
   private readonly driver: Driver;
   private readonly nodes: RowCache<StackNode, StackNode>;
   private readonly frames: RowCache<Frame & { id: number; library: number; class_name: string | null }, StackFrame>;
-  private readonly linesByFile = new Map<string, Map<number, string>>();
+  private readonly linesByFile = new RecentProcesses(() => new Map<string, Map<number, string>>());
 
   constructor(driver: Driver) {
     this.driver = driver;
@@ -70,15 +72,16 @@ export class Stacks {
   }
 
   private lines(file: string, process: number | null): Map<number, string> {
-    const key = `${process} ${file}`;
-    let known = this.linesByFile.get(key);
+    const byFile = this.linesByFile.of(process ?? ANY_PROCESS);
+    let known = byFile.get(file);
     if (!known) {
-      this.linesByFile.set(key, (known = new Map()));
-      const parts = this.driver.all<{ id: number; first_line: number; lines: string }>(
-        'SELECT id, first_line, lines FROM _source WHERE file = ?',
+      byFile.set(file, (known = new Map()));
+      const parts = this.driver.all<{ first_line: number; lines: string }>(
+        'SELECT first_line, lines FROM _source WHERE file = ? AND id BETWEEN ? AND ?',
         file,
+        ...(process === null ? [0, Number.MAX_SAFE_INTEGER] : idRange(process)),
       );
-      for (const part of parts.filter(({ id }) => process === null || processOf(id) === process)) {
+      for (const part of parts) {
         (JSON.parse(part.lines) as string[]).forEach((text, index) => known!.set(part.first_line + index, text));
       }
     }

@@ -1,5 +1,6 @@
 import { idRange } from '../ids.ts';
 import { DamageError, type Driver } from '../queries/driver.ts';
+import { RecentProcesses } from '../queries/recent-processes.ts';
 import { unpackRecords } from './codec.ts';
 import { FAN_OUT, LEAF_LAYOUT, SUMMARY_WIDTH, type Records, type TileBounds, type TrackContent } from './layout.ts';
 
@@ -29,7 +30,7 @@ const CACHE_BYTES = 48 << 20;
 /** Walks the tile trees of a database that does not change meanwhile. */
 export class TileReader {
   private readonly driver: Driver;
-  private readonly rootsByProcess = new Map<number, Map<string, Tile[]>>();
+  private readonly rootsByProcess = new RecentProcesses((process) => this.rootsOf(process));
   private readonly cache = new Map<Tile, Records>();
   private cachedBytes = 0;
 
@@ -39,11 +40,11 @@ export class TileReader {
 
   /** The root tile of each of an owner's tracks. */
   roots(process: number, content: TrackContent, owner: number): Tile[] {
-    return this.rootsOf(process).get(`${content} ${owner}`) ?? [];
+    return this.rootsByProcess.of(process).get(`${content} ${owner}`) ?? [];
   }
 
   allRoots(process: number): Tile[] {
-    return [...this.rootsOf(process).values()].flat();
+    return [...this.rootsByProcess.of(process).values()].flat();
   }
 
   /** None for a leaf, nor where a reduced copy has dropped them. */
@@ -101,15 +102,10 @@ export class TileReader {
   }
 
   private rootsOf(process: number): Map<string, Tile[]> {
-    let roots = this.rootsByProcess.get(process);
-    if (!roots) {
-      const tiles = this.driver
-        .all<Track>('SELECT * FROM _track WHERE id BETWEEN ? AND ?', ...idRange(process))
-        .flatMap((track) => this.select(track, 'AND level <= ? ORDER BY level DESC LIMIT 1', MAX_LEVEL));
-      roots = Map.groupBy(tiles, ({ track }) => `${track.content} ${track.owner}`);
-      this.rootsByProcess.set(process, roots);
-    }
-    return roots;
+    const tiles = this.driver
+      .all<Track>('SELECT * FROM _track WHERE id BETWEEN ? AND ?', ...idRange(process))
+      .flatMap((track) => this.select(track, 'AND level <= ? ORDER BY level DESC LIMIT 1', MAX_LEVEL));
+    return Map.groupBy(tiles, ({ track }) => `${track.content} ${track.owner}`);
   }
 
   private select(track: Track, clauses: string, ...parameters: number[]): Tile[] {

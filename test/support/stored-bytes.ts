@@ -11,9 +11,9 @@ export function storedBytes(database: string): string {
 }
 
 /** A report's page and its packed parts. */
-export function reportParts(file: string): { page: string; database: Buffer; insights: string } {
+export function reportParts(file: string): { page: string; database: Buffer; insights: string; comparison: string } {
   const html = readFileSync(file, 'utf8');
   const part = (id: string) => gunzipSync(Buffer.from(new RegExp(`id="${id}">([^<]*)<`).exec(html)![1]!, 'base64'));
   const page = html.replace(/(application\/gzip[^>]*>)[^<]*/g, '$1');
-  return { page, database: part('database'), insights: part('insights').toString() };
+  return { page, database: part('database'), insights: part('insights').toString(), comparison: part('comparison').toString() };
 }

@@ -9,7 +9,13 @@ import type { StackFrame, UnseenSite, UnseenView } from '../trace-source.ts';
 import { jobGaps } from './job-gaps.ts';
 import { suppressionLines } from './suppression-lines.ts';
 
-type Entry = Omit<UnseenView, 'suppression'>;
+/** Ranks mostly repeat each other's sites, so stacks and excerpts are read only for those that are left. */
+interface BareSite {
+  frame: StackFrame;
+  stackId: number;
+}
+
+type Entry = Omit<UnseenView, 'suppression' | 'sites'> & { sites: BareSite[] };
 
 const NO_PROCESS: UnseenView = {
   id: 0,
@@ -26,13 +32,16 @@ const NO_PROCESS: UnseenView = {
 
 const placeOf = ({ file, line, function: name }: StackFrame): string => JSON.stringify([file, line, name]);
 
-const onePerPlace = (sites: UnseenSite[]): UnseenSite[] => distinct(sites, ({ frame }) => placeOf(frame));
+const onePerPlace = (sites: BareSite[]): BareSite[] => distinct(sites, ({ frame }) => placeOf(frame));
 
-function siteAt({ stacks }: StoredTrace, stack: number): UnseenSite[] {
-  const frame = stacks.site(stack);
-  if (frame === null) return [];
-  const excerpt = frame.line ? stacks.excerpt(frame.file, frame.line, processOf(stack)) : null;
-  return [{ frame, stack: stacks.stack(stack), excerpt }];
+function siteAt({ stacks }: StoredTrace, stackId: number): BareSite[] {
+  const frame = stacks.site(stackId);
+  return frame === null ? [] : [{ frame, stackId }];
+}
+
+function wholeSite({ stacks }: StoredTrace, { frame, stackId }: BareSite): UnseenSite {
+  const excerpt = frame.line ? stacks.excerpt(frame.file, frame.line, processOf(stackId)) : null;
+  return { frame, stack: stacks.stack(stackId), excerpt };
 }
 
 function storedEntries(trace: StoredTrace): Entry[] {
@@ -57,13 +66,13 @@ function causeOf({ kind, open, sites, message }: Entry): string {
   return JSON.stringify([kind, sites.length > 0 ? sites.map(({ frame }) => placeOf(frame)).sort() : message]);
 }
 
-function merged(group: Entry[]): Omit<UnseenView, 'suppression'> {
+function merged(trace: StoredTrace, group: Entry[]): Omit<UnseenView, 'suppression'> {
   const first = group[0]!;
   return {
     ...first,
     count: sumOf(group, ({ count }) => count),
     message: first.open ? first.message : [...new Set(group.map(({ message }) => message))].join(' '),
-    sites: onePerPlace(group.flatMap(({ sites }) => sites)),
+    sites: onePerPlace(group.flatMap(({ sites }) => sites)).map((site) => wholeSite(trace, site)),
     processes: [...new Set(group.flatMap(({ id, processes }) => [processOf(id), ...processes]))],
   };
 }
@@ -94,7 +103,7 @@ export function unseen(trace: StoredTrace): UnseenView[] {
         UNSEEN_KINDS.indexOf(a.kind) - UNSEEN_KINDS.indexOf(b.kind) ||
         order.get(processOf(a.id))! - order.get(processOf(b.id))!,
     );
-  const stored = withSuppressions([...Map.groupBy(ranked, causeOf).values()].map(merged));
+  const stored = withSuppressions([...Map.groupBy(ranked, causeOf).values()].map((group) => merged(trace, group)));
   const gaps = jobGaps(trace);
   return [...gaps.filter(({ open }) => open), ...stored, ...gaps.filter(({ open }) => !open)];
 }
