@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
-import { HOST, type Coverage } from '../../analysis/events.ts';
+import type { Coverage } from '../../analysis/events.ts';
 import { groupAlike } from '../../analysis/job/alike.ts';
 import type { DumpSeries, Job } from '../../analysis/job/job.ts';
-import { formatRanks, nameProcesses, ranksOf } from '../../analysis/job/ranks.ts';
+import { nameProcesses } from '../../analysis/job/ranks.ts';
 import { deviceName, leadSentences } from '../../analysis/job/words.ts';
 import { formatBytes, formatChange, formatCount, plural } from '../../analysis/units.ts';
 import type { DeviceSummary, Outlier, PeakOwner, Summary } from '../../db/queries/summary.ts';
 import type { ProcessView } from '../../db/queries/trace-source.ts';
 import { summarise } from '../../service/summary.ts';
-import { joinSections, paragraph } from '../insights/print.ts';
+import { devicesName, joinSections, paragraph, span } from '../insights/print.ts';
 import { rankOption, type RankOption } from '../rank-option.ts';
 import { withRanks } from '../with-trace.ts';
 import { formatTable, printable, printJson } from '../output.ts';
@@ -35,16 +35,6 @@ const MEASURE_NAMES: Record<Outlier['measure'], string> = {
 };
 
 const peakOf = (device: DeviceSummary) => device.peakAllocatedBytes ?? device.peakRequestedBytes ?? 0;
-
-/** "243 MiB", or "240 MiB to 243 MiB". */
-function span(values: (number | null)[], format = formatBytes): string | null {
-  const sorted = values.filter((value) => value !== null).sort((a, b) => a - b);
-  return sorted.length === 0 ? null : [...new Set([format(sorted[0]!), format(sorted.at(-1)!)])].join(' to ');
-}
-
-function devicesName(alike: { device: number }[]): string {
-  return alike[0]!.device === HOST ? 'host' : `GPU ${formatRanks(ranksOf(alike.map(({ device }) => device)))}`;
-}
 
 /** Ranks that are alike share a row, and the fullest comes first. */
 function peaksTable({ devices, hostMemory, job }: Summary): string {

@@ -1,4 +1,6 @@
 // Chooses what `explain` prints, and in what order: the answer first, and little that does not bear on it.
+import { groupAlike } from '../../analysis/job/alike.ts';
+import { nameProcesses } from '../../analysis/job/ranks.ts';
 import type {
   DeviceExplanation,
   Explanation,
@@ -8,7 +10,7 @@ import type {
   PeakExplanation,
   ProcessPinned,
 } from '../../db/queries/insights/insights.ts';
-import { bytesOrDash, deviceTitle, joinSections, paragraph } from '../insights/print.ts';
+import { devicesName, deviceTitle, joinSections, paragraph, span } from '../insights/print.ts';
 import { formatTable } from '../output.ts';
 import * as print from './sections.ts';
 
@@ -88,17 +90,23 @@ export function formatExplanation(explanation: Explanation, { all = false, long 
   const trouble = ({ ooms, growth }: DeviceExplanation) => [ooms[0]?.cause, growth.leaks[0]?.name];
   const kinds = Map.groupBy(devices, (device) => trouble(device).join());
   const chosen = [...kinds.values()].map((alike) => (alike.includes(fullest) ? fullest : alike[0]!));
-  const told = all || chosen.length === devices.length ? devices : chosen;
+  const urgency = (device: DeviceExplanation) => 2 * Number(device.ooms.length > 0) + Number(device === fullest);
+  const told = all ? devices : chosen.sort((a, b) => urgency(b) - urgency(a));
   const sections = told.map((device) => {
     const isFirst = told.find(({ processId }) => processId === device.processId) === device;
     const pinned = explanation.pinned.find(({ processId }) => isFirst && processId === device.processId);
     return deviceSections(device, pinned, long);
   });
-  if (told === devices) return joinSections(sections);
-  const rows = devices.map((device) => [
-    deviceTitle(device),
-    bytesOrDash(device.peak?.bytes ?? null),
-    ...trouble(device).map((cell) => cell ?? null),
+  if (told.length === devices.length) return joinSections(sections);
+  const peakOf = ({ peak }: DeviceExplanation) => peak?.bytes ?? null;
+  const rows = groupAlike(
+    devices,
+    (device) => [peakOf(device)],
+    (device) => trouble(device).join(),
+  ).map((alike) => [
+    `${nameProcesses(alike.map(({ process }) => process))}, ${devicesName(alike)}`,
+    span(alike.map(peakOf)),
+    ...trouble(alike[0]!).map((cell) => cell ?? null),
   ]);
   const table = formatTable(rows, { head: ['GPU', 'Peak', 'Out of memory', 'Leak'], right: [1] });
   return joinSections([...sections, `== Every GPU (--all explains each) ==`, table]);

@@ -1,5 +1,7 @@
 // The layout that `summary`, `explain`, `whatif` and `diff` share.
+import { HOST } from '../../analysis/events.ts';
 import type { Job } from '../../analysis/job/job.ts';
+import { formatRanks, ranksOf } from '../../analysis/job/ranks.ts';
 import { gapSentences, leadSentences } from '../../analysis/job/words.ts';
 import { formatBytes } from '../../analysis/units.ts';
 import type { CallSite, NamedDevice } from '../../db/queries/insights/insights.ts';
@@ -8,6 +10,16 @@ import { printable } from '../output.ts';
 export const TRACES_HELP = 'trace files, folders of them, or a Memlane database';
 
 export const bytesOrDash = (bytes: number | null): string | null => (bytes === null ? null : formatBytes(bytes));
+
+/** "243 MiB", or "240 MiB to 243 MiB". */
+export function span(values: (number | null)[], format = formatBytes): string | null {
+  const sorted = values.filter((value) => value !== null).sort((a, b) => a - b);
+  return sorted.length === 0 ? null : [...new Set([format(sorted[0]!), format(sorted.at(-1)!)])].join(' to ');
+}
+
+export function devicesName(alike: { device: number }[]): string {
+  return alike[0]!.device === HOST ? 'host' : `GPU ${formatRanks(ranksOf(alike.map(({ device }) => device)))}`;
+}
 
 export function deviceTitle({ process, device }: NamedDevice): string {
   return printable(`${process}, GPU ${device}`);

@@ -21,14 +21,23 @@ describeNeeding(['cuda-headers', 'python'], 'the recipe', () => {
   beforeAll(buildAgentAndMock);
 
   it('passes on main, and fails a pull request whose peak has grown', () => {
-    const cwd = folderOf({ 'train.py': program('good'), 'bin/memlane': `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n` });
+    const cwd = folderOf({
+      'train.py': program('good'),
+      'bin/memlane': `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`,
+    });
     const file = (name: string) => path.join(cwd, name);
     chmodSync(file('bin/memlane'), 0o755);
-    const env = { ...process.env, PATH: file('bin') + path.delimiter + process.env.PATH, GITHUB_STEP_SUMMARY: file('summary.md') };
+    const env = {
+      ...process.env,
+      PATH: file('bin') + path.delimiter + process.env.PATH,
+      GITHUB_STEP_SUMMARY: file('summary.md'),
+    };
     const shell = (script: string) => spawnSync('bash', ['-e', '-c', script], { cwd, env, encoding: 'utf8' });
     const workflow = (event: string) =>
       Object.fromEntries(
-        STEPS.filter(([, , condition]) => !condition?.includes('event_name') || condition.includes(event)).map(([, name, , script]) => [name, shell(script)]),
+        STEPS.filter(([, , condition]) => !condition?.includes('event_name') || condition.includes(event)).map(
+          ([, name, , script]) => [name, shell(script)],
+        ),
       );
 
     expect(STEPS).toHaveLength(PAGE.match(/ run:/g).length);
@@ -44,6 +53,8 @@ describeNeeding(['cuda-headers', 'python'], 'the recipe', () => {
     });
     expect(readFileSync(file('summary.md'), 'utf8')).toContain('512 MiB more is live');
     expect(JSON.parse(readFileSync(file('memlane.sarif'), 'utf8')).runs[0].results[0].ruleId).toBe('peak-growth');
-    expect(JSON.parse(reportParts(file('memlane.html')).comparison).sites).toContainEqual(expect.objectContaining({ name: 'held_logits.py:11' }));
+    expect(JSON.parse(reportParts(file('memlane.html')).comparison).sites).toContainEqual(
+      expect.objectContaining({ name: 'held_logits.py:11' }),
+    );
   }, 180_000);
 });

@@ -15,5 +15,10 @@ export function reportParts(file: string): { page: string; database: Buffer; ins
   const html = readFileSync(file, 'utf8');
   const part = (id: string) => gunzipSync(Buffer.from(new RegExp(`id="${id}">([^<]*)<`).exec(html)![1]!, 'base64'));
   const page = html.replace(/(application\/gzip[^>]*>)[^<]*/g, '$1');
-  return { page, database: part('database'), insights: part('insights').toString(), comparison: part('comparison').toString() };
+  return {
+    page,
+    database: part('database'),
+    insights: part('insights').toString(),
+    comparison: part('comparison').toString(),
+  };
 }
