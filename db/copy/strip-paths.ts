@@ -62,7 +62,9 @@ export class PathStripper {
     const commands = [...distinct('command', '_process'), ...distinct('title', '_trace')].filter((text) =>
       /\s/.test(text),
     );
-    this.#withoutCommands = replacer(new Map(commands.map((command) => [command, 'trace'])));
+    // A damaged file is named as the user typed it.
+    const typed = [...commands, ...distinct('file', '_unread')];
+    this.#withoutCommands = replacer(new Map(typed.map((text) => [text, 'trace'])));
     // A pattern cannot tell where a folder with spaces or brackets ends, but the trace's frames can.
     const folders = distinct('file', '_frame').flatMap((file) =>
       [...file.matchAll(/[\\/]/g)].map(({ index }) => file.slice(0, index + 1)),

@@ -78,7 +78,8 @@ const refOf = (device: DeviceRef | undefined): DeviceRef | null =>
 
 function firstTab(overview: Overview, hasFindings: boolean): TabId {
   if (overview.growing) return 'timeline';
-  if (hasFindings) return 'findings';
+  // A sanitizer's output has a verdict, and no memory to show.
+  if (hasFindings || overview.devices.length === 0) return 'findings';
   return hasTimeline(overview) ? 'timeline' : 'memory';
 }
 

@@ -128,8 +128,8 @@ describe('printing', () => {
       return { info: { rank }, events: program.events };
     });
     const text = formatExplanation(await createInsights((await traceFromProcesses(processes)).driver).explain());
-    expect(text.match(/== rank \d/g)).toEqual(['== rank 0', '== rank 2']);
-    expect(text).toMatch(/rank 3, GPU 0 +1 GiB/);
+    expect(text.match(/== rank \d/g)).toEqual(['== rank 2', '== rank 0']);
+    expect(text).toMatch(/ranks 0-1, 3, GPU 0 +1 GiB/);
   });
 });
 

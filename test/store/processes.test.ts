@@ -95,3 +95,24 @@ describe('a race between processes', () => {
     expect([await sidesOf(trace), await sharingEntries(trace)]).toEqual([[], [true, false]]);
   });
 });
+
+it('keeps the rank that a chosen one races with', async () => {
+  const [owner, guest] = handover().logs.map((log, index) => ({ ...log, info: { ...log.info, rank: 2 * index + 1 } }));
+  const { databasePath } = await traceFromProcesses([
+    { info: { rank: 0 }, events: [] },
+    owner,
+    { info: { rank: 2 }, events: [] },
+    guest,
+  ]);
+  for (const rank of [1, 3]) {
+    const trace = await openTrace([databasePath], { ranks: [[rank, rank]] });
+    expect((await trace.source.overview()).processes.map(({ name }) => name)).toEqual(['rank 1', 'rank 3']);
+    expect(await sidesOf(trace)).toMatchObject([
+      [
+        ['rank 3', expect.any(Number), 'ipc'],
+        ['rank 1', expect.any(Number), 'device'],
+      ],
+    ]);
+    trace.close();
+  }
+});
