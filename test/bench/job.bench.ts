@@ -1,4 +1,5 @@
 // Time and memory as a job grows to a thousand small ranks, each a copy of one real agent log.
+// `node test/bench/job.bench.ts RANKS` takes another size.
 import path from 'node:path';
 import { PACKAGE_ROOT } from '../../service/paths.ts';
 import { scratchFolder } from '../../service/scratch.ts';
@@ -6,7 +7,8 @@ import { copyAsRanks } from '../support/ranks.ts';
 import { buildCli, measureCommand, type ImportCost } from './measure-import.ts';
 
 const RECORDING = path.join(PACKAGE_ROOT, 'test/fixtures/waste/slice_keeps_base.good');
-const [FEW, MANY] = [100, 1000];
+const MANY = Number(process.argv[2] ?? 1000);
+const FEW = Math.ceil(MANY / 10);
 
 buildCli();
 
