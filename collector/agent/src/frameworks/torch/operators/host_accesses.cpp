@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/shared_state.h"
+#include "frameworks/torch/kernels/attention.h"
 #include "frameworks/torch/labels/scope_sites.h"
 #include "frameworks/torch/operators/operators.h"
 #include "frameworks/torch/operators/record_function.h"
@@ -12,6 +13,8 @@ namespace {
 
 // A site is left alone after this many calls without a pinned tensor.
 constexpr uint32_t kCallsToTry = 256;
+// Once the program repeats itself, so does what its operators meet, and a call counts for this many.
+constexpr uint32_t kRepeatedCall = 32;
 constexpr uint32_t kAlways = UINT32_MAX;
 
 struct Sites {
@@ -64,7 +67,7 @@ void onEnd(const abi::RecordFunction*) {}
     left = &sites.callsLeft.put(key, purposeOfScopeAt(site) == ScopePurpose::Work ? kCallsToTry : 0);
   }
   if (*left == 0) return;
-  if (*left != kAlways) --*left;
+  if (*left != kAlways) *left -= std::min(*left, isLearningNames() ? 1 : kRepeatedCall);
   sites.joined = key;
   joinOperator(callbacks, observerOf<onStart, onEnd>(), /*needsInputs=*/true);
 }
