@@ -26,7 +26,13 @@ export default {
     only(
       'views-run-no-queries',
       { path: '^renderer/', pathNot: '^renderer/report/' },
-      ['^renderer/', VOCABULARY, '^db/queries/remote/', '^db/queries/finding-markdown', '^analysis/confirmation'],
+      [
+        '^renderer/',
+        VOCABULARY,
+        '^db/queries/remote/',
+        '^db/queries/(finding-markdown|time-axis)',
+        '^analysis/confirmation',
+      ],
       VALUES,
     ),
     only('service-knows-no-front', { path: '^service/' }, ['^service/', '^collector/', '^db/', '^analysis/']),

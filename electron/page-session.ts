@@ -17,7 +17,7 @@ const FILES = new Map([
 const COPYING = 'clipboard-sanitized-write';
 
 async function serve({ url }: Request): Promise<Response> {
-  const type = FILES.get(url);
+  const type = FILES.get(url.split('#')[0]!);
   if (!type) return new Response(null, { status: 404 });
   return new Response(await readFile(builtFile('renderer', new URL(url).pathname)), {
     headers: { 'Content-Type': type, 'Content-Security-Policy': CONTENT_POLICY, 'X-Content-Type-Options': 'nosniff' },

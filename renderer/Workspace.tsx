@@ -3,6 +3,7 @@ import type { Insights } from '../db/queries/insights/insights.ts';
 import type { TraceSource } from '../db/queries/trace-source.ts';
 import './theme.css';
 import type { Host } from './host.ts';
+import { readAddress } from './state/address.ts';
 import { HostContext, TraceContext, useHost, useWorkspace, type Trace } from './state/context.ts';
 import { createWorkspaceStore } from './state/store.ts';
 import { forgetFirstPaint } from './ui/first-paint.ts';
@@ -12,6 +13,7 @@ import { openQuestions } from './unseen/entries.ts';
 import { Header } from './workspace/Header.tsx';
 import { useCommands } from './workspace/keys.ts';
 import { KeysDialog } from './workspace/KeysDialog.tsx';
+import { useAddress } from './workspace/useAddress.ts';
 import { Views } from './workspace/Views.tsx';
 import './workspace/workspace.css';
 
@@ -28,6 +30,7 @@ const NO_HOST: Host = {};
 function Frame({ insights }: { insights: Insights }) {
   const showingKeys = useWorkspace((state) => state.showingKeys);
   useCommands();
+  useAddress();
   return (
     <div className="workspace">
       <Header />
@@ -37,19 +40,20 @@ function Frame({ insights }: { insights: Insights }) {
   );
 }
 
-function OpenTrace({ loaded, insights }: { loaded: Omit<Trace, 'store'>; insights: Insights }) {
+function OpenTrace({ loaded }: { loaded: Omit<Trace, 'store'> }) {
   const { comparison } = useHost();
   const [store] = useState(() => {
-    const created = createWorkspaceStore(loaded.overview, loaded.findings, openQuestions(loaded.ledger));
+    const created = createWorkspaceStore(loaded.overview, loaded.findings, openQuestions(loaded.ledger), loaded.folds);
     if (comparison) created.getState().showTab('diff');
+    readAddress(location.hash, { ...loaded, store: created });
     return created;
   });
   const trace = useMemo(() => ({ ...loaded, store }), [loaded, store]);
-  useLayoutEffect(() => store.getState().follow(loaded.overview, loaded.findings), [loaded, store]);
+  useLayoutEffect(() => store.getState().follow(loaded.overview, loaded.findings, loaded.folds), [loaded, store]);
   useEffect(() => forgetFirstPaint, []);
   return (
     <TraceContext value={trace}>
-      <Frame insights={insights} />
+      <Frame insights={loaded.insights} />
     </TraceContext>
   );
 }
@@ -57,9 +61,14 @@ function OpenTrace({ loaded, insights }: { loaded: Omit<Trace, 'store'>; insight
 /** Every view of one trace. The app and the HTML report both show this. */
 export function Workspace({ source, insights, host = NO_HOST, revision = 0 }: WorkspaceProps) {
   const { data, error } = useQuery(async () => {
-    const [overview, findings, ledger] = await Promise.all([source.overview(), source.findings(), source.ledger()]);
-    return { source, overview, findings, ledger, revision };
-  }, [source, revision]);
+    const [overview, findings, ledger, folds] = await Promise.all([
+      source.overview(),
+      source.findings(),
+      source.ledger(),
+      source.folds(),
+    ]);
+    return { source, insights, overview, findings, ledger, folds, revision };
+  }, [source, insights, revision]);
 
   // When a refresh fails, what the user is looking at stays.
   const [loaded, setLoaded] = useState(data);
@@ -75,7 +84,7 @@ export function Workspace({ source, insights, host = NO_HOST, revision = 0 }: Wo
   return (
     <HostContext value={host}>
       <ErrorBoundary>
-        <OpenTrace loaded={loaded} insights={insights} />
+        <OpenTrace loaded={loaded} />
       </ErrorBoundary>
       {error && (
         <p role="alert" className="workspace-error">

@@ -159,15 +159,15 @@ export class CallSites {
     return usage.filter((entry) => entry.blocks > 0);
   }
 
-  /** Largest first. A line is listed apart for what its backward pass allocates. */
+  /** Equal for the origins of one owner. A line is listed apart for what its backward pass allocates. */
+  ownerKey(origin: Origin): string {
+    return `${origin.role === 'backward' && !origin.isWorkspace}\n${this.shown(origin).key}`;
+  }
+
+  /** Largest first. */
   owners(usage: Usage[]): Owner[] {
     const largestFirst = usage.toSorted((a, b) => b.bytes - a.bytes);
-    return [
-      ...Map.groupBy(
-        largestFirst,
-        ({ origin }) => `${origin.role === 'backward' && !origin.isWorkspace}\n${this.shown(origin).key}`,
-      ).values(),
-    ]
+    return [...Map.groupBy(largestFirst, ({ origin }) => this.ownerKey(origin)).values()]
       .map((group) => ({
         ...this.callSite(group.map(({ origin }) => origin)),
         bytes: sumOf(group, (entry) => entry.bytes),

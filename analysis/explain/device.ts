@@ -30,11 +30,17 @@ export interface DeviceFacts {
   endTime: number;
 }
 
-export function explainDevice(facts: DeviceFacts): DeviceAnswers {
-  const { history, uses, sourceLine, annotations, peak, peakReservedBytes, endTime } = facts;
-  const sites = new CallSites(history, facts.ownPackages);
+/** A device's blocks by the lines that an explanation names for them. */
+export function explainedSites(history: History, uses: Uses | null, ownPackages: string[] = []): CallSites {
+  const sites = new CallSites(history, ownPackages);
   const guessed = uses ? null : guessWorkspaces(sites);
   sites.setWorkspacesApart((block) => uses?.isCublasWorkspace(block) ?? guessed!.has(block));
+  return sites;
+}
+
+export function explainDevice(facts: DeviceFacts): DeviceAnswers {
+  const { history, uses, sourceLine, annotations, peak, peakReservedBytes, endTime } = facts;
+  const sites = explainedSites(history, uses, facts.ownPackages);
   let replayer: Replayer | null | undefined;
   const model = () => (replayer === undefined ? (replayer = trustedModel(history)) : replayer);
   const failures = realFailures(history);

@@ -1,7 +1,9 @@
 import { blockDetail } from './block-detail.ts';
 import type { Driver } from './driver.ts';
 import { findings } from './findings.ts';
+import { highestLevels } from './highest-levels.ts';
 import { idleSince } from './idle-since.ts';
+import { folds } from './idle.ts';
 import { addressMap, liveBlocks, usageByStack } from './instant.ts';
 import { laneWindow } from './lane-window.ts';
 import { ledger } from './ledger/ledger.ts';
@@ -21,7 +23,9 @@ export function createTraceSource(driver: Driver): TraceSource {
       readTrace(driver, (trace) => query(trace, ...request));
   return {
     overview: answer(overview),
+    folds: answer(folds),
     levels: answer(levels),
+    highestLevels: answer(highestLevels),
     laneWindow: answer(laneWindow),
     ranges: answer(ranges),
     findings: answer(findings),

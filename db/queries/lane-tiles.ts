@@ -49,7 +49,7 @@ export function laneTiles(
   trace: StoredTrace,
   lane: StoredLane,
   area: Area,
-  columns: number,
+  columnWidth: number,
   filter?: BlockFilter,
 ): LaneTiles {
   const { accepts, rejectsAll, summaries } = laneFilter(trace, lane, filter);
@@ -73,7 +73,7 @@ export function laneTiles(
       trace,
       roots.filter((root) => !readWhole(root)),
       visible,
-      (area.end - area.start) / columns,
+      columnWidth,
     ),
   ];
 

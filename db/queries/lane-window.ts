@@ -2,6 +2,7 @@ import { globalId } from '../ids.ts';
 import { CLUSTER, SPAN, type Records } from '../tiles/layout.ts';
 import { Occupancy, type Area } from '../tiles/occupancy.ts';
 import { RecordList } from '../tiles/record-list.ts';
+import { axisOf } from './idle.ts';
 import { laneTiles, type LaneTiles } from './lane-tiles.ts';
 import { operationMarks } from './series.ts';
 import type { StoredLane, StoredTrace } from './stored-trace.ts';
@@ -34,13 +35,26 @@ function visibleSpans(trace: StoredTrace, lane: StoredLane, tiles: LaneTiles, ar
   return visible.records;
 }
 
+/** From a process's own time to a position on the axis. */
+type Along = (time: number) => number;
+
+function clustersAlong(clusters: Records, along: Along): Records {
+  const moved = clusters.slice();
+  for (let i = 0; i < moved.length; i += CLUSTER.width) {
+    moved[i + CLUSTER.start] = along(moved[i + CLUSTER.start]!);
+    moved[i + CLUSTER.end] = along(moved[i + CLUSTER.end]!);
+  }
+  return moved;
+}
+
 /** Picks at most `limit` of the largest spans on screen. Those of like area go together, so that repeats look alike. */
-function largest(spans: Records, area: Area, limit: number): (index: number) => boolean {
+function largest(spans: Records, area: Area, along: Along, limit: number): (index: number) => boolean {
   if (spans.length <= limit * SPAN.width) return () => true;
   const grades = new Uint8Array(spans.length / SPAN.width);
   const counts = new Uint32Array(AREA_GRADES);
   for (let index = 0, i = 0; index < grades.length; index++, i += SPAN.width) {
-    const duration = Math.min(spans[i + SPAN.end]!, area.end) - Math.max(spans[i + SPAN.start]!, area.start);
+    const duration =
+      Math.min(along(spans[i + SPAN.end]!), area.end) - Math.max(along(spans[i + SPAN.start]!), area.start);
     grades[index] = Math.min(2 * Math.log2(1 + duration * spans[i + SPAN.size]!), AREA_GRADES - 1);
     counts[grades[index]!]!++;
   }
@@ -62,22 +76,26 @@ export function laneWindow(trace: StoredTrace, request: LaneRequest): LaneWindow
     bottom: request.bytes?.from ?? 0,
     top: request.bytes?.to ?? trace.extents(lane.id).height,
   };
-  const tiles = laneTiles(trace, lane, area, columns, request.filter);
+  // Clusters are formed along the axis, so that a fold takes few of the columns.
+  const axis = axisOf(trace, request);
+  const along = (time: number) => axis.positionOf(time + shift);
+  const drawnArea = { ...area, start: along(area.start), end: along(area.end) };
+  const tiles = laneTiles(trace, lane, area, (drawnArea.end - drawnArea.start) / columns, request.filter);
   const spans = visibleSpans(trace, lane, tiles, area);
-  const isListed = largest(spans, area, pixels * BLOCKS_PER_PIXEL);
+  const isListed = largest(spans, drawnArea, along, pixels * BLOCKS_PER_PIXEL);
   const classOf = (local: number) => trace.classes.get(globalId(process, local));
   const timeOrNull = (time: number) => (time === Infinity ? null : time + shift);
 
   let occupancy: Occupancy | undefined;
-  const rest = () => (occupancy ??= new Occupancy(area, columns));
+  const rest = () => (occupancy ??= new Occupancy(drawnArea, columns));
   const blocks: BlockSpan[] = [];
   for (let index = 0, i = 0; i < spans.length; index++, i += SPAN.width) {
     const offset = spans[i + SPAN.position]!;
     const size = spans[i + SPAN.size]!;
     if (!isListed(index)) {
       rest().addBlock(
-        spans[i + SPAN.start]!,
-        Math.min(spans[i + SPAN.end]!, end),
+        along(spans[i + SPAN.start]!),
+        along(Math.min(spans[i + SPAN.end]!, end)),
         offset,
         size,
         spans[i + SPAN.class]!,
@@ -98,15 +116,15 @@ export function laneWindow(trace: StoredTrace, request: LaneRequest): LaneWindow
       stack: allocStack,
     });
   }
-  for (const summary of tiles.clusters) rest().addClusters(summary);
+  for (const summary of tiles.clusters) rest().addClusters(clustersAlong(summary, along));
 
   const clusters: BlockCluster[] = [];
   const records = occupancy?.finish(pixels * CLUSTERS_PER_PIXEL) ?? [];
   for (let i = 0; i < records.length; i += CLUSTER.width) {
     const { registration, pool, allocStack } = classOf(records[i + CLUSTER.class]!);
     clusters.push({
-      from: records[i + CLUSTER.start]! + shift,
-      to: records[i + CLUSTER.end]! + shift,
+      from: axis.timeAt(records[i + CLUSTER.start]!),
+      to: axis.timeAt(records[i + CLUSTER.end]!),
       offset: records[i + CLUSTER.offset]!,
       size: records[i + CLUSTER.size]!,
       density: records[i + CLUSTER.density]!,

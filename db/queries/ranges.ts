@@ -1,10 +1,12 @@
 import { ID_SPAN, idRange } from '../ids.ts';
 import { ENDLESS, scaleOf, shortestOfScale } from '../tiles/layout.ts';
+import { pixelTime } from './idle.ts';
 import type { StoredTrace } from './stored-trace.ts';
-import type { RangeView, TimeWindow } from './trace-source.ts';
+import type { DrawnWindow, RangeView } from './trace-source.ts';
 
 const RANGES_PER_PIXEL = 4;
 const MIN_RANGES = 1000;
+const PIXELS_PER_TICK = 2;
 const MAX_ROWS_PER_THREAD = 32;
 
 /** Puts each range, in order of start, in the first free row of its thread. For nested ranges that is their depth. */
@@ -34,35 +36,67 @@ export function rangeThreads(trace: StoredTrace, process: number): { thread: num
   );
 }
 
-/**
- * The ranges in a window that are at least a pixel wide, by start. Whatever holds a listed range is longer and so
- * listed too, which makes the depths exact.
- */
-export function ranges(trace: StoredTrace, request: TimeWindow & { process: number; pixels: number }): RangeView[] {
-  const { process } = request;
-  const { offset, end } = trace.clock(process);
-  const pixels = Math.max(request.pixels, 1);
-  const [from, to] = [request.from - offset, request.to - offset];
-  const pixelWidth = Math.floor((to - from) / pixels);
-  const limit = Math.max(Math.ceil(pixels * RANGES_PER_PIXEL), MIN_RANGES);
+/** A table with the columns `scale`, `start_time` and `end_time`, and the rows of it that one track draws. */
+export interface SpanTable {
+  name: string;
+  columns: string;
+  /** The expression that its index begins with, and the track's value of it. */
+  key: string;
+  value: number;
+}
 
-  const found: RangeView[] = [];
-  for (let scale = Math.min(scaleOf(end) + 1, ENDLESS); scale >= scaleOf(pixelWidth); scale--) {
-    const rows = trace.driver.all<Omit<RangeView, 'process' | 'depth'>>(
-      `SELECT start_time AS "from", end_time AS "to", name, thread FROM _range
-       WHERE id / ${ID_SPAN} = ? AND scale = ? AND start_time BETWEEN ? AND ? AND end_time >= ?
-         AND end_time - start_time >= ? LIMIT ?`,
-      process,
-      scale,
-      from - shortestOfScale(scale + 1),
-      to,
-      from,
-      pixelWidth,
-      limit - found.length + 1,
+/**
+ * The rows of a table that show in a window, in its process's own time. Where those of one scale are too many to list,
+ * one every few pixels stands for them, so that no stretch with any looks empty.
+ */
+export function spansIn<Row>(trace: StoredTrace, table: SpanTable, request: DrawnWindow & { process: number }): Row[] {
+  const { offset, end } = trace.clock(request.process);
+  const [from, to] = [request.from - offset, request.to - offset];
+  const tick = Math.ceil(pixelTime(trace, request) * PIXELS_PER_TICK);
+  const limit = Math.max(Math.ceil(request.pixels * RANGES_PER_PIXEL), MIN_RANGES);
+  const select = `SELECT start_time AS "from", end_time AS "to", ${table.columns} FROM ${table.name}`;
+  const ofScale = `${table.key} = ? AND scale = ?`;
+  const firstFrom = (time: string) =>
+    `(SELECT id FROM ${table.name} WHERE ${ofScale} AND start_time >= ${time} ORDER BY start_time LIMIT 1)`;
+
+  const found: Row[] = [];
+  for (let scale = Math.min(scaleOf(end) + 1, ENDLESS); scale >= 0; scale--) {
+    const which = [table.value, scale];
+    const within = `WHERE ${ofScale} AND start_time BETWEEN ? AND ? AND end_time >= ? LIMIT ?`;
+    const bounds = [...which, from - shortestOfScale(scale + 1), to, from];
+    const room = Math.max(limit - found.length, 0);
+    const [counted] = trace.driver.all<{ count: number }>(
+      `SELECT count(*) AS count FROM (SELECT 1 FROM ${table.name} ${within})`,
+      ...bounds,
+      room + 1,
     );
-    if (found.length + rows.length > limit && found.length > 0) break;
-    for (const row of rows) found.push({ ...row, from: row.from + offset, to: row.to + offset, process, depth: 0 });
+    const rows =
+      counted!.count <= room
+        ? trace.driver.all<Row>(`${select} ${within}`, ...bounds, room)
+        : trace.driver.all<Row>(
+            `WITH RECURSIVE tick (id) AS (
+               SELECT ${firstFrom('?')} UNION ALL
+               SELECT ${firstFrom('last.start_time + ?')} FROM tick JOIN ${table.name} last USING (id)
+               WHERE last.start_time <= ?)
+             ${select} WHERE id IN tick AND start_time <= ?`,
+            ...[...which, from, ...which, Math.max(tick, 1), to, to],
+          );
+    for (const row of rows) found.push(row);
   }
+  return found;
+}
+
+/** The ranges in a window, by start. Whatever holds one that is wide enough to read is listed too, so its depth is exact. */
+export function ranges(trace: StoredTrace, request: DrawnWindow & { process: number }): RangeView[] {
+  const { process } = request;
+  const { offset } = trace.clock(process);
+  const table = { name: '_range', columns: 'name, thread', key: `id / ${ID_SPAN}`, value: process };
+  const found = spansIn<Omit<RangeView, 'process' | 'depth'>>(trace, table, request).map((row) => ({
+    ...row,
+    from: row.from + offset,
+    to: row.to + offset,
+    process,
+  }));
 
   const firstRows = new Map<number | null, number>();
   let above = 0;

@@ -3,14 +3,15 @@ import { localId, referenced } from '../ids.ts';
 import { bucketWidth, LevelBuckets, MarkBuckets, tileBucketWidth, type Buckets } from '../tiles/buckets.ts';
 import { LEVEL_NAMES, MARK, SAMPLE, SAMPLE_BUCKET, type Records } from '../tiles/layout.ts';
 import type { Tile } from '../tiles/tile-reader.ts';
+import { pixelTime } from './idle.ts';
 import type { StoredLane, StoredTrace } from './stored-trace.ts';
-import type { DeviceRef, Levels, LevelSeries, OperationMark, TimeWindow } from './trace-source.ts';
+import type { DeviceRef, DrawnWindow, Levels, LevelSeries, OperationMark, TimeWindow } from './trace-source.ts';
 
 const PIXELS_PER_MARK = 3;
 
 /** A window in a process's own time, widened to whole buckets. */
-function bucketed(window: TimeWindow, offset: number, buckets: number): TimeWindow & { width: number } {
-  const width = bucketWidth(window.to - window.from, Math.max(buckets, 1));
+export function bucketed(window: TimeWindow, offset: number, leastWidth: number): TimeWindow & { width: number } {
+  const width = bucketWidth(leastWidth, 1);
   return {
     width,
     from: Math.floor((window.from - offset) / width) * width,
@@ -28,7 +29,7 @@ function fill(trace: StoredTrace, tiles: Tile[], window: TimeWindow & { width: n
 }
 
 /** The levels that held just before a time. */
-function levelsBefore(trace: StoredTrace, tiles: Tile[], time: number): Records | null {
+export function levelsBefore(trace: StoredTrace, tiles: Tile[], time: number): Records | null {
   const tile = tiles.findLast(({ start }) => start < time);
   if (!tile) return null;
   const children = trace.tiles.children(tile);
@@ -40,15 +41,16 @@ function levelsBefore(trace: StoredTrace, tiles: Tile[], time: number): Records 
   return records.subarray(at + first, at + first + LEVEL_NAMES.length);
 }
 
-/** As the trace ends. */
-export function lastLevels(trace: StoredTrace, { process, device }: DeviceRef): Levels {
-  const last = levelsBefore(trace, trace.tiles.roots(process, 'levels', device), Infinity);
-  return Object.fromEntries(LEVEL_NAMES.map((name, index) => [name, last?.[index] ?? 0])) as unknown as Levels;
-}
+export const levelsIn = (records: Records | null, at = 0): Levels =>
+  Object.fromEntries(LEVEL_NAMES.map((name, level) => [name, records?.[at + level] ?? 0])) as unknown as Levels;
 
-export function levels(trace: StoredTrace, request: DeviceRef & TimeWindow & { pixels: number }): LevelSeries {
+/** As the trace ends. */
+export const lastLevels = (trace: StoredTrace, { process, device }: DeviceRef): Levels =>
+  levelsIn(levelsBefore(trace, trace.tiles.roots(process, 'levels', device), Infinity));
+
+export function levels(trace: StoredTrace, request: DeviceRef & DrawnWindow): LevelSeries {
   const { offset } = trace.clock(request.process);
-  const window = bucketed(request, offset, request.pixels);
+  const window = bucketed(request, offset, pixelTime(trace, request));
   const roots = trace.tiles.roots(request.process, 'levels', request.device);
   const buckets = new LevelBuckets(window.width);
   fill(trace, roots, window, buckets);
@@ -75,13 +77,9 @@ export function levels(trace: StoredTrace, request: DeviceRef & TimeWindow & { p
   return series;
 }
 
-export function operationMarks(
-  trace: StoredTrace,
-  lane: StoredLane,
-  request: TimeWindow & { pixels: number },
-): OperationMark[] {
+export function operationMarks(trace: StoredTrace, lane: StoredLane, request: DrawnWindow): OperationMark[] {
   const { offset } = trace.clock(lane.process);
-  const window = bucketed(request, offset, request.pixels / PIXELS_PER_MARK);
+  const window = bucketed(request, offset, pixelTime(trace, request) * PIXELS_PER_MARK);
   const buckets = new MarkBuckets(window.width);
   fill(trace, trace.tiles.roots(lane.process, 'operations', localId(lane.id)), window, buckets);
   const { records } = buckets.list;

@@ -29,6 +29,18 @@ export interface TimeWindow {
   to: number;
 }
 
+/** An idle stretch, which a folded axis draws as if it lasted `length`. */
+export interface Fold extends TimeWindow {
+  length: number;
+}
+
+export interface DrawnWindow extends TimeWindow {
+  /** The window's width on screen, which bounds the detail and so the cost. */
+  pixels: number;
+  /** It is drawn with the trace's folds. */
+  folded?: boolean;
+}
+
 /** One device of one process. `device` is -1 for host memory. */
 export interface DeviceRef {
   process: number;
@@ -136,6 +148,13 @@ export interface LevelSeries extends Record<keyof Levels, number[]> {
   times: number[];
 }
 
+/** The levels at one time. */
+export interface LevelsAt extends Levels {
+  time: number;
+  /** False where a reduced copy only knows the highest of each level from `time` on. */
+  exact: boolean;
+}
+
 export interface BlockFilter {
   minSize?: number;
   maxSize?: number;
@@ -182,10 +201,8 @@ export interface OperationMark {
   waitsFor: { stream: number; time: number } | null;
 }
 
-export interface LaneRequest extends TimeWindow {
+export interface LaneRequest extends DrawnWindow {
   lane: number;
-  /** The window's width on screen, which bounds the detail and so the cost. */
-  pixels: number;
   /** The visible part of the lane, when zoomed in vertically. */
   bytes?: { from: number; to: number };
   filter?: BlockFilter;
@@ -398,9 +415,12 @@ export interface SqlResult {
 
 export interface TraceSource {
   overview(): Promise<Overview>;
-  levels(request: DeviceRef & TimeWindow & { pixels: number }): Promise<LevelSeries>;
+  folds(): Promise<Fold[]>;
+  levels(request: DeviceRef & DrawnWindow): Promise<LevelSeries>;
+  /** The first moment of a window at which a device has the most in use. Both ends belong to the window. */
+  highestLevels(request: DeviceRef & TimeWindow): Promise<LevelsAt>;
   laneWindow(request: LaneRequest): Promise<LaneWindow>;
-  ranges(request: TimeWindow & { process: number; pixels: number }): Promise<RangeView[]>;
+  ranges(request: DrawnWindow & { process: number }): Promise<RangeView[]>;
   findings(): Promise<FindingView[]>;
   ledger(): Promise<LedgerView>;
   block(id: number): Promise<BlockDetail | null>;

@@ -1,10 +1,12 @@
 // What keys, menus and toolbar buttons do.
+import type { Overview } from '../../db/queries/trace-source.ts';
 import type { Command } from '../host.ts';
 import { openQuestions } from '../unseen/entries.ts';
 import type { Trace } from './context.ts';
-import { resolveInstant } from './store.ts';
+import { goToStep } from './steps.ts';
+import { NO_POINTER, resolveInstant, type WorkspaceState } from './store.ts';
 import type { TabId } from './tabs.ts';
-import { FEWEST_BYTES, PAN_STEP, panRange, spanOf, windowAround, ZOOM_STEP, zoomRange } from './time-window.ts';
+import { FEWEST_BYTES, PAN_STEP, panRange, spanOf, ZOOM_STEP, zoomRange } from './time-window.ts';
 
 export type Action =
   | Command
@@ -14,6 +16,9 @@ export type Action =
   | 'bytes-out'
   | 'instant-earlier'
   | 'instant-later'
+  | 'previous-step'
+  | 'next-step'
+  | 'toggle-idle'
   | 'clear-selection';
 
 const INSTANT_STEP = 0.01;
@@ -32,14 +37,20 @@ export function panBytes({ store }: Trace, lane: number, share: number): void {
   if (laneBytes[lane]) setLaneBytes(lane, panRange(laneBytes[lane], share));
 }
 
+/** Where a zoom leaves the screen still, as a share of its width: at the pointer, or else at the instant. */
+export function zoomAnchor(overview: Overview, { pointer, axis, view, tab, device, instant }: WorkspaceState): number {
+  const across = (axis.positionOf(resolveInstant(overview, device, instant)) - view.from) / spanOf(view);
+  return pointer.across ?? (tab !== 'findings' && across >= 0 && across <= 1 ? across : 0.5);
+}
+
 async function zoomToSelection({ source, findings, store }: Trace): Promise<void> {
-  const { selection, finding, zoomToBlock, setWindow, chooseFinding } = store.getState();
+  const { selection, finding, zoomToBlock, showAround, chooseFinding } = store.getState();
   if (selection?.type === 'block') {
     const block = await source.block(selection.id);
     if (block) zoomToBlock(block);
   } else if (selection) {
     const operation = await source.operation(selection.id);
-    if (operation) setWindow(windowAround([operation.time, operation.waitsFor?.time])!);
+    if (operation) showAround([operation.time, operation.waitsFor?.time]);
   } else {
     const chosen = findings.find(({ id }) => id === finding);
     if (chosen) chooseFinding(chosen);
@@ -63,36 +74,41 @@ function stepFinding({ findings, ledger, store }: Trace, step: number): void {
 export function runAction(trace: Trace, action: Action): void {
   const { overview, store } = trace;
   const state = store.getState();
-  const { window, pointer, device } = state;
+  const { view, axis, pointer, device } = state;
   switch (action) {
     case 'zoom-in':
     case 'zoom-out':
-      return state.setWindow(zoomRange(window, action === 'zoom-in' ? ZOOM_STEP : 1 / ZOOM_STEP, pointer.across));
+      return state.setView(
+        zoomRange(view, action === 'zoom-in' ? ZOOM_STEP : 1 / ZOOM_STEP, zoomAnchor(overview, state)),
+      );
     case 'pan-left':
     case 'pan-right':
-      return state.setWindow(panRange(window, action === 'pan-left' ? -PAN_STEP : PAN_STEP));
+      return state.setView(panRange(view, action === 'pan-left' ? -PAN_STEP : PAN_STEP));
     case 'bytes-in':
     case 'bytes-out':
       if (pointer.lane !== null) zoomBytes(trace, pointer.lane, action === 'bytes-in' ? 2 : 0.5, pointer.up);
       return;
     case 'zoom-fit':
-      return store.setState({ window: state.limits, laneBytes: {} });
+      state.setView(state.limits);
+      return store.setState({ laneBytes: {} });
     case 'zoom-selection':
       return void zoomToSelection(trace);
     case 'instant-earlier':
     case 'instant-later': {
-      const step = Math.max(spanOf(window) * INSTANT_STEP, 1) * (action === 'instant-later' ? 1 : -1);
-      const moved = resolveInstant(overview, device, state.instant) + step;
-      return state.setInstant(Math.min(Math.max(moved, window.from), window.to, overview.duration));
+      const step = Math.max(spanOf(view) * INSTANT_STEP, 1) * (action === 'instant-later' ? 1 : -1);
+      const moved = axis.positionOf(resolveInstant(overview, device, state.instant)) + step;
+      state.setInstant(Math.min(axis.timeAt(Math.min(Math.max(moved, view.from), view.to)), overview.duration));
+      return store.setState({ pointer: NO_POINTER });
     }
-    case 'go-to-peak': {
-      const peak = resolveInstant(overview, device, null);
+    case 'go-to-peak':
       state.setInstant(null);
-      if (peak < window.from || peak > window.to) {
-        state.setWindow({ from: peak - spanOf(window) / 2, to: peak + spanOf(window) / 2 });
-      }
-      return;
-    }
+      state.bringIntoView(resolveInstant(overview, device, null));
+      return store.setState({ pointer: NO_POINTER });
+    case 'previous-step':
+    case 'next-step':
+      return void goToStep(trace, action === 'next-step' ? 1 : -1);
+    case 'toggle-idle':
+      return state.setFoldIdle(!state.foldIdle);
     case 'next-finding':
     case 'previous-finding':
       return stepFinding(trace, action === 'next-finding' ? 1 : -1);

@@ -1,12 +1,15 @@
 import { createContext, use } from 'react';
 import { useStore } from 'zustand';
-import type { FindingView, Instant, LedgerView, Overview, TraceSource } from '../../db/queries/trace-source.ts';
+import type { Insights } from '../../db/queries/insights/insights.ts';
+import type { FindingView, Fold, Instant, LedgerView, Overview, TraceSource } from '../../db/queries/trace-source.ts';
 import type { Host } from '../host.ts';
 import { resolveInstant, type WorkspaceState, type WorkspaceStore } from './store.ts';
 
 export interface Trace {
   source: TraceSource;
+  insights: Insights;
   overview: Overview;
+  folds: Fold[];
   findings: FindingView[];
   ledger: LedgerView;
   /** Rises when a live recording has grown: list it among a query's dependencies to keep up. */

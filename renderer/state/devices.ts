@@ -1,3 +1,4 @@
+import { sumOf } from '../../analysis/sum.ts';
 import type { DeviceRef, DeviceView, Overview, Peak, ProcessView } from '../../db/queries/trace-source.ts';
 
 export const sameDevice = (a: DeviceRef, b: DeviceRef): boolean => a.process === b.process && a.device === b.device;
@@ -35,17 +36,31 @@ export function peakOf({ peaks }: DeviceView): Peak | null {
   return peaks.allocated ?? peaks.requested ?? peaks.reserved;
 }
 
+/** The GPU that held the most, or host memory where no GPU held any. */
+export function fullestDevice(devices: DeviceView[]): DeviceView | undefined {
+  const bytes = (device: DeviceView) => peakOf(device)?.bytes ?? 0;
+  const used = devices.filter((device) => bytes(device) > 0);
+  const gpus = used.filter((device) => !isHost(device));
+  return (gpus.length > 0 ? gpus : used).toSorted((a, b) => bytes(b) - bytes(a))[0];
+}
+
 /** The device to look at first: one that ran out of memory, else the fullest GPU. */
 export function mainDevice(overview: Overview): DeviceView | undefined {
   const exhausted = overview.ooms.find((oom) => oom.fromPool);
-  const bytes = (device: DeviceView) => peakOf(device)?.bytes ?? 0;
-  const used = overview.devices.filter((device) => bytes(device) > 0);
-  const gpus = used.filter((device) => !isHost(device));
-  const fullest = (gpus.length > 0 ? gpus : used).toSorted((a, b) => bytes(b) - bytes(a))[0];
-  return (exhausted && findDevice(overview, exhausted)) ?? fullest ?? overview.devices[0];
+  return (exhausted && findDevice(overview, exhausted)) ?? fullestDevice(overview.devices) ?? overview.devices[0];
 }
 
 /** Whether the trace has anything to lay along a time axis. */
 export function hasTimeline(overview: Overview): boolean {
   return overview.duration > 0 && overview.processes.some((process) => process.sees.clock);
 }
+
+/** Stacked curves and steps read every block and operation. Beyond this many, they wait to be asked for. */
+const FEW_RECORDS = 500_000;
+
+export const isQuickToRead = ({ lanes, growing }: Overview): boolean =>
+  !growing && sumOf(lanes, (lane) => lane.blocks + lane.operations) <= FEW_RECORDS;
+
+/** Whether the trace holds the whole life of every block. */
+export const hasHistory = ({ processes, growing, omitted }: Overview): boolean =>
+  !growing && omitted.length === 0 && processes.some(({ sees }) => sees.lifetimes);

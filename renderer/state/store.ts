@@ -1,15 +1,18 @@
 // What the user is looking at, shared by all views of one workspace.
 import { createStore } from 'zustand';
+import type { Stacking } from '../../db/queries/insights/insights.ts';
+import { PLAIN_AXIS, TimeAxis } from '../../db/queries/time-axis.ts';
 import type {
   BlockFilter,
   BlockSpan,
   DeviceRef,
   FindingView,
+  Fold,
   Overview,
   TimeWindow,
   UnseenView,
 } from '../../db/queries/trace-source.ts';
-import { findDevice, hasTimeline, mainDevice, peakOf } from './devices.ts';
+import { findDevice, hasHistory, hasTimeline, isQuickToRead, mainDevice, peakOf } from './devices.ts';
 import type { TabId } from './tabs.ts';
 import { clampRange, FEWEST_BYTES, spanOf, wholeTrace, windowAround, type ByteRange } from './time-window.ts';
 
@@ -29,9 +32,22 @@ export interface CallSite {
 export interface WorkspaceState {
   tab: TabId;
   memoryView: MemoryView;
-  /** The whole time axis, and the part of it on screen. */
+  foldIdle: boolean;
+  axis: TimeAxis;
+  /** As positions on the axis: all of it, and the part on screen. */
   limits: TimeWindow;
+  view: TimeWindow;
+  /** The times on screen. */
   window: TimeWindow;
+  stacking: Stacking | null;
+  /** By process, once they have been asked for. */
+  steps: Record<number, TimeWindow[] | undefined>;
+  /** By row key: groups that the user has opened or folded, and lanes made tall. */
+  toggled: Record<string, boolean | undefined>;
+  /** By row key, where the user has overruled the default. */
+  hidden: Record<string, boolean | undefined>;
+  /** The keys of the rows that stay at the top. */
+  pinned: string[];
   device: DeviceRef | null;
   /** The moment that the memory views show; null stands for the device's peak. */
   instant: number | null;
@@ -45,7 +61,7 @@ export interface WorkspaceState {
   /** A request to scroll a lane into sight. Each request is a new object. */
   reveal: { lane: number } | null;
   /** Where zoom keys act: a share of the window's width, and a share of a lane's height from its bottom. */
-  pointer: { across: number; lane: number | null; up: number };
+  pointer: { across: number | null; lane: number | null; up: number };
   sqlQuery: string | null;
   showingKeys: boolean;
   filter: BlockFilter;
@@ -53,7 +69,13 @@ export interface WorkspaceState {
   foldLibraries: boolean;
 
   showTab(tab: TabId): void;
+  setView(view: TimeWindow): void;
   setWindow(window: TimeWindow): void;
+  /** Shows some moments in the middle half of the screen. */
+  showAround(moments: (number | null | undefined)[]): void;
+  /** Pans to a moment, if it is out of sight. */
+  bringIntoView(time: number): void;
+  setFoldIdle(on: boolean): void;
   setInstant(instant: number | null, device?: DeviceRef): void;
   setLaneBytes(lane: number, bytes: ByteRange | null): void;
   /** Brings a rectangle of a lane into sight, large enough to see. */
@@ -66,10 +88,10 @@ export interface WorkspaceState {
   chooseQuestion(question: UnseenView): void;
   setFilter(change: BlockFilter): void;
   /** Takes in a recording that has grown. */
-  follow(overview: Overview, findings: FindingView[]): void;
+  follow(overview: Overview, findings: FindingView[], folds?: Fold[]): void;
 }
 
-export const NO_POINTER: WorkspaceState['pointer'] = { across: 0.5, lane: null, up: 0.5 };
+export const NO_POINTER: WorkspaceState['pointer'] = { across: null, lane: null, up: 0.5 };
 
 export type WorkspaceStore = ReturnType<typeof createWorkspaceStore>;
 
@@ -83,22 +105,42 @@ function firstTab(overview: Overview, hasFindings: boolean): TabId {
   return hasTimeline(overview) ? 'timeline' : 'memory';
 }
 
+export const isZoomed = ({ view, limits }: WorkspaceState): boolean => spanOf(view) < spanOf(limits);
+
 /** The moment that `instant` stands for. */
 export function resolveInstant(overview: Overview, device: DeviceRef | null, instant: number | null): number {
   const view = device && findDevice(overview, device);
   return instant ?? (view && hasTimeline(overview) ? peakOf(view)?.time : null) ?? overview.duration;
 }
 
-export function createWorkspaceStore(overview: Overview, findings: FindingView[], questions: UnseenView[] = []) {
-  const limits = wholeTrace(overview.duration);
-  let lanes = overview.lanes;
+const firstStacking = (overview: Overview): Stacking | null =>
+  hasHistory(overview) && isQuickToRead(overview) && overview.processes.some(({ sees }) => sees.stacks) ? 'site' : null;
+
+export function createWorkspaceStore(
+  overview: Overview,
+  findings: FindingView[],
+  questions: UnseenView[] = [],
+  folds: Fold[] = [],
+) {
+  let { lanes, duration, growing } = overview;
+  /** Without a window, all of the trace is in view. */
+  function onAxis(foldIdle: boolean, window?: TimeWindow) {
+    const axis = foldIdle && folds.length > 0 ? new TimeAxis(folds) : PLAIN_AXIS;
+    const limits = wholeTrace(axis.positionOf(duration));
+    const view = window ? clampRange(axis.positionsOf(window), limits) : limits;
+    return { foldIdle, axis, limits, view, window: axis.timesAt(view) };
+  }
   const heightOf = (lane: number) => lanes.find(({ id }) => id === lane)?.heightBytes ?? 0;
   let deviceChosen = false;
   const store = createStore<WorkspaceState>()((set, get) => ({
     tab: firstTab(overview, findings.length + questions.length > 0),
     memoryView: 'flame',
-    limits,
-    window: limits,
+    ...onAxis(true),
+    stacking: firstStacking(overview),
+    steps: {},
+    toggled: {},
+    hidden: {},
+    pinned: [],
     device: refOf(mainDevice(overview)),
     instant: null,
     selection: null,
@@ -115,7 +157,24 @@ export function createWorkspaceStore(overview: Overview, findings: FindingView[]
     foldLibraries: true,
 
     showTab: (tab) => set({ tab }),
-    setWindow: (window) => set({ window: clampRange(window, get().limits) }),
+    setView(wanted) {
+      const { axis, limits, view: before, laneBytes } = get();
+      const view = clampRange(wanted, limits);
+      const zoomedOut = view === limits && spanOf(wanted) > spanOf(before) * 1.001;
+      set({ view, window: axis.timesAt(view), laneBytes: zoomedOut ? {} : laneBytes });
+    },
+    setWindow: (window) => get().setView(get().axis.positionsOf(window)),
+    showAround(moments) {
+      const { axis, setView } = get();
+      const view = windowAround(moments.map((time) => (typeof time === 'number' ? axis.positionOf(time) : null)));
+      if (view) setView(view);
+    },
+    bringIntoView(time) {
+      const { axis, view, setView } = get();
+      const [at, half] = [axis.positionOf(time), spanOf(view) / 2];
+      if (at < view.from || at > view.to) setView({ from: at - half, to: at + half });
+    },
+    setFoldIdle: (on) => set(onAxis(on, isZoomed(get()) ? get().window : undefined)),
     setInstant(instant, device) {
       deviceChosen ||= device !== undefined;
       set({ instant: instant === null ? null : Math.round(instant), device: refOf(device) ?? get().device });
@@ -131,7 +190,7 @@ export function createWorkspaceStore(overview: Overview, findings: FindingView[]
       set({ reveal: { lane } });
     },
     zoomToBlock(block) {
-      get().setWindow(windowAround([block.allocTime, block.reusableTime ?? get().limits.to])!);
+      get().showAround([block.allocTime, block.reusableTime ?? duration]);
       get().revealBytes(block.lane, block);
     },
     showMemoryAt(instant, device) {
@@ -141,8 +200,7 @@ export function createWorkspaceStore(overview: Overview, findings: FindingView[]
     select: (selection) => set({ selection }),
     chooseFinding({ id, earlier, later }) {
       set({ finding: id, question: null, selection: null, laneBytes: {} });
-      const window = windowAround([earlier.time, later.time]);
-      if (window) get().setWindow(window);
+      get().showAround([earlier.time, later.time]);
       const tenants = [later.block, earlier.block].filter((block) => block !== null);
       for (const { lane } of tenants) {
         const inLane = tenants.filter((block) => block.lane === lane);
@@ -152,16 +210,16 @@ export function createWorkspaceStore(overview: Overview, findings: FindingView[]
       }
     },
     chooseQuestion: ({ id }) =>
-      set({ finding: null, question: id, selection: null, laneBytes: {}, window: get().limits }),
+      set({ finding: null, question: id, selection: null, laneBytes: {}, ...onAxis(get().foldIdle) }),
     setFilter: (change) => set({ filter: { ...get().filter, ...change } }),
-    follow(grown, found) {
-      lanes = grown.lanes;
+    follow(grown, found, foldsNow = []) {
       const state = get();
-      const limits = wholeTrace(grown.duration);
-      const zoomed = spanOf(state.window) < spanOf(state.limits);
+      const hasEnded = growing && !grown.growing;
+      ({ lanes, duration, growing } = grown);
+      folds = foldsNow;
       set({
-        limits,
-        window: zoomed ? clampRange(state.window, limits) : limits,
+        ...onAxis(state.foldIdle, isZoomed(state) ? state.window : undefined),
+        ...(hasEnded && { stacking: firstStacking(grown), steps: {} }),
         device: deviceChosen ? state.device : refOf(mainDevice(grown)),
         finding: found.some(({ id }) => id === state.finding) ? state.finding : null,
       });

@@ -1,12 +1,13 @@
 import type { OperationMark } from '../../db/queries/trace-source.ts';
 import { BlockTooltip } from '../blocks/BlockTooltip.tsx';
 import { useTrace } from '../state/context.ts';
-import { deviceName, streamName } from '../state/devices.ts';
+import { streamName } from '../state/devices.ts';
 import { spanOf } from '../state/time-window.ts';
 import { Facts } from '../ui/Facts.tsx';
 import { formatBytes, formatMoment, formatTime, frameName, plural } from '../ui/format.ts';
 import { useQuery } from '../ui/useQuery.ts';
 import type { Hit } from './hit-test.ts';
+import { LevelsTooltip } from './LevelsTooltip.tsx';
 
 function OperationTooltip({ mark }: { mark: OperationMark }) {
   const { source, overview } = useTrace();
@@ -30,29 +31,6 @@ function OperationTooltip({ mark }: { mark: OperationMark }) {
   );
 }
 
-function LevelsTooltip({ device, time, levels, oom }: Extract<Hit, { type: 'levels' }>) {
-  const { overview } = useTrace();
-  const known = (level: keyof typeof levels) => Boolean(device.peaks[level]?.bytes) && formatBytes(levels[level]);
-  return (
-    <>
-      <strong>
-        {deviceName(overview, device)} at {formatMoment(time)}
-      </strong>
-      <Facts
-        facts={[
-          ['Failed request', oom && formatBytes(oom.size)],
-          ['Requested', known('requested')],
-          ['Allocated', known('allocated')],
-          ['Pending free', known('pendingFree')],
-          ['Reserved', known('reserved')],
-          ['Outside pools', known('outOfPool')],
-        ]}
-      />
-      <span className="muted">Double-click to see what holds memory here.</span>
-    </>
-  );
-}
-
 export function HitTooltip({ hit }: { hit: Hit }) {
   switch (hit.type) {
     case 'block':
@@ -60,7 +38,7 @@ export function HitTooltip({ hit }: { hit: Hit }) {
     case 'operation':
       return <OperationTooltip mark={hit.mark} />;
     case 'levels':
-      return <LevelsTooltip {...hit} />;
+      return <LevelsTooltip hit={hit} />;
     case 'cluster':
       return (
         <>

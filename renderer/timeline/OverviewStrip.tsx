@@ -7,7 +7,7 @@ import { beginFrame } from '../ui/canvas.ts';
 import { formatTime } from '../ui/format.ts';
 import { usePalette } from '../ui/palette.ts';
 import { useQuery } from '../ui/useQuery.ts';
-import { drawLevels } from './draw-levels.ts';
+import { drawLevels, highestLevel } from './draw-levels.ts';
 
 const HEIGHT = 38;
 /** The brush stays this wide however far the lanes are zoomed in. */
@@ -27,30 +27,30 @@ function Brush({ width }: { width: number }) {
     ]);
 
     function show() {
-      const { window, limits } = store.getState();
-      const [left, right] = [scale()(window.from), scale()(window.to)];
+      const { view, limits } = store.getState();
+      const [left, right] = [scale()(view.from), scale()(view.to)];
       const grow = Math.max(THINNEST_BRUSH - (right - left), 0) / 2;
       // With the whole trace in sight there is no brush, so that a drag anywhere draws a new one.
-      brush.move(selection, spanOf(window) < spanOf(limits) ? [left - grow, right + grow] : null);
+      brush.move(selection, spanOf(view) < spanOf(limits) ? [left - grow, right + grow] : null);
     }
 
     brush.on('start brush end', ({ type, mode, selection: pixels, sourceEvent }: D3BrushEvent<unknown>) => {
       if (!sourceEvent) return;
-      const { window, limits, setWindow } = store.getState();
+      const { view, limits, setView } = store.getState();
       const [from = 0, to = 0] = ((pixels ?? []) as number[]).map((pixel) => scale().invert(pixel));
       brushing = type !== 'end';
       if (type === 'brush' && to > from) {
-        const half = (mode === 'drag' ? spanOf(window) : to - from) / 2;
-        setWindow({ from: (from + to) / 2 - half, to: (from + to) / 2 + half });
+        const half = (mode === 'drag' ? spanOf(view) : to - from) / 2;
+        setView({ from: (from + to) / 2 - half, to: (from + to) / 2 + half });
       } else if (type === 'end') {
-        if (!pixels) setWindow(limits);
+        if (!pixels) setView(limits);
         queueMicrotask(show);
       }
     });
     selection.call(brush);
     show();
     return store.subscribe((state, previous) => {
-      if (!brushing && (state.window !== previous.window || state.limits !== previous.limits)) show();
+      if (!brushing && (state.view !== previous.view || state.limits !== previous.limits)) show();
     });
   }, [store, width]);
 
@@ -66,23 +66,28 @@ function Brush({ width }: { width: number }) {
 export function OverviewStrip({ width }: { width: number }) {
   const { source, overview, findings, revision } = useTrace();
   const limits = useWorkspace((state) => state.limits);
+  const axis = useWorkspace((state) => state.axis);
   const chosen = useWorkspace((state) => state.device);
   const palette = usePalette();
   const canvas = useRef<HTMLCanvasElement>(null);
   const device = chosen && findDevice(overview, chosen);
   const pixels = 2 ** Math.ceil(Math.log2(width));
   const { data: series } = useQuery(
-    async () => chosen && source.levels({ ...chosen, from: 0, to: Math.ceil(limits.to), pixels }),
-    [source, chosen?.process, chosen?.device, limits, pixels, revision],
+    async () => chosen && source.levels({ ...chosen, ...axis.timesAt(limits), pixels, folded: axis.folds.length > 0 }),
+    [source, chosen?.process, chosen?.device, axis, limits, pixels, revision],
   );
 
   useEffect(() => {
     const context = beginFrame(canvas.current!, width, HEIGHT);
-    const x = scaleLinear([0, limits.to], [0, width]);
+    const x = (time: number) => (axis.positionOf(time) / limits.to) * width;
     if (device) {
       const box = { x: 0, y: 3, width, height: HEIGHT - 3 };
       const ooms = overview.ooms.filter((oom) => sameDevice(oom, device));
-      drawLevels(context, { box, device, ooms, palette, x, labelled: false }, series ?? undefined);
+      drawLevels(
+        context,
+        { box, device, top: highestLevel(device), ooms, palette, x, labelled: false },
+        series ?? undefined,
+      );
     }
     for (const { later, severity } of findings.toReversed()) {
       if (later.time === null) continue;
@@ -91,7 +96,7 @@ export function OverviewStrip({ width }: { width: number }) {
       context.arc(x(later.time), 5, 3, 0, 2 * Math.PI);
       context.fill();
     }
-  }, [device, findings, limits, overview, palette, series, width]);
+  }, [axis, device, findings, limits, overview, palette, series, width]);
 
   return (
     <div className="timeline-strip overview-strip">

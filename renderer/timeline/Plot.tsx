@@ -1,39 +1,62 @@
-import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState, type MouseEvent, type RefObject } from 'react';
-import { zoomBytes } from '../state/commands.ts';
+import {
+  useEffect,
+  useEffectEvent,
+  useLayoutEffect,
+  useRef,
+  useState,
+  type KeyboardEvent,
+  type MouseEvent,
+  type RefObject,
+} from 'react';
+import { runAction, zoomBytes } from '../state/commands.ts';
 import { useTrace, type Trace } from '../state/context.ts';
-import { NO_POINTER, type WorkspaceState } from '../state/store.ts';
-import { windowAround, zoomRange } from '../state/time-window.ts';
+import { NO_POINTER } from '../state/store.ts';
+import { zoomRange } from '../state/time-window.ts';
 import { Tooltip, type ScreenPoint } from '../ui/Tooltip.tsx';
 import { attachGestures, laneAt } from './gestures.ts';
-import { hitTest, type Hit } from './hit-test.ts';
+import { hitTest, type Hit, type LevelsHit } from './hit-test.ts';
 import { HitTooltip } from './HitTooltip.tsx';
 import { Painter } from './painter.ts';
-import type { Stage } from './scene.ts';
+import { pickBlock, type Direction } from './pick-block.ts';
+import { isLiveAt, type Stage } from './scene.ts';
 
 const CLICK_ZOOM = 4;
 
-function click(trace: Trace, hit: Hit | undefined): void {
+const ARROWS: Record<string, Direction> = { ArrowUp: 'up', ArrowDown: 'down', ArrowLeft: 'left', ArrowRight: 'right' };
+
+/** The moment that the tooltip names. */
+async function momentOf({ source }: Trace, { device: { process, device }, window, atPeak }: LevelsHit) {
+  return atPeak ? null : (await source.highestLevels({ process, device, ...window })).time;
+}
+
+function zoomIn({ store }: Trace): void {
+  const { view, pointer, setView } = store.getState();
+  setView(zoomRange(view, CLICK_ZOOM, pointer.across ?? 0.5));
+}
+
+async function click(trace: Trace, hit: Hit | undefined): Promise<void> {
   const state = trace.store.getState();
-  if (hit?.type === 'levels') state.setInstant(hit.time, hit.device);
+  if (hit?.type === 'levels') state.setInstant(await momentOf(trace, hit), hit.device);
   else if (hit?.type === 'block') state.select({ type: 'block', id: hit.block.id });
   else if (hit?.type === 'operation') state.select({ type: 'operation', id: hit.mark.id });
   else if (hit?.type === 'cluster') {
-    state.setWindow(zoomRange(state.window, CLICK_ZOOM, state.pointer.across));
+    zoomIn(trace);
     if (hit.thin) zoomBytes(trace, hit.lane, CLICK_ZOOM, state.pointer.up);
   } else state.select(null);
 }
 
-function doubleClick(state: WorkspaceState, hit: Hit | undefined): void {
-  if (hit?.type === 'levels') state.showMemoryAt(hit.time, hit.device);
+async function doubleClick(trace: Trace, hit: Hit | undefined): Promise<void> {
+  const state = trace.store.getState();
+  if (hit?.type === 'levels') state.showMemoryAt(await momentOf(trace, hit), hit.device);
   else if (hit?.type === 'block') state.zoomToBlock(hit.block);
-  else if (hit?.type === 'range') state.setWindow(windowAround([hit.range.from, hit.range.to])!);
-  else if (hit?.type !== 'cluster') state.setWindow(zoomRange(state.window, CLICK_ZOOM, state.pointer.across));
+  else if (hit?.type === 'range') state.showAround([hit.range.from, hit.range.to]);
+  else if (hit?.type !== 'cluster') zoomIn(trace);
 }
 
 /** The canvas on which all rows in sight are drawn. */
 export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HTMLElement | null> }) {
   const trace = useTrace();
-  const { source, store } = trace;
+  const { source, insights, store } = trace;
   const canvas = useRef<HTMLCanvasElement>(null);
   const painter = useRef<Painter>(null);
   // The first click opens the side panel, which moves the plot under the second.
@@ -43,11 +66,11 @@ export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HT
   const latestTrace = useEffectEvent(() => trace);
 
   useLayoutEffect(() => {
-    const created = new Painter({ canvas: canvas.current!, source, store, onError: setError });
+    const created = new Painter({ canvas: canvas.current!, source, insights, store, onError: setError });
     painter.current = created;
     return () => created.dispose();
-  }, [source, store]);
-  useLayoutEffect(() => painter.current?.setStage(stage), [source, store, stage]);
+  }, [source, insights, store]);
+  useLayoutEffect(() => painter.current?.setStage(stage), [source, insights, store, stage]);
 
   useEffect(
     () =>
@@ -62,7 +85,7 @@ export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HT
   useEffect(
     () =>
       store.subscribe((state, previous) => {
-        if (state.window !== previous.window || state.laneBytes !== previous.laneBytes) setHover(undefined);
+        if (state.view !== previous.view || state.laneBytes !== previous.laneBytes) setHover(undefined);
       }),
     [store],
   );
@@ -80,15 +103,31 @@ export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HT
     setHover(hit && { hit, at: { clientX, clientY } });
   }
 
+  function onKeyDown(event: KeyboardEvent) {
+    const scene = painter.current?.scene;
+    const direction = ARROWS[event.key];
+    if (event.key === 'Enter') runAction(trace, 'zoom-selection');
+    if (!scene || !direction || event.altKey || event.metaKey) return;
+    const { selection, select, setInstant } = store.getState();
+    const block = pickBlock(scene, selection?.type === 'block' ? selection.id : undefined, direction);
+    // Past the last block in sight, the key scrolls the lanes.
+    if (!block) return;
+    event.preventDefault();
+    select({ type: 'block', id: block.id });
+    if (!isLiveAt(block, scene.instant)) setInstant(block.allocTime);
+    store.setState({ pointer: NO_POINTER });
+  }
+
   return (
     <div className="plot" style={{ height: stage.height }}>
       <canvas
         ref={canvas}
         role="application"
         aria-label="Lanes"
-        aria-description="W and S zoom, A and D pan. The Blocks table lists the same blocks."
+        aria-description="W and S zoom, A and D pan, the arrow keys pick a block. The Blocks table lists the same blocks."
         tabIndex={0}
         style={{ width: stage.width, height: stage.height, cursor: hover ? 'pointer' : undefined }}
+        onKeyDown={onKeyDown}
         onMouseMove={onMouseMove}
         onWheel={() => setHover(undefined)}
         onMouseLeave={() => {
@@ -98,9 +137,9 @@ export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HT
         onClick={(event) => {
           if (event.detail > 1 && clicked.current?.type !== 'cluster') return;
           clicked.current = hitAt(event);
-          click(trace, clicked.current);
+          click(trace, clicked.current).catch(setError);
         }}
-        onDoubleClick={() => doubleClick(store.getState(), clicked.current)}
+        onDoubleClick={() => doubleClick(trace, clicked.current).catch(setError)}
       />
       {error && (
         <p role="alert" className="plot-error">

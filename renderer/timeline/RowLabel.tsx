@@ -1,4 +1,14 @@
-import { ChevronDown, ChevronRight, ChevronsDownUp, ChevronsUpDown, ZoomIn, ZoomOut } from 'lucide-react';
+import {
+  ChevronDown,
+  ChevronRight,
+  ChevronsDownUp,
+  ChevronsUpDown,
+  EyeOff,
+  Pin,
+  PinOff,
+  ZoomIn,
+  ZoomOut,
+} from 'lucide-react';
 import type { KeyboardEvent } from 'react';
 import type { DeviceView } from '../../db/queries/trace-source.ts';
 import { panBytes, zoomBytes } from '../state/commands.ts';
@@ -7,13 +17,14 @@ import { deviceName, peakOf, shortDeviceName } from '../state/devices.ts';
 import { spanOf } from '../state/time-window.ts';
 import { IconButton, LinkButton } from '../ui/Button.tsx';
 import { formatBytes, plural } from '../ui/format.ts';
-import { MOST_RANGE_ROWS, type LaneRow, type Row } from './rows.ts';
+import { LABELLED_HEIGHT } from './draw-levels.ts';
+import { CURVE_HEIGHT, laneKey, MOST_RANGE_ROWS, type LaneRow, type Row } from './rows.ts';
 
 interface LabelProps<R extends Row = Row> {
   row: R;
   /** The row is shown without its device above it. */
   alone: boolean;
-  toggle(key: string, on: boolean): void;
+  toggle(row: Row, on: boolean): void;
 }
 
 function peakText(device: DeviceView | undefined): string | undefined {
@@ -25,8 +36,11 @@ function GroupLabel({ row, toggle }: LabelProps<Extract<Row, { open: boolean }>>
   const name = row.type === 'process' ? row.process.name : shortDeviceName(row.device);
   const foldable = row.type === 'process' || row.lanes > 0;
   const Chevron = row.open ? ChevronDown : ChevronRight;
-  const device = row.type === 'device' && row.open ? row.device : undefined;
-  const reserved = device?.peaks.reserved?.bytes;
+  const { device } = row;
+  const peak = peakText(device);
+  const reserved = device?.peaks.reserved?.bytes ? formatBytes(device.peaks.reserved.bytes) : undefined;
+  const hasNotes = peak !== undefined && row.height > 40;
+  const chosen = useWorkspace((state) => row.type === 'process' && state.device?.process === row.process.id);
   return (
     <>
       <button
@@ -34,24 +48,60 @@ function GroupLabel({ row, toggle }: LabelProps<Extract<Row, { open: boolean }>>
         className="row-toggle"
         aria-label={name}
         aria-expanded={row.open}
+        aria-current={chosen}
         title={name}
-        onClick={() => toggle(row.key, !row.open)}
+        onClick={() => toggle(row, !row.open)}
       >
         <Chevron size={13} aria-hidden opacity={foldable ? 1 : 0.5} />
         <span className="ellipsis">{name}</span>
-        {!row.open && (
+        {peak && row.height < LABELLED_HEIGHT && (
           <span className="row-peak" title="Peak">
-            {peakText(row.device)}
+            {reserved && !hasNotes && row.type === 'process' ? `Reserved ${reserved}` : `Peak ${peak}`}
           </span>
         )}
       </button>
-      {peakText(device) && (
+      {hasNotes && (
         <div className="row-notes">
-          {device?.name && <span title={device.name}>{device.name}</span>}
-          <span>Peak {peakText(device)}</span>
-          {Boolean(reserved) && <span>Reserved {formatBytes(reserved!)}</span>}
+          {row.height >= CURVE_HEIGHT && device?.name && <span title={device.name}>{device.name}</span>}
+          {row.height >= LABELLED_HEIGHT && <span>Peak {peak}</span>}
+          {reserved && <span title="The most that was reserved">Reserved {reserved}</span>}
         </div>
       )}
+    </>
+  );
+}
+
+function HiddenLabel({ row: { lanes } }: { row: Extract<Row, { type: 'hidden' }> }) {
+  const { store } = useTrace();
+  const shown = Object.fromEntries(lanes.map(({ id }) => [laneKey(id), false]));
+  const noun = lanes.every(({ blocks }) => blocks === 0) ? 'empty stream' : 'hidden lane';
+  return (
+    <div className="row-name">
+      <LinkButton
+        title={noun === 'empty stream' ? 'They have calls, but no blocks of their own' : undefined}
+        onClick={() => store.setState(({ hidden }) => ({ hidden: { ...hidden, ...shown } }))}
+      >
+        Show {plural(lanes.length, noun)}
+      </LinkButton>
+    </div>
+  );
+}
+
+function Placement({ row: { key, pinned: isPinned } }: { row: Row }) {
+  const { store } = useTrace();
+  const others = () => store.getState().pinned.filter((other) => other !== key);
+  return (
+    <>
+      <IconButton
+        icon={isPinned ? PinOff : Pin}
+        label={isPinned ? 'Unpin lane' : 'Pin lane to the top'}
+        onClick={() => store.setState({ pinned: isPinned ? others() : [...others(), key] })}
+      />
+      <IconButton
+        icon={EyeOff}
+        label="Hide lane"
+        onClick={() => store.setState(({ hidden }) => ({ hidden: { ...hidden, [key]: true }, pinned: others() }))}
+      />
     </>
   );
 }
@@ -82,7 +132,7 @@ function LaneLabel({ row, alone, toggle }: LabelProps<LaneRow>) {
       {row.height > 40 && (
         <div className="row-notes">
           {(!bytes || row.height > 52) && (
-            <span>{alone ? deviceName(trace.overview, lane) : counts.filter(Boolean).join(' · ')}</span>
+            <span>{alone || row.pinned ? deviceName(trace.overview, lane) : counts.filter(Boolean).join(' · ')}</span>
           )}
           {bytes && (
             <LinkButton title="Show the whole lane" onClick={() => trace.store.getState().setLaneBytes(lane.id, null)}>
@@ -92,27 +142,30 @@ function LaneLabel({ row, alone, toggle }: LabelProps<LaneRow>) {
           {!bytes && lane.blocks > 0 && row.height > 52 && <span>{formatBytes(lane.heightBytes)} of addresses</span>}
         </div>
       )}
-      {lane.blocks > 0 && (
-        <div className="row-tools" onKeyDown={onKeyDown}>
-          <IconButton
-            icon={ZoomIn}
-            label="Zoom in on addresses"
-            keys="E"
-            onClick={() => zoomBytes(trace, lane.id, 4)}
-          />
-          <IconButton
-            icon={ZoomOut}
-            label="Zoom out of addresses"
-            keys="Q"
-            onClick={() => zoomBytes(trace, lane.id, 1 / 4)}
-          />
-          <IconButton
-            icon={tall ? ChevronsDownUp : ChevronsUpDown}
-            label={tall ? 'Shrink lane' : 'Expand lane'}
-            onClick={() => toggle(row.key, !tall)}
-          />
-        </div>
-      )}
+      <div className="row-tools" onKeyDown={onKeyDown}>
+        {lane.blocks > 0 && (
+          <>
+            <IconButton
+              icon={ZoomIn}
+              label="Zoom in on addresses"
+              keys="E"
+              onClick={() => zoomBytes(trace, lane.id, 4)}
+            />
+            <IconButton
+              icon={ZoomOut}
+              label="Zoom out of addresses"
+              keys="Q"
+              onClick={() => zoomBytes(trace, lane.id, 1 / 4)}
+            />
+            <IconButton
+              icon={tall ? ChevronsDownUp : ChevronsUpDown}
+              label={tall ? 'Shrink lane' : 'Expand lane'}
+              onClick={() => toggle(row, !tall)}
+            />
+          </>
+        )}
+        {!alone && <Placement row={row} />}
+      </div>
     </>
   );
 }
@@ -127,6 +180,8 @@ export function RowLabel({ row, ...rest }: LabelProps) {
     >
       {row.type === 'lane' ? (
         <LaneLabel row={row} {...rest} />
+      ) : row.type === 'hidden' ? (
+        <HiddenLabel row={row} />
       ) : row.type === 'ranges' ? (
         <div className="row-name muted">
           Ranges

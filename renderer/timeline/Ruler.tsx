@@ -2,6 +2,7 @@ import { axisTop, scaleLinear, select } from 'd3';
 import { useLayoutEffect, useRef, type KeyboardEvent, type PointerEvent } from 'react';
 import { runAction } from '../state/commands.ts';
 import { useInstant, useTrace, useWorkspace } from '../state/context.ts';
+import { spanOf } from '../state/time-window.ts';
 import { formatMoment, formatTime } from '../ui/format.ts';
 import { timeTicks } from './ticks.ts';
 
@@ -14,24 +15,27 @@ export function Ruler({ width, showInstant }: { width: number; showInstant: bool
   const trace = useTrace();
   const { overview, store } = trace;
   const window = useWorkspace((state) => state.window);
+  const view = useWorkspace((state) => state.view);
+  const axis = useWorkspace((state) => state.axis);
   const instant = useInstant()?.time ?? 0;
-  const axis = useRef<SVGGElement>(null);
-  const x = scaleLinear([window.from, window.to], [0, width]);
-  const { times, origin, label } = timeTicks(window, width);
+  const ticks = useRef<SVGGElement>(null);
+  const scale = scaleLinear([view.from, view.to], [0, width]).clamp(true);
+  const x = (time: number) => scale(axis.positionOf(time));
+  const { times, origin, label } = timeTicks(window, width, axis);
 
   useLayoutEffect(() => {
-    const draw = axisTop<number>(x)
-      .tickValues(times)
-      .tickFormat((time) => (x(time) > width - LABEL_ROOM ? '' : label(time)))
+    const draw = axisTop<number>(scale)
+      .tickValues(times.map((time) => axis.positionOf(time)))
+      .tickFormat((at, index) => (scale(at) > width - LABEL_ROOM ? '' : label(times[index]!)))
       .tickSize(HEIGHT / 2)
       .tickPadding(-HEIGHT / 4 - 1);
-    select(axis.current!).call(draw).selectAll('text').attr('x', 4);
+    select(ticks.current!).call(draw).selectAll('text').attr('x', 4);
   });
 
   function drag(event: PointerEvent) {
     if (event.type === 'pointerdown') event.currentTarget.setPointerCapture(event.pointerId);
     else if (!event.currentTarget.hasPointerCapture(event.pointerId)) return;
-    const time = x.clamp(true).invert(event.clientX - event.currentTarget.getBoundingClientRect().left);
+    const time = axis.timeAt(scale.invert(event.clientX - event.currentTarget.getBoundingClientRect().left));
     store.getState().setInstant(Math.min(time, overview.duration));
   }
 
@@ -44,7 +48,7 @@ export function Ruler({ width, showInstant }: { width: number; showInstant: bool
     event.preventDefault();
   }
 
-  const handleX = Math.min(Math.max(x(instant), 0), width);
+  const handleX = x(instant);
   const outside = instant < window.from || instant > window.to;
   return (
     <div className="timeline-strip ruler">
@@ -59,7 +63,21 @@ export function Ruler({ width, showInstant }: { width: number; showInstant: bool
         onPointerMove={drag}
       >
         <svg width={width} height={HEIGHT} aria-hidden>
-          <g ref={axis} transform={`translate(0,${HEIGHT})`} />
+          <g ref={ticks} transform={`translate(0,${HEIGHT})`} />
+          {axis.folds
+            .filter(({ from, to }) => to > window.from && from < window.to)
+            .map((fold) => (
+              <rect
+                key={fold.from}
+                className="ruler-fold"
+                x={x(fold.from)}
+                width={x(fold.to) - x(fold.from)}
+                y={HEIGHT - 4}
+                height={4}
+              >
+                <title>{formatTime(spanOf(fold))} of idle time, folded</title>
+              </rect>
+            ))}
         </svg>
         {showInstant && (
           <div

@@ -1,9 +1,11 @@
-import { Focus, Layers, Maximize2, Minus, Mountain, Plus } from 'lucide-react';
+import { Focus, FoldHorizontal, Layers, Maximize2, Minus, Mountain, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { Stacking } from '../../db/queries/insights/insights.ts';
 import { ColouringPicker } from '../blocks/Colours.tsx';
 import { FilterBar } from '../blocks/FilterBar.tsx';
 import { runAction, type Action } from '../state/commands.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
+import { hasHistory } from '../state/devices.ts';
 import { spanOf } from '../state/time-window.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { formatTime } from '../ui/format.ts';
@@ -13,10 +15,31 @@ function WindowLength() {
   return <span className="muted window-length">{length} in view</span>;
 }
 
+function StackingPicker() {
+  const { overview, store } = useTrace();
+  const stacking = useWorkspace((state) => state.stacking);
+  if (!hasHistory(overview)) return null;
+  return (
+    <label className="field">
+      Curve
+      <select
+        aria-label="Stack the curve by"
+        value={stacking ?? ''}
+        onChange={(event) => store.setState({ stacking: (event.target.value as Stacking) || null })}
+      >
+        <option value="">Total</option>
+        <option value="site">Call site</option>
+        <option value="role">Role</option>
+      </select>
+    </label>
+  );
+}
+
 export function TimelineToolbar({ children }: { children: ReactNode }) {
   const trace = useTrace();
   const tab = useWorkspace((state) => state.tab);
   const selected = useWorkspace((state) => state.selection !== null || state.finding !== null);
+  const foldIdle = useWorkspace((state) => state.foldIdle);
   const run = (action: Action) => () => runAction(trace, action);
   return (
     <div className="toolbar" role="toolbar" aria-label="Timeline">
@@ -32,6 +55,17 @@ export function TimelineToolbar({ children }: { children: ReactNode }) {
           onClick={run('zoom-selection')}
         />
       </div>
+      {trace.folds.length > 0 && (
+        <Button
+          variant="quiet"
+          icon={FoldHorizontal}
+          aria-pressed={foldIdle}
+          title="Draw long stretches without any event short (I)"
+          onClick={run('toggle-idle')}
+        >
+          Fold idle
+        </Button>
+      )}
       <WindowLength />
       {children}
       {tab === 'timeline' && (
@@ -46,6 +80,7 @@ export function TimelineToolbar({ children }: { children: ReactNode }) {
       )}
       <span className="spacer" />
       <FilterBar />
+      {tab !== 'findings' && <StackingPicker />}
       <ColouringPicker />
     </div>
   );

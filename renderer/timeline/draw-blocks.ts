@@ -3,7 +3,7 @@ import { spanOf } from '../state/time-window.ts';
 import { fillFitted, hatch, outline, type Box, type Context } from '../ui/canvas.ts';
 import { formatBytes } from '../ui/format.ts';
 import type { LaneRow } from './rows.ts';
-import { blockBox, clampedX, extentBox, laneArea, type LaneArea, type Scene } from './scene.ts';
+import { blockBox, clampedX, extentBox, isLiveAt, laneArea, type LaneArea, type Scene } from './scene.ts';
 
 const FADED = 0.22;
 /** Blocks larger than this many pixels give one up as a gap. */
@@ -84,7 +84,11 @@ export function drawBlocks(context: Context, scene: Scene, row: LaneRow, { block
   }
 
   let selected: Box | undefined;
-  for (const block of blocks) {
+  // Tenants of one address may share a pixel, and then the one that holds it at the instant shows.
+  const { live = [], other = [] } = Object.groupBy(blocks, (block) =>
+    isLiveAt(block, scene.instant) ? 'live' : 'other',
+  );
+  for (const block of other.concat(live)) {
     const box = blockBox(scene, area, block);
     if (!box) continue;
     drawn++;

@@ -1,15 +1,20 @@
 // The curves of one device, with its peak and its out-of-memory events.
 import { scaleLinear } from 'd3';
-import type { DeviceView, LevelSeries, OomView } from '../../db/queries/trace-source.ts';
-import { peakOf } from '../state/devices.ts';
+import type { StackedUsage } from '../../db/queries/insights/insights.ts';
+import type { DeviceView, LevelSeries, OomView, Overview } from '../../db/queries/trace-source.ts';
+import { isHost, peakOf } from '../state/devices.ts';
 import { hatch, type Box, type Context } from '../ui/canvas.ts';
 import { formatBytes } from '../ui/format.ts';
 import type { Palette } from '../ui/palette.ts';
+import { drawBands } from './draw-bands.ts';
 import { drawPill, fillPolygon, pillWidth } from './shapes.ts';
+import { byteTicks } from './ticks.ts';
 
 export interface Chart {
   box: Box;
   device: DeviceView;
+  /** The bytes at the top of its scale. */
+  top: number;
   ooms: OomView[];
   palette: Palette;
   x(time: number): number;
@@ -20,8 +25,17 @@ export interface Chart {
 /** The level that stands for memory in use: a source may know only one of the two. */
 const usedLevel = ({ peaks }: DeviceView) => (peaks.allocated ? 'allocated' : 'requested');
 
-function yScale({ box, device: { peaks }, labelled }: Chart) {
-  const top = Math.max(1, ...Object.values(peaks).map((peak) => peak?.bytes ?? 0));
+/** A curve at least this high has a scale and labels. */
+export const LABELLED_HEIGHT = 60;
+
+export const highestLevel = ({ peaks }: DeviceView): number =>
+  Math.max(1, ...Object.values(peaks).map((peak) => peak?.bytes ?? 0));
+
+/** All GPUs share one scale, and all host memory another, so that ranks compare by eye. */
+export const sharedTop = ({ devices }: Overview, device: DeviceView): number =>
+  devices.reduce((top, other) => (isHost(other) === isHost(device) ? Math.max(top, highestLevel(other)) : top), 1);
+
+export function yScale({ box, top, labelled }: Pick<Chart, 'box' | 'top' | 'labelled'>) {
   return scaleLinear([0, top], [box.y + box.height, box.y + (labelled ? 18 : 4)]).clamp(true);
 }
 
@@ -53,7 +67,7 @@ function runsOf(chart: Chart, times: number[], bytesAt: (index: number) => numbe
   return runs;
 }
 
-function drawCurves(context: Context, chart: Chart, series: LevelSeries): void {
+function drawCurves(context: Context, chart: Chart, series: LevelSeries, usage?: StackedUsage): void {
   const { device, palette, box } = chart;
   const fill = (runs: Run[], style: string | CanvasPattern) => {
     context.fillStyle = style;
@@ -84,7 +98,8 @@ function drawCurves(context: Context, chart: Chart, series: LevelSeries): void {
     const withPending = runs((index) => Math.min(used(index) + series.pendingFree[index]!, ceiling(index)));
     fill(withPending, hatch(context, palette['level-pending']));
   }
-  fill(runs(used), palette['level-curve']);
+  fill(runs(used), palette[usage ? 'series-other' : 'level-curve']);
+  if (usage) drawBands(context, { ...chart, y: yScale(chart) }, usage);
   if (device.pooled && device.peaks.outOfPool?.bytes) {
     line(
       runs((index) => series.outOfPool[index]!),
@@ -97,15 +112,12 @@ function drawCurves(context: Context, chart: Chart, series: LevelSeries): void {
 function drawScale(context: Context, chart: Chart): void {
   const { box, palette } = chart;
   const y = yScale(chart);
-  const top = y.domain()[1]!;
-  const unit = 1024 ** Math.floor(Math.log2(top) / 10);
-  const ticks = scaleLinear([0, top / unit], [0, 1]).ticks(Math.max(box.height / 45, 1.6));
-  for (const tick of ticks.filter((value) => value > 0 && (unit > 1 || Number.isInteger(value)))) {
-    const level = Math.round(y(tick * unit));
+  for (const tick of byteTicks(chart.top, Math.max(box.height / 36, 2))) {
+    const level = Math.round(y(tick));
     context.fillStyle = palette['text-faint'];
     context.globalAlpha = 0.18;
     context.fillRect(box.x, level, box.width, 1);
-    const label = formatBytes(tick * unit);
+    const label = formatBytes(tick);
     context.globalAlpha = 0.85;
     context.fillStyle = palette['surface-sunken'];
     context.fillRect(box.x, level - 12, context.measureText(label).width + 8, 12);
@@ -147,9 +159,9 @@ function drawMarks(context: Context, chart: Chart): void {
   label(`Peak ${formatBytes(peak.bytes)}`, x, y - 9, palette.surface, palette.text);
 }
 
-export function drawLevels(context: Context, chart: Chart, series: LevelSeries | undefined): void {
+export function drawLevels(context: Context, chart: Chart, series?: LevelSeries, usage?: StackedUsage): void {
   context.font = `10px ${chart.palette.font}`;
-  if (series?.times.length) drawCurves(context, chart, series);
+  if (series?.times.length) drawCurves(context, chart, series, usage);
   if (chart.labelled) drawScale(context, chart);
   context.font = `500 11px ${chart.palette.font}`;
   drawMarks(context, chart);

@@ -1,17 +1,19 @@
 import type { RangeView } from '../../db/queries/trace-source.ts';
 import { peakOf, sameDevice } from '../state/devices.ts';
-import { resolveInstant } from '../state/store.ts';
+import { spanOf } from '../state/time-window.ts';
 import { fillFitted, type Context } from '../ui/canvas.ts';
+import { formatTime } from '../ui/format.ts';
 import { drawBlocks } from './draw-blocks.ts';
 import { drawFinding } from './draw-finding.ts';
-import { drawLevels } from './draw-levels.ts';
+import { drawLevels, LABELLED_HEIGHT, sharedTop } from './draw-levels.ts';
 import { drawOperations, drawWaits } from './draw-operations.ts';
-import { MOST_RANGE_ROWS, type Row } from './rows.ts';
+import { MOST_RANGE_ROWS, stayingHeight, type Row } from './rows.ts';
 import { clampedX, inWindow, rangeBox, rowBox, xOf, type Scene, type Track } from './scene.ts';
+import { fillPolygon } from './shapes.ts';
 import { timeTicks } from './ticks.ts';
 
-/** A curve at least this high has a scale and labels. */
-const LABELLED_HEIGHT = 60;
+/** In pixels. Narrower folds are marked on the ruler alone. */
+const SHADED_FOLD = 16;
 
 function drawRanges(context: Context, scene: Scene, row: Row, ranges: RangeView[]): void {
   const { palette } = scene;
@@ -19,7 +21,7 @@ function drawRanges(context: Context, scene: Scene, row: Row, ranges: RangeView[
   for (const range of ranges) {
     if (range.depth >= MOST_RANGE_ROWS || !inWindow(scene, range.from, range.to)) continue;
     const box = rangeBox(scene, row, range);
-    context.globalAlpha = box.width < 4 ? 0.6 : 0.3;
+    context.globalAlpha = box.width < 4 ? 0.9 : 0.3;
     context.fillStyle = palette.series[7]!;
     context.fillRect(box.x, box.y, box.width, box.height);
     context.globalAlpha = 1;
@@ -29,7 +31,7 @@ function drawRanges(context: Context, scene: Scene, row: Row, ranges: RangeView[
   }
 }
 
-function drawTrack(context: Context, scene: Scene, { row, lane, levels, ranges }: Track): void {
+function drawTrack(context: Context, scene: Scene, { row, lane, levels, usage, ranges }: Track): void {
   const { palette, overview } = scene;
   const box = rowBox(scene, row);
   if (row.type === 'ranges') return drawRanges(context, scene, row, ranges ?? []);
@@ -39,7 +41,7 @@ function drawTrack(context: Context, scene: Scene, { row, lane, levels, ranges }
     return;
   }
   const { device } = row;
-  if (row.type === 'process' && row.open) return;
+  if (row.type === 'hidden' || (row.type === 'process' && row.open)) return;
   if (!device || !peakOf(device)?.bytes) {
     context.font = `11px ${palette.font}`;
     context.fillStyle = palette['text-faint'];
@@ -47,30 +49,61 @@ function drawTrack(context: Context, scene: Scene, { row, lane, levels, ranges }
   }
   const ooms = overview.ooms.filter((oom) => sameDevice(oom, device));
   const x = (time: number) => clampedX(scene, time);
-  drawLevels(context, { box, device, ooms, palette, x, labelled: box.height >= LABELLED_HEIGHT }, levels);
+  const top = sharedTop(overview, device);
+  drawLevels(context, { box, device, top, ooms, palette, x, labelled: box.height >= LABELLED_HEIGHT }, levels, usage);
+}
+
+/** The instant's line runs behind what a row draws, since the blocks that make a peak may be no wider than it. */
+function drawRows(context: Context, scene: Scene, tracks: Track[]): void {
+  const { palette, state } = scene;
+  const ticks = timeTicks(state.window, scene.width, state.axis).times.map((time) => Math.round(xOf(scene, time)));
+  const instant = Math.round(clampedX(scene, scene.instant));
+  for (const track of tracks) {
+    const { type } = track.row;
+    const box = rowBox(scene, track.row);
+    const isGroup = type === 'process' || type === 'device';
+    context.fillStyle = palette[isGroup ? 'surface-sunken' : 'surface'];
+    context.fillRect(0, box.y, box.width, box.height);
+    context.fillStyle = palette.border;
+    context.fillRect(0, box.y + box.height, box.width, 1);
+    context.globalAlpha = 0.55;
+    for (const x of ticks) context.fillRect(x, box.y, 1, box.height);
+    context.globalAlpha = 1;
+    context.fillStyle = palette.text;
+    if (!scene.spotlight) context.fillRect(instant, box.y, 1, box.height + 1);
+    drawTrack(context, scene, track);
+    if (scene.spotlight || !(track.levels ?? track.lane?.blocks.length)) continue;
+    context.fillStyle = palette.text;
+    const [x, y] = [instant + 0.5, box.y + box.height + 1];
+    fillPolygon(context, [x - 4, y], [x + 4, y], [x, y - 3]);
+  }
+}
+
+function drawFolds(context: Context, scene: Scene): void {
+  const { palette, state } = scene;
+  context.font = `11px ${palette.font}`;
+  for (const fold of state.axis.folds) {
+    const [from, to] = [clampedX(scene, fold.from), clampedX(scene, fold.to)];
+    if (to - from < SHADED_FOLD) continue;
+    context.fillStyle = palette.surface;
+    context.globalAlpha = 0.3;
+    context.fillRect(from + 1, 0, to - from - 2, scene.height);
+    context.globalAlpha = 1;
+    const text = `${formatTime(spanOf(fold))} idle`;
+    const { width } = context.measureText(text);
+    context.fillStyle = palette['text-muted'];
+    if (to - from > width + 8) context.fillText(text, (from + to - width) / 2, 10);
+  }
 }
 
 export function drawScene(context: Context, scene: Scene): void {
-  const { palette, state, tracks } = scene;
-  for (const { row } of tracks) {
-    const box = rowBox(scene, row);
-    context.fillStyle = palette['surface-sunken'];
-    if (row.type === 'process' || row.type === 'device') context.fillRect(0, box.y, box.width, box.height);
-    context.fillStyle = palette.border;
-    context.fillRect(0, box.y + box.height, box.width, 1);
-  }
-  context.globalAlpha = 0.55;
-  for (const tick of timeTicks(state.window, scene.width).times) {
-    context.fillRect(Math.round(xOf(scene, tick)), 0, 1, scene.height);
-  }
-  context.globalAlpha = 1;
-
-  for (const track of tracks) drawTrack(context, scene, track);
+  const { tracks } = scene;
+  const { staying = [], scrolling = [] } = Object.groupBy(tracks, ({ row }) => (row.stays ? 'staying' : 'scrolling'));
+  drawRows(context, scene, scrolling);
+  drawRows(context, scene, staying);
+  context.fillStyle = scene.palette['border-strong'];
+  if (staying.length > 0) context.fillRect(0, stayingHeight(scene.rows) - 1, scene.width, 1);
+  if (!scene.spotlight) drawFolds(context, scene);
   for (const { row, lane } of tracks) if (row.type === 'lane' && lane) drawWaits(context, scene, row, lane.operations);
   if (scene.finding) drawFinding(context, scene, scene.finding);
-
-  if (scene.spotlight) return;
-  context.fillStyle = palette.text;
-  const instant = resolveInstant(scene.overview, state.device, state.instant);
-  context.fillRect(Math.round(clampedX(scene, instant)), 0, 1, scene.height);
 }

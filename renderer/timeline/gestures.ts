@@ -1,7 +1,8 @@
 // Dragging, wheel and pinch on the lanes.
 import { scaleLinear, select, zoom, zoomIdentity, type D3ZoomEvent } from 'd3';
-import { panBytes, zoomBytes } from '../state/commands.ts';
+import { panBytes, runAction, zoomBytes } from '../state/commands.ts';
 import type { Trace } from '../state/context.ts';
+import { isZoomed } from '../state/store.ts';
 import { panRange, SHORTEST_WINDOW, spanOf } from '../state/time-window.ts';
 import { trackAt } from './hit-test.ts';
 import { laneArea, type Scene } from './scene.ts';
@@ -50,7 +51,7 @@ export function attachGestures({ canvas, scroller, trace, scene }: GestureTarget
     .on('zoom', ({ transform, sourceEvent }: D3ZoomEvent<HTMLCanvasElement, unknown>) => {
       if (syncing) return;
       const [from, to] = transform.rescaleX(wholeScale()).domain() as [number, number];
-      store.getState().setWindow({ from, to });
+      store.getState().setView({ from, to });
       if (sourceEvent?.type !== 'mousemove') return;
       if (dragged && store.getState().laneBytes[dragged.lane]) {
         panBytes(trace(), dragged.lane, sourceEvent.movementY / dragged.height);
@@ -61,8 +62,8 @@ export function attachGestures({ canvas, scroller, trace, scene }: GestureTarget
 
   /** Keys, the brush and resizing move the window too, so each gesture starts from the store's. */
   function sync() {
-    const { window, limits } = store.getState();
-    const transform = zoomIdentity.scale(spanOf(limits) / spanOf(window)).translate(-wholeScale()(window.from), 0);
+    const { view, limits } = store.getState();
+    const transform = zoomIdentity.scale(spanOf(limits) / spanOf(view)).translate(-wholeScale()(view.from), 0);
     behaviour.scaleExtent([1, spanOf(limits) / SHORTEST_WINDOW]).translateExtent([
       [0, -Infinity],
       [canvas.clientWidth, Infinity],
@@ -75,6 +76,8 @@ export function attachGestures({ canvas, scroller, trace, scene }: GestureTarget
   function onWheel(event: WheelEvent) {
     if (zoomsTime(event)) {
       event.preventDefault();
+      // With no more time to show, the wheel brings the addresses back.
+      if (event.deltaY > 0 && !isZoomed(store.getState())) runAction(trace(), 'zoom-fit');
       sync();
     } else if (event.altKey) {
       event.preventDefault();
@@ -82,8 +85,8 @@ export function attachGestures({ canvas, scroller, trace, scene }: GestureTarget
       if (at) zoomBytes(trace(), at.lane, 4 ** wheelDoublings(event), at.up);
     } else if (isSideways(event)) {
       event.preventDefault();
-      const { window, setWindow } = store.getState();
-      setWindow(panRange(window, (event.deltaX || event.deltaY) / canvas.clientWidth));
+      const { view, setView } = store.getState();
+      setView(panRange(view, (event.deltaX || event.deltaY) / canvas.clientWidth));
     }
   }
 

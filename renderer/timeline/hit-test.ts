@@ -1,20 +1,21 @@
 // What lies under the pointer.
-import { bisectRight, least } from 'd3';
+import { least } from 'd3';
 import type {
   BlockCluster,
   BlockSpan,
   DeviceView,
   LaneWindow,
-  Levels,
   OomView,
   OperationMark,
   RangeView,
+  TimeWindow,
 } from '../../db/queries/trace-source.ts';
-import { sameDevice } from '../state/devices.ts';
+import { peakOf, sameDevice } from '../state/devices.ts';
 import { spanOf } from '../state/time-window.ts';
 import type { Box } from '../ui/canvas.ts';
+import { LABELLED_HEIGHT, sharedTop, yScale } from './draw-levels.ts';
 import { MOST_RANGE_ROWS, type LaneRow } from './rows.ts';
-import { blockBox, extentBox, laneArea, rangeBox, timeAt, xOf, type Scene, type Track } from './scene.ts';
+import { blockBox, extentBox, laneArea, rangeBox, rowBox, timeAt, xOf, type Scene, type Track } from './scene.ts';
 import type { Point } from './shapes.ts';
 
 export type Hit =
@@ -22,10 +23,24 @@ export type Hit =
   | { type: 'cluster'; cluster: BlockCluster; lane: number; thin: boolean }
   | { type: 'operation'; mark: OperationMark }
   | { type: 'range'; range: RangeView }
-  | { type: 'levels'; device: DeviceView; time: number; levels: Levels; oom: OomView | undefined };
+  | LevelsHit;
+
+export interface LevelsHit {
+  type: 'levels';
+  device: DeviceView;
+  /** The pixel's times, or the one moment of a mark. The hit stands for the fullest moment among them. */
+  window: TimeWindow;
+  /** The pointer's height on the curve's scale. */
+  bytes: number;
+  stacked: boolean;
+  atPeak: boolean;
+  oom: OomView | undefined;
+}
 
 /** How far the pointer may miss a thin shape, in pixels. */
 const REACH = 3;
+/** How far the pointer may miss the mark of a peak. */
+const PEAK_REACH = 6;
 /** A cluster lower than this share of its lane needs a vertical zoom as well. */
 const THIN = 0.05;
 
@@ -59,13 +74,13 @@ function hitLane(scene: Scene, row: LaneRow, data: LaneWindow, point: Point): Hi
 }
 
 export function trackAt(scene: Scene, y: number): Track | undefined {
-  return scene.tracks.find(({ row }) => y + scene.scrollTop < row.top + row.height);
+  return scene.tracks.find(({ row }) => y <= rowBox(scene, row).y + row.height - 1);
 }
 
 export function hitTest(scene: Scene, point: Point): Hit | undefined {
   const track = trackAt(scene, point.y);
   if (!track) return undefined;
-  const { row, lane, ranges, levels: series } = track;
+  const { row, lane, ranges, levels, usage } = track;
   if (row.type === 'lane') return lane && hitLane(scene, row, lane, point);
   if (row.type === 'ranges') {
     const shown = ranges?.filter(({ depth }) => depth < MOST_RANGE_ROWS) ?? [];
@@ -73,17 +88,16 @@ export function hitTest(scene: Scene, point: Point): Hit | undefined {
     return range && { type: 'range', range };
   }
   const { device } = row;
-  if (!device || !series) return undefined;
+  if (!device || !levels) return undefined;
+  const away = ({ time }: { time: number }) => Math.abs(xOf(scene, time) - point.x);
   const ooms = scene.overview.ooms.filter((oom) => sameDevice(oom, device));
-  const oom = nearest(ooms, ({ time }) => Math.abs(xOf(scene, time) - point.x));
-  const time = oom?.time ?? Math.min(timeAt(scene, point.x), scene.overview.duration);
-  const at = (level: keyof Levels) => series[level][bisectRight(series.times, time) - 1] ?? 0;
-  const levels = {
-    requested: at('requested'),
-    allocated: at('allocated'),
-    pendingFree: at('pendingFree'),
-    reserved: at('reserved'),
-    outOfPool: at('outOfPool'),
-  };
-  return { type: 'levels', device, time, levels, oom };
+  const oom = nearest(ooms, away);
+  const peak = peakOf(device);
+  const atPeak = !oom && peak !== null && away(peak) <= PEAK_REACH;
+  const mark = oom ?? (atPeak ? peak : undefined);
+  const edge = (x: number) => mark?.time ?? Math.min(timeAt(scene, x), scene.overview.duration);
+  const box = rowBox(scene, row);
+  const scale = yScale({ box, top: sharedTop(scene.overview, device), labelled: box.height >= LABELLED_HEIGHT });
+  const window = { from: edge(Math.floor(point.x)), to: edge(Math.floor(point.x) + 1) };
+  return { type: 'levels', device, window, bytes: scale.invert(point.y), stacked: usage !== undefined, atPeak, oom };
 }

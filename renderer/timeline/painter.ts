@@ -1,24 +1,41 @@
 // Keeps the canvas in step with the store without going through React, and tells tests when it has caught up.
-import type { LaneWindow, LevelSeries, RangeView, TraceSource } from '../../db/queries/trace-source.ts';
+import type { Insights, StackedUsage } from '../../db/queries/insights/insights.ts';
+import type { DrawnWindow, LaneWindow, LevelSeries, RangeView, TraceSource } from '../../db/queries/trace-source.ts';
+import { zoomAnchor } from '../state/commands.ts';
 import { isFiltering } from '../state/filter.ts';
-import type { WorkspaceState, WorkspaceStore } from '../state/store.ts';
+import { resolveInstant, type WorkspaceState, type WorkspaceStore } from '../state/store.ts';
 import { clampRange, spanOf } from '../state/time-window.ts';
 import { beginFrame } from '../ui/canvas.ts';
 import { markFirstPaint } from '../ui/first-paint.ts';
 import { frameName } from '../ui/format.ts';
 import { toError } from '../ui/useQuery.ts';
+import { LABELLED_HEIGHT } from './draw-levels.ts';
 import { drawScene } from './draw-scene.ts';
 import { visibleRows, type Row } from './rows.ts';
 import type { Scene, Stage, Track } from './scene.ts';
-import { paddedBytes, TileCache, windowsAhead } from './tiles.ts';
+import { paddedBytes, TileCache, windowsAhead, type TileRequest } from './tiles.ts';
 
-const DRAWN_STATE = ['window', 'laneBytes', 'filter', 'instant', 'device', 'selection', 'callSite'] as const;
+const DRAWN_STATE = [
+  'view',
+  'axis',
+  'stacking',
+  'laneBytes',
+  'filter',
+  'instant',
+  'device',
+  'selection',
+  'callSite',
+] as const;
 
-const allFresh = (tracks: { fresh: boolean }[]): boolean => tracks.every((track) => track.fresh);
+/** `stacking` while a curve's bands, which come from a slower worker, are all that it lacks. */
+type Gathered = Track & { fresh: boolean; stacking?: boolean };
+
+const allFresh = (tracks: Gathered[]): boolean => tracks.every((track) => track.fresh && !track.stacking);
 
 interface PainterOptions {
   canvas: HTMLCanvasElement;
   source: TraceSource;
+  insights: Insights;
   store: WorkspaceStore;
   onError(error: Error | undefined): void;
 }
@@ -32,6 +49,7 @@ export class Painter {
   readonly #unsubscribe: () => void;
   readonly #lanes = new TileCache<LaneWindow>((error) => this.#settled(error));
   readonly #levels = new TileCache<LevelSeries>((error) => this.#settled(error));
+  readonly #usage = new TileCache<StackedUsage>((error) => this.#settled(error));
   readonly #ranges = new TileCache<RangeView[]>((error) => this.#settled(error));
   readonly #siteNames = new Map<number, string | undefined>();
   readonly #idleSince = new Map<number, number | null>();
@@ -45,9 +63,9 @@ export class Painter {
     this.#options = options;
     this.#root = options.canvas.closest<HTMLElement>('[data-testid=timeline]')!;
     this.#unsubscribe = options.store.subscribe((state, previous) => {
-      if (state.window !== previous.window) {
+      if (state.view !== previous.view) {
         this.#movedAt ??= performance.now();
-        const growth = spanOf(state.window) / spanOf(previous.window);
+        const growth = spanOf(state.view) / spanOf(previous.view);
         if (Math.abs(growth - 1) > 0.001) this.#zoomingOut = growth > 1;
       }
       if (DRAWN_STATE.some((key) => state[key] !== previous[key])) this.#invalidate();
@@ -87,8 +105,8 @@ export class Painter {
     const stage = this.#stage;
     if (!stage?.width || stage.overview.growing) return;
     const state = this.#options.store.getState();
-    for (const window of windowsAhead(state.window, state.pointer.across, this.#zoomingOut)) {
-      if (!allFresh(this.#gather(stage, { ...state, window: clampRange(window, state.limits) }))) return;
+    for (const view of windowsAhead(state.view, zoomAnchor(stage.overview, state), this.#zoomingOut)) {
+      if (!allFresh(this.#gather(stage, { ...state, view: clampRange(view, state.limits) }))) return;
     }
   }
 
@@ -99,13 +117,17 @@ export class Painter {
     });
   }
 
-  #gather(stage: Stage, state: WorkspaceState): (Track & { fresh: boolean })[] {
+  #gather(stage: Stage, state: WorkspaceState): Gathered[] {
     return visibleRows(stage.rows, stage.scrollTop, stage.height).map((row) => this.#track(row, stage, state));
   }
 
-  #track(row: Row, { width, revision }: Stage, { window, filter, laneBytes }: WorkspaceState) {
-    const { source } = this.#options;
-    const query = { track: row.key, variant: String(revision), window, width };
+  #track(row: Row, { width, revision }: Stage, state: WorkspaceState): Gathered {
+    const { source, insights } = this.#options;
+    const { axis, filter, laneBytes, stacking } = state;
+    // Tiles lie along the axis, and queries take times.
+    const folded = axis.folds.length > 0;
+    const drawn = (tile: TileRequest): DrawnWindow => ({ ...axis.timesAt(tile), pixels: tile.pixels, folded });
+    const query = { track: row.key, variant: `${revision} ${folded}`, window: state.view, width };
     if (row.type === 'lane') {
       const zoomed = laneBytes[row.lane.id];
       const view = {
@@ -115,23 +137,32 @@ export class Painter {
       };
       const { data, fresh } = this.#lanes.get({
         ...query,
-        variant: JSON.stringify([revision, view]),
-        fetch: (tile) => source.laneWindow({ ...tile, ...view }),
+        variant: JSON.stringify([query.variant, view]),
+        fetch: (tile) => source.laneWindow({ ...drawn(tile), ...view }),
       });
       return { row, fresh, lane: data };
     }
     if (row.type === 'ranges') {
       const process = row.process.id;
-      const { data, fresh } = this.#ranges.get({ ...query, fetch: (tile) => source.ranges({ ...tile, process }) });
+      const { data, fresh } = this.#ranges.get({
+        ...query,
+        fetch: (tile) => source.ranges({ ...drawn(tile), process }),
+      });
       return { row, fresh, ranges: data };
     }
-    if (!row.device || (row.type === 'process' && row.open)) return { row, fresh: true };
+    if (row.type === 'hidden' || !row.device || (row.type === 'process' && row.open)) return { row, fresh: true };
     const { process, device } = row.device;
     const { data, fresh } = this.#levels.get({
       ...query,
-      fetch: (tile) => source.levels({ ...tile, process, device }),
+      fetch: (tile) => source.levels({ ...drawn(tile), process, device }),
     });
-    return { row, fresh, levels: data };
+    if (!stacking || row.height <= LABELLED_HEIGHT) return { row, fresh, levels: data };
+    const usage = this.#usage.get({
+      ...query,
+      variant: `${query.variant} ${stacking}`,
+      fetch: (tile) => insights.stackedUsage({ ...drawn(tile), process, device, by: stacking }),
+    });
+    return { row, fresh, levels: data, usage: usage.data, stacking: !usage.fresh };
   }
 
   #siteName(id: number): string | undefined {
@@ -170,6 +201,7 @@ export class Painter {
       ...stage,
       state,
       tracks,
+      instant: resolveInstant(stage.overview, state.device, state.instant),
       filtering: isFiltering(state.filter),
       siteName: (id) => this.#siteName(id),
       // A recording that still grows may yet use any block.
@@ -178,9 +210,9 @@ export class Painter {
     drawScene(beginFrame(this.#options.canvas, stage.width, stage.height), this.scene);
 
     this.#root.dataset.window = `${state.window.from}:${state.window.to}`;
+    if (tracks.every(({ fresh }) => fresh)) markFirstPaint();
     if (!allFresh(tracks)) return;
     this.#root.dataset.drawn = 'fresh';
-    markFirstPaint();
     if (this.#movedAt !== undefined) performance.measure('memlane:window-drawn', { start: this.#movedAt });
     this.#movedAt = undefined;
     if (this.#failed) this.#options.onError(undefined);

@@ -1,7 +1,7 @@
 // Which rows the timeline has, and how high each is.
 import { sum } from 'd3';
 import type { DeviceView, FindingSideView, Lane, Overview, ProcessView } from '../../db/queries/trace-source.ts';
-import { deviceKey, isHost, mainDevice, peakOf, sameDevice } from '../state/devices.ts';
+import { deviceKey, fullestDevice, isHost, mainDevice, peakOf, sameDevice } from '../state/devices.ts';
 
 export const RANGE_HEIGHT = 16;
 export const MOST_RANGE_ROWS = 6;
@@ -9,20 +9,28 @@ export const MOST_RANGE_ROWS = 6;
 export const OPERATIONS_HEIGHT = 20;
 
 const FOLDED_HEIGHT = 34;
-const CURVE_HEIGHT = 72;
+const GROUP_HEIGHT = 26;
+const RANK_HEIGHT = 44;
+export const CURVE_HEIGHT = 72;
 const LANE_HEIGHT = 46;
 const COMPACT_LANE_HEIGHT = 42;
 const BARE_LANE_HEIGHT = 26;
 /** Beyond this many devices, all but the main one start folded. */
 const MOST_OPEN_DEVICES = 3;
+/** Beyond this many on a device, and with several processes, streams without blocks start hidden. */
+const MOST_BARE_LANES = 4;
+/** Pinned rows that take more of the height than this scroll with the rest. */
+const MOST_PINNED_SHARE = 0.7;
 
 type RowContent =
   | { type: 'process'; process: ProcessView; device: DeviceView | undefined; open: boolean }
   | { type: 'ranges'; process: ProcessView }
   | { type: 'device'; device: DeviceView; open: boolean; lanes: number }
-  | { type: 'lane'; lane: Lane; tall: boolean };
+  | { type: 'lane'; lane: Lane; tall: boolean }
+  | { type: 'hidden'; device: DeviceView; lanes: Lane[] };
 
-export type Row = RowContent & { key: string; top: number; height: number };
+/** A row that `stays` does not scroll. */
+export type Row = RowContent & { key: string; top: number; height: number; pinned?: boolean; stays: boolean };
 export type LaneRow = Extract<Row, { type: 'lane' }>;
 
 export interface RowOptions {
@@ -30,6 +38,10 @@ export interface RowOptions {
   height: number;
   /** Groups that the user has opened or folded, and lanes made tall, by row key. */
   toggled: Record<string, boolean | undefined>;
+  hidden?: Record<string, boolean | undefined>;
+  pinned?: string[];
+  /** Stacked curves need more height. */
+  stacked?: boolean;
   /** Shows these lanes alone. */
   only?: Lane[];
   /** Those among `only` that get most of the height. */
@@ -54,7 +66,7 @@ export function lanesOfSides(lanes: Lane[], sides: FindingSideView[]): Lane[] {
 }
 
 /** `stretch` is a row's claim on spare height. */
-type Draft = RowContent & { key: string; height: number; stretch: number };
+type Draft = RowContent & { key: string; height: number; stretch: number; pinned?: boolean };
 
 function draftLane(lane: Lane, { toggled, height, only, tenants }: RowOptions, tallestBytes: number): Draft {
   const key = laneKey(lane.id);
@@ -67,24 +79,46 @@ function draftLane(lane: Lane, { toggled, height, only, tenants }: RowOptions, t
   return { type: 'lane', key, lane, tall, height: tall ? Math.max(height - CURVE_HEIGHT, 4 * least) : least, stretch };
 }
 
-function draftRows(overview: Overview, options: RowOptions): Draft[] {
-  const { toggled, only } = options;
-  const tallestBytes = overview.lanes.reduce((most, lane) => Math.max(most, lane.heightBytes), 1);
-  if (only) return only.map((lane) => draftLane(lane, options, tallestBytes));
+function draftDevice(device: DeviceView, open: boolean, lanes: Lane[], isMain: boolean, options: RowOptions): Draft {
+  const charted = open && Boolean(peakOf(device)?.bytes);
+  const height = charted ? CURVE_HEIGHT * (isMain && options.stacked && options.height > 500 ? 2.5 : 1) : FOLDED_HEIGHT;
+  const stretch = charted ? (isMain ? (options.stacked ? 0.6 : 0.3) : 0.05) : 0;
+  return { type: 'device', key: deviceKey(device), device, open, lanes: lanes.length, height, stretch };
+}
 
-  const main = mainDevice(overview);
+function draftRows(overview: Overview, options: RowOptions): Draft[] {
+  const { toggled, only, hidden = {}, pinned = [] } = options;
+  const tallestBytes = overview.lanes.reduce((most, lane) => Math.max(most, lane.heightBytes), 1);
+  const draft = (lane: Lane) => draftLane(lane, options, tallestBytes);
+  if (only) return only.map(draft);
+
   const several = overview.processes.length > 1;
   const lanesByDevice = Map.groupBy(overview.lanes, deviceKey);
-  return overview.processes.flatMap((process) => {
-    const devices = overview.devices
-      .filter((device) => device.process === process.id)
-      .toSorted((a, b) => Number(isHost(a)) - Number(isHost(b)) || a.device - b.device);
+  const devicesByProcess = Map.groupBy(overview.devices, ({ process }) => process);
+
+  function rowsOfLanes(device: DeviceView, lanes: Lane[]): Draft[] {
+    const hidesBare = several || lanes.filter(({ blocks }) => blocks === 0).length > MOST_BARE_LANES;
+    const { shown = [], away } = Object.groupBy(
+      lanes.filter(({ id }) => !pinned.includes(laneKey(id))),
+      (lane) => ((hidden[laneKey(lane.id)] ?? (hidesBare && lane.blocks === 0)) ? 'away' : 'shown'),
+    );
+    const key = `hidden:${deviceKey(device)}`;
+    const rest: Draft[] = away ? [{ type: 'hidden', key, device, lanes: away, height: GROUP_HEIGHT, stretch: 0 }] : [];
+    return [...shown.map(draft), ...rest];
+  }
+
+  function rowsOfProcess(process: ProcessView): Draft[] {
+    const devices = (devicesByProcess.get(process.id) ?? []).toSorted(
+      (a, b) => Number(isHost(a)) - Number(isHost(b)) || a.device - b.device,
+    );
+    const main = mainDevice({ ...overview, devices, ooms: overview.ooms.filter((oom) => oom.process === process.id) });
     const rows: Draft[] = [];
     if (several) {
       const key = processKey(process.id);
-      const open = toggled[key] ?? (overview.processes.length <= 2 || process.id === main?.process);
-      const device = devices.find((candidate) => peakOf(candidate)?.bytes);
-      rows.push({ type: 'process', key, process, device, open, height: open ? 26 : FOLDED_HEIGHT, stretch: 0 });
+      const open = toggled[key] ?? false;
+      const device = fullestDevice(devices) && main;
+      const size = open || !device ? { height: GROUP_HEIGHT, stretch: 0 } : { height: RANK_HEIGHT, stretch: 0.3 };
+      rows.push({ type: 'process', key, process, device, open, ...size });
       if (!open) return rows;
     }
     if (process.rangeRows > 0) {
@@ -92,32 +126,44 @@ function draftRows(overview: Overview, options: RowOptions): Draft[] {
       rows.push({ type: 'ranges', key: `ranges:${process.id}`, process, height, stretch: 0 });
     }
     for (const device of devices) {
-      const key = deviceKey(device);
-      const lanes = lanesByDevice.get(key) ?? [];
+      const lanes = lanesByDevice.get(deviceKey(device)) ?? [];
       const isMain = main !== undefined && sameDevice(device, main);
-      const open = toggled[key] ?? (devices.length <= MOST_OPEN_DEVICES || isMain);
-      const charted = open && Boolean(peakOf(device)?.bytes);
-      const height = charted ? CURVE_HEIGHT : FOLDED_HEIGHT;
-      const stretch = charted ? (isMain ? 0.3 : 0.05) : 0;
-      rows.push({ type: 'device', key, device, open, lanes: lanes.length, height, stretch });
-      if (open) rows.push(...lanes.map((lane) => draftLane(lane, options, tallestBytes)));
+      const open = toggled[deviceKey(device)] ?? (devices.length <= MOST_OPEN_DEVICES || isMain);
+      rows.push(draftDevice(device, open, lanes, isMain, options), ...(open ? rowsOfLanes(device, lanes) : []));
     }
     return rows;
-  });
+  }
+
+  const pinnedLanes = pinned.flatMap((key) => overview.lanes.filter(({ id }) => laneKey(id) === key));
+  return [
+    ...pinnedLanes.map((lane) => ({ ...draft(lane), pinned: true })),
+    ...overview.processes.flatMap(rowsOfProcess),
+  ];
 }
 
 export function layOutRows(overview: Overview, options: RowOptions): Row[] {
   const drafts = draftRows(overview, options);
   const spare = Math.max(options.height - sum(drafts, (row) => row.height), 0);
   const claims = sum(drafts, (row) => row.stretch) || 1;
+  const staying = sum(drafts, (row) => (row.pinned ? row.height : 0)) <= MOST_PINNED_SHARE * options.height;
   let top = 0;
   return drafts.map(({ stretch, ...draft }) => {
-    const row = { ...draft, top, height: draft.height + Math.floor((spare * stretch) / claims) };
-    top += row.height;
+    const height = draft.height + Math.floor((spare * stretch) / claims);
+    const row = { ...draft, top, height, stays: staying && Boolean(draft.pinned) };
+    top += height;
     return row;
   });
 }
 
+/** The height of the rows that stay at the top. */
+export const stayingHeight = (rows: Row[]): number => rows.find(({ stays }) => !stays)?.top ?? 0;
+
 export function visibleRows(rows: Row[], scrollTop: number, height: number): Row[] {
-  return rows.filter((row) => row.top + row.height > scrollTop && row.top < scrollTop + height);
+  const from = scrollTop + stayingHeight(rows);
+  return rows.filter((row) => row.stays || (row.top + row.height > from && row.top < scrollTop + height));
+}
+
+export function processOfRow(row: Row): number {
+  if (row.type === 'lane') return row.lane.process;
+  return row.type === 'process' || row.type === 'ranges' ? row.process.id : row.device.process;
 }

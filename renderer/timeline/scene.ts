@@ -1,4 +1,5 @@
 // Everything that one frame of the timeline is drawn from, and where its parts lie on the canvas.
+import type { StackedUsage } from '../../db/queries/insights/insights.ts';
 import type {
   BlockSpan,
   FindingView,
@@ -34,12 +35,15 @@ export interface Track {
   row: Row;
   lane?: LaneWindow;
   levels?: LevelSeries;
+  usage?: StackedUsage;
   ranges?: RangeView[];
 }
 
 export interface Scene extends Stage {
   state: WorkspaceState;
   filtering: boolean;
+  /** The moment that `state.instant` stands for. */
+  instant: number;
   /** The rows in sight, with such data as has arrived. */
   tracks: Track[];
   /** The name of a stack's blamed frame, once known. */
@@ -53,22 +57,24 @@ const OVERHANG = 4;
 
 const clamp = (value: number, low: number, high: number): number => Math.min(Math.max(value, low), high);
 
-export function xOf({ state: { window }, width }: Scene, time: number): number {
-  return ((time - window.from) / spanOf(window)) * width;
+export function xOf({ state: { axis, view }, width }: Scene, time: number): number {
+  return ((axis.positionOf(time) - view.from) / spanOf(view)) * width;
 }
 
 export const clampedX = (scene: Scene, time: number): number =>
   clamp(xOf(scene, time), -OVERHANG, scene.width + OVERHANG);
 
-export function timeAt({ state: { window }, width }: Scene, x: number): number {
-  return window.from + (x / width) * spanOf(window);
+export function timeAt({ state: { axis, view }, width }: Scene, x: number): number {
+  return axis.timeAt(view.from + (x / width) * spanOf(view));
 }
 
 export const inWindow = ({ state: { window } }: Scene, from: number, to = from): boolean =>
   to >= window.from && from <= window.to;
 
+const topOf = (scene: Scene, row: Row): number => row.top - (row.stays ? 0 : scene.scrollTop);
+
 export function rowBox(scene: Scene, row: Row): Box {
-  return { x: 0, y: row.top - scene.scrollTop, width: scene.width, height: row.height - 1 };
+  return { x: 0, y: topOf(scene, row), width: scene.width, height: row.height - 1 };
 }
 
 export interface LaneArea extends Box {
@@ -95,6 +101,9 @@ export function extentBox(scene: Scene, area: LaneArea, from: number, to: number
   return { x, y: area.y + top, width: Math.max(Math.round(clampedX(scene, to)) - x, 1), height: bottom - top };
 }
 
+export const isLiveAt = ({ allocTime, reusableTime }: BlockSpan, time: number): boolean =>
+  allocTime <= time && time < (reusableTime ?? Infinity);
+
 /** From a block's allocation until it can be reused. */
 export function blockBox(scene: Scene, area: LaneArea, block: BlockSpan): Box | null {
   return extentBox(scene, area, block.allocTime, block.reusableTime ?? Infinity, block.offset, block.size);
@@ -102,15 +111,15 @@ export function blockBox(scene: Scene, area: LaneArea, block: BlockSpan): Box | 
 
 export function rangeBox(scene: Scene, row: Row, range: TimeWindow & { depth: number }): Box {
   const x = clampedX(scene, range.from);
-  const y = row.top - scene.scrollTop + 3 + range.depth * RANGE_HEIGHT;
-  return { x, y, width: Math.max(clampedX(scene, range.to) - x - 1, 1), height: RANGE_HEIGHT - 1 };
+  const y = topOf(scene, row) + 3 + range.depth * RANGE_HEIGHT;
+  return { x, y, width: Math.max(clampedX(scene, range.to) - x - 1, 1.5), height: RANGE_HEIGHT - 1 };
 }
 
 export function findLaneRow(scene: Scene, lane: number | undefined): LaneRow | undefined {
   return scene.rows.find((row): row is LaneRow => row.type === 'lane' && row.lane.id === lane);
 }
 
-export const operationsY = (scene: Scene, row: Row): number => row.top - scene.scrollTop + OPERATIONS_HEIGHT / 2 + 2;
+export const operationsY = (scene: Scene, row: Row): number => topOf(scene, row) + OPERATIONS_HEIGHT / 2 + 2;
 
 /** The height of a stream's operation marks, even when scrolled out of sight; undefined when its lane is folded away. */
 export function streamY(scene: Scene, stream: number | null): number | undefined {

@@ -46,7 +46,7 @@ export function KeysDialog() {
           ['Wheel', 'Scroll the lanes, or zoom if they all fit'],
           ['Click', 'Select, or move the instant on a curve'],
           ['Double-click', 'Zoom to a block, range or frame'],
-          ['Arrow keys', 'Move within a list, a table, the flame graph or a segment'],
+          ['Arrow keys', 'Pick a block in the lanes; move within a list, a table, the flame graph or a segment'],
         ]}
       />
     </dialog>

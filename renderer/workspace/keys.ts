@@ -5,11 +5,13 @@ import { TABS } from '../state/tabs.ts';
 
 /** Each row of the help, with the action of each of its keys. */
 export const KEYS: { meaning: string; actions: Record<string, Action> }[] = [
-  { meaning: 'Zoom in, zoom out', actions: { W: 'zoom-in', S: 'zoom-out' } },
+  { meaning: 'Zoom in, zoom out: about the pointer, or else the instant', actions: { W: 'zoom-in', S: 'zoom-out' } },
   { meaning: 'Pan left, pan right', actions: { A: 'pan-left', D: 'pan-right' } },
   { meaning: 'Zoom the addresses of the lane under the pointer', actions: { E: 'bytes-in', Q: 'bytes-out' } },
   { meaning: 'Zoom to the selection or finding', actions: { F: 'zoom-selection' } },
   { meaning: 'Show the whole trace', actions: { 0: 'zoom-fit' } },
+  { meaning: 'Fold or unfold idle time', actions: { I: 'toggle-idle' } },
+  { meaning: 'Previous, next training step', actions: { B: 'previous-step', N: 'next-step' } },
   { meaning: 'Move the instant', actions: { ',': 'instant-earlier', '.': 'instant-later' } },
   { meaning: 'Move the instant to the peak', actions: { P: 'go-to-peak' } },
   { meaning: 'Previous, next finding or open question', actions: { '[': 'previous-finding', ']': 'next-finding' } },

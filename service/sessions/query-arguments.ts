@@ -15,7 +15,8 @@ const none = optional(z.null());
 
 const device = { process: id, device: id };
 const instant = { ...device, time: number };
-const drawn = { from: number, to: number, pixels: number.check(z.minimum(0), z.maximum(MAX_PIXELS)) };
+const window = { from: number, to: number };
+const drawn = { ...window, pixels: number.check(z.minimum(0), z.maximum(MAX_PIXELS)), folded: optional(z.boolean()) };
 const filter = optional(
   object({
     minSize: optional(number),
@@ -31,7 +32,9 @@ const profile = object({ title: text, sites: z.array(object({})), findings: z.ar
 const ARGUMENTS: { [Target in keyof Answerers]: Record<keyof Answerers[Target], z.ZodMiniType> } = {
   source: {
     overview: none,
+    folds: none,
     levels: object({ ...device, ...drawn }),
+    highestLevels: object({ ...device, ...window }),
     laneWindow: object({ lane: id, ...drawn, bytes: optional(object({ from: number, to: number })), filter }),
     ranges: object({ process: id, ...drawn }),
     findings: none,
@@ -58,6 +61,8 @@ const ARGUMENTS: { [Target in keyof Answerers]: Record<keyof Answerers[Target], 
     explain: optional(object({ own: optional(z.array(text)) })),
     whatIf: object({ conf: optional(text), limit: optional(text) }),
     profile: object({ at: moment, process: optional(id), device: optional(id) }),
+    steps: id,
+    stackedUsage: object({ ...device, ...drawn, by: z.enum(['site', 'role']) }),
     diff: object({ before: profile, after: profile }),
   },
 };

@@ -24,10 +24,14 @@ describe('the rows of the timeline', () => {
     expect(layOutRows(trace, { height: 0, toggled: {} }).map((row) => row.device.device)).toEqual([0, 1, -1]);
   });
 
-  it('open only the fullest of many ranks, until the user says otherwise', () => {
-    expect(laneIds(layOutRows(cluster, { height: 600, toggled: {} }))).toEqual([40]);
-    const toggled = { [processKey(0)]: true, [processKey(40)]: false };
-    expect(laneIds(layOutRows(cluster, { height: 600, toggled }))).toEqual([0]);
+  it('start with every rank folded, until the user says otherwise', () => {
+    expect(laneIds(layOutRows(cluster, { height: 600, toggled: {} }))).toEqual([]);
+    expect(laneIds(layOutRows(cluster, { height: 600, toggled: { [processKey(3)]: true } }))).toEqual([3]);
+  });
+
+  it('keep a pinned lane in sight, even from a folded rank', () => {
+    const rows = layOutRows(cluster, { height: 600, toggled: {}, pinned: ['lane:9', 'lane:404'] });
+    expect(laneIds(visibleRows(rows, 2000, 600))).toEqual([9]);
   });
 
   it('are few in sight however many are open', () => {

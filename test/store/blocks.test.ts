@@ -95,7 +95,7 @@ it('stacks blocks without addresses, and tells apart many labels on one stack', 
   expect(await source.usageByStack({ ...GPU, time: duration, filter: { stackText: 't3' } })).toHaveLength(11);
 });
 
-it('gives each thread’s ranges rows of their own, and leaves out those under a pixel', async () => {
+it('gives each thread’s ranges rows of their own, and keeps those under a pixel', async () => {
   const range = (name: string, start: number, time: number, thread: number): TraceEvent => ({
     type: 'range',
     name,
@@ -115,7 +115,7 @@ it('gives each thread’s ranges rows of their own, and leaves out those under a
       (await source.ranges({ process: 0, from, to, pixels: 100 })).map(({ name, depth }) => [name, depth]),
     );
   expect((await source.overview()).processes[0]!.rangeRows).toBe(4);
-  expect(await rows(0, 10_000)).toEqual({ step: 0, forward: 1, backward: 1, loader: 3 });
+  expect(await rows(0, 10_000)).toEqual({ step: 0, forward: 1, blink: 2, backward: 1, loader: 3 });
   expect(await rows(1490, 1510)).toEqual({ step: 0, forward: 1, blink: 2, loader: 3 });
 });
 

@@ -15,6 +15,8 @@ import { profile } from './profile.ts';
 import { readCard } from './read-card.ts';
 import { readAnnotations } from './read-history.ts';
 import { readUses } from './read-uses.ts';
+import { stackedUsage } from './stacked-usage.ts';
+import { steps } from './steps.ts';
 
 export function createInsights(driver: Driver): Insights {
   const trace = () => storedTrace(driver);
@@ -25,6 +27,8 @@ export function createInsights(driver: Driver): Insights {
         ? ranking(trace())
         : whatIf(trace(), parseQuestion(request)),
     profile: async (request) => profile(trace(), request),
+    steps: async (process) => steps(trace(), process),
+    stackedUsage: async (request) => stackedUsage(trace(), request),
     diff: async ({ before, after }) => diffProfiles(before, after),
   };
 }

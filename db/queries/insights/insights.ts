@@ -3,7 +3,7 @@ import type { DevicePredictions, JobPredictions, Peaks } from '../../../analysis
 import type { DeviceAnswers, PinnedExplanation } from '../../../analysis/explain/answers.ts';
 import type { Diff, Moment, Profile } from '../../../analysis/explain/profile.ts';
 import type { DeviceSummary } from '../summary.ts';
-import type { DeviceRef } from '../trace-source.ts';
+import type { DeviceRef, DrawnWindow, TimeWindow } from '../trace-source.ts';
 
 export type * from '../../../analysis/allocator/predictions.ts';
 export type * from '../../../analysis/explain/answers.ts';
@@ -53,11 +53,23 @@ export interface ProfileRequest extends Partial<DeviceRef> {
   at: Moment;
 }
 
+export type Stacking = 'site' | 'role';
+
+/** What a device's largest call sites, or its roles, held at the fullest moment from each of `times` to the next. */
+export interface StackedUsage {
+  times: number[];
+  /** From the bottom up. `rank` is 0 for the one that ever held the most. Smaller sites have no band. */
+  bands: { name: string; rank: number; bytes: number[] }[];
+}
+
 /** A bad request is rejected with a message fit to show. */
 export interface Insights {
   explain(request?: ExplainRequest): Promise<Explanation>;
   whatIf(request: WhatIfRequest): Promise<WhatIf>;
   profile(request: ProfileRequest): Promise<Profile>;
+  /** A process's training steps, as `explain` counts them. */
+  steps(process: number): Promise<TimeWindow[]>;
+  stackedUsage(request: DeviceRef & DrawnWindow & { by: Stacking }): Promise<StackedUsage>;
   /** The profiles may come from any two traces. */
   diff(request: { before: Profile; after: Profile }): Promise<Diff>;
 }

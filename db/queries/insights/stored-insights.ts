@@ -1,5 +1,6 @@
 // Answers worked out from a whole trace, for a report that carries only part of it.
 import { diffProfiles } from '../../../analysis/explain/diff.ts';
+import type { TimeWindow } from '../trace-source.ts';
 import type { Explanation, Insights, Profile, WhatIf } from './insights.ts';
 
 const MOMENTS = ['start', 'peak', 'end'] as const;
@@ -8,6 +9,8 @@ export interface StoredInsights {
   explanation: Explanation;
   ranking: WhatIf;
   profiles: Record<(typeof MOMENTS)[number], Profile>;
+  /** By process. */
+  steps: Record<number, TimeWindow[]>;
 }
 
 export async function precomputeInsights(insights: Insights): Promise<StoredInsights> {
@@ -15,7 +18,9 @@ export async function precomputeInsights(insights: Insights): Promise<StoredInsi
   const ranking = await insights.whatIf({});
   const profiles = {} as StoredInsights['profiles'];
   for (const at of MOMENTS) profiles[at] = await insights.profile({ at });
-  return { explanation, ranking, profiles };
+  const steps: StoredInsights['steps'] = {};
+  for (const { processId } of explanation.devices) steps[processId] ??= await insights.steps(processId);
+  return { explanation, ranking, profiles, steps };
 }
 
 /** `live` takes the other questions. Give null for a copy that lacks blocks, whose answers would be wrong. */
@@ -32,6 +37,8 @@ export function storedInsights(stored: StoredInsights, live: Insights | null): I
       typeof request.at === 'string' && request.process === undefined && request.device === undefined
         ? stored.profiles[request.at]
         : whole().profile(request),
+    steps: async (process) => stored.steps[process] ?? [],
+    stackedUsage: async (request) => whole().stackedUsage(request),
     diff: async ({ before, after }) => diffProfiles(before, after),
   };
 }

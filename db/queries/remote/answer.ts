@@ -16,7 +16,9 @@ export interface Query {
 const METHODS: { [Target in keyof Answerers]: Record<keyof Answerers[Target], true> } = {
   source: {
     overview: true,
+    folds: true,
     levels: true,
+    highestLevels: true,
     laneWindow: true,
     ranges: true,
     findings: true,
@@ -31,7 +33,7 @@ const METHODS: { [Target in keyof Answerers]: Record<keyof Answerers[Target], tr
     liveBlocks: true,
     sql: true,
   },
-  insights: { explain: true, whatIf: true, profile: true, diff: true },
+  insights: { explain: true, whatIf: true, profile: true, diff: true, steps: true, stackedUsage: true },
 };
 
 /** The answer is JSON, which crosses between processes faster than an object does. */

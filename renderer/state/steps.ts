@@ -1,0 +1,36 @@
+// Going from one training step to the next.
+import type { TimeWindow } from '../../db/queries/trace-source.ts';
+import type { Trace } from './context.ts';
+import { isZoomed, resolveInstant, type WorkspaceState } from './store.ts';
+import { zoomRange } from './time-window.ts';
+
+/** A little of its neighbours shows beside a step. */
+const STEP_ZOOM = 0.92;
+
+/** Those of the chosen device's process. */
+export async function loadSteps({ insights, overview, store }: Trace): Promise<TimeWindow[]> {
+  const { device, steps } = store.getState();
+  if (!device || overview.growing) return [];
+  const found = steps[device.process] ?? (await insights.steps(device.process));
+  if (!steps[device.process]) store.setState((state) => ({ steps: { ...state.steps, [device.process]: found } }));
+  return found;
+}
+
+export function showStep({ axis, setView }: WorkspaceState, step: TimeWindow): void {
+  setView(zoomRange(axis.positionsOf(step), STEP_ZOOM));
+}
+
+/** From the step in the middle of the screen. With everything in view, it starts at the first or the last. */
+export async function goToStep(trace: Trace, direction: 1 | -1): Promise<void> {
+  const steps = await loadSteps(trace);
+  const state = trace.store.getState();
+  const middle = isZoomed(state) ? state.axis.timeAt((state.view.from + state.view.to) / 2) : direction * -Infinity;
+  const step = direction > 0 ? steps.find(({ from }) => from > middle) : steps.findLast(({ to }) => to < middle);
+  if (!step || !state.device) return;
+  showStep(state, step);
+  // The Memory tab follows, at the step's own peak.
+  const instant = resolveInstant(trace.overview, state.device, state.instant);
+  if (instant > step.from && instant <= step.to) return;
+  const highest = await trace.source.highestLevels({ ...state.device, from: step.from + 1, to: step.to });
+  state.setInstant(highest.time);
+}
