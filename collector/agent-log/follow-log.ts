@@ -49,6 +49,7 @@ export function followLog(path: string, open: OpenProcess): LogFollower {
         reading.header = { ...reading.header, ending: 'replaced' };
         return finish();
       }
+      if (header.ending === 'open' && reading && reading.decoder.offset >= header.committed) return;
       const decoder = reading?.decoder ?? createDecoder(path, header, open);
       reading = { decoder, header, origin };
       while (decoder.wanted < header.committed) {

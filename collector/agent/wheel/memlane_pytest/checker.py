@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import tempfile
+from contextlib import suppress
 from typing import TypedDict
 
 import memlane_app
@@ -61,11 +62,11 @@ class Checker:
 
     def _ask(self, request: dict[str, str]) -> Answer:
         assert self._process.stdin
-        self._recording.resolve_ended()
-        try:
+        # Without symbols a finding is harder to read, but still found.
+        with suppress(OSError):
+            self._recording.resolve_ended()
+        with suppress(BrokenPipeError):  # Reading says why.
             os.write(self._process.stdin.fileno(), json.dumps(request).encode() + b"\n")
-        except BrokenPipeError:
-            pass  # Reading says why.
         self._unanswered += 1
         return self._read()
 

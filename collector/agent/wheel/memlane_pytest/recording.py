@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import secrets
 import shutil
 import sys
@@ -34,9 +35,8 @@ class Recording:
 
     def resolve_ended(self) -> None:
         """A child's native frames have to be named before its log is read."""
-        lookups = list(self.folder.glob(f"*-{self.run}*.mlog.lookups"))
-        pids = [path.name.split(f"-{self.run}")[0].rsplit("-", 1)[-1] for path in lookups]
-        if ended := [path for path, pid in zip(lookups, pids, strict=True) if not os.path.exists(f"/proc/{pid}")]:
+        named = (re.search(rf"-(\d+)-{self.run}(?:-\d+)?\.mlog\.lookups$", name) for name in os.listdir(self.folder))
+        if ended := [self.folder / log.string for log in named if log and not os.path.exists(f"/proc/{log[1]}")]:
             write_sidecars(ended)
 
     def close(self, keep: bool) -> None:
