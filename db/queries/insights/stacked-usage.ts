@@ -17,7 +17,7 @@ const recent = perTrace(() => new Map<string, UsageBands>());
 
 function readBands(trace: StoredTrace, device: DeviceView, by: Stacking): UsageBands {
   const history = historyOf(trace, device);
-  return new UsageBands(explainedSites(history, readUses(trace, device.process, history)), by);
+  return new UsageBands(explainedSites(history, readUses(trace, device, history)), by);
 }
 
 function bandsOf(trace: StoredTrace, { process, device }: DeviceRef, by: Stacking): UsageBands | undefined {
