@@ -68,6 +68,17 @@ describe('two ranks on one card', () => {
   });
 });
 
+it('takes nothing from the silence of a rank in a text log, nor from the order of its lines', async () => {
+  const failure = (rank: number) =>
+    `[rank${rank}]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU ${rank} has a total capacity of 79.18 GiB of which 1.56 GiB is free.\n`;
+  const { job } = await summarise([folderOf({ 'out.log': failure(3) + failure(5) })]);
+  expect(job).toMatchObject({
+    missingRanks: [],
+    diedFirst: null,
+    outOfMemory: [{ survived: false }, { survived: false }],
+  });
+});
+
 describe('logs of format 1', () => {
   function logs(...ranks: number[]): string {
     const folder = temporaryFolder();

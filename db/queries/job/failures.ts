@@ -61,6 +61,13 @@ export const outOfMemory = perTrace((trace): OutOfMemory[] => {
     .sort((a, b) => Number(a.survived) - Number(b.survived) || a.time - b.time);
 });
 
+function shareClock(trace: StoredTrace, processes: number[]): boolean {
+  const dated = new Set(
+    trace.driver.all<{ id: number }>('SELECT id FROM _process WHERE origin_unix_ns NOTNULL').map(({ id }) => id),
+  );
+  return processes.every((id) => dated.has(id) && members(trace).get(id)!.sees.clock);
+}
+
 /** The others run on until they wait for it, so the first to fail is the first whose kernels stop. */
 export function diedFirst(trace: StoredTrace): Death | null {
   const fatal = outOfMemory(trace).filter(({ survived }) => !survived);
@@ -68,7 +75,8 @@ export function diedFirst(trace: StoredTrace): Death | null {
   const failed = lives(trace)
     .map((dumps) => dumps.at(-1)!)
     .filter(({ id, killed, exitStatus }) => killed || exitStatus || ranOut.has(id));
-  if (failed.length === 0) return null;
+  const rivals = ranOut.size > 0 ? [...ranOut] : failed.map(({ id }) => id);
+  if (rivals.length === 0 || (rivals.length > 1 && !shareClock(trace, rivals))) return null;
   const first = fatal[0]
     ? members(trace).get(fatal[0].processId)!
     : failed
