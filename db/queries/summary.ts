@@ -3,6 +3,7 @@ import { HOST } from '../../analysis/events.ts';
 import type { Job } from '../../analysis/job/job.ts';
 import { idRange } from '../ids.ts';
 import { allocatedAt, totalSize } from './instant.ts';
+import type { NamedDevice } from './insights/insights.ts';
 import { job } from './job/job.ts';
 import { lives, members } from './job/roster.ts';
 import { overview } from './overview.ts';
@@ -19,13 +20,7 @@ export interface PeakOwner {
   blocks: number;
 }
 
-export interface DeviceSummary {
-  /** The process's name, which is unique in the trace. */
-  process: string;
-  processId: number;
-  device: number;
-  name: string | null;
-  totalBytes: number | null;
+export interface DeviceSummary extends NamedDevice {
   /** Those seen in the trace, which leaves out what was there before it began. */
   allocations: number;
   peakRequestedBytes: number | null;

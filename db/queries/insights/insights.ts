@@ -2,15 +2,21 @@
 import type { DevicePredictions, JobPredictions, Peaks } from '../../../analysis/allocator/predictions.ts';
 import type { DeviceAnswers, PinnedExplanation } from '../../../analysis/explain/answers.ts';
 import type { Diff, Moment, Profile } from '../../../analysis/explain/profile.ts';
-import type { DeviceSummary } from '../summary.ts';
 import type { DeviceRef, DrawnWindow, TimeWindow } from '../trace-source.ts';
 
 export type * from '../../../analysis/allocator/predictions.ts';
 export type * from '../../../analysis/explain/answers.ts';
 export type * from '../../../analysis/explain/profile.ts';
 
-/** As `memlane summary` names a GPU. */
-export type NamedDevice = Pick<DeviceSummary, 'process' | 'processId' | 'device' | 'name' | 'totalBytes'>;
+/** As every command's JSON names a device. */
+export interface NamedDevice {
+  /** The process's name, which is unique in the trace. */
+  process: string;
+  processId: number;
+  device: number;
+  name: string | null;
+  totalBytes: number | null;
+}
 
 export type DeviceExplanation = NamedDevice & DeviceAnswers;
 
