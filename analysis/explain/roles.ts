@@ -1,4 +1,5 @@
 // Tells from an allocation's stack what part of training the memory serves.
+import { startsBackwardPass } from '../blame.ts';
 import type { TENSOR_CATEGORIES } from '../events.ts';
 import type { Role, SiteFrame } from './answers.ts';
 
@@ -17,6 +18,8 @@ export const isOptimizerFrame = (frame: SiteFrame): boolean => OPTIMIZER_FILE.te
 /** A recording gives a backward allocation its forward call's stack, with autograd's node on top. */
 export const isAutogradNode = (frame: SiteFrame | undefined): boolean =>
   frame?.language === 'operator' && frame.file === 'autograd';
+
+export const isBackward = (frames: SiteFrame[]): boolean => isAutogradNode(frames[0]) || frames.some(startsBackwardPass);
 
 /** Whether a stack's Python frames begin elsewhere than a program or a thread does: native code made the call. */
 export function isCallback(innermostFirst: SiteFrame[]): boolean {

@@ -1,7 +1,7 @@
 // Gathers unneeded blocks by the edit that would free them.
 import { sumOf } from '../../sum.ts';
 import type { CallSites } from '../call-sites.ts';
-import { isAutogradNode } from '../roles.ts';
+import { isBackward } from '../roles.ts';
 import { moduleOf } from '../scopes.ts';
 import { type Claim, foundHolding, keysOf } from './holders-found.ts';
 import { HoldersInSource } from './holders-in-source.ts';
@@ -89,11 +89,12 @@ export function groupDead(sites: CallSites, uses: Uses, sourceLine: SourceLine, 
 }
 
 function claimsOn(uses: Uses, { life, spares }: Alike): Claim[] {
-  // The backward pass has made the graph let go of what it read.
-  const graphIsSpent = isAutogradNode(life.lastUsed[0]);
+  // A backward pass makes the graph let go of what it read, unless nothing else can explain why that lives on.
+  const graphIsSpent = isBackward(life.lastUsed);
   return spares.flatMap(({ block, bytes, from, to }) => {
-    const all = uses.sightings.get(block)?.filter(({ throughGraph }) => !(throughGraph && graphIsSpent));
-    return lastSighted(all, from, to).map((sighting) => ({ ...sighting, block, bytes }));
+    const found = lastSighted(uses.sightings.get(block), from, to);
+    const direct = found.filter(({ throughGraph }) => !throughGraph);
+    return (graphIsSpent && direct.length > 0 ? direct : found).map((sighting) => ({ ...sighting, block, bytes }));
   });
 }
 

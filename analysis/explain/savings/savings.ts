@@ -3,6 +3,7 @@ import type { Peak } from '../../records.ts';
 import { formatBytes, formatShare } from '../../units.ts';
 import type { DeviceAnswers, Saving, SavingsSummary } from '../answers.ts';
 import { type CallSites, siteName } from '../call-sites.ts';
+import { isBackward } from '../roles.ts';
 import { type Group, groupDead, groupIdle } from './groups.ts';
 import { inSameFunction, type SourceLine } from './holding.ts';
 import { type Failure, makesRoom } from './room.ts';
@@ -147,6 +148,7 @@ function describe(
       viewBytes,
       usedInScope: inScope !== undefined,
       unread: user === site,
+ usedByBackward: isBackward(lastUsed),
     }),
   };
 }

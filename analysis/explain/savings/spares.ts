@@ -1,10 +1,9 @@
 // Which bytes of a block the program could have done without, and for how long.
 import { firstIndex } from '../../allocator/history.ts';
-import { startsBackwardPass } from '../../blame.ts';
 import { sumOf } from '../../sum.ts';
 import type { SavingKind, SiteFrame } from '../answers.ts';
 import type { CallSites } from '../call-sites.ts';
-import { isAutogradNode, isCallback, isModuleCall } from '../roles.ts';
+import { isBackward, isCallback, isModuleCall } from '../roles.ts';
 import type { Spare } from './levels.ts';
 import { isGarbage, lastSighted, type Sighting } from './sightings.ts';
 import { SMALL_VIEW, type Uses } from './uses.ts';
@@ -154,7 +153,5 @@ export class Spares {
 
 const isUsersOwn = ({ scope, throughGraph, path }: Sighting): boolean =>
   !throughGraph && scope !== undefined && !scope.library && !isModuleCall(scope) && !path?.includes('._');
-
-const isBackward = (frames: SiteFrame[]): boolean => isAutogradNode(frames[0]) || frames.some(startsBackwardPass);
 
 const isLibraryHook = (frames: SiteFrame[]): boolean => isCallback(frames) && frames.every(({ library }) => library);

@@ -59,6 +59,7 @@ interface Circumstances extends Pick<Saving, 'kind' | 'lastUse' | 'module' | 'ro
   usedInScope: boolean;
   /** The line that allocates it is the last to use it. */
   unread: boolean;
+  usedByBackward: boolean;
 }
 
 export function remedy({ kind, names, intermediate }: Holding, saving: Circumstances): string {
@@ -74,6 +75,8 @@ export function remedy({ kind, names, intermediate }: Holding, saving: Circumsta
     return "It waits for Python's collector: break the cycle, or make one of its links a `weakref`.";
   if (kind === 'traceback')
     return "Keep only the exception's text, or call `traceback.clear_frames()`. To retry, leave the `except` block first.";
+  if (kind === 'autograd' && saving.usedByBackward)
+    return 'The graph outlives its backward pass: drop `retain_graph=True` or `create_graph=True`, or delete the result.';
   if (saving.role === 'backward') return `Drop the gradients ${after}, as \`zero_grad()\` does.`;
   if (intermediate) {
     if (kind !== 'autograd')
