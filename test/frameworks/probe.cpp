@@ -150,6 +150,11 @@ MEMLANE_EXPORT void memlane_probe_large_block(Address address, uint64_t size) {
   size ? torch::onLargeBlock({address, size, 0, kNoStack}) : torch::removeLargeBlock(address);
 }
 
+MEMLANE_EXPORT bool memlane_probe_call_later(int (*call)(void*)) {
+  const python::Api& api = python::api();
+  return api.complete && api._PyEval_AddPendingCall(api.PyInterpreterState_Main(), call, nullptr, 0) == 0;
+}
+
 MEMLANE_EXPORT const char* memlane_probe_search(python::Object type) {
   python::HeapSearch search(type);
   std::vector<python::HeapSearch::Reference> all;

@@ -6,6 +6,7 @@ import functools
 import gc
 import sys
 import threading
+import time
 import types
 import unittest
 import weakref
@@ -41,6 +42,14 @@ def paths():
 class Holders(unittest.TestCase):
     def setUp(self):
         gc.collect()
+
+    def test_a_call_that_is_asked_for_without_the_gil_is_made(self):
+        calls = []
+        call = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(lambda _: calls.append(1) or 0)
+        probe.library.memlane_probe_call_later(call)
+        for _ in range(3):
+            time.sleep(0)
+        self.assertEqual(calls, [1])
 
     def test_variables_of_every_frame(self):
         def inner(argument):

@@ -2,6 +2,8 @@
 
 import ctypes
 import gc
+import sys
+import threading
 import unittest
 
 import probe
@@ -49,6 +51,19 @@ class Program(unittest.TestCase):
         total = self.block(weight + 1).sin().sum() + 1
         self.assertEqual(self.holders(), [("local", "total", True, -1)])
         del total, unrelated
+
+    @unittest.skipIf(sys.version_info < (3, 12), "only the main thread makes pending calls")
+    def test_a_worker_while_the_main_thread_waits(self):
+        def work():
+            answer = self.block(torch.ones(512, 512))
+            found.extend(self.holders())
+            del answer
+
+        found = []
+        worker = threading.Thread(target=work)
+        worker.start()
+        worker.join()
+        self.assertEqual(found, [("local", "answer", False, MIB)])
 
     def test_torch_function_modes_see_nothing(self):
         calls = []

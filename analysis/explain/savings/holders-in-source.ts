@@ -1,5 +1,5 @@
 // Infers a holder from stacks and source text, for blocks that no search has found: those of an older log, of another
-// thread or framework, or too small to ask about.
+// framework, or too small to ask about.
 import { NAME, parseAround } from '../../findings/source/excerpt.ts';
 import { PYTHON, pythonStatement } from '../../findings/source/python.ts';
 import type { Statement } from '../../findings/source/statement.ts';

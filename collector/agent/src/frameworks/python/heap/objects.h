@@ -19,11 +19,11 @@ struct Api {
   bool complete = true;
   void* find(const char* name);
 
-  // These two need no GIL.
+  // These three need no GIL. With no flags, from 3.12, any thread may make a pending call; before, only the main one.
   MEMLANE_SYMBOL(int(), Py_IsInitialized);
-  MEMLANE_SYMBOL(int(int (*call)(void*), void* argument), Py_AddPendingCall);
-
   MEMLANE_SYMBOL(const char*(), PyInterpreterState_Main);
+  MEMLANE_SYMBOL(int(const char* interpreter, int (*call)(void*), void* argument, int flags), _PyEval_AddPendingCall);
+
   MEMLANE_SYMBOL(const char*(const char* interpreter), PyInterpreterState_ThreadHead);
   MEMLANE_SYMBOL(const char*(const char* thread), PyThreadState_Next);
   MEMLANE_SYMBOL(Object(), PyImport_GetModuleDict);

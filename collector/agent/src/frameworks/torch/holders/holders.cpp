@@ -130,7 +130,8 @@ int searchNow(void*) {
 
 void requestSearch() {
   const python::Api& api = python::api();
-  if (!api.Py_IsInitialized() || api.Py_AddPendingCall(searchNow, nullptr) != 0) endSearch(0);
+  if (!api.Py_IsInitialized() || api._PyEval_AddPendingCall(api.PyInterpreterState_Main(), searchNow, nullptr, 0) != 0)
+    endSearch(0);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Finds what keeps large blocks alive. The allocator's hook only asks for a search: Python's main thread makes it
+// Finds what keeps large blocks alive. The allocator's hook only asks for a search: a thread of Python's makes it
 // between two instructions, when it holds the GIL and none of PyTorch's locks.
 #pragma once
 
