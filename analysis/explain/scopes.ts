@@ -8,7 +8,8 @@ const LISTED_SCOPES = 10;
 const SCOPE_DEPTH = 2;
 
 /** PyTorch's own layers and wrappers, which are no unit to checkpoint and say little about a model. */
-const LAYER = /[/\\]torch[/\\](?!nn[/\\]modules[/\\]transformer\.py)/;
+const LAYER =
+  /\btorch[/\\](?!nn[/\\]modules[/\\]transformer\.py)(?:nn|distributed|_dynamo|_functorch|autograd|fx|utils)[/\\]/;
 
 const isForward = (frame: SiteFrame): boolean => frame.function === 'forward';
 

@@ -45,7 +45,10 @@ function deviceSections(device: DeviceExplanation, pinned: ProcessPinned | undef
   const { ooms, peak, savings, savingsSummary, hole, heldBack, card } = device;
   const most = long ? print.LONG : print.BRIEF;
   const title = `== ${deviceTitle(device)} ==`;
-  const failures = ooms.slice(0, long ? undefined : 2).map((oom) => print.oomSection(oom, most));
+  const isCured = !long && savings.some(({ makesRoom, certain }) => makesRoom && certain);
+  const failures = ooms
+    .slice(0, long ? undefined : 2)
+    .map((oom) => print.oomSection(isCured ? { ...oom, advice: [] } : oom, most));
   if (showsOnlyFailures(device)) return `${title}\n${joinSections(failures)}`;
 
   const growth = withoutNoise(device);

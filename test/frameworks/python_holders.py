@@ -82,6 +82,11 @@ class Holders(unittest.TestCase):
         root.cache["weights"][0].value = Wanted()
         self.assertEqual(paths(), ["root.cache[…]", "root.cache[…][…]", "root.cache['weights'][…].value"])
 
+    def test_an_item_that_is_also_an_attribute(self):
+        outputs = collections.OrderedDict(logits=Wanted())
+        outputs.logits = outputs["logits"]
+        self.assertEqual(set(paths()), {"outputs.logits", "outputs['logits']"})
+
     def test_globals_and_classes(self):
         module = sys.modules["some_library"] = types.ModuleType("some_library")
         module.TABLE = [Wanted()]

@@ -13,6 +13,10 @@ probe.library.memlane_probe_hook_operators()
 MIB = 1 << 20
 
 
+class Record:
+    pass
+
+
 class Program(unittest.TestCase):
     level = 64 * MIB
 
@@ -20,15 +24,15 @@ class Program(unittest.TestCase):
         gc.collect()
         probe.events()
 
-    def block(self, tensor):
+    def block(self, tensor, size=MIB):
         address = ctypes.c_uint64(tensor.untyped_storage().data_ptr())
-        probe.library.memlane_probe_large_block(address, ctypes.c_uint64(MIB))
+        probe.library.memlane_probe_large_block(address, ctypes.c_uint64(size))
         self.addCleanup(probe.library.memlane_probe_large_block, address, ctypes.c_uint64(0))
         return tensor
 
     def holders(self):
         """Allocates a new peak. Each holder is (place, path, through a graph, the tensor's bytes)."""
-        Program.level *= 2
+        Program.level *= 4
         for size in (Program.level, 0):
             probe.library.memlane_probe_large_block(ctypes.c_uint64(1), ctypes.c_uint64(size))
         found = (event.split("|")[1:] for event in probe.events() if event.startswith("holder|"))
@@ -38,6 +42,14 @@ class Program(unittest.TestCase):
         firsts = [self.block(torch.ones(256, 1024))[:, 0]]
         self.assertEqual(self.holders(), [("local", "firsts[…]", False, 1024)])
         del firsts
+
+    def test_garbage(self):
+        gc.disable()
+        self.addCleanup(gc.enable)
+        cycle = Record()
+        cycle.scores, cycle.owner = self.block(torch.ones(512, 512), Program.level), cycle
+        del cycle
+        self.assertEqual(self.holders(), [("cycle", "Record.scores", False, MIB)])
 
     def test_gradients(self):
         layer = torch.nn.Linear(512, 512, bias=False)

@@ -6,7 +6,7 @@ import { moduleOf } from '../scopes.ts';
 import { type Claim, foundHolding, keysOf } from './holders-found.ts';
 import { HoldersInSource } from './holders-in-source.ts';
 import type { Holding, Life, SourceLine } from './holding.ts';
-import { lastSighted } from './sightings.ts';
+import { isInPassing, lastSighted } from './sightings.ts';
 import type { Unneeded } from './spares.ts';
 import type { Uses } from './uses.ts';
 
@@ -92,7 +92,7 @@ function claimsOn(uses: Uses, { life, spares }: Alike): Claim[] {
   // A backward pass makes the graph let go of what it read, unless nothing else can explain why that lives on.
   const graphIsSpent = isBackward(life.lastUsed);
   return spares.flatMap(({ block, bytes, from, to }) => {
-    const found = lastSighted(uses.sightings.get(block), from, to);
+    const found = lastSighted(uses.sightings.get(block), from, to).filter((one) => !isInPassing(one));
     const direct = found.filter(({ throughGraph }) => !throughGraph);
     return (graphIsSpent && direct.length > 0 ? direct : found).map((sighting) => ({ ...sighting, block, bytes }));
   });

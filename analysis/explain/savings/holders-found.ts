@@ -56,6 +56,11 @@ export function foundHolding(claims: Claim[], life: Life): Holding {
   const [main = roots[0]!] = named;
   const { place, keeper, scope } = main[0]!;
   const holders = named.filter((root) => bytesOf(root) >= NEARLY_ALL * bytesOf(roots[0]!) || root === main);
+  if (main.every(({ path }) => path?.endsWith('.grad'))) {
+    const model = claims.find(({ path }) => path?.includes('._parameters[')) ?? main[0]!;
+    const site = life.own[0] ?? life.origin.site;
+    return { site, kind: 'attribute', names: ['.grad'], keeper: stepsIn(model)[0]!, intermediate: false };
+  }
   const paths = main.map(stepsIn);
   const shared = commonStart(paths);
   const kind = kindOf(main[0]!, life, paths.every((path) => path.length === shared.length) ? shared : null);
@@ -74,7 +79,12 @@ function namesOf(claims: Claim[]): string[] {
   const paths = claims.map((claim) => withoutLastItems(stepsIn(claim)));
   const distinct = new Set(paths.map((steps) => steps.join('')));
   const isModel = claims.some(({ path }) => path?.includes('._parameters['));
-  return distinct.size <= (isModel ? 1 : MOST_NAMES) ? [...distinct] : [withoutLastItems(commonStart(paths)).join('')];
+  // A block that lies at two places in one object, as in a transformers output, goes only with that object.
+  const isAliased =
+    new Set(claims.map(({ block }) => block)).size < new Set(claims.map(({ block, path }) => `${block} ${path}`)).size;
+  return distinct.size <= (isModel || isAliased ? 1 : MOST_NAMES)
+    ? [...distinct]
+    : [withoutLastItems(commonStart(paths)).join('')];
 }
 
 /** `path` is null where the blocks lie at several. */

@@ -10,7 +10,7 @@ export interface Holding {
   kind: HolderKind | null;
   /** As the program spells them. Each has to let go. */
   names: string[];
-  /** What leads to the function, exception or generator whose variable is named. */
+  /** What leads to the function, exception or generator whose variable is named, or to an attribute's owners. */
   keeper?: string | null;
   /** The function in which the names mean something. */
   scope?: SiteFrame;

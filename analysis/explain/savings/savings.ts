@@ -146,9 +146,9 @@ function describe(
       module,
       role: callSite.role,
       viewBytes,
-      usedInScope: inScope !== undefined,
+      usedInScope: user !== undefined && inSameFunction(user, holding.scope ?? site ?? user),
       unread: user === site,
- usedByBackward: isBackward(lastUsed),
+      usedByBackward: isBackward(lastUsed),
     }),
   };
 }
@@ -174,7 +174,7 @@ function roomFor(
   const enough = savings.find((saving) => saving.makesRoom);
   if (enough) {
     const unless = enough.certain ? '' : ', if no line that has yet to run needs that memory';
-    return [`The saving at ${enough.name} makes room for ${request}${unless}.`];
+    return [`${enough === savings[0] ? 'That' : `The saving at ${enough.name}`} makes room for ${request}${unless}.`];
   }
   return [
     makesRoom(sites, failure, together)

@@ -18,5 +18,9 @@ export function lastSighted(all: Sighting[] = [], from = -Infinity, to = Infinit
   return lasting.length > 0 ? lasting : found;
 }
 
+/** An argument of one of PyTorch's layers, which says nothing of what will hold the block afterwards. */
+export const isInPassing = ({ scope, throughGraph }: Sighting): boolean =>
+  !throughGraph && scope !== undefined && scope.library && /\btorch[/\\]nn[/\\]/.test(scope.file);
+
 export const isGarbage = (found: Sighting[]): boolean =>
   found.length > 0 && found.every(({ place }) => place === 'cycle');

@@ -35,6 +35,8 @@ export class Spares {
   readonly #garbage = new Set<number>();
   /** By origin, as last found. A search looks at its oldest blocks, which are asked about first. */
   readonly #keptByUser = new Map<number, boolean>();
+  /** For each block of a backward pass, when that pass made its last. */
+  #passEnds: Float64Array | undefined;
   readonly #insideLibrary = new Map<string, boolean>();
 
   constructor(sites: CallSites, uses: Uses, course: Course) {
@@ -67,7 +69,8 @@ export class Spares {
     const viewed = site?.language === 'python' && endsInPart && partBytes <= SMALL_VIEW * size[block]!;
     const viewBytes = viewed ? partBytes : 0;
     // A block that a loop uses is not dead in the rest of the last round.
-    const from = used ? (viewed ? uses.viewSince[block]! : last) + uses.period[block]! : allocTime[block]! - 0.5;
+    const unused = used ? (viewed ? uses.viewSince[block]! : last) + uses.period[block]! : allocTime[block]! - 0.5;
+    const from = role === 'backward' ? this.#afterBackwardPass(block, unused) : unused;
     if (from >= to || (!viewed && this.#isTemporary(block))) return null;
 
     const { interruptions } = this.#course;
@@ -94,6 +97,22 @@ export class Spares {
     const to = allocTime[firstIndex(count, (i) => allocTime[i]! > gapEnd[block]!) - 1]! - 0.5;
     const from = gapStart[block]!;
     return from < to ? { block, bytes, from, to, kind: 'idle', viewBytes: 0, certain: true } : null;
+  }
+
+  /** The program can drop a gradient only once `backward()` has returned. */
+  #afterBackwardPass(block: number, time: number): number {
+    const { blocks, frames } = this.#sites.history;
+    const lastStack = this.#uses.lastStack[block]!;
+    if (lastStack !== 0 && !isBackward(frames(lastStack))) return time;
+    const next = firstIndex(blocks.count, (i) => blocks.allocTime[i]! > time);
+    if (this.#passEnds === undefined) {
+      this.#passEnds = new Float64Array(blocks.count + 1).fill(-Infinity);
+      for (let i = blocks.count - 1; i >= 0; i--) {
+        if (this.#sites.ofBlock(i).role === 'backward')
+          this.#passEnds[i] = Math.max(blocks.allocTime[i]!, this.#passEnds[i + 1]!);
+      }
+    }
+    return Math.max(time, this.#passEnds[next]! + 0.5);
   }
 
   /** A later line has used it, and when the program stopped only its own code held it, outside the running call. */

@@ -49,7 +49,7 @@ export function describeHolder({ kind, names, keeper, scope }: Holding): string 
     case 'generator':
       return `${named}, in the suspended generator ${kept}`;
     default:
-      return some ? named : null;
+      return some ? named + (kept ? ` in ${kept}` : '') : null;
   }
 }
 
@@ -62,7 +62,7 @@ interface Circumstances extends Pick<Saving, 'kind' | 'lastUse' | 'module' | 'ro
   usedByBackward: boolean;
 }
 
-export function remedy({ kind, names, intermediate }: Holding, saving: Circumstances): string {
+export function remedy({ kind, names, intermediate, scope }: Holding, saving: Circumstances): string {
   const after = saving.lastUse ? `after ${saving.lastUse}` : 'after its last use';
   if (saving.kind === 'idle') {
     const what = saving.module ? `the calls of ${saving.module}` : 'it';
@@ -84,9 +84,10 @@ export function remedy({ kind, names, intermediate }: Holding, saving: Circumsta
     const keep = names.length > 0 ? ', or keep only `.detach()` or `.item()` of the result' : '';
     return `No backward pass reads it: run this under \`torch.no_grad()\`${keep}.`;
   }
+  if (scope?.library) return `Have ${baseName(scope.file)} let go of it ${after}, or do not hand it over.`;
   if (saving.role === 'weights' && kind === 'container')
     return `These layers are not called ${after}: drop them, or move them to the host.`;
-  if (saving.unread && kind !== 'variable' && names.length > 0)
+  if (saving.unread && !saving.usedInScope && (kind === 'attribute' || kind === 'container'))
     return `No later line reads it: do not keep it in ${quoted(names)}.`;
   switch (kind) {
     case 'variable':
@@ -96,7 +97,7 @@ export function remedy({ kind, names, intermediate }: Holding, saving: Circumsta
     case 'attribute':
       return `Set ${quoted(names)} to \`None\` ${after}.`;
     case 'container':
-      return `Take it out of ${quoted(names)} ${after}.`;
+      return `Take it out of ${quoted(names)} ${after}, or keep only what you need of that.`;
     case 'closure':
       return `Capture only what the function needs, or clear ${quoted(names)} ${after}.`;
     case 'generator':

@@ -12,6 +12,12 @@ from pathlib import Path
 AT_ONCE = 5
 out, runs = Path(sys.argv[1]), sys.argv[2:]
 
+
+def wait() -> None:
+    pid, status = os.wait()
+    print(f"pid {pid}: exit {os.waitstatus_to_exitcode(status)}", flush=True)
+
+
 if not runs:
     for note in out.glob("*/pid"):
         for log in out.glob(f"*-{note.read_text()}-*.mlog*"):
@@ -23,7 +29,7 @@ import torch._dynamo  # noqa: E402, F401 (optimizers import it)
 
 for index, run in enumerate(runs):
     if index >= AT_ONCE:
-        os.wait()
+        wait()
     name, command = run.split("=")
     (out / name).mkdir()
     if os.fork() == 0:
@@ -34,4 +40,4 @@ for index, run in enumerate(runs):
         runpy.run_path(sys.argv[0], run_name="__main__")
         sys.exit()
 for _ in runs[:AT_ONCE]:
-    os.wait()
+    wait()

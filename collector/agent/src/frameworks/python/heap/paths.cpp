@@ -77,7 +77,9 @@ class Speller {
  private:
   void ordinaryStep(Object from, Object to) {
     if (to == typeOf(from)) return attribute("__class__");
-    const Object* attributes = api()._PyObject_GetDictPtr(from);
+    // A subclass of dict may keep a value as an attribute too, which is another reference.
+    const bool isItem = hasFlag(from, kIsDict) && keyOf(from, to);
+    const Object* attributes = isItem ? nullptr : api()._PyObject_GetDictPtr(from);
     if (attributes && *attributes == to) {
       inNamespace_ = true;
     } else if (const Object name = attributes && *attributes ? keyOf(*attributes, to) : nullptr) {

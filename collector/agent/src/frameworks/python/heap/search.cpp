@@ -25,15 +25,24 @@ bool isLibrary(Object code) {
   return has("-packages/") || has("/lib/python3") || has("<frozen ");
 }
 
-// A new list of all that the collector tracks, or null.
-Object allObjects() {
+// Of those that the collector tracks.
+template <class Keep>
+std::vector<Object> allObjects(Keep keep) {
   const Object collector = itemNamed(api().PyImport_GetModuleDict(), "gc");
   const Object lister =
       collector && isModule(collector) ? itemNamed(api().PyModule_GetDict(collector), "get_objects") : nullptr;
-  if (!lister || typeOf(lister) != api().PyCFunction_Type) return nullptr;
+  if (!lister || typeOf(lister) != api().PyCFunction_Type) return {};
   const Object list = api().PyObject_CallNoArgs(lister);
-  if (!list) api().PyErr_Clear();
-  return list;
+  if (!list) {
+    api().PyErr_Clear();
+    return {};
+  }
+  std::vector<Object> kept;
+  for (ptrdiff_t i = 0; i < lengthOf(list); ++i) {
+    if (const Object object = api().PyList_GetItem(list, i); keep(object)) kept.push_back(object);
+  }
+  api().Py_DecRef(list);
+  return kept;
 }
 
 }  // namespace
@@ -50,10 +59,12 @@ HeapSearch::~HeapSearch() {
   if (wasCollecting_) api().PyGC_Enable();
 }
 
-bool HeapSearch::isExhausted() const { return region_ == Region::None || steps_.size() >= kMostObjects; }
+std::vector<Object> HeapSearch::allInstances() {
+  return allObjects([&](Object object) { return isWanted(object); });
+}
 
 bool HeapSearch::widen(std::vector<Reference>& instances) {
-  if (isExhausted()) return false;
+  if (region_ == Region::None || steps_.size() >= kMostObjects) return false;
   if (isAmongFrames()) addFrames(region_ == Region::OwnFrames);
   if (region_ == Region::Modules) addModules();
   if (region_ == Region::Garbage) {
@@ -106,14 +117,7 @@ void HeapSearch::addNamespace(Object dict, Root root) {
 
 // As the collector does: an object is garbage unless something outside the unreached ones leads to it.
 void HeapSearch::sortOutUnreached() {
-  const Object list = allObjects();
-  if (!list) return;
-  std::vector<Object> unreached;
-  for (ptrdiff_t i = 0; i < lengthOf(list); ++i) {
-    const Object object = api().PyList_GetItem(list, i);
-    if (!marks_.find(keyOf(object))) unreached.push_back(object);
-  }
-  api().Py_DecRef(list);
+  const std::vector<Object> unreached = allObjects([&](Object object) { return !marks_.find(keyOf(object)); });
   if (unreached.size() > kMostObjects) return;
 
   FlatMap<int64_t> outsideReferences;

@@ -34,9 +34,11 @@ class HeapSearch {
   // the libraries' frames, the modules, garbage, and what only native code holds. False when none is left.
   bool widen(std::vector<Reference>& instances);
 
-  // Whether the next region is still one of frames, which takes little time; and whether there is none.
+  // Whether the next region is still one of frames, which takes little time.
   bool isAmongFrames() const { return region_ <= Region::LibraryFrames; }
-  bool isExhausted() const;
+
+  // Reachable or not, and without paths.
+  std::vector<Object> allInstances();
 
   Found describe(Reference reference) const;
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <map>
 #include <new>
+#include <set>
 
 #include "core/log/clock.h"
 #include "frameworks/python/heap/search.h"
@@ -18,8 +19,8 @@ namespace {
 using python::HeapSearch;
 
 constexpr size_t kMostHolders = 3;
-// Beyond the frames lies the whole heap, which is searched only for blocks that come to this share of the level.
-constexpr double kWorthAllObjects = 0.005;
+// The whole heap is searched only for blocks that come to this share of the level.
+constexpr double kWorthHeap = 0.01;
 
 python::Object tensorType;
 int tensorOffset;
@@ -43,51 +44,88 @@ struct Wanted {
 
 class HolderSearch {
  public:
-  explicit HolderSearch(const Search& search) : afterFailure_(search.afterFailure), liveBytes_(search.liveBytes) {
+  explicit HolderSearch(const Search& search) : search_(search) {
     for (const LargeBlock& block : search.blocks) {
       wanted_[block.address].block = block;
       if (block.savedBy) savedBy_.emplace(block.savedBy, block.address);
     }
   }
 
-  std::vector<Holder> run() {
-    std::vector<HeapSearch::Reference> tensors;
-    while ((heap_.isAmongFrames() ? openBytes(true) > 0 : isWorthGoingOn()) && heap_.widen(tensors)) {
-      for (const HeapSearch::Reference tensor : tensors) examine(tensor);
-      for (auto& [address, wanted] : wanted_) wanted.settled = !wanted.claims.empty();
-    }
+  Outcome run(uint64_t startNs) {
+    while (heap_.isAmongFrames() && !unclaimed(true).empty() && widen()) continue;
+    Outcome outcome{monotonicNs() - startNs};
+    outcome.beyondFrames = unclaimed(search_.afterFailure);
+    if (!matter(outcome.beyondFrames)) outcome.beyondFrames.clear();
+    outcome.searchedHeap = search_.maySearchHeap && !outcome.beyondFrames.empty();
+    if (!outcome.searchedHeap) return outcome;
+    const std::vector<LargeBlock> sought = withTensors(outcome.beyondFrames);
+    const auto isUnclaimed = [&](const LargeBlock& block) { return wanted_[block.address].claims.empty(); };
+    while (matter(sought) && std::any_of(sought.begin(), sought.end(), isUnclaimed) && widen()) continue;
+    outcome.heapNs = monotonicNs() - startNs - outcome.framesNs;
+    return outcome;
+  }
+
+  std::vector<Holder> holders() const {
     std::vector<Holder> holders;
     for (const auto& [address, wanted] : wanted_) {
       for (const Claim& claim : wanted.claims) holders.push_back(describe(address, claim));
-      if (!wanted.claims.empty()) continue;
-      if (wanted.block.savedBy) holders.push_back({address, HolderPlace::Native, true});
-      if (heap_.isExhausted()) markBarren(address);
+      if (wanted.claims.empty() && wanted.block.savedBy) holders.push_back({address, HolderPlace::Native, true});
     }
     return holders;
   }
 
  private:
-  uint64_t openBytes(bool withBarren) const {
-    uint64_t bytes = 0;
-    for (const auto& [address, wanted] : wanted_) {
-      if (wanted.claims.empty() && (withBarren || !wanted.block.isBarren)) bytes += wanted.block.size;
+  bool widen() {
+    std::vector<HeapSearch::Reference> tensors;
+    if (!heap_.widen(tensors)) return false;
+    for (const HeapSearch::Reference tensor : tensors) {
+      forEachBlock(tensor.object, graphs_, [&](Address address, Through through, uint64_t tensorBytes) {
+        claim(address, {tensor, through, tensorBytes});
+      });
     }
-    return bytes;
+    for (auto& [address, wanted] : wanted_) wanted.settled = !wanted.claims.empty();
+    return true;
   }
 
-  bool isWorthGoingOn() const { return openBytes(afterFailure_) > kWorthAllObjects * liveBytes_; }
+  std::vector<LargeBlock> unclaimed(bool withKnown) const {
+    std::vector<LargeBlock> blocks;
+    for (const auto& [address, wanted] : wanted_) {
+      if (wanted.claims.empty() && (withKnown || !wanted.block.isKnown)) blocks.push_back(wanted.block);
+    }
+    return blocks;
+  }
 
-  void examine(HeapSearch::Reference reference) {
-    const char* tensor = fieldAt(reference.object, tensorOffset);
+  bool matter(const std::vector<LargeBlock>& blocks) const {
+    uint64_t bytes = 0;
+    for (const LargeBlock& block : blocks) bytes += block.size;
+    return bytes > kWorthHeap * search_.liveBytes;
+  }
+
+  // Listing the tensors is ten times quicker than finding paths to them, and a library's workspace has none.
+  std::vector<LargeBlock> withTensors(const std::vector<LargeBlock>& blocks) {
+    GraphWalk graphs;
+    std::set<Address> held;
+    for (const python::Object tensor : heap_.allInstances()) {
+      forEachBlock(tensor, graphs, [&](Address address, Through, uint64_t) { held.insert(address); });
+    }
+    std::vector<LargeBlock> kept;
+    std::copy_if(blocks.begin(), blocks.end(), std::back_inserter(kept),
+                 [&](const LargeBlock& block) { return held.count(block.address); });
+    return kept;
+  }
+
+  template <class Visit>
+  void forEachBlock(python::Object object, GraphWalk& graphs, Visit visit) const {
+    const char* tensor = fieldAt(object, tensorOffset);
     const Storage storage = storageOf(tensor);
     if (!storage.address) return;
-    claim(storage.address, {reference, Through::Itself, storage.tensorBytes});
+    visit(storage.address, Through::Itself, storage.tensorBytes);
     const Storage gradient = storageOf(*gradientOf(tensor));
-    claim(gradient.address, {reference, Through::Gradient, gradient.tensorBytes});
+    visit(gradient.address, Through::Gradient, gradient.tensorBytes);
     if (savedBy_.empty()) return;
-    for (const uint64_t node : graphs_.newNodes(tensor)) {
+    for (const uint64_t node : graphs.newNodes(tensor)) {
       const auto [first, last] = savedBy_.equal_range(node);
-      for (auto saved = first; saved != last; ++saved) claim(saved->second, {reference, Through::Graph, kUnknownSize});
+      for (auto saved = first; saved != last; ++saved) visit(saved->second, Through::Graph, kUnknownSize);
     }
   }
 
@@ -100,15 +138,14 @@ class HolderSearch {
   Holder describe(Address address, const Claim& claim) const {
     auto [path, function] = heap_.describe(claim.reference);
     // The error has unwound the frames that were running when the request failed.
-    if (afterFailure_ && path.place == HolderPlace::Traceback) path = {HolderPlace::Local, path.text, path.code};
+    if (search_.afterFailure && path.place == HolderPlace::Traceback) path = {HolderPlace::Local, path.text, path.code};
     if (claim.through == Through::Gradient) path.text += ".grad";
     const auto intern = [](const std::string& text) { return text.empty() ? 0 : internString(text); };
     return {address,           path.place, claim.through == Through::Graph, intern(path.text), intern(path.keeper),
             claim.tensorBytes, function};
   }
 
-  const bool afterFailure_;
-  const uint64_t liveBytes_;
+  const Search& search_;
   HeapSearch heap_{tensorType};
   GraphWalk graphs_;
   std::map<Address, Wanted> wanted_;
@@ -118,20 +155,27 @@ class HolderSearch {
 int searchNow(void*) {
   if (!isAttached()) return 0;
   const uint64_t start = monotonicNs();
+  Search search{};
+  Outcome outcome;
   try {
-    const Search search = beginSearch();
-    if (isRecording() && !search.blocks.empty()) reportHolders(search.device, HolderSearch(search).run());
+    search = beginSearch();
+    if (isRecording() && !search.blocks.empty()) {
+      HolderSearch holders(search);
+      outcome = holders.run(start);
+      reportHolders(search.device, holders.holders());
+      outcome.framesNs = monotonicNs() - start - outcome.heapNs;
+    }
   } catch (const std::bad_alloc&) {
     prepared = false;
   }
-  endSearch(monotonicNs() - start);
+  endSearch(search, outcome);
   return 0;
 }
 
 void requestSearch() {
   const python::Api& api = python::api();
   if (!api.Py_IsInitialized() || api._PyEval_AddPendingCall(api.PyInterpreterState_Main(), searchNow, nullptr, 0) != 0)
-    endSearch(0);
+    endSearch({}, {});
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory_resource>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -18,19 +19,24 @@ constexpr uint64_t kLeastLevel = 16 << 20;
 constexpr size_t kMostBlocks = 512, kMostOfStack = 8;
 constexpr unsigned kMostFailures = 4;
 
-// A search is due near the peak, once that has risen by `rise` since the last. In all, searches may take a hundredth of
-// the run and `allowanceNs`, so that those on the way up leave time for the one that matters.
+// A search is due near the peak, once that has risen by `rise` since the last. Searching the frames takes about a
+// millisecond, and the whole heap a hundred times that. Each may take a hundredth of the run and an allowance, so that
+// searches on the way up leave time for the one that matters.
 struct Occasion {
   double rise;
-  uint64_t allowanceNs;
+  uint64_t framesNs, heapNs;
 };
-constexpr Occasion kSmallRise{1.02, 40 * kMs}, kLargeRise{1.25, 200 * kMs}, kPeakRecurs{1.005, 400 * kMs};
+constexpr Occasion kSmallRise{1.02, 50 * kMs, 50 * kMs}, kLargeRise{1.25, 150 * kMs, 300 * kMs},
+    kPeakRecurs{1.005, 300 * kMs, 700 * kMs};
+constexpr unsigned kHeapSearchesOfKind = 2;
 constexpr uint64_t kRunPerSearching = 100;
 constexpr double kNearPeak = 0.995;
 
 struct Levels {
   uint64_t live = 0, peak = 0, searched = 0;
   StackId peakStack = kNoStack;
+  // The last search had no time for the heap.
+  bool owesHeap = false;
 };
 
 struct State {
@@ -40,14 +46,14 @@ struct State {
   std::map<int, Levels> devices;
   uint64_t serial = 0;
   const uint64_t startNs = monotonicNs();
-  uint64_t spentNs = 0;
+  uint64_t framesNs = 0, heapNs = 0;
+  std::map<std::pair<StackId, uint64_t>, unsigned> heapSearches;
   unsigned failures = 0;
-  bool pending = false, afterFailure = false;
+  bool pending = false, afterFailure = false, maySearchHeap = false;
   int device = 0;
 
-  bool allows(const Levels& levels, Occasion occasion) const {
-    return levels.live >= occasion.rise * levels.searched &&
-           spentNs < occasion.allowanceNs + (monotonicNs() - startNs) / kRunPerSearching;
+  bool isWithin(uint64_t spentNs, uint64_t allowanceNs) const {
+    return spentNs < allowanceNs + (monotonicNs() - startNs) / kRunPerSearching;
   }
 };
 
@@ -63,7 +69,14 @@ bool addLargeBlock(const LargeBlock& block) {
   const bool recurs = block.stack == levels.peakStack && kNearPeak * levels.live <= levels.peak;
   if (levels.live > levels.peak) std::tie(levels.peak, levels.peakStack) = std::pair(levels.live, block.stack);
   if (levels.live < kLeastLevel || !isRecording()) return false;
-  if (!state.allows(levels, recurs ? kPeakRecurs : kSmallRise) && !state.allows(levels, kLargeRise)) return false;
+  const Occasion& occasion = recurs                                             ? kPeakRecurs
+                             : levels.live >= kLargeRise.rise * levels.searched ? kLargeRise
+                                                                                : kSmallRise;
+  const bool hasRisen = levels.live >= occasion.rise * levels.searched;
+  if (!hasRisen && !(recurs && levels.owesHeap)) return false;
+  const bool maySearchHeap = state.isWithin(state.heapNs, occasion.heapNs);
+  if (!state.isWithin(state.framesNs, occasion.framesNs) || !(hasRisen || maySearchHeap)) return false;
+  state.maySearchHeap |= maySearchHeap;
   levels.searched = levels.live;
   if (!state.afterFailure) state.device = block.device;
   return !std::exchange(state.pending, true);
@@ -74,7 +87,7 @@ bool noteFailedRequest(int device) {
   const std::lock_guard lock(state.mutex);
   if (!isRecording() || ++state.failures > kMostFailures) return false;
   state.device = device;
-  state.afterFailure = true;
+  state.afterFailure = state.maySearchHeap = true;
   return !std::exchange(state.pending, true);
 }
 
@@ -93,18 +106,18 @@ void markSaved(Address address, uint64_t node) {
   if (const auto found = state.blocks.find(address); found != state.blocks.end()) found->second.savedBy = node;
 }
 
-void markBarren(Address address) {
-  State& state = processState<State>();
-  const std::lock_guard lock(state.mutex);
-  if (const auto found = state.blocks.find(address); found != state.blocks.end()) found->second.isBarren = true;
-}
-
 Search beginSearch() {
   State& state = processState<State>();
   std::unique_lock lock(state.mutex);
-  Search search{state.device, std::exchange(state.afterFailure, false), state.devices[state.device].live, {}};
+  Search search{state.device,
+                std::exchange(state.afterFailure, false),
+                std::exchange(state.maySearchHeap, false),
+                state.devices[state.device].live,
+                {}};
   std::vector<LargeBlock> live;
-  for (const auto& [address, block] : state.blocks) {
+  for (auto& [address, block] : state.blocks) {
+    const auto searches = state.heapSearches.find({block.stack, block.size});
+    block.isKnown = searches != state.heapSearches.end() && searches->second >= kHeapSearchesOfKind;
     // The newest has had no time to be idle, and has seldom reached a variable.
     if (block.device == search.device && (search.afterFailure || block.serial < state.serial)) live.push_back(block);
   }
@@ -120,10 +133,17 @@ Search beginSearch() {
   return search;
 }
 
-void endSearch(uint64_t spentNs) {
+void endSearch(const Search& search, const Outcome& outcome) {
   State& state = processState<State>();
   const std::lock_guard lock(state.mutex);
-  state.spentNs += spentNs;
+  state.framesNs += outcome.framesNs;
+  state.heapNs += outcome.heapNs;
+  state.devices[search.device].owesHeap = !outcome.searchedHeap && !outcome.beyondFrames.empty();
+  std::set<std::pair<StackId, uint64_t>> kinds;
+  for (const LargeBlock& block : outcome.beyondFrames) {
+    if (outcome.searchedHeap && kinds.insert({block.stack, block.size}).second)
+      ++state.heapSearches[{block.stack, block.size}];
+  }
   state.pending = false;
 }
 
