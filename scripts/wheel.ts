@@ -16,13 +16,12 @@ function mustRun(program: string, ...args: string[]): void {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-/** Builds the native parts for old systems, and gives build.py's arguments for them. */
+/** Builds the agent for old systems, and gives build.py's arguments for such a wheel. */
 function buildPortable(): string[] {
-  const make = ['-s', `-j${availableParallelism()}`, '-C'];
+  const make = ['-s', `-j${availableParallelism()}`, '-C', 'collector/agent'];
   const agent = path.resolve('build/wheel/agent');
-  mustRun('make', ...make, 'collector/agent', 'release', `OUT=${agent}`, `CUDA_HOME=${findToolkit() ?? ''}`);
-  mustRun('make', ...make, 'collector/agent/wheel');
-  return ['--addon=build/wheel/better_sqlite3.node', agent];
+  mustRun('make', ...make, 'release', `OUT=${agent}`, `CUDA_HOME=${findToolkit() ?? ''}`);
+  return ['--compile-addon', agent];
 }
 
 mustRunNode('scripts/build.ts');

@@ -1,4 +1,5 @@
 # Builds better-sqlite3's addon with the compiler of the agent's `make release`. The one that npm ships needs glibc 2.34.
+# build.py runs this, and gives NODE_HEADERS.
 BUILD ?= ../../../build/wheel
 TOOLCHAIN ?= $(HOME)/.cache/memlane/toolchain
 OPTIMISE ?= -O2
@@ -10,7 +11,7 @@ COMPILE := $(OPTIMISE) -DNDEBUG -fPIC -fvisibility=hidden -I$(SQLITE)/deps/sqlit
 # These are the options of its own build, in defines.gypi and binding.gyp.
 SQLITE_OPTIONS := $(shell sed -nE "s/^ *'([A-Z].*)',$$/-D\1/p" $(SQLITE)/deps/defines.gypi)
 ADDON_OPTIONS := -DNAPI_VERSION=10 -DNAPI_DISABLE_CPP_EXCEPTIONS -DNODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS \
-  -I$(MODULES)/node-addon-api -I$(wildcard $(MODULES)/node/node_modules/node-linux-*/include/node)
+  -I$(MODULES)/node-addon-api -I$(NODE_HEADERS)
 
 # With its own specs, conda's compiler does not write its folder into the search path.
 $(BUILD)/better_sqlite3.node: $(BUILD)/sqlite3.o $(BUILD)/addon.o

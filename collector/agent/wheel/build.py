@@ -32,6 +32,23 @@ def platform_tag(binaries: list[Path]) -> str:
     return f"manylinux_2_{max(glibc, with_libstdcxx)}_{platform.machine()}"
 
 
+def node_distribution(scratch: Path) -> Path:
+    """Node's licence and headers. The npm package `node` takes its program from this one, which npm later prunes."""
+    name = f"node-linux-{ARCHITECTURE}"
+    if (installed := ROOT / "node_modules/node/node_modules" / name).is_dir():
+        return installed
+    version = json.loads((ROOT / "node_modules/node/package.json").read_text())["version"]
+    pack = ["npm", "pack", "--prefer-offline", "--loglevel=error", f"{name}@{version}"]
+    subprocess.run(pack, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(["tar", "-xzf", f"{name}-{version}.tgz", "--exclude=bin"], cwd=scratch, check=True)
+    return scratch / "package"
+
+
+def compile_addon(node: Path) -> Path:
+    subprocess.run(["make", "-s", "-j2", "-C", HERE, f"NODE_HEADERS={node}/include/node"], check=True)
+    return ROOT / "build/wheel/better_sqlite3.node"
+
+
 def copy_tree(source: Path, target: Path, *left_out: str) -> None:
     shutil.copytree(source, target, ignore=shutil.ignore_patterns(*LEFT_OUT, *left_out), dirs_exist_ok=True)
 
@@ -49,20 +66,20 @@ def stage_app(agent: Path, addon: Path, app: Path) -> list[Path]:
     return [app / "node", app / ADDON, app / "dist/agent/libmemlane.so"]
 
 
-def stage_licences(source: Path) -> None:
+def stage_licences(node: Path, source: Path) -> None:
     shutil.copy(ROOT / "LICENSE", source)
-    shutil.copy(ROOT / f"node_modules/node/node_modules/node-linux-{ARCHITECTURE}/LICENSE", source / "LICENSE.node")
+    shutil.copy(node / "LICENSE", source / "LICENSE.node")
     shutil.copy(ROOT / SQLITE / "LICENSE", source / "LICENSE.better-sqlite3")
     for notices in (source / "memlane_app/dist/licences").iterdir():
         shutil.copy(notices, source / f"LICENSE.bundled-{notices.stem}")
 
 
-def stage(agent: Path, addon: Path, source: Path) -> None:
+def stage(agent: Path, addon: Path, node: Path, source: Path) -> None:
     copy_tree(agent / "python", source)
     for package in HERE.glob("memlane_*"):
         copy_tree(package, source / package.name)
     binaries = stage_app(agent, addon, source / "memlane_app")
-    stage_licences(source)
+    stage_licences(node, source)
     for file in (HERE / "pyproject.toml", ROOT / "README.md"):
         shutil.copy(file, source)
     (source / "VERSION").write_text(json.loads((ROOT / "package.json").read_text())["version"])
@@ -73,14 +90,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agent", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--addon", type=Path, default=ROOT / ADDON, help="another build of better-sqlite3's addon")
+    parser.add_argument("--compile-addon", action="store_true", help="build better-sqlite3 for old systems")
     options = parser.parse_args()
     for built in (options.agent / "libmemlane.so", ROOT / "dist/cli.js"):
         if not built.is_file():
             parser.error(f"{built} is missing; `npm run build` makes it, or says why it cannot")
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch) / "memlane"
-        stage(options.agent, options.addon, source)
+        node = node_distribution(Path(scratch))
+        stage(options.agent, compile_addon(node) if options.compile_addon else ROOT / ADDON, node, source)
         pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--disable-pip-version-check"]
         sys.exit(subprocess.run([*pip, "-w", options.out, source]).returncode)
 
