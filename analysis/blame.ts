@@ -45,6 +45,9 @@ export function insideHarness<F extends Pick<Frame, 'file'>>(innermostFirst: rea
   return harness < 0 ? innermostFirst : innermostFirst.slice(0, harness);
 }
 
+/** The operator, and the innermost frame, of what XLA does to time candidate kernels while it compiles. */
+export const AUTOTUNING = 'xla::autotune';
+
 /** Its caller is the inside of a pool that describes itself through NVTX, and so not to blame. */
 export const isCalledByPool = (frame: Frame | undefined): boolean => frame?.function.startsWith('nvtxMem') ?? false;
 
@@ -80,6 +83,8 @@ export function blamedFrame<F extends Frame>(
   innermostFirst: readonly F[],
   isLibrary: (frame: F) => boolean = isLibraryFrame,
 ): F | null {
+  // No change to the line that compiles would make any difference to it.
+  if (innermostFirst[0]?.function === AUTOTUNING) return innermostFirst[0];
   const isUsers = (frame: F, index: number): boolean => !isLibrary(frame) && !isCalledByPool(innermostFirst[index - 1]);
   return (
     innermostFirst.find((frame, index) => frame.line !== null && isUsers(frame, index)) ??

@@ -375,6 +375,8 @@ export interface AcquireEvent {
   preexisting?: boolean;
   /** It leads to memory that is counted elsewhere: another process's, or what a multicast object stands for. */
   borrowed?: boolean;
+  /** It only fills the driver's stream-ordered pool, and is freed at once: no block, and in no level. */
+  preallocation?: boolean;
   /** Equal for all mappings of one physical allocation, which takes its memory once. */
   physical?: number;
 }

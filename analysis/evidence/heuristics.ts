@@ -11,6 +11,8 @@ export const HEURISTICS = {
   'library-word': "A library kernel's struct keeps words from earlier launches, so one proves no sharing of a block.",
   'operator-streams':
     'A library such as cuDNN spreads one operator over streams of its own, each in its part of a block.',
+  'computation-streams':
+    'XLA spreads one computation over several streams, each in its part of a block of temporaries.',
   'unpinned-host': "Host memory that is no longer pinned may be anyone's, and may be copied like any other.",
   'library-spare': 'Libraries pass pointers beyond their workspace, which their kernels never follow.',
   'end-of-freed': 'The pointer may mark the end of another argument, where a freed block happens to start.',

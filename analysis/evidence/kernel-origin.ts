@@ -1,13 +1,15 @@
 // Who wrote a kernel, which says how far its parameters can be trusted.
+import { AUTOTUNING } from '../blame.ts';
 import type { Work } from '../events.ts';
 
 type Kernel = Pick<Work, 'name' | 'operator'>;
 
-/** Inductor passes its kernels only the buffers that they use. */
-const GENERATED = /^triton_(?:poi|red|per|tem|for)_fused/;
+/** Inductor and XLA pass their kernels only the buffers that they use. */
+const GENERATED =
+  /^(?:triton_(?:poi|red|per|tem|for)_fused|(?:(?:loop|input)_\w+_fusion|gemm_fusion\w*|fusion|wrapped_[a-z_]+)(?:_\d+)*$)/;
 const TORCH = /^(?:void )?at::/;
 const VENDOR =
-  /^(?:void )?(?:at_cuda_detail::|cub::|thrust::|cutlass|cu(?:blas|dnn|solver|sparse|fft|rand|tensor|py)|nvjet_|nccl|sm\d+_|(?:volta|turing|ampere|hopper)_)/;
+  /^(?:void )?(?:at_cuda_detail::|stream_executor::|DSE::|internal::region_transform|kernel<\w+trf_|cub::|thrust::|cutlass|cu(?:blas|dnn|solver|sparse|fft|rand|tensor|py)|nvjet_|nccl|sm\d+_|(?:volta|turing|ampere|hopper)_)/;
 
 const MOST_NAMES = 1 << 14;
 const origins = new Map<string, 'generated' | 'torch' | 'vendor' | 'other'>();
@@ -32,6 +34,10 @@ export const isBuiltInOperator = ({ operator }: Kernel): boolean => operator?.st
 
 export const isVendors = (kernel: Kernel): boolean => isTorchKernel(kernel) || originOf(kernel.name) === 'vendor';
 
+/** Of one of NVIDIA's own libraries. CuPy's, CUB's, Thrust's and CUTLASS's take their extents from the user. */
+export const isNvidias = ({ name }: Kernel): boolean =>
+  originOf(name) === 'vendor' && !/^(?:void )?(?:cupy|cub::|thrust::|cutlass|at_cuda_detail::)/.test(name);
+
 /** The work of a library such as cuBLAS, on behalf of a PyTorch operator. */
 export const isLibraryWork = (work: Kernel & { kind: string }): boolean =>
   work.kind !== 'copy' && isBuiltInOperator(work) && !isTorchKernel(work);
@@ -43,4 +49,4 @@ export const isWatchable = (work: Kernel & { kind: string }): boolean =>
 
 /** Not a framework's, a compiler's or NVIDIA's, as far as its name and operator tell. */
 export const isHandWritten = (kernel: Kernel): boolean =>
-  !isBuiltInOperator(kernel) && originOf(kernel.name) === 'other';
+  !isBuiltInOperator(kernel) && kernel.operator !== AUTOTUNING && originOf(kernel.name) === 'other';

@@ -33,7 +33,7 @@ interface Limit extends Settlement {
 }
 
 export class Ledger {
-  readonly #catalog: Catalog;
+  readonly catalog: Catalog;
   readonly isDeep: boolean;
   readonly #grades: Record<Grade, number> = { observed: 0, declared: 0, guessed: 0 };
   readonly #setAside = new Map<Heuristic, number>();
@@ -42,7 +42,7 @@ export class Ledger {
 
   constructor(catalog: Catalog, isDeep: boolean) {
     this.isDeep = isDeep;
-    this.#catalog = catalog;
+    this.catalog = catalog;
   }
 
   /** Whether work has run whose accesses are wholly unknown. */
@@ -133,14 +133,14 @@ export class Ledger {
   #linesOf(places: Place[]): { key: string; sites: StackId[] } {
     const byLine = new Map<string, StackId>();
     for (const stack of places.map((place) => this.#stackOf(place))) {
-      if (stack !== NO_STACK) byLine.set(this.#catalog.lineKey(stack), stack);
+      if (stack !== NO_STACK) byLine.set(this.catalog.lineKey(stack), stack);
     }
     return { key: [...byLine.keys()].sort().join('\n'), sites: [...byLine.values()] };
   }
 
   #stackOf(place: Place): StackId {
     if (typeof place === 'number') return place;
-    return this.#catalog.workStack(place.captured?.stack || place.stack, place.forwardStack);
+    return this.catalog.workStack(place.captured?.stack || place.stack, place.forwardStack);
   }
 
   #question(kind: UnseenKind, key: string, fresh: Question): Question {
@@ -156,7 +156,7 @@ export class Ledger {
   #limit(kind: UnseenKind, count: number): Limit {
     let limit = this.#limits.get(kind);
     if (limit === undefined) {
-      this.#limits.set(kind, (limit = { count: 0, sites: new SiteRanking(this.#catalog), messages: new Set() }));
+      this.#limits.set(kind, (limit = { count: 0, sites: new SiteRanking(this.catalog), messages: new Set() }));
     }
     limit.count += count;
     return limit;

@@ -56,6 +56,13 @@ const isLibraryWord = ({ weight, call }: PlacedAccess): boolean => weight === DO
 const isInsideOneOperator = (a: Call, b: Call): boolean =>
   isBuiltInOperator(a) && a.operator === b.operator && a.stack === b.stack && ![a, b].some(isTorchKernel);
 
+const mayBeXlas = (call: Call): boolean =>
+  !isBuiltInOperator(call) && !call.name.startsWith('cupy') && (call.kind !== 'kernel' || !isHandWritten(call));
+
+/** XLA lays all of a computation's temporaries out in one block, and overlaps work on different parts of it. */
+const isInsideOneComputation = ({ catalog }: Ledger, { block, call: a }: PlacedAccess, { call: b }: PlacedAccess) =>
+  catalog.pool(block.pool)?.allocator === 'bfc' && a.stack === b.stack && [a, b].every(mayBeXlas);
+
 /** Enters a race that may be. */
 export function leaveOpen(ledger: Ledger, earlier: PlacedAccess, later: PlacedAccess): void {
   const mayBeEnd = earlier.weight === MAYBE_AN_END || later.weight === MAYBE_AN_END;
@@ -64,6 +71,7 @@ export function leaveOpen(ledger: Ledger, earlier: PlacedAccess, later: PlacedAc
   if (unfollowed) ledger.setAside('not-followed', unfollowed.call);
   else if (word) ledger.setAside('library-word', word.call);
   else if (isInsideOneOperator(earlier.call, later.call)) ledger.setAside('operator-streams', later.call);
+  else if (isInsideOneComputation(ledger, earlier, later)) ledger.setAside('computation-streams', later.call);
   else {
     const question = ledger.ask(mayBeEnd ? 'end-pointer' : 'unknown-extents', earlier.call, later.call);
     question.deepSettles ||= [earlier, later].every(({ proven, call }) => proven || isWatchable(call));

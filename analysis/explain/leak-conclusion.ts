@@ -26,9 +26,8 @@ export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, h
       (buffer) =>
         `${buffer.name} replaces its block with a larger one, by ${formatBytes(buffer.bytesPerStep)} a step. A key-value cache does that by design; otherwise preallocate it or collect the pieces on the host.`,
     );
-  const pool = [...history.pools.values()].some(({ allocator }) => allocator === 'pytorch')
-    ? "PyTorch's allocator"
-    : 'the pool';
+  const isTorch = [...history.pools.values()].some(({ allocator }) => allocator === 'pytorch');
+  const pool = isTorch ? "PyTorch's allocator" : 'the pool';
   const [first] = leaks;
   if (!first) {
     const [slow] = negligible;
@@ -71,7 +70,7 @@ export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, h
   const freeing =
     history.pools.size === 0
       ? 'Free it in the step that allocates it.'
-      : 'Drop it, or keep `.item()` or `.detach().cpu()` instead.';
+      : `Drop it, or keep ${isTorch ? '`.item()` or `.detach().cpu()`' : 'a copy on the host'} instead.`;
   return {
     verdict: `${first.name} leaks ${rate} over ${over(first.steps)}.${others}`,
     advice: [

@@ -1,4 +1,5 @@
 // Who owns the peak.
+import { AUTOTUNING } from '../blame.ts';
 import { whyNotReplayable } from '../allocator/what-if.ts';
 import type { Peak } from '../records.ts';
 import { sumOf } from '../sum.ts';
@@ -89,6 +90,9 @@ function roleAdvice(role: Role, bytes: number, owners: Owner[]): string | [] {
   }
   const owner = owners.find((one) => one.role === 'other' && one.name !== WORKSPACES);
   if (!owner) return [];
+  if (owner.name === AUTOTUNING) {
+    return `XLA's autotuner holds ${formatBytes(owner.bytes)}, only while it compiles. A filled \`jax_compilation_cache_dir\` spares later runs that.`;
+  }
   return isAnonymous(owner)
     ? 'Hold less at once: use a smaller batch, or free large arrays sooner. A recording with stacks would name the lines.'
     : `${owner.name} holds ${formatBytes(owner.bytes)}: free it sooner, make it smaller or keep it on the host.`;

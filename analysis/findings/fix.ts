@@ -5,6 +5,7 @@ import type { Line } from '../edits/edit.ts';
 import { type Frame, HOST } from '../events.ts';
 import type { Block, Finding, FindingSide } from '../records.ts';
 import { isCubecls, syncInCubecl, withRmmAdvice } from './pool-fixes.ts';
+import { type Engine, engineOf, reasonOf } from './engine-fix.ts';
 import { placeWait, streamSwitchOf } from './placement.ts';
 import type { Report } from './report.ts';
 import {
@@ -73,7 +74,10 @@ const TORCH_WITH_CUPY: Dialect = { ...TORCH, streamWait: TORCH.hostWait, calls: 
 function dialectOf(catalog: Catalog, { earlier, later }: Report, held: Block | undefined): Dialect {
   const sides = [earlier, later];
   if (!sides.some(({ stack }) => catalog.site(stack)?.language === 'python')) return CUDA;
-  const hasOperator = sides.some(({ kernel }) => kernel !== null);
+  // TensorFlow's ops have no namespace.
+  const hasOperator = sides.some(
+    ({ kernel, operation }) => kernel !== null && (operation.includes('::') || !catalog.uses('bfc')),
+  );
   const isCupys = ({ kernel, operation }: FindingSide): boolean => (kernel ?? operation).startsWith('cupy');
   if (!catalog.uses('cupy')) {
     if (hasOperator || catalog.uses('pytorch')) return TORCH;
@@ -233,9 +237,31 @@ function waitForCollective(catalog: Catalog, { earlier, later }: Report): Propos
   };
 }
 
+/** One side ran on a stream of the framework's, which only the host can make wait, or wait for. */
+function waitBesideEngine(catalog: Catalog, report: Report, engine: Engine): Proposal | undefined {
+  const { earlier, later } = report;
+  const borrower = catalog.uses('cupy') ? CUPY : catalog.uses('pytorch') ? TORCH : CUDA;
+  const [first, second] = [earlier, later].map((side) => streamOf(catalog, borrower, side));
+  if (first !== undefined && second !== undefined) return undefined;
+  const byHost = { ...borrower, streamWait: borrower.hostWait, aside: reasonOf(engine, report) };
+  const named = first === undefined ? undefined : waitFor(catalog, byHost, report);
+  if (named?.edit) return named;
+  const site = statementFrom(catalog, later.stack);
+  const before = lineOf(site, `the ${later.operation} that follows`);
+  const work = lineOf(catalog.site(earlier.stack), earlier.operation);
+  const fix =
+    second === undefined
+      ? `${reasonOf(engine, report)} Synchronize the stream of ${work} before ${before}. ${engine.inExtension}`
+      : `Call ${engine.hostWait} before ${before}, whose stream does not wait for the work of ${work}.`;
+  return { fix, edit: null, site, effect: effectAt(catalog, 'host-wait', site) };
+}
+
 /** `held` is the block whose reuse it would be enough to delay. */
 export function proposeFix(catalog: Catalog, report: Report, held: Block | undefined): Proposal {
   if (isCubecls(catalog, report)) return syncInCubecl(catalog, report);
+  const engine = engineOf(catalog, report);
+  const besideEngine = engine && waitBesideEngine(catalog, report, engine);
+  if (besideEngine) return besideEngine;
   const dialect = dialectOf(catalog, report, held);
   const { earlier } = report;
   const stream = catalog.stream(earlier.stream);

@@ -124,6 +124,7 @@ export class Lifetimes {
     this.#unsettled.add(acquisition);
     this.#changeOpaque(acquisition, event.size);
     this.#observer.movedIn(tenant);
+    if (event.preallocation) this.#claim(acquisition, event.size, time);
     return acquisition;
   }
 

@@ -8,6 +8,7 @@ import {
   MAIN,
   PINNED_BASE,
   pointer,
+  POOL,
   read,
   run,
   Scenario,
@@ -52,6 +53,11 @@ const SETS_ASIDE = {
   'operator-streams': (s) => {
     s.alloc(BASE);
     for (const stream of [MAIN, SIDE]) s.at(1).work(stream, [pointer(BASE)], { operator: 'aten::lstm' });
+  },
+  'computation-streams': (s) => {
+    s.emit({ type: 'pool', id: POOL, allocator: 'bfc', name: 'GPU_0_bfc', graphPrivate: false });
+    s.alloc(BASE);
+    for (const stream of [MAIN, SIDE]) s.at(1).work(stream, [pointer(BASE)], { name: 'loop_add_fusion' });
   },
   'unpinned-host': (s) => {
     s.acquire(ELSEWHERE, { registration: 'host-registered', device: HOST });

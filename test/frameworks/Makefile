@@ -1,11 +1,12 @@
 # Builds BUILD/probe.so: the frameworks' hooks over a mock recorder, linked as the agent is.
 AGENT := ../../collector/agent
 HOOKS := $(shell find $(addprefix $(AGENT)/src/frameworks/,python cupy torch) -name '*.cpp') $(AGENT)/src/frameworks/frameworks.cpp
-SOURCES := $(notdir $(HOOKS)) probe.cpp
+SOURCES := $(notdir $(HOOKS)) probe.cpp symbol_table.cpp
 # These need a device.
 SOURCES := $(filter-out device_allocator.cpp pinned_allocator.cpp,$(SOURCES))
 OBJECTS := $(SOURCES:%.cpp=$(BUILD)/%.o)
 VPATH := $(sort $(dir $(HOOKS)))
+vpath symbol_table.cpp $(AGENT)/src/core
 
 all: $(BUILD)/probe.so $(BUILD)/libtorch_cuda.so
 

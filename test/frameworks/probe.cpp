@@ -8,6 +8,7 @@
 
 #include "core/backend.h"
 #include "core/recorder.h"
+#include "frameworks/class_pools.h"
 #include "frameworks/python/foreign.h"
 #include "frameworks/python/heap/search.h"
 #include "frameworks/torch/holders/holders.h"
@@ -122,6 +123,9 @@ std::vector<uintptr_t> nativeCallers() {
 bool backend::isCapturing() { return false; }
 void torch::hookDeviceAllocator() {}
 void torch::hookPinnedAllocator() {}
+void hookNewLibraries() {}
+StringId runningOpName() { return 0; }
+StackId runningOpStack() { return kNoStack; }
 
 }  // namespace memlane
 

@@ -1,3 +1,4 @@
+import { isNvidias } from '../../evidence/kernel-origin.ts';
 import { accessSide, bytesOf, lifetimeSide, MESSAGES, strayingSide } from '../../findings/report.ts';
 import { requestedBytes } from '../../memory/padding.ts';
 import { formatBytes } from '../../units.ts';
@@ -6,6 +7,8 @@ import type { Rule, RuleContext } from '../rule.ts';
 
 /** A vector store may round an array's end up to this. */
 const VECTOR_BYTES = 16;
+/** CUDA aligns every allocation to this, and NVIDIA's libraries count on that for their workspaces. */
+const ALIGNMENT_BYTES = 256;
 
 const FIX = "Size the block for the launch's grid, or mask the accesses past its end.";
 
@@ -36,7 +39,8 @@ export function outOfBounds({ report }: RuleContext): Rule {
     accessed({ access }) {
       const { block, watch, to } = access;
       if (watch === undefined || watch === 'unfollowed' || !writes(access)) return;
-      const end = Math.ceil(requestedBytes(block) / VECTOR_BYTES) * VECTOR_BYTES;
+      const unit = isNvidias(access.call) ? ALIGNMENT_BYTES : VECTOR_BYTES;
+      const end = Math.ceil(requestedBytes(block) / unit) * unit;
       if (to <= end || access.call === lastOverrun) return;
       report({
         kind: 'out-of-bounds',

@@ -1,4 +1,4 @@
-import { isLibraryFrame } from '../../blame.ts';
+import { AUTOTUNING, isLibraryFrame } from '../../blame.ts';
 import { HOST } from '../../events.ts';
 import { isBuiltInOperator, isHandWritten } from '../../evidence/kernel-origin.ts';
 import { accessSide, bytesOf, lifetimeSide, MESSAGES } from '../../findings/report.ts';
@@ -71,6 +71,7 @@ export function uninitialisedRead(context: RuleContext): Rule {
     // A framework reads its own empty buffers on purpose, as when it warms a graph up.
     const [allocator] = catalog.frames(block.allocStack);
     if (allocator?.language === 'python' && isLibraryFrame(allocator)) return;
+    if (call.operator === AUTOTUNING) return;
     const origin = { ...intersection(gap, access), access };
     ledger.ask('unwritten-bytes', block.allocStack, call);
     if (isBuiltInOperator(call)) carried = origin;

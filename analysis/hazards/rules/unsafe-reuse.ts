@@ -1,5 +1,5 @@
 import { FIRM, type Outcome, outcomeOf } from '../../evidence/weight.ts';
-import { HOST } from '../../events.ts';
+import { HOST, type PoolEvent } from '../../events.ts';
 import { accessSide, bytesOf, lifetimeSide } from '../../findings/report.ts';
 import type { Tenant } from '../../memory/address-space.ts';
 import { type Clock, precedes } from '../../ordering/clock.ts';
@@ -10,6 +10,10 @@ import type { Leftover } from '../leftover-index.ts';
 import { better, mayConflict, overlaps, type Span, type PlacedAccess } from '../placed-access.ts';
 
 const NONE: readonly Leftover[] = [];
+
+/** RMM's pinned pool, and XLA's for `pinned_host` arrays. Their users wait before the host touches a block. */
+const isReusedInStreamOrder = (pool: PoolEvent | undefined): boolean =>
+  pool?.allocator === 'rmm' || pool?.name === 'xla_gpu_host_bfc';
 
 function allPrecede(leftovers: Leftover[], clock: Readonly<Clock>): boolean {
   for (const leftover of leftovers) if (!precedes(leftover, clock)) return false;
@@ -87,8 +91,7 @@ export function unsafeReuse({ catalog, shadow, host, report }: RuleContext): Rul
     allocated(tenant) {
       const { block } = tenant;
       if (block.device !== HOST || block.pool === null) return;
-      // RMM's pinned pool hands out blocks in a stream's order, and its users wait before the host touches one.
-      if (catalog.pool(block.pool)?.allocator === 'rmm') return;
+      if (isReusedInStreamOrder(catalog.pool(block.pool))) return;
       check(tenant, { from: 0, to: block.size, mode: 'write' }, host);
     },
 

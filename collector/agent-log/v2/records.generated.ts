@@ -273,6 +273,7 @@ export function readAcquire(fields: Fields, ids: Declarations): Events.AcquireEv
   const opaqueOwner = ids.string();
   const preexisting = (flags & 1) !== 0;
   const borrowed = (flags & 2) !== 0;
+  const preallocation = (flags & 4) !== 0;
   const physical = fields.atEnd ? null : fields.integer();
   const result: Events.AcquireEvent = {
     type: 'acquire',
@@ -288,6 +289,7 @@ export function readAcquire(fields: Fields, ids: Declarations): Events.AcquireEv
   if (opaqueOwner) result.opaqueOwner = opaqueOwner;
   if (preexisting) result.preexisting = preexisting;
   if (borrowed) result.borrowed = borrowed;
+  if (preallocation) result.preallocation = preallocation;
   if (physical) result.physical = physical;
   return result;
 }

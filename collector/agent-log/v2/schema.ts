@@ -245,6 +245,7 @@ export const RECORDS: Record<string, RecordLayout> = {
       opaqueOwner: { type: 'string', optional: true },
       preexisting: OPTIONAL_FLAG,
       borrowed: OPTIONAL_FLAG,
+      preallocation: OPTIONAL_FLAG,
       physical: TRAILING_ID,
     },
   },

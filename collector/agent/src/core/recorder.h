@@ -184,6 +184,14 @@ struct UsedParts {
 namespace frameworks {
 // Once, from inside the driver's initialisation, after the log has opened. The driver may not be called.
 void initialise();
+// Whenever a stream has been created, which a framework does before it uses its pool.
+void onStreamCreated();
+// The pool for which this thread is acquiring memory, of those whose hooks show no segments; else 0.
+PoolId growingPool(int device);
+// Whether this thread's stream-ordered allocation only fills the driver's pool.
+bool isPreallocation(uint64_t size, StreamId stream);
+// Whether the pool of the library at `path` is hooked, and none of these return addresses lies in that pool's code.
+bool bypassesPool(std::string_view path, const std::vector<uintptr_t>& callers);
 // The calling thread's Python stack, or kNoStack.
 StackId pythonStack();
 // The same in two steps. The first suits a signal handler, and returns how many bytes it has filled.

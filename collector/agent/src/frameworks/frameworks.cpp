@@ -1,6 +1,7 @@
 // What the recorder asks of the frameworks, and the moment at which PyTorch is hooked.
 #include "core/recorder.h"
 #include "core/shared_state.h"
+#include "frameworks/class_pools.h"
 #include "frameworks/cupy/cupy_arrays.h"
 #include "frameworks/python/stack.h"
 #include "frameworks/torch/kernels/accesses.h"
@@ -18,15 +19,22 @@ namespace memlane {
 // Its low byte, which names PyTorch's families of kernels, is zero.
 constexpr uint32_t kCupyArrays = 1u << 31;
 
+// For a framework's own thread, which runs no Python.
+static StackId workerStack() {
+  const StackId backwardCall = torch::backwardCallStack();
+  return backwardCall != kNoStack ? backwardCall : runningOpStack();
+}
+
 void frameworks::initialise() {
   python::findInterpreter();
   // Memory can be pinned before PyTorch initialises its devices.
   torch::hookPinnedAllocator();
+  hookNewLibraries();
 }
 
 StackId frameworks::pythonStack() {
   const StackId own = python::position().stack;
-  return own != kNoStack ? own : torch::backwardCallStack();
+  return own != kNoStack ? own : workerStack();
 }
 
 size_t frameworks::copyPythonStack(char* copy, size_t room) { return python::copyStack(copy, room); }
@@ -49,7 +57,8 @@ void frameworks::findUsedParts(const Work& work, UsedParts& parts) { torch::find
 
 [[gnu::hot]] void frameworks::annotate(Work& work) {
   const python::Position position = python::position();
-  if (!work.stack) work.stack = position.stack ? position.stack : torch::backwardCallStack();
+  if (!work.stack) work.stack = position.stack ? position.stack : workerStack();
+  if (!work.operatorName) work.operatorName = runningOpName();
   torch::Calls& calls = threadState<torch::Calls>();
   const bool builtIn = !work.operatorName && torch::joinsScopes() && torch::nameWork(work, position.instruction, calls);
   if (work.kernel && work.kernel->convention == kCupyArrays && !builtIn) python::refineCupyArrays(work);

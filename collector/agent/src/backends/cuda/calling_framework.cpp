@@ -41,42 +41,43 @@ bool isUnpooled(const Owner& owner) {
   return value && contains(" " + std::string(owner.unpooledValues) + " ", " " + std::string(value) + " ");
 }
 
-// Null for any other module.
-const Owner* callingOwner() {
-  const std::string caller = callingModule();
-  for (const Owner& owner : kOwners) {
-    if (contains(caller, owner.module)) return &owner;
-  }
-  return nullptr;
-}
-
-}  // namespace
-
-std::string callingModule() {
-  for (uintptr_t address : nativeCallers()) {
+std::string firstModuleOf(const std::vector<uintptr_t>& callers) {
+  for (uintptr_t address : callers) {
     Module module = moduleHolding(address);
     if (!isBeneathProgram(module) && !contains(module.path, "/libcudart")) return module.path;
   }
   return "";
 }
 
+// Null for any other module.
+const Owner* ownerOf(std::string_view module) {
+  for (const Owner& owner : kOwners) {
+    if (contains(module, owner.module)) return &owner;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::string callingModule() { return firstModuleOf(nativeCallers()); }
+
 bool callerIsNccl() { return contains(callingModule(), "/libnccl"); }
 
 bool callerRevalidatesGraphs() {
-  const Owner* owner = callingOwner();
+  const Owner* owner = ownerOf(callingModule());
   return owner && owner->revalidatesGraphs;
 }
 
 std::string_view opaqueOwnerOf(Registration registration) {
   if (registration == Registration::StreamOrdered || registration == Registration::Ipc) return {};
-  const Owner* owner = callingOwner();
-  if (!owner) return {};
+  const std::vector<uintptr_t> callers = nativeCallers();
+  const std::string module = firstModuleOf(callers);
+  const Owner* owner = ownerOf(module);
+  if (!owner || frameworks::bypassesPool(module, callers)) return {};
   bool onHost = registration == Registration::HostAllocated || registration == Registration::HostRegistered;
   std::string_view name = onHost ? owner->ofHostMemory : owner->ofDeviceMemory;
-  if (!isUnpooled(*owner)) return name;
-  // No setting opens up these staging buffers, which only the framework's own transfers use.
-  if (onHost && !name.empty()) note(NoteKind::NotChecked, "Reuse inside " + std::string(name) + " was not checked.");
-  return {};
+  // No setting opens up a pinned pool.
+  return onHost || !isUnpooled(*owner) ? name : "";
 }
 
 }  // namespace memlane

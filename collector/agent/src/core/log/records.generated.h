@@ -185,11 +185,12 @@ template <class Group>
   record.write();
 }
 
-[[gnu::always_inline]] inline void acquire(Address address, uint64_t size, int device, Registration registration, StringId call, StreamId stream, StackId stack, StringId opaqueOwner, bool preexisting, bool borrowed, uint32_t physical) {
+[[gnu::always_inline]] inline void acquire(Address address, uint64_t size, int device, Registration registration, StringId call, StreamId stream, StackId stack, StringId opaqueOwner, bool preexisting, bool borrowed, bool preallocation, uint32_t physical) {
   Record record(11);
   record.now();
   record.number(bitsOf(preexisting) << 0 |
-                bitsOf(borrowed) << 1);
+                bitsOf(borrowed) << 1 |
+                bitsOf(preallocation) << 2);
   record.address(address);
   record.number(size);
   record.device(device);

@@ -1,5 +1,6 @@
 #include "core/stacks/modules.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <climits>
@@ -39,6 +40,44 @@ std::vector<std::string> loadedModulePaths() {
     return false;
   });
   return paths;
+}
+
+std::vector<Module> modulesNamed(std::string_view part) {
+  std::vector<Module> modules;
+  forEachModule([&](const dl_phdr_info& info) {
+    if (contains(info.dlpi_name, part)) modules.push_back({info.dlpi_name, info.dlpi_addr});
+    return false;
+  });
+  return modules;
+}
+
+uint64_t moduleLoads() {
+  uint64_t loads = 0;
+  forEachModule([&](const dl_phdr_info& info) {
+    loads = info.dlpi_adds;
+    return true;
+  });
+  return loads;
+}
+
+bool overwritePointer(void** slot, void* value) {
+  const auto pageSize = static_cast<uintptr_t>(getpagesize());
+  const uintptr_t address = reinterpret_cast<uintptr_t>(slot), page = address & -pageSize;
+  bool isData = false, isSealed = false;
+  forEachModule([&](const dl_phdr_info& info) {
+    for (int i = 0; i < info.dlpi_phnum; i++) {
+      const auto& part = info.dlpi_phdr[i];
+      const uintptr_t start = info.dlpi_addr + part.p_vaddr, end = start + part.p_memsz;
+      isData |= part.p_type == PT_LOAD && part.p_flags & PF_W && start <= address && address < end;
+      // The loader rounds both ends down.
+      isSealed |= part.p_type == PT_GNU_RELRO && (start & -pageSize) <= page && page < (end & -pageSize);
+    }
+    return isData;
+  });
+  if (!isData || (isSealed && mprotect(reinterpret_cast<void*>(page), pageSize, PROT_READ | PROT_WRITE))) return false;
+  __atomic_store_n(slot, value, __ATOMIC_RELEASE);
+  if (isSealed) mprotect(reinterpret_cast<void*>(page), pageSize, PROT_READ);
+  return true;
 }
 
 bool isBeneathProgram(const Module& module) {

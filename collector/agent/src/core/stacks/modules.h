@@ -25,6 +25,13 @@ void forEachModule(Callback callback) {
 
 Module moduleHolding(uintptr_t address);
 std::vector<std::string> loadedModulePaths();
+// Those whose path contains `part`.
+std::vector<Module> modulesNamed(std::string_view part);
+// Rises whenever a module is loaded.
+uint64_t moduleLoads();
+
+// Stores a pointer among a module's data, even where the loader has made that read-only. One thread at a time.
+bool overwritePointer(void** slot, void* value);
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 

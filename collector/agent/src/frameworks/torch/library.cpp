@@ -42,21 +42,6 @@ int readVersion() {
 
 }  // namespace
 
-void* findExport(const char* library, const char* symbol) {
-  // Python loads PyTorch with RTLD_LOCAL, out of reach of RTLD_DEFAULT and RTLD_NEXT.
-  void* handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
-  void* found = handle ? dlsym(handle, symbol) : nullptr;
-  if (!found) dlerror();
-  return found;
-}
-
-void* findOriginal(const char* library, const char* symbol, const void* caller) {
-  if (void* next = dlsym(RTLD_NEXT, symbol)) return next;
-  if (void* usual = findExport(library, symbol)) return usual;
-  Dl_info calling;
-  return dladdr(caller, &calling) ? findExport(calling.dli_fname, symbol) : nullptr;
-}
-
 int version() {
   static const int found = readVersion();
   return found;

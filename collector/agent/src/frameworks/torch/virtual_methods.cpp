@@ -1,12 +1,10 @@
 #include "frameworks/torch/virtual_methods.h"
 
 #include <dlfcn.h>
-#include <elf.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstring>
 
+#include "core/symbol_table.h"
 #include "frameworks/python/foreign.h"
 #include "frameworks/torch/abi.h"
 
@@ -17,30 +15,6 @@ using abi::kTablePrefix;
 
 // More than any allocator has. What is copied from beyond a table's end is the library's other relocated data.
 constexpr size_t kMaxSlots = 128;
-constexpr size_t kMaxSectionBytes = 64 << 20;
-
-template <typename Item>
-std::vector<Item> readItems(std::FILE* file, uint64_t offset, uint64_t bytes) {
-  std::vector<Item> items(bytes <= kMaxSectionBytes ? bytes / sizeof(Item) : 0);
-  const bool read = std::fseek(file, static_cast<long>(offset), SEEK_SET) == 0 &&
-                    std::fread(items.data(), sizeof(Item), items.size(), file) == items.size();
-  return read ? items : std::vector<Item>();
-}
-
-template <typename Callback>
-void forEachSymbol(std::FILE* file, Callback callback) {
-  const auto header = readItems<Elf64_Ehdr>(file, 0, sizeof(Elf64_Ehdr));
-  if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0) return;
-  const auto sections = readItems<Elf64_Shdr>(file, header[0].e_shoff, header[0].e_shnum * sizeof(Elf64_Shdr));
-  for (const Elf64_Shdr& section : sections) {
-    if (section.sh_type != SHT_SYMTAB || section.sh_link >= sections.size()) continue;
-    auto names = readItems<char>(file, sections[section.sh_link].sh_offset, sections[section.sh_link].sh_size);
-    names.push_back('\0');
-    for (const Elf64_Sym& symbol : readItems<Elf64_Sym>(file, section.sh_offset, section.sh_size)) {
-      if (symbol.st_name < names.size()) callback(std::string_view(&names[symbol.st_name]), symbol.st_value);
-    }
-  }
-}
 
 }  // namespace
 
@@ -56,18 +30,17 @@ VirtualMethods::VirtualMethods(void* object)
 
 void VirtualMethods::readNames() {
   Dl_info library;
-  std::FILE* file = dladdr(slots_[0], &library) ? std::fopen(library.dli_fname, "rbe") : nullptr;
-  if (!file) return;
+  if (!dladdr(slots_[0], &library)) return;
   std::string_view type = typeNameOf(object_);
   type.remove_suffix(type.empty() ? 0 : 1);
   const std::string prefix = "_Z" + std::string(type);
   names_.resize(kMaxSlots);
-  forEachSymbol(file, [&](std::string_view name, uint64_t offset) {
-    if (name.substr(0, prefix.size()) != prefix) return;
-    const size_t slot = std::find(slots_, slots_ + kMaxSlots, static_cast<char*>(library.dli_fbase) + offset) - slots_;
-    if (slot < kMaxSlots) names_[slot] = name.substr(prefix.size());
+  forEachSymbol(library.dli_fname, prefix, [&](const Symbol& symbol) {
+    if (symbol.name.substr(0, prefix.size()) != prefix) return;
+    void* method = static_cast<char*>(library.dli_fbase) + symbol.offset;
+    const size_t slot = std::find(slots_, slots_ + kMaxSlots, method) - slots_;
+    if (slot < kMaxSlots) names_[slot] = symbol.name.substr(prefix.size());
   });
-  std::fclose(file);
 }
 
 int VirtualMethods::find(std::string_view method) const {

@@ -61,10 +61,14 @@ void acquireNow(const Call& call, DriverMemory memory, StreamId stream = kNoStre
   const std::string_view owner = opaqueOwnerOf(memory.registration);
   const ContextId context = contextOf(call.context).owner();
   const std::string_view library = physical.borrowed ? "" : libraryOf(memory);
-  const Acquisition acquisition{memory, call.name, context, stream, owner, physical.id, physical.borrowed, library};
+  Acquisition acquisition{memory, call.name, context, stream, owner, physical.id, physical.borrowed, library};
+  acquisition.preallocation = stream && frameworks::isPreallocation(memory.size, stream);
+  const PoolId pool = frameworks::growingPool(memory.device);
   {
     Lock lock;
     acquire(acquisition);
+    // At once, or the whole of it would count as allocated until its first block.
+    if (pool) claimDriverMemory(memory.address, memory.size, pool, stream);
   }
   if (memory.device == kHost) host::onPinned(memory);
   readCard(memory.device, CardOccasion::Growth);

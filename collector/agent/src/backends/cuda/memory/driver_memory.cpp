@@ -45,7 +45,7 @@ void write(const Acquisition& memory, bool preexisting) {
   StreamId stream = isRecording() && !preexisting ? memory.stream : kNoStream;
   if (stream) beforeQueueing();
   records::acquire(memory.address, memory.size, memory.device, memory.registration, call, stream, memory.stack, owner,
-                   preexisting, memory.borrowed, memory.physical);
+                   preexisting, memory.borrowed, memory.preallocation, memory.physical);
 }
 
 void write(const Acquisition& memory, const Share& share) {

@@ -19,6 +19,7 @@ struct Acquisition : DriverMemory {
   bool borrowed = false;
   // As libraryOf gives it.
   std::string_view library = {};
+  bool preallocation = false;
 };
 
 struct Share {

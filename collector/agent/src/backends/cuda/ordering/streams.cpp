@@ -126,6 +126,7 @@ void forgetStreamsOf(ContextId context) {
 void onStreamCreated(CUcontext context, CUstream handle, unsigned flags) {
   ContextInfo owner = contextOf(context);
   StackId creation = callerStack();
+  frameworks::onStreamCreated();
   Lock lock;
   generation++;
   processState<Registry>().streams[handle] = {{kNoStream, owner}, flavorOf(flags, owner), creation};
