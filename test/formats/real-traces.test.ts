@@ -26,6 +26,32 @@ describe("traces with PyTorch's own counters", () => {
   });
 });
 
+describe('profiles that TensorFlow and MXNet wrote', () => {
+  it("gives the peak that TensorFlow's get_memory_info gave, and names its ops", async () => {
+    const file = fixture('tensorflow/tensorflow_cpu.xplane.pb.gz');
+    expect((await summarise([file])).hostMemory).toMatchObject([{ allocations: 265, peakAllocatedBytes: 5_767_936 }]);
+    expect((await read(file)).all('alloc').map(({ label }) => label)).toContain('layer1/matmul');
+  });
+
+  // Three weights of 1000 rows and one batch of 500, each row of 1000 floats.
+  it.each([
+    ['cpu-1.9.1', 'hostMemory'],
+    ['gpu-2.0', 'devices'],
+  ])("gives the peak of the arrays in MXNet's %s", async (name, where) => {
+    const summary = await summarise([fixture(`mxnet/${name}.json.gz`)]);
+    expect(summary[where]).toMatchObject([{ allocations: 8, peakRequestedBytes: 14_000_000 }]);
+  });
+
+  it("lists what was live in MXNet's pool", async () => {
+    const { all, notes } = await read(fixture('mxnet/gpu_memory_profile-pid_24918.csv'));
+    expect(all('alloc').map(({ requestedSize, size }) => [requestedSize, size])).toEqual([
+      [4000, 4096],
+      ...Array(3).fill([4_000_000, 4 << 20]),
+    ]);
+    expect(notes).toContain('288 MiB more on device 0');
+  });
+});
+
 // The figures are those of SOURCES.md beside the files, found there by independent readers.
 describeNeeding('shared', 'public traces', () => {
   const sample = (name: string) => path.join(SHARED, 'traces/public', name);

@@ -31,6 +31,7 @@ const WAIT_FOR_DEFAULT = 'torch.cuda.current_stream().wait_stream(torch.cuda.def
 const CURES = {
   'cleanup_in_flight.cu': 'cudaStreamSynchronize(compute);',
   'cupy_pool.py': 'owner.wait_event(side.record())',
+  'jax_lends_to_side_stream.py': 'metrics.synchronize()',
   'per_thread_streams.cu': 'cudaStreamSynchronize(cudaStreamPerThread);',
   'pinned_pool_reuse.cu': 'cudaStreamSynchronize(s);',
   'torch_collective_unawaited.py': 'work.wait()',
