@@ -741,7 +741,7 @@ export interface SanitizerEvent {
   /** For an access out of bounds, the allocation that lies nearest. */
   nearest?: { address: Address; size: number };
   /** From a source that knows more than its kind's usual words say. */
-  words?: { message: string; roles: [string, string]; fix: string };
+  words?: { message: string; roles?: [string, string]; fix: string };
   earlier: { operation: string; stack: StackId };
   later: { operation: string; stack: StackId };
 }

@@ -6,6 +6,7 @@ import { clipName, StackTable } from '../../tables/stack-table.ts';
 import { processInfo } from '../process-info.ts';
 import type { Writer } from '../syntax/writers.ts';
 import { badAccess } from './bad-access.ts';
+import { nvfuserWords } from './nvfuser.ts';
 
 export type Level = 'error' | 'warning' | 'info';
 
@@ -48,6 +49,12 @@ export function levelOf(text: string): Level {
 
 export function hostFrame(name: string, path: string, line: number | null, module: string): Frame {
   return { file: path || module, line, function: name, language: /\.py$/.test(path) ? 'python' : 'native' };
+}
+
+/** Python's frames follow the native ones, and would be hidden behind the interpreter's, which have no names. */
+function withoutInterpreter(frames: Frame[]): Frame[] {
+  const hasPython = frames.some(({ language }) => language === 'python');
+  return hasPython ? frames.filter((frame) => !frame.function.startsWith('0x')) : frames;
 }
 
 /** A function's name without its scopes, template arguments and parameters. */
@@ -174,13 +181,14 @@ export class Reports {
       size: null,
       earlier: this.deviceAccess(race.first, race.hostFrames),
       later: this.deviceAccess(race.second, race.hostFrames),
+      words: nvfuserWords(race.first.frames, race.hostFrames),
     };
   }
 
   private deviceAccess({ direction, frames }: DeviceAccess, hostFrames: Frame[]): SanitizerEvent['later'] {
     return {
       operation: clipName(`${direction.toLowerCase()} in ${shortName(frames[0]?.function ?? '') || 'a kernel'}`),
-      stack: this.stacks.stackId([...frames, ...hostFrames]),
+      stack: this.stacks.stackId([...frames, ...withoutInterpreter(hostFrames)]),
     };
   }
 
