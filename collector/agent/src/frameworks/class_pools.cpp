@@ -9,6 +9,7 @@
 
 #include "core/shared_state.h"
 #include "frameworks/mxnet/storage.h"
+#include "frameworks/rmm/pools.h"
 #include "frameworks/tensorflow/running_op.h"
 #include "frameworks/xla/autotuning.h"
 #include "frameworks/xla/bfc_pool.h"
@@ -97,6 +98,7 @@ PoolId frameworks::growingPool(int device) {
 bool frameworks::isPreallocation(uint64_t size, StreamId stream) { return xla::isPreallocation(size, stream); }
 
 bool frameworks::bypassesPool(std::string_view path, const std::vector<uintptr_t>& callers) {
+  if (rmm::showsBlocks(path)) return true;
   const std::string_view module = hookedModule(path);
   for (const xla::LibraryIndex index : {xla::kJax, xla::kTensorFlow}) {
     if (module == xla::kLibraries[index].module)
