@@ -50,6 +50,8 @@ export interface PeakExplanation extends Conclusion {
   unattributedBytes: number;
   roles: { role: Role; bytes: number }[];
   scopes: Scope[];
+  /** Its largest owners are those of a failed request. */
+  repeatsFailure: boolean;
 }
 
 /** The parts do not overlap. Null is a figure that the source lacks. */

@@ -181,7 +181,10 @@ export class CallSites {
     const { role, frames } = origins[0]!;
     const { name, site } = this.shown(origins[0]!);
     const stackIds = new Set(origins.map(({ stackId }) => stackId && this.history.idBase + stackId));
-    const pass = site && origins.every((origin) => isAutogradNode(origin.frames[0])) ? ' (backward pass)' : '';
+    const pass =
+      site && isAutogradNode(frames[0]) && origins.every((origin) => origin.role === 'backward')
+        ? ' (backward pass)'
+        : '';
     return { name: name + pass, site, role, stack: frames, stackIds: [...stackIds] };
   }
 }

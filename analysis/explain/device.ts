@@ -10,7 +10,7 @@ import { explainHole } from './holes.ts';
 import { explainGrowth } from './leaks.ts';
 import { explainOoms, realFailures } from './oom.ts';
 import { explainPeak } from './peak.ts';
-import { repeatedCalls } from './repetition.ts';
+import { type Loop, repeatedCalls } from './repetition.ts';
 import type { SourceLine } from './savings/holding.ts';
 import { explainSavings } from './savings/savings.ts';
 import type { Uses } from './savings/uses.ts';
@@ -38,33 +38,36 @@ export function explainedSites(history: History, uses: Uses | null, ownPackages:
   return sites;
 }
 
-export function explainDevice(facts: DeviceFacts): DeviceAnswers {
+/** `loops` serve the process's pinned memory, whose own blocks do not show the steps. */
+export function explainDevice(facts: DeviceFacts): DeviceAnswers & { loops: Loop[] } {
   const { history, uses, sourceLine, annotations, peak, peakReservedBytes, endTime } = facts;
   const sites = explainedSites(history, uses, facts.ownPackages);
   let replayer: Replayer | null | undefined;
   const model = () => (replayer === undefined ? (replayer = trustedModel(history)) : replayer);
   const failures = realFailures(history);
-  const growth = explainGrowth(sites, annotations);
+  const loops = findLoops(sites, annotations);
+  const growth = explainGrowth(sites, loops);
   const cure = failures.length > 0 ? model()?.cure() : undefined;
   const interruptions = [...failures.map(({ time }) => time), ...(uses?.unseen.includes('cut-short') ? [endTime] : [])];
   const failure = failures[0] && { ...failures[0], fitsWith: (times: Float64Array) => model()?.fitsWith(times) };
-  const loops = uses || failure ? findLoops(sites, annotations).map(({ boundaries }) => boundaries) : [];
-  const rounds = loops.length > 0 || !uses ? loops : repeatedCalls(sites);
+  const rounds = loops.length > 0 || !uses ? loops.map(({ boundaries }) => boundaries) : repeatedCalls(sites);
   const limit = failure && model()?.limit;
-  const largestBatch = limit && loops[0] ? fitBatch(sites, loops[0], failure, limit) : null;
+  const largestBatch = limit && loops[0] ? fitBatch(sites, loops[0].boundaries, failure, limit) : null;
   const reading = chooseReading(facts.cardReadings, failure?.time);
   const card = reading ? explainCard(sites, facts.cardReadings, reading, peakReservedBytes ?? 0) : null;
+  const ooms = explainOoms(sites, failures, {
+    allowedBytes: peakReservedBytes ?? 0,
+    cure,
+    leaks: growth.leaks,
+    largestBatch,
+    card,
+  });
   return {
     ...explainSavings(sites, { uses, sourceLine, peak, failure, interruptions, loops: rounds }),
-    peak: peak && peak.bytes > 0 ? explainPeak(sites, peak, peakReservedBytes) : null,
-    ooms: explainOoms(sites, failures, {
-      allowedBytes: peakReservedBytes ?? 0,
-      cure,
-      leaks: growth.leaks,
-      largestBatch,
-      card,
-    }),
+    peak: peak && peak.bytes > 0 ? explainPeak(sites, peak, peakReservedBytes, ooms) : null,
+    ooms,
     growth,
+    loops,
     hole: explainHole(sites, peakReservedBytes),
     card,
     heldBack: explainHeldBack(

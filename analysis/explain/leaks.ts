@@ -5,7 +5,6 @@ import type { Growth, LeakExplanation, Steps } from './answers.ts';
 import { type CallSites, type Origin } from './call-sites.ts';
 import { concludeGrowth } from './leak-conclusion.ts';
 import { type Loop, median, MIN_STEPS } from './repetition.ts';
-import { type Annotation, findLoops } from './steps.ts';
 
 const LISTED_SITES = 10;
 const EXAMINED_ORIGINS = 500;
@@ -27,8 +26,7 @@ interface Series {
   bytes: Float64Array;
 }
 
-export function explainGrowth(sites: CallSites, annotations: Annotation[]): LeakExplanation {
-  const loops = findLoops(sites, annotations);
+export function explainGrowth(sites: CallSites, loops: Loop[]): LeakExplanation {
   const leaks: Growth[] = [];
   const growingBuffers: Growth[] = [];
   for (const loop of loops) {

@@ -4,7 +4,7 @@ import { whyNotReplayable } from '../allocator/what-if.ts';
 import type { Peak } from '../records.ts';
 import { sumOf } from '../sum.ts';
 import { formatBytes, formatShare } from '../units.ts';
-import type { Owner, PeakExplanation, Role } from './answers.ts';
+import type { OomExplanation, Owner, PeakExplanation, Role } from './answers.ts';
 import { type CallSites, hasHistory, type Usage, WORKSPACES } from './call-sites.ts';
 import { ROLE_NAMES, ROLE_REMEDIES } from './roles.ts';
 import { byScope } from './scopes.ts';
@@ -16,7 +16,12 @@ const LEAST_ADVISED_BYTES = 2 ** 20;
 const WORKSPACE_REMEDY =
   'each thread and stream that multiplies gets one, and `CUBLAS_WORKSPACE_CONFIG=:4096:2` makes it 8 MiB';
 
-export function explainPeak(sites: CallSites, peak: Peak, reservedBytes: number | null): PeakExplanation {
+export function explainPeak(
+  sites: CallSites,
+  peak: Peak,
+  reservedBytes: number | null,
+  ooms: OomExplanation[],
+): PeakExplanation {
   const usage = sites.usageAt(peak.time);
   const all = sites.owners(usage);
   const owners = all.slice(0, LISTED_OWNERS);
@@ -58,8 +63,12 @@ export function explainPeak(sites: CallSites, peak: Peak, reservedBytes: number 
     unattributedBytes,
     roles: byRole(usage),
     scopes: byScope(usage),
+    repeatsFailure: ooms.some((oom) => owners.slice(0, 3).every((owner, rank) => isClose(owner, oom.owners[rank]))),
   };
 }
+
+const isClose = (a: Owner, b: Owner | undefined): boolean =>
+  a.name === b?.name && Math.abs(a.bytes - b.bytes) <= a.bytes / 10;
 
 function describeOwner(owner: Owner, totalBytes: number): string {
   const amount = `${formatBytes(owner.bytes)} (${formatShare(owner.bytes, totalBytes)})`;

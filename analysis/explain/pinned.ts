@@ -5,23 +5,18 @@ import type { PinnedExplanation } from './answers.ts';
 import { CallSites } from './call-sites.ts';
 import type { DeviceFacts } from './device.ts';
 import { explainGrowth } from './leaks.ts';
+import type { Loop } from './repetition.ts';
 
 const LISTED_OWNERS = 10;
 const NOTABLE = 0.2;
 const LEAST_ADVISED_BYTES = 16 * 2 ** 20;
 
-type Facts = Pick<DeviceFacts, 'history' | 'ownPackages' | 'annotations' | 'peakReservedBytes'> & { peak: Peak };
+type Facts = Pick<DeviceFacts, 'history' | 'ownPackages' | 'peakReservedBytes'> & { peak: Peak; loops: Loop[] };
 
-export function explainPinned({
-  history,
-  ownPackages,
-  annotations,
-  peak,
-  peakReservedBytes,
-}: Facts): PinnedExplanation {
+export function explainPinned({ history, ownPackages, loops, peak, peakReservedBytes }: Facts): PinnedExplanation {
   const sites = new CallSites(history, ownPackages);
   const owners = sites.owners(sites.usageAt(peak.time)).slice(0, LISTED_OWNERS);
-  const { leaks } = explainGrowth(sites, annotations);
+  const { leaks } = explainGrowth(sites, loops);
   const { count, allocTime, freeTime, size, requested } = history.blocks;
   let [roundingBytes, outOfPoolBytes] = [0, 0];
   for (let i = 0; i < count && allocTime[i]! <= peak.time; i++) {

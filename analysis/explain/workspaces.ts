@@ -35,7 +35,7 @@ export function guessWorkspaces(sites: CallSites): Set<number> {
   const outlasting = lasting.filter((i) => lastFreed[sites.originOf[i]!]! > i);
   const inLayers = outlasting.filter((i) => isLayerCall(sites.ofBlock(i).frames));
   const forward = alone(inLayers.filter((i) => USUAL_SIZES.includes(size[i]!)));
-  const isBeside = (i: number) => forward.some((other) => sites.originOf[other] === sites.originOf[i]);
+  const isBeside = (i: number) => forward.some((other) => stream[other] === stream[i]);
   const lt = alone(inLayers.filter((i) => size[i] === LT_SIZE && isBeside(i)));
   const isAlike = (i: number) => forward.some((other) => size[other] === size[i]);
   const backward = alone(outlasting.filter((i) => sites.ofBlock(i).role === 'backward' && isAlike(i)));

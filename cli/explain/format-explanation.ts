@@ -5,9 +5,6 @@ import type {
   DeviceExplanation,
   Explanation,
   LeakExplanation,
-  OomExplanation,
-  Owner,
-  PeakExplanation,
   ProcessPinned,
 } from '../../db/queries/insights/insights.ts';
 import { devicesName, deviceTitle, joinSections, paragraph, span } from '../insights/print.ts';
@@ -21,12 +18,6 @@ export interface Detail {
   all?: boolean;
   /** Every section, with longer lists. */
   long?: boolean;
-}
-
-/** After a failure at the peak, its table would repeat the failure's. */
-function repeatsFailure({ owners }: PeakExplanation, ooms: OomExplanation[]): boolean {
-  const isClose = (a: Owner, b: Owner | undefined) => a.name === b?.name && Math.abs(a.bytes - b.bytes) <= a.bytes / 10;
-  return ooms.some((oom) => owners.slice(0, 3).every((owner, rank) => isClose(owner, oom.owners[rank])));
 }
 
 /** A buffer that grows is worth advice only if it comes to something beside the peak. */
@@ -54,7 +45,7 @@ function deviceSections(device: DeviceExplanation, pinned: ProcessPinned | undef
   const growth = withoutNoise(device);
   const [saves, leaking, failed] = [savings.length > 0, growth.leaks.length > 0, ooms.length > 0];
   const hasAnswer = saves || leaking || failed || hole !== null;
-  const showsPeak = peak && !repeatsFailure(peak, ooms) && (long || !failed);
+  const showsPeak = peak && !peak.repeatsFailure && (long || !failed);
   // Advice for any program would bury the advice for this one.
   const peakAdvice = hasAnswer && !long ? [] : (peak?.advice ?? []);
   const showsIdle = savingsSummary.idle.length > 0 && (long || !saves);

@@ -88,19 +88,23 @@ function PeakCard({ peak, action }: { peak: PeakExplanation; action: ReactNode }
     },
   ].filter((part) => part.bytes > 0);
   return (
-    <Card title="Peak" action={action} verdict={peak.verdict} advice={peak.advice}>
+    <Card title="Peak" action={action} verdict={peak.verdict} advice={peak.repeatsFailure ? [] : peak.advice}>
       <Bar parts={parts} scale={Math.max(peak.bytes, peak.reservedBytes ?? 0)} tall />
       <Figures parts={parts} />
-      <Owners
-        heading="Allocated at"
-        owners={peak.owners}
-        totalBytes={peak.bytes}
-        colour={onlyOther ? ROLES.forward.colour : undefined}
-      />
-      {peak.otherBytes > 0 && <p className="muted">Other call sites hold {formatBytes(peak.otherBytes)}.</p>}
+      {!peak.repeatsFailure && (
+        <>
+          <Owners
+            heading="Allocated at"
+            owners={peak.owners}
+            totalBytes={peak.bytes}
+            colour={onlyOther ? ROLES.forward.colour : undefined}
+          />
+          {peak.otherBytes > 0 && <p className="muted">Other call sites hold {formatBytes(peak.otherBytes)}.</p>}
+        </>
+      )}
       {peak.scopes.length > 1 && (
-        <div className="insight-advice">
-          <h3>By module or scope</h3>
+        <div>
+          <p className="muted">By module or scope</p>
           <Figures parts={peak.scopes.slice(0, SCOPES_SHOWN).map((scope) => ({ ...scope, colour: '' }))} />
         </div>
       )}

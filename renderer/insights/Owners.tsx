@@ -1,4 +1,5 @@
 import type { Owner, Role } from '../../db/queries/insights/insights.ts';
+import { Badge } from '../ui/Badge.tsx';
 import { formatBytes, formatCount, formatShare } from '../ui/format.ts';
 import { Bar } from './Bars.tsx';
 import { SiteTable } from './SiteTable.tsx';
@@ -28,6 +29,7 @@ export function Owners({ heading, owners, totalBytes, colour }: OwnersProps) {
     <SiteTable
       heading={heading}
       rows={owners}
+      remark={({ role, site }) => role === 'backward' && site && <Badge>Backward</Badge>}
       columns={[
         { name: 'Size', kind: 'bar', cell: bar },
         { name: 'Held', cell: (owner) => formatBytes(owner.bytes) },

@@ -26,7 +26,7 @@ export function SavingsCard({ device }: { device: DeviceExplanation }) {
   };
   const rows = [...savings, ...summary.idle];
   const remedies = (savings.length > 0 ? savings : summary.idle.slice(0, 1)).flatMap(({ name, remedy }) =>
-    remedy ? `${name}: ${remedy}` : [],
+    remedy === null ? [] : savings.length > 1 ? `${name}: ${remedy}` : remedy,
   );
   const holderOf = ({ kind, holder, module }: Saving) => (kind === 'idle' && module ? `${module}'s graph` : holder);
   return (

@@ -14,12 +14,16 @@ const COLOURS: Record<CardPart['kind'], string> = {
 };
 
 export function WholeCard({ card, totalBytes }: { card: CardExplanation; totalBytes: number | null }) {
-  const parts: Part[] = card.parts.map(({ kind, name, bytes }) => ({ name, bytes, colour: COLOURS[kind] }));
+  const parts: Part[] = card.parts.map(({ kind, name, bytes }) => ({
+    name: name.replace(/^(?!cu[A-Z])[a-z]/, (first) => first.toUpperCase()),
+    bytes,
+    colour: COLOURS[kind],
+  }));
   return (
     <Card title="Whole card" verdict={card.verdict} advice={card.advice}>
       <Bar parts={parts} scale={card.usedBytes} tall />
       <Figures
-        parts={totalBytes ? [...parts, { name: 'free', bytes: totalBytes - card.usedBytes, colour: '' }] : parts}
+        parts={totalBytes ? [...parts, { name: 'Free', bytes: totalBytes - card.usedBytes, colour: '' }] : parts}
       />
     </Card>
   );

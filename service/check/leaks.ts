@@ -2,6 +2,7 @@
 import type { SiteFrame } from '../../analysis/explain/answers.ts';
 import { CallSites } from '../../analysis/explain/call-sites.ts';
 import { explainGrowth } from '../../analysis/explain/leaks.ts';
+import { findLoops } from '../../analysis/explain/steps.ts';
 import { gpus, historyOf } from '../../db/queries/insights/devices.ts';
 import { readAnnotations } from '../../db/queries/insights/read-history.ts';
 import { members } from '../../db/queries/job/roster.ts';
@@ -22,10 +23,8 @@ export interface Leak {
 export function findLeaks(trace: StoredTrace): Leak[] | null {
   let checked = false;
   const all = gpus(trace).flatMap((gpu) => {
-    const { steps, leaks } = explainGrowth(
-      new CallSites(historyOf(trace, gpu), []),
-      readAnnotations(trace, gpu.process),
-    );
+    const sites = new CallSites(historyOf(trace, gpu), []);
+    const { steps, leaks } = explainGrowth(sites, findLoops(sites, readAnnotations(trace, gpu.process)));
     checked ||= steps !== null;
     const process = members(trace).get(gpu.process)!.name;
     return leaks.map(({ name, site, bytesPerStep, bytes, steps }) => ({

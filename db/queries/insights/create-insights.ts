@@ -4,6 +4,7 @@ import { type Question, Replayer, whyNotReplayable } from '../../../analysis/all
 import { explainDevice } from '../../../analysis/explain/device.ts';
 import { diffProfiles } from '../../../analysis/explain/diff.ts';
 import { explainPinned } from '../../../analysis/explain/pinned.ts';
+import type { Loop } from '../../../analysis/explain/repetition.ts';
 import { parseBytes } from '../../../analysis/units.ts';
 import type { Driver } from '../driver.ts';
 import { overview } from '../overview.ts';
@@ -43,11 +44,12 @@ export function parseQuestion({ conf, limit }: WhatIfRequest): Question {
   return { conf: conf?.trim(), limitBytes };
 }
 
-const explain = (trace: StoredTrace, ownPackages: string[]): Explanation => ({
-  devices: gpus(trace).map((device) => {
+function explain(trace: StoredTrace, ownPackages: string[]): Explanation {
+  const loopsOf = new Map<number, Loop[]>();
+  const devices = gpus(trace).map((device) => {
     const { offset, end } = trace.clock(device.process);
     const history = historyOf(trace, device);
-    const answers = explainDevice({
+    const { loops, ...answers } = explainDevice({
       history,
       ownPackages,
       uses: readUses(trace, device, history),
@@ -58,20 +60,22 @@ const explain = (trace: StoredTrace, ownPackages: string[]): Explanation => ({
       peakReservedBytes: device.peaks.reserved?.bytes ?? null,
       endTime: offset + end,
     });
+    if (loops.length > 0) loopsOf.set(device.process, loops);
     return { ...named(trace, device), ...answers };
-  }),
-  pinned: hosts(trace).map((host) => {
+  });
+  const pinned = hosts(trace).map((host) => {
     const { process, processId } = named(trace, host);
     const answer = explainPinned({
       history: historyOf(trace, host),
       ownPackages,
-      annotations: readAnnotations(trace, host.process),
+      loops: loopsOf.get(host.process) ?? [],
       peak: livePeak(host)!,
       peakReservedBytes: host.peaks.reserved?.bytes ?? null,
     });
     return { process, processId, ...answer };
-  }),
-});
+  });
+  return { devices, pinned };
+}
 
 const usualExplanation = perTrace((trace) => explain(trace, []));
 
