@@ -153,6 +153,7 @@ void scanFrameRecord(Fields& in) {
   in.number();  // line
   in.number();  // function
   in.number();  // language
+  if (!in.atEnd()) { in.number(); }  // className
 }
 
 template <class Fields>
