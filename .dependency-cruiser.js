@@ -30,7 +30,7 @@ export default {
         '^renderer/',
         VOCABULARY,
         '^db/queries/remote/',
-        '^db/queries/(finding-markdown|time-axis)',
+        '^db/queries/(finding-markdown|search-text|time-axis)',
         '^analysis/confirmation',
       ],
       VALUES,

@@ -264,7 +264,7 @@ export class Analyser {
       return this.#sink.declare({ ...event, time: this.#tick(event.time) });
     }
     if (event.type === 'stream') this.#ordering.addStream(event);
-    if (event.type === 'range') this.#rangesEnd = Math.max(this.#rangesEnd, event.time);
+    if (event.type === 'range' || event.type === 'activity') this.#rangesEnd = Math.max(this.#rangesEnd, event.time);
     this.#catalog.declare(event);
     this.#sink.declare(event);
   }

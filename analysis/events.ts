@@ -580,6 +580,20 @@ export interface RangeEvent {
   thread: number | null;
 }
 
+/** An operator as a thread ran it, or a kernel or copy as a GPU did. It is only drawn, so it may come in any order. */
+export interface ActivityEvent {
+  type: 'activity';
+  start: Time;
+  time: Time;
+  name: string;
+  /** HOST for an operator. */
+  device: number;
+  /** The source's own number for the thread, or for the GPU's stream. */
+  queue: number;
+  /** When the host called for work that a GPU ran, where the source tells. */
+  queuedAt: Time | null;
+}
+
 export interface WorkEvent extends Work, Watchable {
   type: 'work';
   time: Time;
@@ -775,6 +789,7 @@ export type TraceEvent =
   | TotalsEvent
   | OomEvent
   | RangeEvent
+  | ActivityEvent
   | WorkEvent
   | FootprintEvent
   | EventRecordEvent

@@ -3,6 +3,7 @@
 // Only what preceded the trace has time 0.
 import type {
   Access,
+  ActivityEvent,
   Address,
   CardEvent,
   DeviceEvent,
@@ -303,7 +304,8 @@ export type Declaration =
   | ExitEvent
   | NoteEvent
   | OomEvent
-  | RangeEvent;
+  | RangeEvent
+  | ActivityEvent;
 
 export interface AnalysisResult {
   endTime: Time;

@@ -23,6 +23,26 @@ export function parseBytes(text: string): number {
   return bytes;
 }
 
+/** The sizes that a text stands for: one, or all that `formatBytes` prints as it. Throws as `parseBytes` does. */
+export function sizesShownAs(text: string): { least: number; most: number } {
+  // The side panel prints "16 MiB (16,777,216 B)".
+  const plain = (/\((.+)\)\s*$/.exec(text)?.[1] ?? text).replace(/(?<=\d),(?=\d{3}\b)/g, '');
+  const bytes = parseBytes(plain);
+  const isShownSo = (size: number) =>
+    formatBytes(size).replace(' ', '').toLowerCase() === plain.replace(/\s/g, '').toLowerCase();
+  // "1024 KiB" is printed only for sizes just under that.
+  const inside = [bytes, bytes - 1].find(isShownSo);
+  if (inside === undefined) return { least: bytes, most: bytes };
+  const edge = (sign: number) => {
+    let size = inside;
+    for (let step = 2 ** Math.floor(Math.log2(inside)); step >= 1; step /= 2) {
+      if (isShownSo(size + sign * step)) size += sign * step;
+    }
+    return size;
+  };
+  return { least: edge(-1), most: edge(1) };
+}
+
 export const formatCount = (count: number): string => count.toLocaleString('en-US');
 
 /** "1 block", "2,048 blocks". */

@@ -10,6 +10,7 @@ const UNVERIFIED = new Set([
   '_operation',
   '_wait',
   '_range',
+  '_activity',
   '_tile',
   '_log',
   '_journal',

@@ -15,3 +15,6 @@ export function referenced(from: number, local: number | null): number | null;
 export function referenced(from: number, local: number | null): number | null {
   return local === null ? null : from - localId(from) + local;
 }
+
+/** The global id of an activity's track, in SQL. The index of `_activity` spells it so. */
+export const ACTIVITY_TRACK = `id - id % ${ID_SPAN} + track`;

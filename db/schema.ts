@@ -1,5 +1,6 @@
 import { V1_TABLES } from './schema/v1-tables.ts';
 import { V1_VIEWS } from './schema/v1-views.ts';
+import { V2_ACTIVITIES } from './schema/v2-activities.ts';
 import { V2_CAUSES } from './schema/v2-causes.ts';
 import { V2_CHECKSUM } from './schema/v2-checksum.ts';
 import { V2_FAILURES } from './schema/v2-failures.ts';
@@ -26,6 +27,7 @@ export const MIGRATIONS: readonly string[] = [
     V2_CONFIRMATIONS +
     V2_VERSIONS +
     V2_HOLDERS +
+    V2_ACTIVITIES +
     V2_JOB,
 ];
 

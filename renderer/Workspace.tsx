@@ -6,6 +6,7 @@ import type { Host } from './host.ts';
 import { readAddress } from './state/address.ts';
 import { HostContext, TraceContext, useHost, useWorkspace, type Trace } from './state/context.ts';
 import { createWorkspaceStore } from './state/store.ts';
+import { withStreamVariables } from './state/stream-names.ts';
 import { forgetFirstPaint } from './ui/first-paint.ts';
 import { ErrorBoundary, ErrorState, Loading } from './ui/states.tsx';
 import { useQuery } from './ui/useQuery.ts';
@@ -61,12 +62,14 @@ function OpenTrace({ loaded }: { loaded: Omit<Trace, 'store'> }) {
 /** Every view of one trace. The app and the HTML report both show this. */
 export function Workspace({ source, insights, host = NO_HOST, revision = 0 }: WorkspaceProps) {
   const { data, error } = useQuery(async () => {
-    const [overview, findings, ledger, folds] = await Promise.all([
+    const [stored, findings, ledger, folds, variables] = await Promise.all([
       source.overview(),
       source.findings(),
       source.ledger(),
       source.folds(),
+      source.streamVariables(),
     ]);
+    const overview = withStreamVariables(stored, variables);
     return { source, insights, overview, findings, ledger, folds, revision };
   }, [source, insights, revision]);
 

@@ -44,6 +44,8 @@ export interface ProfileHeading {
 }
 
 export interface Profile extends ProfileHeading {
+  /** The whole run on that GPU: the most in use during each `stride` allocations in turn. Null without lifetimes. */
+  curve: { stride: number; bytes: number[] } | null;
   sites: ProfiledSite[];
   /** The same for pinned host memory, whose peak is its own. */
   pinnedSites: ProfiledSite[];

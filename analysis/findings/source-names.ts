@@ -22,13 +22,13 @@ export const lineOf = (frame: Frame | null, otherwise: string): string =>
 
 const parsed = new WeakMap<Frame, Statement | null>();
 
-export function statementAt(catalog: Catalog, frame: Frame | null): Statement | null {
+export function statementAt(catalog: Pick<Catalog, 'sourceLine'>, frame: Frame | null): Statement | null {
   if (!frame?.line || catalog.sourceLine(frame.file, frame.line) === undefined) return null;
   if (!parsed.has(frame)) parsed.set(frame, parseStatement(catalog, frame));
   return parsed.get(frame)!;
 }
 
-function parseStatement(catalog: Catalog, frame: Frame): Statement | null {
+function parseStatement(catalog: Pick<Catalog, 'sourceLine'>, frame: Frame): Statement | null {
   const [grammar, read] = frame.language === 'python' ? [PYTHON, pythonStatement] : [CUDA_CPP, cudaStatement];
   try {
     const excerpt = parseAround(catalog, frame, grammar);
@@ -61,7 +61,10 @@ export const statementFrom = (catalog: Catalog, stack: StackId): Frame | null =>
   edgeOf(catalog, statementFrame(catalog, stack), 'before');
 
 /** What the code calls the stream that a call was made on. */
-export function streamName(catalog: Catalog, stack: StackId): ScopedName | undefined {
+export function streamName(
+  catalog: Pick<Catalog, 'frames' | 'site' | 'sourceLine'>,
+  stack: StackId,
+): ScopedName | undefined {
   const frames = catalog.frames(stack);
   const site = catalog.site(stack);
   for (const frame of site === null ? [] : insideHarness(frames.slice(frames.indexOf(site)))) {

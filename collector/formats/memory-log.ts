@@ -1,5 +1,6 @@
 // Profilers log an allocator's calls out of order, from some point mid-run, often with the level after each.
 import {
+  type ActivityEvent,
   type Address,
   type Allocator,
   type Emit,
@@ -41,6 +42,8 @@ export interface LoggedRange {
   thread: number | null;
 }
 
+export type LoggedActivity = Omit<ActivityEvent, 'type'>;
+
 export interface LogMeaning {
   nanosecondsPerTick: number;
   /** Which figures the calls' levels are. */
@@ -76,17 +79,22 @@ export class MemoryLog {
   readonly hasUnseenMemory: boolean;
   private readonly calls: MemoryCall[];
   private readonly ranges: LoggedRange[];
+  private readonly activities: LoggedActivity[];
   private readonly meaning: LogMeaning;
   private readonly states = new Map<LoggedAllocator, AllocatorState>();
   /** Frees of blocks that predate the log. */
   private readonly earlier: MemoryCall[] = [];
 
   /** Takes at least one call. Calls of one allocator share one `by`. */
-  constructor(calls: MemoryCall[], ranges: LoggedRange[], meaning: LogMeaning) {
+  constructor(calls: MemoryCall[], ranges: LoggedRange[], meaning: LogMeaning, activities: LoggedActivity[] = []) {
     this.calls = calls.sort((a, b) => a.time - b.time);
     this.ranges = ranges.filter(({ start, end }) => start <= end).sort((a, b) => a.end - b.end);
     this.meaning = meaning;
-    this.origin = this.ranges.reduce((first, { start }) => Math.min(first, start), calls[0]!.time);
+    this.activities = activities.filter(({ start, time }) => start <= time);
+    this.origin = [...this.ranges, ...this.activities].reduce(
+      (first, { start }) => Math.min(first, start),
+      calls[0]!.time,
+    );
 
     const byDevice = new Map<number, AllocatorState[]>();
     let unseen = 0;
@@ -129,6 +137,14 @@ export class MemoryLog {
       if (index % CALLS_BETWEEN_PAUSES === 0) await input.replayed(index / calls.length);
     }
     emitRangesBefore(Infinity);
+    for (const { start, time, queuedAt, ...what } of this.activities) {
+      const times = {
+        start: this.since(start),
+        time: this.since(time),
+        queuedAt: queuedAt === null ? null : this.since(queuedAt),
+      };
+      emit({ type: 'activity', ...what, ...times });
+    }
   }
 
   private emitCall(emit: Emit, call: MemoryCall): void {

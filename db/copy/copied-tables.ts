@@ -66,6 +66,11 @@ export const COPIED_TABLES: Record<string, CopiedTable> = {
     'id scale start_time end_time name thread',
     () => `ORDER BY end_time - start_time DESC LIMIT ${MAX_RANGES}`,
   ),
+  _activity: table(
+    'id track scale start_time end_time name queued_time',
+    () => `ORDER BY end_time - start_time DESC LIMIT ${MAX_RANGES}`,
+  ),
+  _activity_track: table('id device queue rows'),
   _range_thread: table('id thread rows'),
   _oom: table(
     'id time device size device_free_bytes pool stream stack stated',

@@ -31,7 +31,7 @@ export const COLUMNS = byName({
   prose: `_process.name _process.format_name _note.text _settings.conf _device.name _stream.name _pool.name
     _frame.function _frame.class_name _finding.message _finding.fix _unseen.subject _unseen.message _unseen.remedy _set_aside.reason
     _block_class.label _call.name _call.operator _range.name _version.name _version.version _confirmation.detail
-    _unread.damage`,
+    _unread.damage _activity.name`,
   'source-file': '_frame.file _source.file',
   'trace-file': '_process.file _unread.file',
   identity: '_uuid.uuid',

@@ -33,7 +33,9 @@ export function reduce(trace: StoredTrace, essentials: Essentials, tileBytes: nu
 
   const omitted = [...essentials.omitted];
   if (kept.dropsBlocks) omitted.push('While a filter is on, the timeline shows only the blocks that were kept.');
-  const { ranges } = trace.driver.all<{ ranges: number }>('SELECT count(*) AS ranges FROM _range')[0]!;
-  if (ranges > MAX_RANGES) omitted.push(`Only the ${MAX_RANGES} longest of ${ranges} annotations were kept.`);
+  for (const [table, what] of Object.entries({ _range: 'annotations', _activity: 'operators and kernels' })) {
+    const { count } = trace.driver.all<{ count: number }>(`SELECT count(*) AS count FROM ${table}`)[0]!;
+    if (count > MAX_RANGES) omitted.push(`Only the ${MAX_RANGES} longest of ${count} ${what} were kept.`);
+  }
   return { kept, spans, omitted };
 }

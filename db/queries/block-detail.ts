@@ -4,6 +4,7 @@ import { blockRow, blockViews, toBlockView } from './blocks.ts';
 import { findingsOfBlock } from './findings.ts';
 import { neighbours } from './neighbours.ts';
 import { storedOperation } from './operations.ts';
+import { releaseOf } from './release.ts';
 import type { StoredTrace } from './stored-trace.ts';
 import type { BlockDetail } from './trace-source.ts';
 
@@ -41,6 +42,7 @@ export function blockDetail(trace: StoredTrace, id: number): BlockDetail | null 
     allocStack: trace.stacks.stack(allocStack),
     freeStack: trace.stacks.stack(freeStack),
     heldFor: heldFor && { stream: heldFor.stream, stack: trace.stacks.stack(heldFor.stack) },
+    ...releaseOf(trace, row),
     ...accessesOf(trace, id),
     before: blockViews(trace, neighbours(trace, row, 'before')),
     after: blockViews(trace, neighbours(trace, row, 'after')),

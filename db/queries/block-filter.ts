@@ -3,8 +3,9 @@ import type { Records } from '../tiles/layout.ts';
 import type { BlockTest } from '../tiles/summaries.ts';
 import type { Tile } from '../tiles/tile-reader.ts';
 import { overview } from './overview.ts';
+import { hasWords, readSearchText } from './search-text.ts';
 import { perTrace, type BlockClass, type StoredLane, type StoredTrace } from './stored-trace.ts';
-import type { BlockFilter, StackFrame } from './trace-source.ts';
+import type { BlockFilter, Registration, StackFrame } from './trace-source.ts';
 
 export interface LaneFilter {
   /** Undefined when all of the lane's blocks pass. */
@@ -16,22 +17,40 @@ export interface LaneFilter {
 
 const FILTERS_REMEMBERED = 4;
 
-const limitsSize = ({ minSize, maxSize }: BlockFilter) => (minSize ?? 0) > 0 || (maxSize ?? Infinity) < Infinity;
+const PINNED: Registration[] = ['host-allocated', 'host-registered'];
+
+function sizeBounds({ minSize = 0, maxSize = Infinity, stackText }: BlockFilter): { minSize: number; maxSize: number } {
+  const { least = 0, most = Infinity } = readSearchText(stackText).sizes ?? {};
+  return { minSize: Math.max(minSize, least), maxSize: Math.min(maxSize, most) };
+}
+
+const limitsSize = ({ minSize, maxSize }: ReturnType<typeof sizeBounds>) => minSize > 0 || maxSize < Infinity;
+
+/** The words have to meet in one frame, but for those that name the block's kind or label. */
+function isDescribedBy(
+  trace: StoredTrace,
+  { registration, label, allocStack, preexisting }: BlockClass,
+  words: string[],
+) {
+  const rest = words.filter((word) => word !== registration && !(word === 'pinned' && PINNED.includes(registration)));
+  const unplaced = `${preexisting ? 'before the trace' : 'backward pass'} (no stack)`;
+  const inFrame = (frame: StackFrame) =>
+    hasWords(`${frame.function} ${frame.file}:${frame.line ?? ''} ${label ?? ''}`, rest);
+  const isUnplaced = allocStack === 0 && rest.join(' ').includes('no stack') && hasWords(unplaced, rest);
+  return isUnplaced || hasWords(label ?? '', rest) || trace.stacks.stack(allocStack).some(inFrame);
+}
 
 /** A test of a process's blocks by local class id and size; undefined when the filter is empty. */
 export function blockTest(trace: StoredTrace, process: number, filter: BlockFilter = {}): BlockTest | undefined {
   const { registrations, streams } = filter;
-  const minSize = filter.minSize ?? 0;
-  const maxSize = filter.maxSize ?? Infinity;
-  const text = filter.stackText?.toLowerCase() ?? '';
-  if (!limitsSize(filter) && !registrations && !streams && !text) return undefined;
+  const { minSize, maxSize } = sizeBounds(filter);
+  const { words } = readSearchText(filter.stackText);
+  if (!limitsSize({ minSize, maxSize }) && !registrations && !streams && words.length === 0) return undefined;
 
-  const mentions = (value: string | null) => value?.toLowerCase().includes(text) ?? false;
-  const inFrame = (frame: StackFrame) => mentions(`${frame.file}:${frame.line ?? ''}`) || mentions(frame.function);
-  const matches = ({ registration, stream, label, allocStack }: BlockClass) =>
-    (!registrations || registrations.includes(registration)) &&
-    (!streams || (stream !== null && streams.includes(stream))) &&
-    (!text || mentions(label) || trace.stacks.stack(allocStack).some(inFrame));
+  const matches = (shared: BlockClass) =>
+    (!registrations || registrations.includes(shared.registration)) &&
+    (!streams || (shared.stream !== null && streams.includes(shared.stream))) &&
+    isDescribedBy(trace, shared, words);
   const verdicts: boolean[] = [];
   return (blockClass, size) =>
     size >= minSize &&
@@ -45,14 +64,15 @@ function createLaneFilter(trace: StoredTrace, lane: StoredLane, filter: BlockFil
   const summaries = new Map<Tile, Records>();
   // A reduced copy lacks some classes.
   if (!accepts || overview(trace).omitted.length > 0) return { accepts, rejectsAll: false, summaries };
+  const bounds = sizeBounds(filter);
   const verdicts = trace.driver
     .all<{ id: number }>(
       'SELECT id FROM _block_class WHERE id BETWEEN ? AND ? AND lane = ?',
       ...idRange(lane.process),
       localId(lane.id),
     )
-    .map(({ id }) => accepts(localId(id), filter.minSize ?? 0));
-  const acceptsAll = !limitsSize(filter) && !verdicts.includes(false);
+    .map(({ id }) => accepts(localId(id), bounds.minSize));
+  const acceptsAll = !limitsSize(bounds) && !verdicts.includes(false);
   return { accepts: acceptsAll ? undefined : accepts, rejectsAll: !verdicts.includes(true), summaries };
 }
 

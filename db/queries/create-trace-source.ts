@@ -1,3 +1,4 @@
+import { activities } from './activities.ts';
 import { blockDetail } from './block-detail.ts';
 import type { Driver } from './driver.ts';
 import { findings } from './findings.ts';
@@ -10,8 +11,10 @@ import { ledger } from './ledger/ledger.ts';
 import { operationDetail } from './operations.ts';
 import { overview } from './overview.ts';
 import { ranges } from './ranges.ts';
+import { matchTimes, search } from './search.ts';
 import { levels } from './series.ts';
 import { readTrace, type StoredTrace } from './stored-trace.ts';
+import { streamVariables } from './stream-variables.ts';
 import type { TraceSource } from './trace-source.ts';
 import { sql } from './user-sql.ts';
 
@@ -28,6 +31,10 @@ export function createTraceSource(driver: Driver): TraceSource {
     highestLevels: answer(highestLevels),
     laneWindow: answer(laneWindow),
     ranges: answer(ranges),
+    activities: answer(activities),
+    search: answer(search),
+    matchTimes: answer(matchTimes),
+    streamVariables: answer(streamVariables),
     findings: answer(findings),
     ledger: answer(ledger),
     block: answer(blockDetail),

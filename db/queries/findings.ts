@@ -4,6 +4,7 @@ import { baseName } from '../../analysis/units.ts';
 import { idRange, processOf, referenced } from '../ids.ts';
 import { blockView } from './blocks.ts';
 import { confirmationOf } from './confirmations.ts';
+import { lastUpTo } from './last-up-to.ts';
 import { storedOperation } from './operations.ts';
 import { describeBytes } from './finding-bytes.ts';
 import { causeView, describeStake } from './finding-cause.ts';
@@ -105,22 +106,6 @@ function sideView(trace: StoredTrace, finding: number, side: StoredSide): Findin
   };
 }
 
-/** Ids rise with time, so the table is its own index. */
-function lastWaitUpTo(trace: StoredTrace, process: number, time: number): number {
-  let [low, high] = idRange(process);
-  while (low < high) {
-    const middle = low + Math.ceil((high - low) / 2);
-    const [wait] = trace.driver.all<{ id: number; time: number }>(
-      'SELECT id, time FROM _wait WHERE id BETWEEN ? AND ? ORDER BY id LIMIT 1',
-      middle,
-      high,
-    );
-    if (wait && wait.time <= time) low = wait.id;
-    else high = middle - 1;
-  }
-  return low;
-}
-
 function waitsBefore(trace: StoredTrace, { id, earlier, later }: StoredFinding): OperationView[] {
   if (later.time === null) return [];
   const process = processOf(id);
@@ -131,7 +116,7 @@ function waitsBefore(trace: StoredTrace, { id, earlier, later }: StoredFinding):
      WHERE stream IN (?, ?) OR target_stream IN (?, ?) OR coalesce(stream, target_stream) IS NULL
      ORDER BY id DESC LIMIT ${WAITS_SHOWN}`,
     idRange(process)[0],
-    lastWaitUpTo(trace, process, later.time),
+    lastUpTo(trace, '_wait', process, later.time),
     ...streams,
     ...streams,
   );

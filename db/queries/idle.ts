@@ -1,5 +1,7 @@
 // Finds the long stretches in which no process did anything, for the timeline to fold.
+import { HOST } from '../../analysis/events.ts';
 import { sumOf } from '../../analysis/sum.ts';
+import { ACTIVITY_TRACK, processOf } from '../ids.ts';
 import { LEAF_LAYOUT } from '../tiles/layout.ts';
 import type { Tile } from '../tiles/tile-reader.ts';
 import { overview } from './overview.ts';
@@ -9,6 +11,8 @@ import type { DrawnWindow, Fold, TimeWindow } from './trace-source.ts';
 
 /** Tiles beyond these count as busy throughout, which bounds the cost on any trace. */
 const TILES_OPENED = 128;
+/** A profile of this many operators and kernels counts as busy throughout. */
+const ACTIVITIES_READ = 50_000;
 const SHORTEST_GAP = 200_000;
 const MOST_FOLDS = 100;
 /** A gap is folded if it would take more than this share of the axis. */
@@ -47,6 +51,26 @@ function busyStretches(trace: StoredTrace): TimeWindow[] {
   return busy.concat(closed.map(({ tile, offset }) => bounds(tile, offset)));
 }
 
+/** A GPU is busy while it runs work. An operator may wait for long, so only its ends count. */
+function activeStretches(trace: StoredTrace): TimeWindow[] {
+  const { activityTracks, duration } = overview(trace);
+  const onGpu = new Set(activityTracks.filter(({ device }) => device !== HOST).map(({ id }) => id));
+  const rows = trace.driver.all<TimeWindow & { track: number }>(
+    `SELECT ${ACTIVITY_TRACK} AS track, start_time AS "from", end_time AS "to" FROM _activity LIMIT ${ACTIVITIES_READ}`,
+  );
+  if (rows.length === ACTIVITIES_READ) return [{ from: 0, to: duration }];
+  return rows.flatMap((row) => {
+    const { offset } = trace.clock(processOf(row.track));
+    const [from, to] = [row.from + offset, row.to + offset];
+    return onGpu.has(row.track)
+      ? { from, to }
+      : [
+          { from, to: from },
+          { from: to, to },
+        ];
+  });
+}
+
 function gapsBetween(busy: TimeWindow[], duration: number): TimeWindow[] {
   const gaps: TimeWindow[] = [];
   let reached = 0;
@@ -61,7 +85,9 @@ function gapsBetween(busy: TimeWindow[], duration: number): TimeWindow[] {
 export const folds = perTrace((trace): Fold[] => {
   const { duration, growing } = overview(trace);
   if (growing) return [];
-  const gaps = gapsBetween(busyStretches(trace), duration).sort((a, b) => spanOf(b) - spanOf(a));
+  const gaps = gapsBetween(busyStretches(trace).concat(activeStretches(trace)), duration).sort(
+    (a, b) => spanOf(b) - spanOf(a),
+  );
   let [count, rest] = [0, duration];
   for (const gap of gaps.slice(0, MOST_FOLDS)) {
     // Between a few lone events, the gaps are all that there is to show.

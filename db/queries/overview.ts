@@ -4,10 +4,11 @@ import { RULES_VERSION } from '../../analysis/rules-version.ts';
 import { sumOf } from '../../analysis/sum.ts';
 import { ID_SPAN, processOf, referenced } from '../ids.ts';
 import { LEVEL_NAMES } from '../tiles/layout.ts';
-import { rangeThreads } from './ranges.ts';
+import { rangeThreads } from './range-rows.ts';
 import { settingsOf } from './records.ts';
 import { perTrace, type StoredTrace } from './stored-trace.ts';
 import type {
+  ActivityTrack,
   DeviceRef,
   DeviceView,
   Lane,
@@ -150,6 +151,9 @@ export const overview = perTrace((trace): Overview => {
       .all<Stored<PoolView>>(`SELECT id, ${PROCESS}, allocator, name, graph_private AS graphPrivate FROM _pool`)
       .map((row) => ({ ...row, graphPrivate: row.graphPrivate === 1 })),
     lanes: lanes(trace, streams).sort(byDevice),
+    activityTracks: driver.all<ActivityTrack>(
+      `SELECT id, ${PROCESS}, device, queue, rows FROM _activity_track ORDER BY process, device, queue`,
+    ),
     registrations: REGISTRATIONS.filter((registration) => registrations.has(registration)),
     ooms: ooms(trace),
     notChecked: notChecked(all),

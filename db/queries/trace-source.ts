@@ -111,6 +111,15 @@ export interface Lane extends DeviceRef {
   heightBytes: number;
 }
 
+/** The operators of one thread, whose `device` is -1, or the work that one stream of a GPU ran. */
+export interface ActivityTrack extends DeviceRef {
+  id: number;
+  /** The source's own number for the thread or stream. */
+  queue: number;
+  /** Every `ActivityView.depth` is below it. */
+  rows: number;
+}
+
 export interface OomView extends DeviceRef {
   time: number;
   size: number;
@@ -129,6 +138,7 @@ export interface Overview {
   streams: StreamView[];
   pools: PoolView[];
   lanes: Lane[];
+  activityTracks: ActivityTrack[];
   /** The kinds that occur among the blocks. */
   registrations: Registration[];
   /** At most the last thousand. */
@@ -160,7 +170,7 @@ export interface BlockFilter {
   maxSize?: number;
   registrations?: Registration[];
   streams?: number[];
-  /** A case-insensitive part of a file, function or label of the allocation. */
+  /** What the user searched for: see `search-text.ts`. */
   stackText?: string;
 }
 
@@ -222,6 +232,30 @@ export interface RangeView extends TimeWindow {
   depth: number;
 }
 
+export interface ActivityView extends TimeWindow {
+  name: string;
+  depth: number;
+  /** When the host called for work that a GPU ran, where the source tells. */
+  queuedAt: number | null;
+}
+
+export type Match =
+  | { type: 'block' | 'operation'; time: number; id: number; lane: number }
+  /** `track` is null for an annotation. */
+  | { type: 'range'; time: number; end: number; process: number; track: number | null };
+
+export interface SearchRequest {
+  filter: BlockFilter;
+  /** Asks for the nearest match beyond a time. Past the last, that is the first. */
+  beyond?: { time: number; direction: 1 | -1 };
+}
+
+export interface SearchResult {
+  counts: Record<Match['type'], number>;
+  /** `ordinal` counts from 1, by time. */
+  next: { match: Match; ordinal: number } | null;
+}
+
 export interface BlockView extends BlockSpan, DeviceRef {
   address: HexAddress | null;
   requestedSize: number | null;
@@ -259,6 +293,10 @@ export interface BlockDetail extends BlockView {
   allocStack: Stack;
   freeStack: Stack;
   heldFor: { stream: number; stack: Stack } | null;
+  /** For a block that waited: the query or wait by which its pool learnt that it could be reused. */
+  releasedBy: OperationView | null;
+  /** Where the source has no calls: the next allocation, during which PyTorch's pool looks. */
+  releasedDuring: BlockView | null;
   /** The first and last few; `accessCount` counts them all. */
   accesses: (AccessView & { operation: OperationView })[];
   accessCount: number;
@@ -421,6 +459,13 @@ export interface TraceSource {
   highestLevels(request: DeviceRef & TimeWindow): Promise<LevelsAt>;
   laneWindow(request: LaneRequest): Promise<LaneWindow>;
   ranges(request: DrawnWindow & { process: number }): Promise<RangeView[]>;
+  activities(request: DrawnWindow & { track: number }): Promise<ActivityView[]>;
+  /** Finds the blocks that pass a filter, and the operations, ranges and activities whose names hold its text. */
+  search(request: SearchRequest): Promise<SearchResult>;
+  /** The times of a lane's operations that `search` finds, at most one to a pixel. */
+  matchTimes(request: DrawnWindow & { lane: number; filter: BlockFilter }): Promise<number[]>;
+  /** What the program's source calls each stream, by id, where it tells. */
+  streamVariables(): Promise<Record<number, string>>;
   findings(): Promise<FindingView[]>;
   ledger(): Promise<LedgerView>;
   block(id: number): Promise<BlockDetail | null>;

@@ -46,6 +46,7 @@ export class Declarations {
   private readonly streams = new Map<StreamId, { id: number; device: number }>();
   private readonly streamNames = new Map<string, number>();
   private readonly pools = new Map<PoolId, number>();
+  private readonly activityTracks = new Map<string, number>();
   private readonly notes = new Set<string>();
   private numberedStreams = 0;
 
@@ -141,6 +142,14 @@ export class Declarations {
         const { time, device, occasion, usedBytes, processBytes, otherProcesses, libraries } = event;
         const figures = [usedBytes, processBytes, otherProcesses, JSON.stringify(libraries)];
         this.insert('_card', time, device, occasion, ...figures);
+        break;
+      }
+      case 'activity': {
+        const { start, time, name, device, queue, queuedAt } = event;
+        const key = `${device} ${queue}`;
+        if (!this.activityTracks.has(key))
+          this.activityTracks.set(key, this.insert('_activity_track', device, queue, 1));
+        this.insert('_activity', this.activityTracks.get(key)!, scaleOf(time - start), start, time, name, queuedAt);
         break;
       }
       case 'range':

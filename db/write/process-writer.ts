@@ -64,6 +64,7 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
 
   declare(event: Declaration): void {
     if (event.type === 'oom') this.kernelsSinceOom = 0;
+    if (event.type === 'activity' && this.scope.findingsOnly) return;
     this.scope.declared.add(event, this.now);
   }
 

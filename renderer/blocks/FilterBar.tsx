@@ -1,39 +1,52 @@
 import { ListFilter, Search, X } from 'lucide-react';
-import { useState } from 'react';
-import { parseBytes } from '../../analysis/units.ts';
+import { useState, type ReactNode } from 'react';
+import { sizesShownAs } from '../../analysis/units.ts';
 import { FILTER_INPUT_ID } from '../state/commands.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import { deviceName } from '../state/devices.ts';
 import { isFiltering } from '../state/filter.ts';
 import { Badge } from '../ui/Badge.tsx';
-import { Button } from '../ui/Button.tsx';
+import { Button, IconButton } from '../ui/Button.tsx';
 import { formatBytes } from '../ui/format.ts';
 import { toError } from '../ui/useQuery.ts';
 import './blocks.css';
 import { REGISTRATION_NAMES } from './colouring.ts';
 
+/** A size as the app prints it takes in every block that is printed so. */
 function SizeInput({ label, bound }: { label: string; bound: 'minSize' | 'maxSize' }) {
   const { store } = useTrace();
   const bytes = useWorkspace((state) => state.filter[bound]);
-  const [text, setText] = useState(bytes === undefined ? '' : formatBytes(bytes));
+  const read = (text: string) => sizesShownAs(text)[bound === 'minSize' ? 'least' : 'most'];
+  const [text, setText] = useState(() => {
+    if (bytes === undefined) return '';
+    return read(formatBytes(bytes)) === bytes ? formatBytes(bytes) : `${bytes} B`;
+  });
   const [complaint, setComplaint] = useState<string>();
+
+  function onChange(value: string) {
+    let size: number | undefined;
+    try {
+      size = value.trim() ? read(value) : undefined;
+      setComplaint(undefined);
+    } catch (thrown) {
+      setComplaint(toError(thrown).message);
+    }
+    setText(value);
+    store.getState().setFilter({ [bound]: size });
+  }
+
   return (
-    <input
-      aria-label={label}
-      aria-invalid={complaint !== undefined}
-      title={complaint ?? label}
-      placeholder={bound === 'minSize' ? 'from, as 1 MiB' : 'up to'}
-      value={text}
-      onChange={({ target: { value } }) => {
-        setText(value);
-        try {
-          store.getState().setFilter({ [bound]: value.trim() ? parseBytes(value) : undefined });
-          setComplaint(undefined);
-        } catch (thrown) {
-          setComplaint(toError(thrown).message);
-        }
-      }}
-    />
+    <>
+      <input
+        aria-label={label}
+        aria-invalid={complaint !== undefined}
+        title={label}
+        placeholder={bound === 'minSize' ? 'from, as 1 MiB' : 'up to'}
+        value={text}
+        onChange={(event) => onChange(event.target.value)}
+      />
+      {complaint && <p role="status">{complaint}</p>}
+    </>
   );
 }
 
@@ -98,7 +111,7 @@ function FilterForm() {
 }
 
 /** The filter that the timeline, the flame graph and the table share. */
-export function FilterBar() {
+export function FilterBar({ onEnter, children }: { onEnter?(backwards: boolean): void; children?: ReactNode }) {
   const { store } = useTrace();
   const filter = useWorkspace((state) => state.filter);
   const [open, setOpen] = useState(false);
@@ -112,13 +125,16 @@ export function FilterBar() {
         <input
           id={FILTER_INPUT_ID}
           type="search"
-          aria-label="Filter by stack text"
-          placeholder="File or function"
+          aria-label="Search"
+          placeholder="Line, operator or size"
+          title="A file, function, operator, kernel, range or size, or the word pinned (/)"
+          onKeyDown={({ key, shiftKey }) => key === 'Enter' && onEnter?.(shiftKey)}
           spellCheck={false}
           value={filter.stackText ?? ''}
           onChange={(event) => store.getState().setFilter({ stackText: event.target.value || undefined })}
         />
       </label>
+      {children}
       <Button variant="quiet" icon={ListFilter} className="filter-button" popoverTarget="filter-form">
         Filter {active.length > 0 && <Badge tone="advice">{active.length}</Badge>}
       </Button>
@@ -133,9 +149,7 @@ export function FilterBar() {
         {open && <FilterForm />}
       </div>
       {isFiltering(filter) && (
-        <Button variant="quiet" icon={X} onClick={() => store.setState({ filter: {} })}>
-          Clear filter
-        </Button>
+        <IconButton icon={X} label="Clear filter" onClick={() => store.setState({ filter: {} })} />
       )}
     </>
   );

@@ -7,9 +7,9 @@ import type { Palette } from '../ui/palette.ts';
 
 export const REGISTRATION_NAMES: Record<Registration, string> = {
   device: 'Device',
-  'host-allocated': 'Host-allocated',
+  'host-allocated': 'Pinned, host-allocated',
   'stream-ordered': 'Stream-ordered',
-  'host-registered': 'Host-registered',
+  'host-registered': 'Pinned, host-registered',
   virtual: 'Virtual mapping',
   managed: 'Managed',
   ipc: 'IPC',

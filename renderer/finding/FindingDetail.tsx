@@ -3,6 +3,7 @@ import { OUTCOME_WORDS } from '../../analysis/confirmation.ts';
 import { findingMarkdown } from '../../db/queries/finding-markdown.ts';
 import type { FindingView } from '../../db/queries/trace-source.ts';
 import { useTrace } from '../state/context.ts';
+import { withStreamNames } from '../state/stream-names.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { LinkButton } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
@@ -51,7 +52,7 @@ function GuiltyLine({ finding, side }: SideProps) {
 }
 
 function SideStack({ finding, side }: SideProps) {
-  const { store } = useTrace();
+  const { overview, store } = useTrace();
   const { kernel, time, block, stack, forwardStack } = finding[side];
   const name = tenantName(finding, side);
   return (
@@ -62,7 +63,7 @@ function SideStack({ finding, side }: SideProps) {
       </div>
       <Facts
         facts={[
-          ['Runs on', actorOf(finding, side)],
+          ['Runs on', actorOf(withStreamNames(finding, overview), side)],
           ['Called at', time !== null && `${formatMoment(time)}, host time`],
           [
             name[0]!.toUpperCase() + name.slice(1),

@@ -2,6 +2,7 @@ import { Download, Image } from 'lucide-react';
 import type { FindingView } from '../../db/queries/trace-source.ts';
 import { useHost, useTrace } from '../state/context.ts';
 import { streamName } from '../state/devices.ts';
+import { withStreamNames } from '../state/stream-names.ts';
 import { ActionButton } from '../ui/CopyButton.tsx';
 import { usePalette } from '../ui/palette.ts';
 import { useSize } from '../ui/useSize.ts';
@@ -15,8 +16,9 @@ import { download, toPng } from './to-png.ts';
 const NARROWEST = 600;
 const POSTER_WIDTH = 760;
 
-function useDiagram(finding: FindingView, width: number): DiagramProps {
+function useDiagram(found: FindingView, width: number): DiagramProps {
   const { overview } = useTrace();
+  const finding = withStreamNames(found, overview);
   const layout = layOutDiagram(finding, width, (stream) => streamName(overview, stream) ?? 'another stream');
   return { finding, layout, palette: usePalette() };
 }
@@ -29,7 +31,7 @@ export function FindingPicture({ finding }: { finding: FindingView }) {
       <svg
         role="img"
         aria-label="Finding diagram"
-        aria-description={findingText(finding)}
+        aria-description={findingText(diagram.finding)}
         viewBox={`0 0 ${diagram.layout.width} ${diagram.layout.height}`}
       >
         <Diagram {...diagram} />

@@ -20,6 +20,7 @@ import { toError } from '../ui/useQuery.ts';
 import { Bar, ChangeBar } from './Bars.tsx';
 import { Card } from './Card.tsx';
 import { useInsight, useRemembered } from './hooks.ts';
+import { RunCurves } from './RunCurves.tsx';
 import { SiteTable } from './SiteTable.tsx';
 
 const SITES_SHOWN = 25;
@@ -43,7 +44,8 @@ export function DiffView({ insights }: { insights: Insights }) {
   const [failure, setFailure] = useState<Error>();
   const query = useInsight(async () => {
     const profile = (at: Side) => (at === 'other' ? choice.other! : insights.profile({ at }));
-    return insights.diff({ before: await profile(choice.before), after: await profile(choice.after) });
+    const sides = { before: await profile(choice.before), after: await profile(choice.after) };
+    return { sides, diff: await insights.diff(sides) };
   }, [insights, choice]);
 
   async function pickOther() {
@@ -56,6 +58,7 @@ export function DiffView({ insights }: { insights: Insights }) {
     }
   }
 
+  const twoRuns = (choice.before === 'other') !== (choice.after === 'other');
   const error = failure ?? query.error;
   return (
     <div className="page">
@@ -86,7 +89,10 @@ export function DiffView({ insights }: { insights: Insights }) {
         {error && <p role="alert">{error.message}</p>}
       </div>
       {query.data ? (
-        <Changes diff={query.data} twoRuns={(choice.before === 'other') !== (choice.after === 'other')} />
+        <>
+          {twoRuns && <RunCurves {...query.data.sides} />}
+          <Changes diff={query.data.diff} twoRuns={twoRuns} />
+        </>
       ) : (
         !error && <Loading />
       )}

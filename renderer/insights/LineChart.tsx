@@ -1,4 +1,4 @@
-import { area, bisector, curveLinear, curveStepAfter, line, max, scaleLinear } from 'd3';
+import { area, bisector, curveLinear, curveStepAfter, greatest, line, max, scaleLinear } from 'd3';
 import { useState, type MouseEvent } from 'react';
 import { Swatch } from '../ui/Badge.tsx';
 import { Facts } from '../ui/Facts.tsx';
@@ -35,7 +35,7 @@ const nearest = bisector((point: Point) => point[0]).center;
 export function LineChart({ label, lines, unit, stepped = false, limit, onPick }: LineChartProps) {
   const [ref, { width }] = useSize();
   const [hover, setHover] = useState<(ScreenPoint & { index: number }) | null>(null);
-  const guide = lines[0]!.points;
+  const guide = greatest(lines, ({ points }) => points.length)!.points;
   const all = lines.flatMap(({ points }) => points);
   const x = scaleLinear([guide[0]?.[0] ?? 0, max(all, ([at]) => at) ?? 1], [MARGIN.left, width - MARGIN.right]);
   const highest = Math.max(max(all, ([, bytes]) => bytes) ?? 0, limit?.bytes ?? 0, 1024);

@@ -54,6 +54,32 @@ function Tenants({ title, blocks, none }: { title: string; blocks: BlockView[]; 
   );
 }
 
+function Release({ block: { releasedBy: wait, releasedDuring: next } }: { block: BlockDetail }) {
+  const { overview } = useTrace();
+  if (!wait && !next) return null;
+  const waitedFor = streamName(overview, wait?.waitsFor?.stream ?? null);
+  return (
+    <Section title="Released by">
+      {wait && (
+        <Jump
+          to={{ type: 'operation', id: wait.id }}
+          name={wait.name}
+          tag={formatMoment(wait.time)}
+          notes={[waitedFor && `found ${waitedFor} done with it`, wait.site && shortLocation(wait.site)]}
+        />
+      )}
+      {next && (
+        <Jump
+          to={{ type: 'block', id: next.id }}
+          name={blockOrigin(next)}
+          tag={formatMoment(next.allocTime)}
+          notes={['The pool queried the other stream during this allocation']}
+        />
+      )}
+    </Section>
+  );
+}
+
 function Accesses({ block: { accesses, accessCount, process } }: { block: BlockDetail }) {
   const { overview } = useTrace();
   const seen = findProcess(overview, process)?.sees.accesses;
@@ -144,6 +170,7 @@ export function BlockPanel({ block }: { block: BlockDetail }) {
           <StackView stack={block.freeStack} />
         </Section>
       )}
+      <Release block={block} />
       <Accesses block={block} />
       {block.address !== null && (
         <>

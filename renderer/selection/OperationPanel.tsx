@@ -1,6 +1,10 @@
+import { Focus } from 'lucide-react';
 import type { OperationDetail } from '../../db/queries/trace-source.ts';
+import { runAction } from '../state/commands.ts';
 import { useTrace } from '../state/context.ts';
-import { streamName } from '../state/devices.ts';
+import { hasTimeline, streamName } from '../state/devices.ts';
+import { showsTimeline } from '../state/tabs.ts';
+import { Button } from '../ui/Button.tsx';
 import { Facts } from '../ui/Facts.tsx';
 import { formatBytes, formatMoment } from '../ui/format.ts';
 import { LongName } from '../ui/LongName.tsx';
@@ -8,8 +12,16 @@ import { StackView } from '../ui/StackView.tsx';
 import { accessExtent, accessMode, blockOrigin, Jump, Section, StackWithSource } from './parts.tsx';
 
 export function OperationPanel({ operation }: { operation: OperationDetail }) {
-  const { overview } = useTrace();
+  const trace = useTrace();
+  const { overview, store } = trace;
   const { waitsFor, accesses, forwardStack } = operation;
+
+  function zoom() {
+    const { tab, showTab } = store.getState();
+    if (tab === 'findings' || !showsTimeline(tab)) showTab('timeline');
+    runAction(trace, 'zoom-selection');
+  }
+
   return (
     <>
       <Facts
@@ -22,6 +34,13 @@ export function OperationPanel({ operation }: { operation: OperationDetail }) {
           ['Waits for', waitsFor && `${streamName(overview, waitsFor.stream)} up to ${formatMoment(waitsFor.time)}`],
         ]}
       />
+      {hasTimeline(overview) && (
+        <div className="selection-actions">
+          <Button icon={Focus} onClick={zoom}>
+            Zoom to it
+          </Button>
+        </div>
+      )}
       <Section title="Called by">
         <StackWithSource stack={operation.stack} site={operation.site} />
       </Section>

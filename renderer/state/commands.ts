@@ -43,14 +43,18 @@ export function zoomAnchor(overview: Overview, { pointer, axis, view, tab, devic
   return pointer.across ?? (tab !== 'findings' && across >= 0 && across <= 1 ? across : 0.5);
 }
 
-async function zoomToSelection({ source, findings, store }: Trace): Promise<void> {
+async function zoomToSelection({ source, overview, findings, store }: Trace): Promise<void> {
   const { selection, finding, zoomToBlock, showAround, chooseFinding } = store.getState();
   if (selection?.type === 'block') {
     const block = await source.block(selection.id);
     if (block) zoomToBlock(block);
   } else if (selection) {
     const operation = await source.operation(selection.id);
-    if (operation) showAround([operation.time, operation.waitsFor?.time]);
+    if (!operation) return;
+    showAround([operation.time, operation.waitsFor?.time]);
+    const { process, stream } = operation;
+    const lane = overview.lanes.find((one) => one.process === process && one.stream === stream && one.operations > 0);
+    if (lane) store.setState({ reveal: { lane: lane.id } });
   } else {
     const chosen = findings.find(({ id }) => id === finding);
     if (chosen) chooseFinding(chosen);

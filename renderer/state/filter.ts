@@ -1,3 +1,4 @@
 import type { BlockFilter } from '../../db/queries/trace-source.ts';
 
-export const isFiltering = (filter: BlockFilter): boolean => Object.values(filter).some((part) => part !== undefined);
+export const isFiltering = ({ stackText, ...rest }: BlockFilter): boolean =>
+  Boolean(stackText?.trim()) || Object.values(rest).some((part) => part !== undefined);

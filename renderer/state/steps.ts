@@ -29,8 +29,6 @@ export async function goToStep(trace: Trace, direction: 1 | -1): Promise<void> {
   if (!step || !state.device) return;
   showStep(state, step);
   // The Memory tab follows, at the step's own peak.
-  const instant = resolveInstant(trace.overview, state.device, state.instant);
-  if (instant > step.from && instant <= step.to) return;
-  const highest = await trace.source.highestLevels({ ...state.device, from: step.from + 1, to: step.to });
-  state.setInstant(highest.time);
+  const { time } = await trace.source.highestLevels({ ...state.device, from: step.from + 1, to: step.to });
+  state.setInstant(time === resolveInstant(trace.overview, state.device, null) ? null : time);
 }

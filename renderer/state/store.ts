@@ -58,8 +58,8 @@ export interface WorkspaceState {
   callSite: CallSite | null;
   /** The visible bytes of each lane that is zoomed in vertically. */
   laneBytes: Record<number, ByteRange | undefined>;
-  /** A request to scroll a lane into sight. Each request is a new object. */
-  reveal: { lane: number } | null;
+  /** A request to scroll a lane, or a process's row, into sight. Each request is a new object. */
+  reveal: { lane: number } | { process: number; row: string } | null;
   /** Where zoom keys act: a share of the window's width, and a share of a lane's height from its bottom. */
   pointer: { across: number | null; lane: number | null; up: number };
   sqlQuery: string | null;

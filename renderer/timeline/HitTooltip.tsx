@@ -8,6 +8,7 @@ import { formatBytes, formatMoment, formatTime, frameName, plural } from '../ui/
 import { useQuery } from '../ui/useQuery.ts';
 import type { Hit } from './hit-test.ts';
 import { LevelsTooltip } from './LevelsTooltip.tsx';
+import type { BandColours } from './useBandColours.ts';
 
 function OperationTooltip({ mark }: { mark: OperationMark }) {
   const { source, overview } = useTrace();
@@ -31,14 +32,14 @@ function OperationTooltip({ mark }: { mark: OperationMark }) {
   );
 }
 
-export function HitTooltip({ hit }: { hit: Hit }) {
+export function HitTooltip({ hit, bandColours }: { hit: Hit; bandColours: BandColours }) {
   switch (hit.type) {
     case 'block':
       return <BlockTooltip block={hit.block} />;
     case 'operation':
       return <OperationTooltip mark={hit.mark} />;
     case 'levels':
-      return <LevelsTooltip hit={hit} />;
+      return <LevelsTooltip hit={hit} colours={bandColours} />;
     case 'cluster':
       return (
         <>
@@ -48,19 +49,26 @@ export function HitTooltip({ hit }: { hit: Hit }) {
           </span>
         </>
       );
-    case 'range':
+    case 'range': {
+      const queuedAt = 'queuedAt' in hit.range ? hit.range.queuedAt : null;
       return (
         <>
-          <strong>{hit.range.name}</strong>
+          <strong className="ellipsis">{hit.range.name}</strong>
           <Facts
             facts={[
               ['Starts', formatMoment(hit.range.from)],
               ['Lasts', formatTime(spanOf(hit.range))],
-              ['Thread', hit.range.thread],
+              [
+                'Queued',
+                queuedAt !== null &&
+                  `${formatMoment(queuedAt)}, ${formatTime(Math.max(hit.range.from - queuedAt, 0))} before`,
+              ],
+              ['Thread', 'thread' in hit.range && hit.range.thread],
             ]}
           />
           <span className="muted">Double-click to zoom to it.</span>
         </>
       );
+    }
   }
 }

@@ -2,32 +2,21 @@ import type { Levels } from '../../db/queries/trace-source.ts';
 import { BlockLegend } from '../blocks/Colours.tsx';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import { Swatch } from '../ui/Badge.tsx';
-import { usePalette } from '../ui/palette.ts';
-import { useQuery } from '../ui/useQuery.ts';
-import { bandColour } from './draw-bands.ts';
+import type { BandColours } from './useBandColours.ts';
 
-/** The chosen device's bands, largest first. It keeps to one line, so that their arrival moves nothing. */
-function BandLegend() {
-  const { insights } = useTrace();
+/** It keeps to one line, so that the bands' arrival moves nothing. */
+export function BandLegend({ colours }: { colours: BandColours }) {
   const by = useWorkspace((state) => state.stacking);
-  const device = useWorkspace((state) => state.device);
-  const palette = usePalette();
-  const { data } = useQuery(
-    async () => by && device && insights.stackedUsage({ ...device, from: 0, to: 0, pixels: 1, by }),
-    [insights, by, device?.process, device?.device],
-  );
   if (!by) return null;
   return (
     <ul className="legend legend-bands" aria-label="Bands">
       <li className="legend-title">{by === 'site' ? 'Call sites' : 'Roles'}</li>
-      {data?.bands
-        .toSorted((a, b) => a.rank - b.rank)
-        .map((band) => (
-          <li key={band.rank}>
-            <Swatch colour={bandColour(palette, band)} />
-            {band.name}
-          </li>
-        ))}
+      {[...colours].map(([name, colour]) => (
+        <li key={name}>
+          <Swatch colour={colour} />
+          {name}
+        </li>
+      ))}
     </ul>
   );
 }
@@ -46,50 +35,47 @@ export function Legend({ curves }: { curves: boolean }) {
     </li>
   );
   return (
-    <>
-      {curves && <BandLegend />}
-      <ul className="legend" aria-label="Legend">
-        {lanes.some((lane) => lane.blocks > 0) && (
-          <>
-            <li className="legend-title">Blocks</li>
-            <BlockLegend />
-            {lanes.some((lane) => lane.operations > 0) && entry('After last use', 'line', 'text')}
-          </>
-        )}
-        {lanes.some((lane) => lane.operations > 0) && (
-          <>
-            <li className="legend-title">Calls</li>
-            {entry('Launch', 'tick', 'text-faint')}
-            {entry('Copy or set', 'square', 'accent')}
-            {entry('Event or wait', 'diamond', 'ok')}
-          </>
-        )}
-        {curves && (
-          <>
-            <li className="legend-title">Curves</li>
-            {stacked
-              ? entry('The rest', 'area', 'series-other')
-              : entry(has('allocated') ? 'Allocated' : 'Requested', 'area', 'level-curve')}
-            {has('pendingFree') && (
-              <li>
-                <Swatch colour="var(--level-pending)" hatched />
-                Pending free
-              </li>
-            )}
-            {has('reserved') && entry('Reserved', 'line', 'level-reserved')}
-            {has('outOfPool') && entry('Outside pools', 'line', 'level-out-of-pool')}
-          </>
-        )}
-        {findings[0] && (
-          <>
-            <li className="legend-title">Overview</li>
-            {entry('Finding', 'dot', findings[0].severity === 'advice' ? 'accent' : findings[0].severity)}
-          </>
-        )}
-        <li className="legend-hint" aria-hidden>
-          Ctrl + wheel or W and S zoom; drag pans
-        </li>
-      </ul>
-    </>
+    <ul className="legend" aria-label="Legend">
+      {lanes.some((lane) => lane.blocks > 0) && (
+        <>
+          <li className="legend-title">Blocks</li>
+          <BlockLegend />
+          {lanes.some((lane) => lane.operations > 0) && entry('After last use', 'line', 'text')}
+        </>
+      )}
+      {lanes.some((lane) => lane.operations > 0) && (
+        <>
+          <li className="legend-title">Calls</li>
+          {entry('Launch', 'tick', 'text-faint')}
+          {entry('Copy or set', 'square', 'accent')}
+          {entry('Event or wait', 'diamond', 'ok')}
+        </>
+      )}
+      {curves && (
+        <>
+          <li className="legend-title">Curves</li>
+          {stacked
+            ? entry('The rest', 'area', 'series-other')
+            : entry(has('allocated') ? 'Allocated' : 'Requested', 'area', 'level-curve')}
+          {has('pendingFree') && (
+            <li>
+              <Swatch colour="var(--level-pending)" hatched />
+              Pending free
+            </li>
+          )}
+          {has('reserved') && entry('Reserved', 'line', 'level-reserved')}
+          {has('outOfPool') && entry('Outside pools', 'line', 'level-out-of-pool')}
+        </>
+      )}
+      {findings[0] && (
+        <>
+          <li className="legend-title">Overview</li>
+          {entry('Finding', 'dot', findings[0].severity === 'advice' ? 'accent' : findings[0].severity)}
+        </>
+      )}
+      <li className="legend-hint" aria-hidden>
+        Ctrl + wheel or W and S zoom; drag pans
+      </li>
+    </ul>
   );
 }

@@ -7,17 +7,24 @@ import { Facts } from '../ui/Facts.tsx';
 import { formatBytes, formatMoment } from '../ui/format.ts';
 import { usePalette } from '../ui/palette.ts';
 import { useQuery } from '../ui/useQuery.ts';
-import { bandColour } from './draw-bands.ts';
 import type { LevelsHit } from './hit-test.ts';
+import type { BandColours } from './useBandColours.ts';
+
+interface BandsProps {
+  usage: StackedUsage;
+  colours: BandColours;
+  total: number;
+  pointed: number;
+}
 
 /** From the top down, as they are drawn. The one at `pointed` bytes stands out. */
-function Bands({ usage, total, pointed }: { usage: StackedUsage; total: number; pointed: number }) {
+function Bands({ usage, colours, total, pointed }: BandsProps) {
   const palette = usePalette();
   const rows = [];
   let below = 0;
   for (const band of usage.bands) {
     const bytes = band.bytes.at(-1) ?? 0;
-    rows.push({ name: band.name, colour: bandColour(palette, band), bytes, below });
+    rows.push({ name: band.name, colour: colours.get(band.name) ?? palette['series-other'], bytes, below });
     below += bytes;
   }
   rows.push({ name: 'The rest', colour: palette['series-other'], bytes: total - below, below });
@@ -38,7 +45,7 @@ function Bands({ usage, total, pointed }: { usage: StackedUsage; total: number; 
 }
 
 /** The time and the levels come in one answer, so that they belong together. */
-export function LevelsTooltip({ hit }: { hit: LevelsHit }) {
+export function LevelsTooltip({ hit, colours }: { hit: LevelsHit; colours: BandColours }) {
   const { source, insights, overview } = useTrace();
   const by = useWorkspace((state) => state.stacking);
   const { data } = useQuery(async () => {
@@ -71,7 +78,12 @@ export function LevelsTooltip({ hit }: { hit: LevelsHit }) {
         ]}
       />
       {usage && (
-        <Bands usage={usage} total={device.peaks.allocated ? levels.allocated : levels.requested} pointed={hit.bytes} />
+        <Bands
+          usage={usage}
+          colours={colours}
+          total={device.peaks.allocated ? levels.allocated : levels.requested}
+          pointed={hit.bytes}
+        />
       )}
       <span className="muted">Double-click to see what holds memory here.</span>
     </>

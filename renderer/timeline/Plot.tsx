@@ -148,7 +148,7 @@ export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HT
       )}
       {hover && (
         <Tooltip at={hover.at}>
-          <HitTooltip hit={hover.hit} />
+          <HitTooltip hit={hover.hit} bandColours={stage.bandColours} />
         </Tooltip>
       )}
     </div>

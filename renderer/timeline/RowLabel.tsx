@@ -13,12 +13,12 @@ import type { KeyboardEvent } from 'react';
 import type { DeviceView } from '../../db/queries/trace-source.ts';
 import { panBytes, zoomBytes } from '../state/commands.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
-import { deviceName, peakOf, shortDeviceName } from '../state/devices.ts';
+import { deviceName, isHost, peakOf, shortDeviceName } from '../state/devices.ts';
 import { spanOf } from '../state/time-window.ts';
 import { IconButton, LinkButton } from '../ui/Button.tsx';
 import { formatBytes, plural } from '../ui/format.ts';
 import { LABELLED_HEIGHT } from './draw-levels.ts';
-import { CURVE_HEIGHT, laneKey, MOST_RANGE_ROWS, type LaneRow, type Row } from './rows.ts';
+import { CURVE_HEIGHT, laneKey, MOST_ACTIVITY_ROWS, MOST_RANGE_ROWS, type LaneRow, type Row } from './rows.ts';
 
 interface LabelProps<R extends Row = Row> {
   row: R;
@@ -84,6 +84,29 @@ function HiddenLabel({ row: { lanes } }: { row: Extract<Row, { type: 'hidden' }>
         Show {plural(lanes.length, noun)}
       </LinkButton>
     </div>
+  );
+}
+
+function ActivitiesLabel({ row, toggle }: LabelProps<Extract<Row, { type: 'activities' }>>) {
+  const { track, tall } = row;
+  const [name, title] = isHost(track)
+    ? [`Operators · ${track.queue}`, `Operators of thread ${track.queue}`]
+    : [`GPU time · stream ${track.queue}`, `When GPU ${track.device} ran the work of stream ${track.queue}`];
+  return (
+    <>
+      <div className="row-name muted">
+        <span className="ellipsis" title={title}>
+          {name}
+        </span>
+      </div>
+      {track.rows > MOST_ACTIVITY_ROWS && (
+        <div className="row-notes">
+          <LinkButton onClick={() => toggle(row, !tall)}>
+            {tall ? 'Show fewer rows' : `Show all ${track.rows} rows`}
+          </LinkButton>
+        </div>
+      )}
+    </>
   );
 }
 
@@ -180,6 +203,8 @@ export function RowLabel({ row, ...rest }: LabelProps) {
     >
       {row.type === 'lane' ? (
         <LaneLabel row={row} {...rest} />
+      ) : row.type === 'activities' ? (
+        <ActivitiesLabel row={row} {...rest} />
       ) : row.type === 'hidden' ? (
         <HiddenLabel row={row} />
       ) : row.type === 'ranges' ? (

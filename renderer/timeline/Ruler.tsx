@@ -52,7 +52,10 @@ export function Ruler({ width, showInstant }: { width: number; showInstant: bool
   const outside = instant < window.from || instant > window.to;
   return (
     <div className="timeline-strip ruler">
-      <div className="strip-label" title="Times are those of the calls on the host, not of their run on the GPU">
+      <div
+        className="strip-label"
+        title="Calls are drawn when the host made them. Rows of GPU time show when work ran, where the trace tells"
+      >
         <span>Host time</span>
         {origin > 0 && <span className="number">{formatTime(origin, 1)}</span>}
       </div>

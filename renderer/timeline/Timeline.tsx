@@ -6,7 +6,7 @@ import { useTrace, useWorkspace } from '../state/context.ts';
 import type { WorkspaceState } from '../state/store.ts';
 import { usePalette } from '../ui/palette.ts';
 import { useSize } from '../ui/useSize.ts';
-import { Legend } from './Legend.tsx';
+import { BandLegend, Legend } from './Legend.tsx';
 import { OverviewStrip } from './OverviewStrip.tsx';
 import { Plot } from './Plot.tsx';
 import { RowLabel } from './RowLabel.tsx';
@@ -15,6 +15,7 @@ import { Ruler } from './Ruler.tsx';
 import { StepStrip } from './StepStrip.tsx';
 import './timeline.css';
 import { TimelineToolbar } from './TimelineToolbar.tsx';
+import { useBandColours } from './useBandColours.ts';
 import { useRowsInSight } from './useRowsInSight.ts';
 
 const GUTTER_WIDTH = 184;
@@ -48,6 +49,7 @@ export function Timeline() {
   );
   const spotlight = involved.length > 0;
   const only = spotlight && !allLanes ? involved : undefined;
+  const bandColours = useBandColours(!only);
   const { height } = size;
   const width = Math.max(size.width - GUTTER_WIDTH, 0);
   const layOut = useCallback(
@@ -60,8 +62,8 @@ export function Timeline() {
   const rows = useMemo(() => layOut(arrangement, height), [layOut, arrangement, height]);
   const onScrolled = useRowsInSight({ scroller, layOut, narrowed: only !== undefined });
   const stage = useMemo(
-    () => ({ overview, revision, rows, scrollTop, width, height, palette, colours, finding, spotlight }),
-    [overview, revision, rows, scrollTop, width, height, palette, colours, finding, spotlight],
+    () => ({ overview, revision, rows, scrollTop, width, height, palette, colours, bandColours, finding, spotlight }),
+    [overview, revision, rows, scrollTop, width, height, palette, colours, bandColours, finding, spotlight],
   );
 
   function toggle(row: Row, on: boolean) {
@@ -114,6 +116,7 @@ export function Timeline() {
         </div>
         <Plot stage={stage} scroller={scroller} />
       </div>
+      {!only && <BandLegend colours={bandColours} />}
       <Legend curves={!only} />
     </section>
   );

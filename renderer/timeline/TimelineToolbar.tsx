@@ -2,13 +2,13 @@ import { Focus, FoldHorizontal, Layers, Maximize2, Minus, Mountain, Plus } from 
 import type { ReactNode } from 'react';
 import type { Stacking } from '../../db/queries/insights/insights.ts';
 import { ColouringPicker } from '../blocks/Colours.tsx';
-import { FilterBar } from '../blocks/FilterBar.tsx';
 import { runAction, type Action } from '../state/commands.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import { hasHistory } from '../state/devices.ts';
 import { spanOf } from '../state/time-window.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { formatTime } from '../ui/format.ts';
+import { Search } from './Search.tsx';
 
 function WindowLength() {
   const length = useWorkspace((state) => formatTime(spanOf(state.window)));
@@ -74,12 +74,12 @@ export function TimelineToolbar({ children }: { children: ReactNode }) {
             Peak
           </Button>
           <Button variant="quiet" icon={Layers} onClick={run('show-memory')}>
-            Memory at this instant
+            Memory here
           </Button>
         </>
       )}
       <span className="spacer" />
-      <FilterBar />
+      <Search />
       {tab !== 'findings' && <StackingPicker />}
       <ColouringPicker />
     </div>

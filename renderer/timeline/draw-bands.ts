@@ -3,6 +3,12 @@ import { sum } from 'd3';
 import type { StackedUsage } from '../../db/queries/insights/insights.ts';
 import type { Box, Context } from '../ui/canvas.ts';
 import type { Palette } from '../ui/palette.ts';
+import type { BandColours } from './useBandColours.ts';
+
+export interface Bands {
+  usage: StackedUsage;
+  colours: BandColours;
+}
 
 interface BandChart {
   box: Box;
@@ -14,8 +20,6 @@ interface BandChart {
 const LABEL_HEIGHT = 12;
 /** The scale's labels lie left of this. */
 const LABELS_FROM = 60;
-
-export const bandColour = ({ series }: Palette, { rank }: { rank: number }): string => series[rank % series.length]!;
 
 /** For each pixel, the index of its fullest moment, or -1 before the first. */
 function fullestByPixel({ box: { width }, x }: BandChart, { times, bands }: StackedUsage): Int32Array {
@@ -46,14 +50,14 @@ function roomForLabel(tops: Int32Array, bottoms: Int32Array): { x: number; y: nu
   return best;
 }
 
-export function drawBands(context: Context, chart: BandChart, usage: StackedUsage): void {
+export function drawBands(context: Context, chart: BandChart, { usage, colours }: Bands): void {
   const { palette, y } = chart;
   const shown = fullestByPixel(chart, usage);
   const stacked = new Float64Array(shown.length);
   let bottoms = new Int32Array(shown.length).fill(Math.round(y(0)));
   for (const band of usage.bands) {
     const tops = shown.map((index, at) => Math.round(y((stacked[at]! += band.bytes[index] ?? 0))));
-    context.fillStyle = bandColour(palette, band);
+    context.fillStyle = colours.get(band.name) ?? palette['series-other'];
     for (let from = 0, to = 1; from < tops.length; to++) {
       if (tops[to] === tops[from] && bottoms[to] === bottoms[from]) continue;
       if (tops[from]! < bottoms[from]!) context.fillRect(from, tops[from]!, to - from, bottoms[from]! - tops[from]!);

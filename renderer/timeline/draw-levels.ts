@@ -1,12 +1,11 @@
 // The curves of one device, with its peak and its out-of-memory events.
 import { scaleLinear } from 'd3';
-import type { StackedUsage } from '../../db/queries/insights/insights.ts';
 import type { DeviceView, LevelSeries, OomView, Overview } from '../../db/queries/trace-source.ts';
 import { isHost, peakOf } from '../state/devices.ts';
 import { hatch, type Box, type Context } from '../ui/canvas.ts';
 import { formatBytes } from '../ui/format.ts';
 import type { Palette } from '../ui/palette.ts';
-import { drawBands } from './draw-bands.ts';
+import { drawBands, type Bands } from './draw-bands.ts';
 import { drawPill, fillPolygon, pillWidth } from './shapes.ts';
 import { byteTicks } from './ticks.ts';
 
@@ -67,7 +66,7 @@ function runsOf(chart: Chart, times: number[], bytesAt: (index: number) => numbe
   return runs;
 }
 
-function drawCurves(context: Context, chart: Chart, series: LevelSeries, usage?: StackedUsage): void {
+function drawCurves(context: Context, chart: Chart, series: LevelSeries, bands?: Bands): void {
   const { device, palette, box } = chart;
   const fill = (runs: Run[], style: string | CanvasPattern) => {
     context.fillStyle = style;
@@ -98,8 +97,8 @@ function drawCurves(context: Context, chart: Chart, series: LevelSeries, usage?:
     const withPending = runs((index) => Math.min(used(index) + series.pendingFree[index]!, ceiling(index)));
     fill(withPending, hatch(context, palette['level-pending']));
   }
-  fill(runs(used), palette[usage ? 'series-other' : 'level-curve']);
-  if (usage) drawBands(context, { ...chart, y: yScale(chart) }, usage);
+  fill(runs(used), palette[bands ? 'series-other' : 'level-curve']);
+  if (bands) drawBands(context, { ...chart, y: yScale(chart) }, bands);
   if (device.pooled && device.peaks.outOfPool?.bytes) {
     line(
       runs((index) => series.outOfPool[index]!),
@@ -159,9 +158,9 @@ function drawMarks(context: Context, chart: Chart): void {
   label(`Peak ${formatBytes(peak.bytes)}`, x, y - 9, palette.surface, palette.text);
 }
 
-export function drawLevels(context: Context, chart: Chart, series?: LevelSeries, usage?: StackedUsage): void {
+export function drawLevels(context: Context, chart: Chart, series?: LevelSeries, bands?: Bands): void {
   context.font = `10px ${chart.palette.font}`;
-  if (series?.times.length) drawCurves(context, chart, series, usage);
+  if (series?.times.length) drawCurves(context, chart, series, bands);
   if (chart.labelled) drawScale(context, chart);
   context.font = `500 11px ${chart.palette.font}`;
   drawMarks(context, chart);

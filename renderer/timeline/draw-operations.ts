@@ -64,6 +64,12 @@ export function drawOperations(context: Context, scene: Scene, row: LaneRow, ope
   });
 }
 
+export function drawMatches(context: Context, scene: Scene, row: LaneRow, times: number[]): void {
+  const y = operationsY(scene, row);
+  context.fillStyle = scene.palette.series[1]!;
+  for (const time of times) context.fillRect(Math.round(xOf(scene, time)) - 1, y - 8, 3, 16);
+}
+
 /** An arrow to each wait from the moment of the other stream that it waits for. */
 export function drawWaits(context: Context, scene: Scene, row: LaneRow, operations: OperationMark[]): void {
   const waits = operations.filter(

@@ -1,43 +1,28 @@
-import type { RangeView } from '../../db/queries/trace-source.ts';
 import { peakOf, sameDevice } from '../state/devices.ts';
 import { spanOf } from '../state/time-window.ts';
-import { fillFitted, type Context } from '../ui/canvas.ts';
+import { type Context } from '../ui/canvas.ts';
 import { formatTime } from '../ui/format.ts';
 import { drawBlocks } from './draw-blocks.ts';
 import { drawFinding } from './draw-finding.ts';
 import { drawLevels, LABELLED_HEIGHT, sharedTop } from './draw-levels.ts';
-import { drawOperations, drawWaits } from './draw-operations.ts';
-import { MOST_RANGE_ROWS, stayingHeight, type Row } from './rows.ts';
-import { clampedX, inWindow, rangeBox, rowBox, xOf, type Scene, type Track } from './scene.ts';
+import { drawMatches, drawOperations, drawWaits } from './draw-operations.ts';
+import { drawRanges } from './draw-ranges.ts';
+import { stayingHeight } from './rows.ts';
+import { clampedX, rowBox, xOf, type Scene, type Track } from './scene.ts';
 import { fillPolygon } from './shapes.ts';
 import { timeTicks } from './ticks.ts';
 
 /** In pixels. Narrower folds are marked on the ruler alone. */
 const SHADED_FOLD = 16;
 
-function drawRanges(context: Context, scene: Scene, row: Row, ranges: RangeView[]): void {
-  const { palette } = scene;
-  context.font = `11px ${palette.font}`;
-  for (const range of ranges) {
-    if (range.depth >= MOST_RANGE_ROWS || !inWindow(scene, range.from, range.to)) continue;
-    const box = rangeBox(scene, row, range);
-    context.globalAlpha = box.width < 4 ? 0.9 : 0.3;
-    context.fillStyle = palette.series[7]!;
-    context.fillRect(box.x, box.y, box.width, box.height);
-    context.globalAlpha = 1;
-    context.fillStyle = palette.text;
-    const x = Math.max(box.x, 0) + 4;
-    if (box.width > 30) fillFitted(context, range.name, x, box.y + box.height / 2 + 0.5, box.x + box.width - x - 3);
-  }
-}
-
-function drawTrack(context: Context, scene: Scene, { row, lane, levels, usage, ranges }: Track): void {
+function drawTrack(context: Context, scene: Scene, { row, lane, levels, usage, ranges, matches }: Track): void {
   const { palette, overview } = scene;
   const box = rowBox(scene, row);
-  if (row.type === 'ranges') return drawRanges(context, scene, row, ranges ?? []);
+  if (row.type === 'ranges' || row.type === 'activities') return drawRanges(context, scene, row, ranges ?? []);
   if (row.type === 'lane') {
     if (lane && row.lane.blocks > 0) drawBlocks(context, scene, row, lane);
     if (lane && row.lane.operations > 0) drawOperations(context, scene, row, lane.operations);
+    if (matches) drawMatches(context, scene, row, matches);
     return;
   }
   const { device } = row;
@@ -50,7 +35,12 @@ function drawTrack(context: Context, scene: Scene, { row, lane, levels, usage, r
   const ooms = overview.ooms.filter((oom) => sameDevice(oom, device));
   const x = (time: number) => clampedX(scene, time);
   const top = sharedTop(overview, device);
-  drawLevels(context, { box, device, top, ooms, palette, x, labelled: box.height >= LABELLED_HEIGHT }, levels, usage);
+  drawLevels(
+    context,
+    { box, device, top, ooms, palette, x, labelled: box.height >= LABELLED_HEIGHT },
+    levels,
+    usage && { usage, colours: scene.bandColours },
+  );
 }
 
 /** The instant's line runs behind what a row draws, since the blocks that make a peak may be no wider than it. */

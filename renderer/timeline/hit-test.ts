@@ -1,6 +1,7 @@
 // What lies under the pointer.
 import { least } from 'd3';
 import type {
+  ActivityView,
   BlockCluster,
   BlockSpan,
   DeviceView,
@@ -14,7 +15,7 @@ import { peakOf, sameDevice } from '../state/devices.ts';
 import { spanOf } from '../state/time-window.ts';
 import type { Box } from '../ui/canvas.ts';
 import { LABELLED_HEIGHT, sharedTop, yScale } from './draw-levels.ts';
-import { MOST_RANGE_ROWS, type LaneRow } from './rows.ts';
+import { depthsIn, type LaneRow } from './rows.ts';
 import { blockBox, extentBox, laneArea, rangeBox, rowBox, timeAt, xOf, type Scene, type Track } from './scene.ts';
 import type { Point } from './shapes.ts';
 
@@ -22,7 +23,7 @@ export type Hit =
   | { type: 'block'; block: BlockSpan }
   | { type: 'cluster'; cluster: BlockCluster; lane: number; thin: boolean }
   | { type: 'operation'; mark: OperationMark }
-  | { type: 'range'; range: RangeView }
+  | { type: 'range'; range: RangeView | ActivityView }
   | LevelsHit;
 
 export interface LevelsHit {
@@ -82,8 +83,8 @@ export function hitTest(scene: Scene, point: Point): Hit | undefined {
   if (!track) return undefined;
   const { row, lane, ranges, levels, usage } = track;
   if (row.type === 'lane') return lane && hitLane(scene, row, lane, point);
-  if (row.type === 'ranges') {
-    const shown = ranges?.filter(({ depth }) => depth < MOST_RANGE_ROWS) ?? [];
+  if (row.type === 'ranges' || row.type === 'activities') {
+    const shown = ranges?.filter(({ depth }) => depth < depthsIn(row)) ?? [];
     const range = nearest(shown, (candidate) => distance(rangeBox(scene, row, candidate), point), 1);
     return range && { type: 'range', range };
   }

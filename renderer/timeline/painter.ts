@@ -1,6 +1,6 @@
 // Keeps the canvas in step with the store without going through React, and tells tests when it has caught up.
 import type { Insights, StackedUsage } from '../../db/queries/insights/insights.ts';
-import type { DrawnWindow, LaneWindow, LevelSeries, RangeView, TraceSource } from '../../db/queries/trace-source.ts';
+import type { DrawnWindow, LaneWindow, LevelSeries, TraceSource } from '../../db/queries/trace-source.ts';
 import { zoomAnchor } from '../state/commands.ts';
 import { isFiltering } from '../state/filter.ts';
 import { resolveInstant, type WorkspaceState, type WorkspaceStore } from '../state/store.ts';
@@ -27,10 +27,10 @@ const DRAWN_STATE = [
   'callSite',
 ] as const;
 
-/** `stacking` while a curve's bands, which come from a slower worker, are all that it lacks. */
-type Gathered = Track & { fresh: boolean; stacking?: boolean };
+/** `waiting` while it lacks bands or matches, which come from a slower worker. */
+type Gathered = Track & { fresh: boolean; waiting?: boolean };
 
-const allFresh = (tracks: Gathered[]): boolean => tracks.every((track) => track.fresh && !track.stacking);
+const allFresh = (tracks: Gathered[]): boolean => tracks.every((track) => track.fresh && !track.waiting);
 
 interface PainterOptions {
   canvas: HTMLCanvasElement;
@@ -50,7 +50,8 @@ export class Painter {
   readonly #lanes = new TileCache<LaneWindow>((error) => this.#settled(error));
   readonly #levels = new TileCache<LevelSeries>((error) => this.#settled(error));
   readonly #usage = new TileCache<StackedUsage>((error) => this.#settled(error));
-  readonly #ranges = new TileCache<RangeView[]>((error) => this.#settled(error));
+  readonly #ranges = new TileCache<Track['ranges']>((error) => this.#settled(error));
+  readonly #matches = new TileCache<number[]>((error) => this.#settled(error));
   readonly #siteNames = new Map<number, string | undefined>();
   readonly #idleSince = new Map<number, number | null>();
   #stage: Stage | undefined;
@@ -140,7 +141,21 @@ export class Painter {
         variant: JSON.stringify([query.variant, view]),
         fetch: (tile) => source.laneWindow({ ...drawn(tile), ...view }),
       });
-      return { row, fresh, lane: data };
+      if (!filter.stackText?.trim() || row.lane.operations === 0) return { row, fresh, lane: data };
+      const matches = this.#matches.get({
+        ...query,
+        variant: JSON.stringify([query.variant, filter]),
+        fetch: (tile) => source.matchTimes({ ...drawn(tile), lane: row.lane.id, filter }),
+      });
+      return { row, fresh, lane: data, matches: matches.data, waiting: !matches.fresh };
+    }
+    if (row.type === 'activities') {
+      const track = row.track.id;
+      const { data, fresh } = this.#ranges.get({
+        ...query,
+        fetch: (tile) => source.activities({ ...drawn(tile), track }),
+      });
+      return { row, fresh, ranges: data };
     }
     if (row.type === 'ranges') {
       const process = row.process.id;
@@ -162,7 +177,7 @@ export class Painter {
       variant: `${query.variant} ${stacking}`,
       fetch: (tile) => insights.stackedUsage({ ...drawn(tile), process, device, by: stacking }),
     });
-    return { row, fresh, levels: data, usage: usage.data, stacking: !usage.fresh };
+    return { row, fresh, levels: data, usage: usage.data, waiting: !usage.fresh };
   }
 
   #siteName(id: number): string | undefined {

@@ -1,10 +1,19 @@
 // Which rows the timeline has, and how high each is.
 import { sum } from 'd3';
-import type { DeviceView, FindingSideView, Lane, Overview, ProcessView } from '../../db/queries/trace-source.ts';
+import type {
+  ActivityTrack,
+  DeviceView,
+  FindingSideView,
+  Lane,
+  Overview,
+  ProcessView,
+} from '../../db/queries/trace-source.ts';
 import { deviceKey, fullestDevice, isHost, mainDevice, peakOf, sameDevice } from '../state/devices.ts';
 
 export const RANGE_HEIGHT = 16;
 export const MOST_RANGE_ROWS = 6;
+/** Until the track is made tall. */
+export const MOST_ACTIVITY_ROWS = 2;
 /** The top of a lane, where its stream's operations are marked. */
 export const OPERATIONS_HEIGHT = 20;
 
@@ -25,6 +34,7 @@ const MOST_PINNED_SHARE = 0.7;
 type RowContent =
   | { type: 'process'; process: ProcessView; device: DeviceView | undefined; open: boolean }
   | { type: 'ranges'; process: ProcessView }
+  | { type: 'activities'; track: ActivityTrack; tall: boolean }
   | { type: 'device'; device: DeviceView; open: boolean; lanes: number }
   | { type: 'lane'; lane: Lane; tall: boolean }
   | { type: 'hidden'; device: DeviceView; lanes: Lane[] };
@@ -49,6 +59,8 @@ export interface RowOptions {
 }
 
 export const processKey = (process: number): string => `process:${process}`;
+export const rangesKey = (process: number): string => `ranges:${process}`;
+export const activitiesKey = (track: number): string => `activities:${track}`;
 export const laneKey = (lane: number): string => `lane:${lane}`;
 
 export const operationsHeight = (lane: Lane): number => (lane.operations > 0 ? OPERATIONS_HEIGHT : 0);
@@ -78,6 +90,16 @@ function draftLane(lane: Lane, { toggled, height, only, tenants }: RowOptions, t
   const stretch = only ? (tenants?.includes(lane.id) ? 1 : 0.25) : Math.sqrt(lane.heightBytes / tallestBytes);
   return { type: 'lane', key, lane, tall, height: tall ? Math.max(height - CURVE_HEIGHT, 4 * least) : least, stretch };
 }
+
+function draftActivities(track: ActivityTrack, { toggled }: RowOptions): Draft {
+  const key = activitiesKey(track.id);
+  const tall = toggled[key] ?? false;
+  const height = Math.max(Math.min(track.rows, tall ? Infinity : MOST_ACTIVITY_ROWS) * RANGE_HEIGHT + 6, GROUP_HEIGHT);
+  return { type: 'activities', key, track, tall, height, stretch: 0 };
+}
+
+/** How many rows of ranges fit in a row of the timeline. */
+export const depthsIn = ({ height }: Row): number => Math.floor((height - 6) / RANGE_HEIGHT);
 
 function draftDevice(device: DeviceView, open: boolean, lanes: Lane[], isMain: boolean, options: RowOptions): Draft {
   const charted = open && Boolean(peakOf(device)?.bytes);
@@ -123,13 +145,21 @@ function draftRows(overview: Overview, options: RowOptions): Draft[] {
     }
     if (process.rangeRows > 0) {
       const height = Math.min(process.rangeRows, MOST_RANGE_ROWS) * RANGE_HEIGHT + 6;
-      rows.push({ type: 'ranges', key: `ranges:${process.id}`, process, height, stretch: 0 });
+      rows.push({ type: 'ranges', key: rangesKey(process.id), process, height, stretch: 0 });
     }
+    const tracks = overview.activityTracks.filter((track) => track.process === process.id);
+    const drafts = (some: ActivityTrack[]) => some.map((track) => draftActivities(track, options));
+    const hasRow = (track: ActivityTrack) => !isHost(track) && devices.some((device) => sameDevice(device, track));
+    rows.push(...drafts(tracks.filter((track) => !hasRow(track))));
     for (const device of devices) {
+      const ran = drafts(tracks.filter((track) => hasRow(track) && sameDevice(device, track)));
       const lanes = lanesByDevice.get(deviceKey(device)) ?? [];
       const isMain = main !== undefined && sameDevice(device, main);
       const open = toggled[deviceKey(device)] ?? (devices.length <= MOST_OPEN_DEVICES || isMain);
-      rows.push(draftDevice(device, open, lanes, isMain, options), ...(open ? rowsOfLanes(device, lanes) : []));
+      rows.push(
+        draftDevice(device, open, lanes, isMain, options),
+        ...(open ? [...ran, ...rowsOfLanes(device, lanes)] : []),
+      );
     }
     return rows;
   }
@@ -165,5 +195,6 @@ export function visibleRows(rows: Row[], scrollTop: number, height: number): Row
 
 export function processOfRow(row: Row): number {
   if (row.type === 'lane') return row.lane.process;
+  if (row.type === 'activities') return row.track.process;
   return row.type === 'process' || row.type === 'ranges' ? row.process.id : row.device.process;
 }

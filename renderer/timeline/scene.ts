@@ -1,6 +1,7 @@
 // Everything that one frame of the timeline is drawn from, and where its parts lie on the canvas.
 import type { StackedUsage } from '../../db/queries/insights/insights.ts';
 import type {
+  ActivityView,
   BlockSpan,
   FindingView,
   LaneWindow,
@@ -15,6 +16,7 @@ import { spanOf, type ByteRange } from '../state/time-window.ts';
 import type { Box } from '../ui/canvas.ts';
 import type { Palette } from '../ui/palette.ts';
 import { laneOfStream, OPERATIONS_HEIGHT, operationsHeight, RANGE_HEIGHT, type LaneRow, type Row } from './rows.ts';
+import type { BandColours } from './useBandColours.ts';
 
 /** The part that React lays out. The rest changes with every pan, and is read from the store. */
 export interface Stage {
@@ -26,6 +28,7 @@ export interface Stage {
   height: number;
   palette: Palette;
   colours: ColourScheme;
+  bandColours: BandColours;
   finding: FindingView | undefined;
   /** Fades all blocks but the finding's. */
   spotlight: boolean;
@@ -36,7 +39,9 @@ export interface Track {
   lane?: LaneWindow;
   levels?: LevelSeries;
   usage?: StackedUsage;
-  ranges?: RangeView[];
+  ranges?: (RangeView | ActivityView)[];
+  /** The times of a lane's operations that the search finds. */
+  matches?: number[];
 }
 
 export interface Scene extends Stage {

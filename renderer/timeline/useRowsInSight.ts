@@ -41,7 +41,12 @@ export function useRowsInSight({ scroller, layOut, narrowed }: Lanes): () => voi
   });
   const onChange = useEffectEvent((state: WorkspaceState, previous: WorkspaceState) => {
     const { device, toggled, hidden } = state;
-    const lane = state.reveal !== previous.reveal && overview.lanes.find(({ id }) => id === state.reveal?.lane);
+    const asked = state.reveal !== previous.reveal && state.reveal;
+    if (asked && 'row' in asked) {
+      store.setState({ toggled: { ...toggled, [processKey(asked.process)]: true, [asked.row]: true } });
+      return scrollTo([asked.row], asked.process);
+    }
+    const lane = asked && overview.lanes.find(({ id }) => id === asked.lane);
     if (lane) {
       const key = laneKey(lane.id);
       if (!narrowed) {

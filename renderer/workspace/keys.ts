@@ -15,7 +15,7 @@ export const KEYS: { meaning: string; actions: Record<string, Action> }[] = [
   { meaning: 'Move the instant', actions: { ',': 'instant-earlier', '.': 'instant-later' } },
   { meaning: 'Move the instant to the peak', actions: { P: 'go-to-peak' } },
   { meaning: 'Previous, next finding or open question', actions: { '[': 'previous-finding', ']': 'next-finding' } },
-  { meaning: 'Filter by file or function', actions: { '/': 'find' } },
+  { meaning: 'Search; there, Enter goes to the next match', actions: { '/': 'find' } },
   { meaning: 'Clear the selection', actions: { Escape: 'clear-selection' } },
   { meaning: 'Show this help', actions: { '?': 'show-keys' } },
 ];

@@ -17,15 +17,14 @@ const device = { process: id, device: id };
 const instant = { ...device, time: number };
 const window = { from: number, to: number };
 const drawn = { ...window, pixels: number.check(z.minimum(0), z.maximum(MAX_PIXELS)), folded: optional(z.boolean()) };
-const filter = optional(
-  object({
-    minSize: optional(number),
-    maxSize: optional(number),
-    registrations: optional(z.array(text)),
-    streams: optional(z.array(id)),
-    stackText: optional(text),
-  }),
-);
+const blockFilter = object({
+  minSize: optional(number),
+  maxSize: optional(number),
+  registrations: optional(z.array(text)),
+  streams: optional(z.array(id)),
+  stackText: optional(text),
+});
+const filter = optional(blockFilter);
 const moment = z.union([z.enum(['peak', 'start', 'end']), object({ time: number }), object({ step: number })]);
 const profile = object({ title: text, sites: z.array(object({})), findings: z.array(object({})) });
 
@@ -37,6 +36,10 @@ const ARGUMENTS: { [Target in keyof Answerers]: Record<keyof Answerers[Target], 
     highestLevels: object({ ...device, ...window }),
     laneWindow: object({ lane: id, ...drawn, bytes: optional(object({ from: number, to: number })), filter }),
     ranges: object({ process: id, ...drawn }),
+    activities: object({ track: id, ...drawn }),
+    search: object({ filter: blockFilter, beyond: optional(object({ time: number, direction: z.literal([1, -1]) })) }),
+    matchTimes: object({ lane: id, ...drawn, filter: blockFilter }),
+    streamVariables: none,
     findings: none,
     ledger: none,
     block: id,

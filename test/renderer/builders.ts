@@ -74,6 +74,7 @@ export const overview = (change: Partial<Overview> = {}): Overview => ({
   streams: [],
   pools: [],
   lanes: [lane(1, 0), lane(2, 0)],
+  activityTracks: [],
   registrations: ['device'],
   ooms: [],
   notChecked: [],

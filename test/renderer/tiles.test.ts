@@ -16,8 +16,8 @@ function harness() {
 }
 
 describe('tiles', () => {
-  it('cover the window in power-of-two buckets, at a cost that the width alone bounds', () => {
-    fc.assert(
+  it('cover the window in power-of-two buckets, at a cost that the width alone bounds', async () => {
+    await fc.assert(
       fc.property(fc.integer({ min: 0, max: 1e14 }), fc.integer({ min: 20, max: 1e14 }), (from, span) => {
         const tile = tileFor({ from, to: from + span }, 1000);
         expect(tile.from).toBeLessThanOrEqual(from);

@@ -1,8 +1,9 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { formatBytes, parseBytes } from '../../analysis/units.ts';
 import { createWorkspaceStore, resolveInstant } from '../../renderer/state/store.ts';
 import { clampRange, spanOf, zoomRange } from '../../renderer/state/time-window.ts';
-import { timeTicks } from '../../renderer/timeline/ticks.ts';
+import { byteTicks, timeTicks } from '../../renderer/timeline/ticks.ts';
 import { deviceView, finding, overview, processView } from './builders.ts';
 
 describe('the time window', () => {
@@ -19,8 +20,8 @@ describe('the time window', () => {
     expect(zoomRange({ from: 100, to: 120 }, 2, 0.9)).toEqual({ from: 100, to: 120 });
   });
 
-  it('has distinct, short tick labels at any depth of a day-long trace', () => {
-    fc.assert(
+  it('has distinct, short tick labels at any depth of a day-long trace', async () => {
+    await fc.assert(
       fc.property(fc.integer({ min: 0, max: 9e13 }), fc.double({ min: 1.4, max: 13, noNaN: true }), (from, power) => {
         const { times, label } = timeTicks({ from, to: from + 10 ** power }, 1200);
         const labels = times.map(label);
@@ -31,6 +32,18 @@ describe('the time window', () => {
       { seed: 1, numRuns: 500 },
     );
   });
+});
+
+it('has byte ticks that are round in the unit that labels them', async () => {
+  expect(byteTicks(1003 * 2 ** 20, 4).map(formatBytes)).toEqual(['256 MiB', '512 MiB', '768 MiB']);
+  await fc.assert(
+    fc.property(fc.integer({ min: 1, max: 2 ** 44 }), fc.integer({ min: 2, max: 30 }), (top, count) => {
+      const ticks = byteTicks(top, count);
+      expect(ticks.length).toSatisfy((length: number) => length >= 1 && length <= count);
+      expect(ticks.map((tick) => parseBytes(formatBytes(tick)))).toEqual(ticks);
+    }),
+    { seed: 1 },
+  );
 });
 
 describe('a workspace', () => {

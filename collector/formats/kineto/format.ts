@@ -3,10 +3,11 @@ import { type Emit, HOST, NO_STACK, type OpenProcess } from '../../../analysis/e
 import type { Format, Input } from '../../format.ts';
 import { InputError } from '../../input-error.ts';
 import { clipName } from '../../tables/stack-table.ts';
-import { MemoryLog } from '../memory-log.ts';
+import { type LoggedActivity, MemoryLog } from '../memory-log.ts';
 import { processInfo } from '../process-info.ts';
 import { asJson, type ChromeTrace, isChromeTrace, readChromeTrace } from '../syntax/chrome-trace.ts';
 import { asAddress, asSize, asUnixNs, microsecondsToNs } from '../syntax/numbers.ts';
+import { GpuWork } from './gpu-work.ts';
 import { KinetoProcess } from './process.ts';
 
 const MEMORY_EVENT = /\[(?:memory|OutOfMemory)\]/;
@@ -29,6 +30,7 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
     if (!processes.has(key)) processes.set(key, new KinetoProcess());
     return processes.get(key)!;
   };
+  const work = new GpuWork<KinetoProcess>();
   const trace = await readChromeTrace(input, MEMORY_EVENT, (event, offset) => {
     const { name, ts, dur } = event;
     const timed = typeof ts === 'number' && Math.abs(ts) < 2 ** 63;
@@ -37,22 +39,37 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
       throw new InputError(input.path, `a ${name} event has no valid time, size or device`, offset);
     }
     if (event.ph === 'X' && timed && typeof name === 'string' && typeof dur === 'number' && dur >= 0) {
-      processOf(event.pid).addSpan(event, name, ts, ts + dur);
+      const process = () => processOf(event.pid);
+      if (!work.addSpan(event, name, ts, ts + dur, process)) process().addSpan(event, name, ts, ts + dur);
     }
   });
   const recorded = [...processes].filter(([, process]) => process.calls.length > 0);
   if (recorded.length === 0) {
     throw trace.nothingRecorded('a Chrome trace without memory events; in PyTorch, profile with profile_memory=True');
   }
-  for (const [pid, process] of recorded) await replay(input, open, trace, asSize(pid), process);
+  for (const [pid, process] of recorded) {
+    await replay(input, open, trace, asSize(pid), process, work.of(process, recorded.length === 1));
+  }
 }
 
-async function replay(input: Input, open: OpenProcess, trace: ChromeTrace, pid: number | null, process: KinetoProcess) {
+async function replay(
+  input: Input,
+  open: OpenProcess,
+  trace: ChromeTrace,
+  pid: number | null,
+  process: KinetoProcess,
+  work: LoggedActivity[],
+) {
   const { calls, ranges, stacks } = process;
   const { header } = trace;
   const addresses = calls.some(({ address }) => address !== null);
   if (addresses) process.assignStacks();
-  const log = new MemoryLog(calls, ranges, { nanosecondsPerTick: 1000, levelIs: ['allocated'] });
+  const log = new MemoryLog(
+    calls,
+    ranges,
+    { nanosecondsPerTick: 1000, levelIs: ['allocated'] },
+    process.operators.concat(work),
+  );
   const emit = open(
     processInfo(input, kinetoFormat.id, {
       pid,

@@ -2,7 +2,7 @@
 import { type Frame, HOST, NO_STACK } from '../../../analysis/events.ts';
 import { clipName, StackTable } from '../../tables/stack-table.ts';
 import { type Activity, EnclosingSpans } from '../enclosing-spans.ts';
-import { AllocatorTable, type LoggedRange, type MemoryCall } from '../memory-log.ts';
+import { AllocatorTable, type LoggedActivity, type LoggedRange, type MemoryCall } from '../memory-log.ts';
 import { asJson, type Json } from '../syntax/chrome-trace.ts';
 import { asAddress, asSize, isDevice } from '../syntax/numbers.ts';
 
@@ -13,6 +13,7 @@ const OLD_ANNOTATION = /^(?:ProfilerStep|Optimizer\.\w+|enumerate\(DataLoader\))
 export class KinetoProcess {
   readonly calls: MemoryCall[] = [];
   readonly ranges: LoggedRange[] = [];
+  readonly operators: LoggedActivity[] = [];
   readonly stacks = new StackTable();
   private readonly threads = new Map<string, EnclosingSpans>();
   private readonly activities = new Map<string, Activity>();
@@ -50,15 +51,14 @@ export class KinetoProcess {
   addSpan(event: Json, name: string, start: number, end: number): void {
     const category = typeof event.cat === 'string' ? event.cat.toLowerCase() : '';
     const isOperator = category === 'cpu_op' || category === 'operator';
+    const thread = typeof event.tid === 'object' ? null : asSize(Number(event.tid));
     if (category === 'user_annotation' || (isOperator && OLD_ANNOTATION.test(name))) {
-      const thread = typeof event.tid === 'object' ? null : asSize(Number(event.tid));
       this.ranges.push({ name: clipName(name), start, end, thread });
     } else if (isOperator || category === 'python_function') {
-      this.thread(event.tid).addSpan(
-        start,
-        end,
-        this.activity(clipName(name), isOperator, asJson(event.args)['Call stack']),
-      );
+      const activity = this.activity(clipName(name), isOperator, asJson(event.args)['Call stack']);
+      this.thread(event.tid).addSpan(start, end, activity);
+      if (activity.label === undefined) return;
+      this.operators.push({ name: activity.label, start, time: end, device: HOST, queue: thread ?? 0, queuedAt: null });
     }
   }
 

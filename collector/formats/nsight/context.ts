@@ -1,7 +1,7 @@
 // What the other tables of an export add to its memory events. Any of them may be missing.
-import type { DeviceEvent, Frame, RangeEvent } from '../../../analysis/events.ts';
+import type { ActivityEvent, DeviceEvent, Frame, RangeEvent } from '../../../analysis/events.ts';
 import { clipName } from '../../tables/stack-table.ts';
-import { asSize, asTime, asUnixNs } from '../syntax/numbers.ts';
+import { asSize, asTime, asUnixNs, isDevice } from '../syntax/numbers.ts';
 import type { SqliteFile } from '../syntax/sqlite-file.ts';
 
 export interface ApiCall {
@@ -99,6 +99,22 @@ export class Context {
       const thread = typeof row.globalTid === 'bigint' ? Number(row.globalTid & 0xffffffn) : null;
       const [start, time] = [asTime(Number(row.start)), asTime(Number(row.end))];
       yield [processKey(row.globalTid), { type: 'range', start, time, name, thread }];
+    }
+  }
+
+  /** Kernels, copies and memsets as the GPUs ran them. */
+  *gpuWork(): Generator<[process: bigint, work: ActivityEvent]> {
+    for (const [kind, plainName] of Object.entries({ KERNEL: 'kernel', MEMCPY: 'memcpy', MEMSET: 'memset' })) {
+      const columns = ['start', 'end', 'deviceId', 'streamId'];
+      for (const row of this.file.rows(`CUPTI_ACTIVITY_KIND_${kind}`, columns, ['globalPid', 'demangledName'])) {
+        const [start, time, device] = [asTime(Number(row.start)), asTime(Number(row.end)), integer(row.deviceId)];
+        if (!isDevice(device) || time < start) continue;
+        const ran = { start, time, device, queue: integer(row.streamId) ?? 0, queuedAt: null };
+        yield [
+          processKey(row.globalPid),
+          { type: 'activity', name: this.string(row.demangledName) || plainName, ...ran },
+        ];
+      }
     }
   }
 

@@ -58,6 +58,7 @@ async function read(input: Input, open: OpenProcess, file: SqliteFile): Promise<
       if (++done % ROWS_BETWEEN_PAUSES === 0) await input.replayed(Math.min(1, done / total));
     }
     emitRangesBefore(Infinity);
+    for (const [key, work] of context.gpuWork()) processes.get(key)?.emit(work);
   } finally {
     ranges.return(undefined);
   }

@@ -31,6 +31,8 @@ export interface MemoryRow extends Span {
 }
 
 export interface WorkRow extends Span {
+  /** When the host called for it, where a call shares its id. */
+  queuedAt?: number;
   name: string;
   copy: { from: Address; to: Address; size: number } | null;
 }

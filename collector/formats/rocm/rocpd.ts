@@ -75,7 +75,7 @@ async function processesIn(tables: RocpdTables): Promise<Process[]> {
   });
 }
 
-/** Moves work to the time of the call that queued it, which shares its `stack_id`. Gives the ROCTx ranges. */
+/** Dates work by the call that queued it, which shares its `stack_id`. Gives the ROCTx ranges. */
 async function readEvents(tables: RocpdTables, regions: Region[], work: WorkRow[]): Promise<Region[]> {
   const correlations = new Map<unknown, unknown>();
   const messages = new Map<unknown, string>();
@@ -89,7 +89,7 @@ async function readEvents(tables: RocpdTables, regions: Region[], work: WorkRow[
   for (const row of work) {
     const call = calls.get(correlations.get(row.event));
     if (!call || messages.has(call.event) || call.start > row.start) continue;
-    row.start = call.start;
+    row.queuedAt = call.start;
     if (row.copy) row.name = call.name;
   }
   return regions.flatMap((region) =>
@@ -144,7 +144,7 @@ async function replay(
   const streams = new StreamTable(emit);
   const steps: Step[] = [
     ...memory.steps(emit),
-    ...work.map((row) => ({ at: row.start, run: (time: Time) => queue(emit, streams, row, time) })),
+    ...work.map((row) => ({ at: row.queuedAt ?? row.start, run: (time: Time) => queue(emit, streams, row, time) })),
     ...ranges.map(({ name, start, end, thread }) => ({
       at: end,
       run: (time: Time) =>
@@ -186,8 +186,16 @@ function withDevices({ agents }: RocpdTables, emit: Emit): Emit {
   };
 }
 
-function queue(emit: Emit, streams: StreamTable, { name, copy, device, stream }: WorkRow, time: Time): void {
+function queue(emit: Emit, streams: StreamTable, row: WorkRow, time: Time): void {
+  const { name, copy, device, stream, queuedAt } = row;
   if (device === null || device === HOST) return;
+  const start = asTime(time + (row.start - (queuedAt ?? row.start)));
+  const ran = {
+    start,
+    time: asTime(start + Math.max(row.end - row.start, 0)),
+    queuedAt: queuedAt === undefined ? null : time,
+  };
+  emit({ type: 'activity', name, device, queue: integer(stream) ?? 0, ...ran });
   const access = (address: bigint, mode: Access['mode']): Access[] =>
     address && copy?.size ? [{ address, size: copy.size, dense: true, mode, evidence: 'exact' }] : [];
   emit({

@@ -4,7 +4,7 @@ import type { Format, Input } from '../../format.ts';
 import { InputError, NothingRecorded } from '../../input-error.ts';
 import { StackTable } from '../../tables/stack-table.ts';
 import { type Activity, EnclosingSpans } from '../enclosing-spans.ts';
-import { AllocatorTable, type LoggedRange, type MemoryCall, MemoryLog } from '../memory-log.ts';
+import { AllocatorTable, type LoggedActivity, type LoggedRange, type MemoryCall, MemoryLog } from '../memory-log.ts';
 import { processInfo } from '../process-info.ts';
 import { asAddress, asSize, asUnixNs } from '../syntax/numbers.ts';
 import { ProtobufFile } from '../syntax/protobuf.ts';
@@ -19,6 +19,9 @@ const MEMORY_EVENTS = new Map<string, MemoryCall['does']>([
   ['MemoryAllocation', 'alloc'],
   ['MemoryDeallocation', 'free'],
 ]);
+const GPU_PLANE = /^\/device:GPU:(\d{1,3})$/;
+/** A GPU's other lines repeat its streams' work, grouped by step or operator. */
+const STREAM_LINE = /^Stream #(\d{1,9})\b/;
 /** How the Python tracer names a call. */
 const PYTHON_CALL = /^\$([^:]+):(\d+) (.+)/;
 
@@ -61,7 +64,8 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
   }
   for (const thread of threads.values()) thread.assignStacks(stacks);
 
-  const log = new MemoryLog(calls, ranges, { nanosecondsPerTick: 1, levelIs: ['allocated'] });
+  const work = planes.flatMap((plane) => gpuWork(proto, plane, baseNs!));
+  const log = new MemoryLog(calls, ranges, { nanosecondsPerTick: 1, levelIs: ['allocated'] }, work);
   const stats: Stats = new Map(planes.flatMap((plane) => [...plane.stats]));
   const originNs = baseNs! + BigInt(Math.round(log.origin));
   const addresses = calls.some(({ address }) => address !== null);
@@ -85,6 +89,28 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
   stacks.declare(emit);
   declareDevices(emit, new Set(calls.map(({ by }) => by.device)), planes);
   await log.replay(input, emit);
+}
+
+function gpuWork(proto: ProtobufFile, plane: Plane, baseNs: bigint): LoggedActivity[] {
+  const device = GPU_PLANE.exec(plane.name)?.[1];
+  if (device === undefined) return [];
+  return plane.lines.flatMap((part) => {
+    const line = readLine(proto, part);
+    const stream = STREAM_LINE.exec(line.name)?.[1];
+    if (stream === undefined) return [];
+    return line.events.map((packed) => {
+      const { name, offsetPs, durationPs } = readEvent(proto, plane, packed);
+      const start = Number(line.startNs - baseNs) + offsetPs / 1000;
+      return {
+        name,
+        start,
+        time: start + durationPs / 1000,
+        device: Number(device),
+        queue: Number(stream),
+        queuedAt: null,
+      };
+    });
+  });
 }
 
 function declareDevices(emit: Emit, devices: Set<number>, planes: Plane[]): void {

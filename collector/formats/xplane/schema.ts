@@ -18,7 +18,7 @@ interface NameEntry {
 const typeOf = messageTypes<{
   XSpace: { planes: Buffer[]; hostnames: string[] };
   XPlane: { name: string; lines: Buffer[]; eventMetadata: NameEntry[]; statMetadata: NameEntry[]; stats: XStat[] };
-  XLine: { id: Long; timestampNs: Long; events: Buffer[] };
+  XLine: { id: Long; name: string; timestampNs: Long; events: Buffer[] };
   XEvent: { metadataId: Long; offsetPs: Long; durationPs: Long; stats: XStat[] };
 }>(`
   syntax = "proto2";
@@ -32,7 +32,12 @@ const typeOf = messageTypes<{
   }
   message NameEntry { optional int64 key = 1; optional Metadata value = 2; }
   message Metadata { optional string name = 2; }
-  message XLine { optional int64 id = 1; optional int64 timestamp_ns = 3; repeated bytes events = 4; }
+  message XLine {
+    optional int64 id = 1;
+    optional string name = 2;
+    optional int64 timestamp_ns = 3;
+    repeated bytes events = 4;
+  }
   message XEvent {
     optional int64 metadata_id = 1;
     optional int64 offset_ps = 2;
@@ -58,6 +63,7 @@ export interface Plane {
 
 export interface Line {
   id: bigint;
+  name: string;
   startNs: bigint;
   events: Buffer[];
 }
@@ -85,8 +91,8 @@ function namesById(entries: NameEntry[]): Map<number, string> {
 }
 
 export function readLine(file: ProtobufFile, part: Buffer): Line {
-  const { id, timestampNs, events } = file.decode(LINE, part);
-  return { id: toUnsigned(id), startNs: BigInt.asIntN(64, toUnsigned(timestampNs)), events };
+  const { id, name, timestampNs, events } = file.decode(LINE, part);
+  return { id: toUnsigned(id), name, startNs: BigInt.asIntN(64, toUnsigned(timestampNs)), events };
 }
 
 export function readEvent(file: ProtobufFile, plane: Plane, part: Buffer): Event {

@@ -12,6 +12,7 @@ import { sharedMemoryChecked } from '../ledger/ledger.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
+import { allocationCurve } from './allocation-curve.ts';
 import { fullestOf, gpus, historyOf, hosts, livePeak } from './devices.ts';
 import type { Moment, Profile, ProfiledSite, ProfileRequest } from './insights.ts';
 import { readAnnotations } from './read-history.ts';
@@ -69,6 +70,7 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
     outOfMemory: job.outOfMemory.length === 0 ? null : job.outOfMemory[0]!.survived ? 'survived' : 'fatal',
     warnings: [...oomSentences(job).map(({ message }) => message), ...gapSentences(job)],
     sites,
+    curve: gpu ? allocationCurve(trace, gpu) : null,
     pinnedSites: gpu ? pinnedSitesAt(trace, gpu, moment) : [],
     findings: findings(trace)
       .filter((finding) => process === undefined || finding.processes.includes(process))

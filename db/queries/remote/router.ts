@@ -1,6 +1,8 @@
 import type { Query } from './answer.ts';
 
 const SQL_LIMIT_SECONDS = 30;
+/** These read the whole trace, as the insights do. */
+const SEARCHES = ['search', 'matchTimes'];
 
 /** A thread or process with the trace open. */
 export interface QueryWorker {
@@ -38,7 +40,7 @@ export function routeQueries(start: (job: Job) => QueryWorker): (query: Query) =
   }
 
   return async (query) => {
-    if (query.target === 'insights') return workerFor('insights').ask(query);
+    if (query.target === 'insights' || SEARCHES.includes(query.method)) return workerFor('insights').ask(query);
     return query.method === 'sql' ? askSql(query) : workerFor('views').ask(query);
   };
 }

@@ -1,0 +1,79 @@
+import { ChevronDown, ChevronUp } from 'lucide-react';
+import { useState } from 'react';
+import type { BlockFilter, Match, SearchResult } from '../../db/queries/trace-source.ts';
+import { FilterBar } from '../blocks/FilterBar.tsx';
+import { useTrace, useWorkspace } from '../state/context.ts';
+import type { WorkspaceStore } from '../state/store.ts';
+import { IconButton } from '../ui/Button.tsx';
+import { formatCount, plural } from '../ui/format.ts';
+import { useQuery } from '../ui/useQuery.ts';
+import { activitiesKey, rangesKey } from './rows.ts';
+
+function show(store: WorkspaceStore, match: Match): void {
+  const state = store.getState();
+  if (match.type === 'range') {
+    const { process, track } = match;
+    state.showAround([match.time, match.end]);
+    store.setState({
+      selection: null,
+      reveal: { process, row: track === null ? rangesKey(process) : activitiesKey(track) },
+    });
+  } else {
+    state.bringIntoView(match.time);
+    store.setState({ selection: { type: match.type, id: match.id }, reveal: { lane: match.lane } });
+  }
+}
+
+/** The filter, with a way through what its text finds. */
+export function Search() {
+  const { source, revision, store } = useTrace();
+  const filter = useWorkspace((state) => state.filter);
+  const searching = Boolean(filter.stackText?.trim());
+  const { data, error, loading } = useQuery(
+    async () => (searching ? source.search({ filter }) : null),
+    [source, filter, searching, revision],
+  );
+  const [last, setLast] = useState<{ filter: BlockFilter; next: SearchResult['next'] }>();
+  const current = last?.filter === filter ? last.next : null;
+
+  async function step(direction: 1 | -1) {
+    if (!searching) return;
+    const { window } = store.getState();
+    const time = current?.match.time ?? (direction > 0 ? window.from - 1 : window.to);
+    const { next } = await source.search({ filter, beyond: { time, direction } });
+    setLast({ filter, next });
+    if (next) show(store, next.match);
+  }
+
+  const { block = 0, operation = 0, range = 0 } = data?.counts ?? {};
+  const total = block + operation + range;
+  const kinds = `${plural(block, 'block')}, ${plural(operation, 'call')}, ${plural(range, 'range')}`;
+  const found = current
+    ? `${formatCount(current.ordinal)} of ${formatCount(total)}`
+    : plural(total, 'match', 'matches');
+  return (
+    <FilterBar onEnter={(backwards) => step(backwards ? -1 : 1)}>
+      {searching && (
+        <div className="button-row matches">
+          <span
+            role="status"
+            aria-label="Matches"
+            aria-busy={loading}
+            className="muted number"
+            title={error?.message ?? kinds}
+          >
+            {error ? 'Search failed' : data ? found : 'Searching…'}
+          </span>
+          <IconButton
+            icon={ChevronUp}
+            label="Previous match"
+            keys="Shift + Enter"
+            disabled={!total}
+            onClick={() => step(-1)}
+          />
+          <IconButton icon={ChevronDown} label="Next match" keys="Enter" disabled={!total} onClick={() => step(1)} />
+        </div>
+      )}
+    </FilterBar>
+  );
+}
