@@ -19,7 +19,8 @@ export const isOptimizerFrame = (frame: SiteFrame): boolean => OPTIMIZER_FILE.te
 export const isAutogradNode = (frame: SiteFrame | undefined): boolean =>
   frame?.language === 'operator' && frame.file === 'autograd';
 
-export const isBackward = (frames: SiteFrame[]): boolean => isAutogradNode(frames[0]) || frames.some(startsBackwardPass);
+export const isBackward = (frames: SiteFrame[]): boolean =>
+  isAutogradNode(frames[0]) || frames.some(startsBackwardPass);
 
 /** Whether a stack's Python frames begin elsewhere than a program or a thread does: native code made the call. */
 export function isCallback(innermostFirst: SiteFrame[]): boolean {

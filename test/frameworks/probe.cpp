@@ -160,7 +160,7 @@ MEMLANE_EXPORT bool memlane_probe_call_later(int (*call)(void*)) {
 }
 
 MEMLANE_EXPORT const char* memlane_probe_search(python::Object type) {
-  python::HeapSearch search(type);
+  python::HeapSearch search(type, python::HeapSearch::Reach::Heap);
   std::vector<python::HeapSearch::Reference> all;
   for (std::vector<python::HeapSearch::Reference> found; search.widen(found);) {
     all.insert(all.end(), found.begin(), found.end());

@@ -46,7 +46,7 @@ it.each([
   'graphed_ode_shared_pool',
 ])('finds nothing to free in %s', async (name) => expect((await explained(`recordings/${name}`)).savings).toEqual([]));
 
-it.each(['recordings/train.fsdp', 'deep/train.ddp'])(
+it.each(['recordings/train.plain', 'recordings/train.fsdp', 'deep/train.ddp'])(
   "finds the logits that %s keeps, and none of the framework's buffers",
   async (name) => {
     expect((await explained(name)).savings).toMatchObject([{ name: 'train.py:53', holder: '`logits`' }]);

@@ -5,6 +5,7 @@ import { isModuleCall } from '../roles.ts';
 import { callerOfModule, type Holding, inSameFunction, type Life } from './holding.ts';
 import { commonStart, isItem, stepsOf, withoutLastItems } from './paths.ts';
 import type { Sighting } from './sightings.ts';
+import { SMALL_VIEW } from './uses.ts';
 
 /** A second holder is named if it has nearly all that the first has, since freeing needs both. */
 const NEARLY_ALL = 0.9;
@@ -88,10 +89,14 @@ function namesOf(claims: Claim[]): string[] {
 }
 
 /** `path` is null where the blocks lie at several. */
-function kindOf({ throughGraph, place }: Claim, { viewed }: Life, path: string[] | null): HolderKind {
+function kindOf(
+  { throughGraph, place, tensorBytes, bytes }: Claim,
+  { viewed }: Life,
+  path: string[] | null,
+): HolderKind {
   if (place === 'cycle') return place;
   if (throughGraph) return 'autograd';
-  if (viewed) return 'view';
+  if (viewed || (tensorBytes ?? Infinity) <= SMALL_VIEW * bytes) return 'view';
   if (place === 'closure' || place === 'traceback' || place === 'generator') return place;
   if (!path || isItem(path.at(-1))) return 'container';
   return path.length > 1 ? 'attribute' : 'variable';

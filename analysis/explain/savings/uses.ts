@@ -48,7 +48,7 @@ export class Uses {
   readonly #namedElsewhere: Uint8Array;
   readonly #madeToMultiply: Uint8Array;
   readonly #writes: Int32Array;
-  /** Its stack had allocated a block before, and seen it freed. */
+  /** Its stack had already made a lasting tensor on its stream, and that had been used for the last time. */
   readonly #repeatsLine: Uint8Array;
   readonly #failed: boolean;
   #later = { time: Infinity, stack: -1, otherLineTime: Infinity, multiplies: false, backward: false };
@@ -84,12 +84,6 @@ export class Uses {
     this.#writes = stacks();
     this.#repeatsLine = flags();
     this.#failed = ooms.length > 0;
-    const firstFree = new Map<number, number>();
-    for (let i = 0; i < blocks.count && this.#failed; i++) {
-      const earliest = firstFree.get(blocks.stack[i]!) ?? Infinity;
-      this.#repeatsLine[i] = Number(earliest < blocks.allocTime[i]!);
-      firstFree.set(blocks.stack[i]!, Math.min(earliest, blocks.freeTime[i]!));
-    }
   }
 
   /** Takes the operations from the last to the first. An access's `block` is an index in the history. */
@@ -106,6 +100,15 @@ export class Uses {
 
   finish(): this {
     this.#meetAllocationsAfter(-Infinity);
+    const { count, stack, stream, allocTime } = this.#blocks;
+    const firstSpent = new Map<string, number>();
+    for (let i = 0; i < count; i++) {
+      if (!this.#madeToMultiply[i]) continue;
+      const line = `${stack[i]} ${stream[i]}`;
+      const earliest = firstSpent.get(line) ?? Infinity;
+      this.#repeatsLine[i] = Number(earliest < allocTime[i]!);
+      if (this.#named[i] && this.freeStack[i] !== stack[i]) firstSpent.set(line, Math.min(earliest, this.lastTime[i]!));
+    }
     return this;
   }
 
@@ -114,10 +117,10 @@ export class Uses {
     const freedAtOnce = this.freeStack[block] === this.#blocks.stack[block];
     if (!this.#madeToMultiply[block]) return false;
     const endless = this.#blocks.freeTime[block] === Infinity;
-    // A program that fails leaves its products unfreed. Each is written once, and its line has made others before.
-    const isLikeProduct = this.#named[block] ? this.#writes[block]! < 2 : this.#repeatsLine[block];
-    if (this.#failed && isLikeProduct) return false;
-    if (!this.#named[block]) return endless || !freedAtOnce;
+    // Once a program repeats itself its operators are no longer observed, and their products go unnamed too.
+    if (!this.#named[block]) return !this.#repeatsLine[block] && (endless || !freedAtOnce);
+    // A program that fails leaves its products unfreed, but writes each only once.
+    if (this.#failed && this.#writes[block]! < 2) return false;
     // A product that is split along its inner dimension does get the workspace as a tensor.
     return endless && !this.#namedElsewhere[block] && !this.unseen.includes('cut-short');
   }

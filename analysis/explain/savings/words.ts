@@ -69,6 +69,7 @@ export function remedy({ kind, names, intermediate, scope }: Holding, saving: Ci
     return `Wrap ${what} in \`torch.utils.checkpoint\`, or offload with \`torch.autograd.graph.save_on_cpu()\`.`;
   }
   if (saving.kind === 'never-used') return 'Nothing reads or writes it: do not allocate it.';
+  if (kind === 'view' && saving.viewBytes === 0) return `Drop the view ${after}, or keep a \`.clone()\` of it.`;
   if (kind === 'view')
     return `Only ${formatBytes(saving.viewBytes)} of a block is read again: keep a copy of that part, as \`.clone()\` makes.`;
   if (kind === 'cycle')

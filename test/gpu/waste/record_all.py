@@ -2,7 +2,7 @@
 
     python record_all.py OUT 'held_logits.bad=held_logits.py bad' ...
 
-A run's output goes to OUT/NAME/output.txt. Once `memlane-run` has ended, `python record_all.py OUT` moves its log there.
+A run's output goes to OUT/NAME/output.txt. Afterwards, `python record_all.py OUT` moves its log there.
 """
 import os
 import runpy

@@ -25,9 +25,8 @@ bool isLibrary(Object code) {
   return has("-packages/") || has("/lib/python3") || has("<frozen ");
 }
 
-// Of those that the collector tracks.
-template <class Keep>
-std::vector<Object> allObjects(Keep keep) {
+// That the collector tracks.
+std::vector<Object> allObjects() {
   const Object collector = itemNamed(api().PyImport_GetModuleDict(), "gc");
   const Object lister =
       collector && isModule(collector) ? itemNamed(api().PyModule_GetDict(collector), "get_objects") : nullptr;
@@ -37,17 +36,19 @@ std::vector<Object> allObjects(Keep keep) {
     api().PyErr_Clear();
     return {};
   }
-  std::vector<Object> kept;
-  for (ptrdiff_t i = 0; i < lengthOf(list); ++i) {
-    if (const Object object = api().PyList_GetItem(list, i); keep(object)) kept.push_back(object);
-  }
+  std::vector<Object> objects(lengthOf(list));
+  for (size_t i = 0; i < objects.size(); ++i) objects[i] = api().PyList_GetItem(list, i);
   api().Py_DecRef(list);
-  return kept;
+  return objects;
 }
 
 }  // namespace
 
-HeapSearch::HeapSearch(Object wantedType) : wantedType_(wantedType), wasCollecting_(api().PyGC_Disable()) {
+HeapSearch::HeapSearch(Object wantedType, Reach reach)
+    : wantedType_(wantedType),
+      wasCollecting_(api().PyGC_Disable()),
+      end_(reach == Reach::Heap ? Region::None : Region::Modules),
+      all_(reach == Reach::Heap ? allObjects() : std::vector<Object>()) {
   // Every function refers to its module's dictionary, and would lead there by a name that nobody uses.
   marks_.put(keyOf(api().PyImport_GetModuleDict()), Mark::Namespace);
   forEachItem(api().PyImport_GetModuleDict(), [&](Object, Object module) {
@@ -60,12 +61,15 @@ HeapSearch::~HeapSearch() {
 }
 
 std::vector<Object> HeapSearch::allInstances() {
-  return allObjects([&](Object object) { return isWanted(object); });
+  std::vector<Object> instances;
+  std::copy_if(all_.begin(), all_.end(), std::back_inserter(instances),
+               [&](Object object) { return isWanted(object); });
+  return instances;
 }
 
 bool HeapSearch::widen(std::vector<Reference>& instances) {
-  if (region_ == Region::None || steps_.size() >= kMostObjects) return false;
-  if (isAmongFrames()) addFrames(region_ == Region::OwnFrames);
+  if (region_ == end_ || steps_.size() >= kMostObjects) return false;
+  if (region_ <= Region::LibraryFrames) addFrames(region_ == Region::OwnFrames);
   if (region_ == Region::Modules) addModules();
   if (region_ == Region::Garbage) {
     sortOutUnreached();
@@ -117,7 +121,9 @@ void HeapSearch::addNamespace(Object dict, Root root) {
 
 // As the collector does: an object is garbage unless something outside the unreached ones leads to it.
 void HeapSearch::sortOutUnreached() {
-  const std::vector<Object> unreached = allObjects([&](Object object) { return !marks_.find(keyOf(object)); });
+  std::vector<Object> unreached;
+  std::copy_if(all_.begin(), all_.end(), std::back_inserter(unreached),
+               [&](Object object) { return !marks_.find(keyOf(object)); });
   if (unreached.size() > kMostObjects) return;
 
   FlatMap<int64_t> outsideReferences;

@@ -24,8 +24,10 @@ class HeapSearch {
     StackId function;
   };
 
+  enum class Reach { Frames, Heap };
+
   // No collection runs while the search exists, and it leaves no reference behind.
-  explicit HeapSearch(Object wantedType);
+  HeapSearch(Object wantedType, Reach reach);
   ~HeapSearch();
   HeapSearch(const HeapSearch&) = delete;
   HeapSearch& operator=(const HeapSearch&) = delete;
@@ -34,10 +36,7 @@ class HeapSearch {
   // the libraries' frames, the modules, garbage, and what only native code holds. False when none is left.
   bool widen(std::vector<Reference>& instances);
 
-  // Whether the next region is still one of frames, which takes little time.
-  bool isAmongFrames() const { return region_ <= Region::LibraryFrames; }
-
-  // Reachable or not, and without paths.
+  // Of the heap, reachable or not, and without paths.
   std::vector<Object> allInstances();
 
   Found describe(Reference reference) const;
@@ -72,6 +71,9 @@ class HeapSearch {
 
   const Object wantedType_;
   const bool wasCollecting_;
+  const Region end_;
+  // Listed first: an audit hook may then run, and let other threads change any object.
+  const std::vector<Object> all_;
   const std::vector<RunningFrame> frames_ = runningFrames();
   Region region_ = Region::OwnFrames;
   std::vector<Root> roots_;

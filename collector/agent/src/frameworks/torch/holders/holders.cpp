@@ -44,25 +44,31 @@ struct Wanted {
 
 class HolderSearch {
  public:
-  explicit HolderSearch(const Search& search) : search_(search) {
+  HolderSearch(const Search& search, HeapSearch::Reach reach) : search_(search), heap_(tensorType, reach) {
     for (const LargeBlock& block : search.blocks) {
       wanted_[block.address].block = block;
       if (block.savedBy) savedBy_.emplace(block.savedBy, block.address);
     }
   }
 
-  Outcome run(uint64_t startNs) {
-    while (heap_.isAmongFrames() && !unclaimed(true).empty() && widen()) continue;
-    Outcome outcome{monotonicNs() - startNs};
-    outcome.beyondFrames = unclaimed(search_.afterFailure);
-    if (!matter(outcome.beyondFrames)) outcome.beyondFrames.clear();
-    outcome.searchedHeap = search_.maySearchHeap && !outcome.beyondFrames.empty();
-    if (!outcome.searchedHeap) return outcome;
-    const std::vector<LargeBlock> sought = withTensors(outcome.beyondFrames);
-    const auto isUnclaimed = [&](const LargeBlock& block) { return wanted_[block.address].claims.empty(); };
-    while (matter(sought) && std::any_of(sought.begin(), sought.end(), isUnclaimed) && widen()) continue;
-    outcome.heapNs = monotonicNs() - startNs - outcome.framesNs;
-    return outcome;
+  // Returns those that it did not find.
+  std::vector<LargeBlock> find(std::vector<LargeBlock> blocks) {
+    const auto isClaimed = [&](const LargeBlock& block) { return !wanted_[block.address].claims.empty(); };
+    while (!blocks.empty() && widen())
+      blocks.erase(std::remove_if(blocks.begin(), blocks.end(), isClaimed), blocks.end());
+    return blocks;
+  }
+
+  // Listing the tensors is ten times quicker than finding paths to them, and a library's workspace has none.
+  std::vector<LargeBlock> withTensors(std::vector<LargeBlock> blocks) {
+    GraphWalk graphs;
+    std::set<Address> held;
+    for (const python::Object tensor : heap_.allInstances()) {
+      forEachBlock(tensor, graphs, [&](Address address, Through, uint64_t) { held.insert(address); });
+    }
+    const auto hasNone = [&](const LargeBlock& block) { return !held.count(block.address); };
+    blocks.erase(std::remove_if(blocks.begin(), blocks.end(), hasNone), blocks.end());
+    return blocks;
   }
 
   std::vector<Holder> holders() const {
@@ -85,33 +91,6 @@ class HolderSearch {
     }
     for (auto& [address, wanted] : wanted_) wanted.settled = !wanted.claims.empty();
     return true;
-  }
-
-  std::vector<LargeBlock> unclaimed(bool withKnown) const {
-    std::vector<LargeBlock> blocks;
-    for (const auto& [address, wanted] : wanted_) {
-      if (wanted.claims.empty() && (withKnown || !wanted.block.isKnown)) blocks.push_back(wanted.block);
-    }
-    return blocks;
-  }
-
-  bool matter(const std::vector<LargeBlock>& blocks) const {
-    uint64_t bytes = 0;
-    for (const LargeBlock& block : blocks) bytes += block.size;
-    return bytes > kWorthHeap * search_.liveBytes;
-  }
-
-  // Listing the tensors is ten times quicker than finding paths to them, and a library's workspace has none.
-  std::vector<LargeBlock> withTensors(const std::vector<LargeBlock>& blocks) {
-    GraphWalk graphs;
-    std::set<Address> held;
-    for (const python::Object tensor : heap_.allInstances()) {
-      forEachBlock(tensor, graphs, [&](Address address, Through, uint64_t) { held.insert(address); });
-    }
-    std::vector<LargeBlock> kept;
-    std::copy_if(blocks.begin(), blocks.end(), std::back_inserter(kept),
-                 [&](const LargeBlock& block) { return held.count(block.address); });
-    return kept;
   }
 
   template <class Visit>
@@ -146,29 +125,52 @@ class HolderSearch {
   }
 
   const Search& search_;
-  HeapSearch heap_{tensorType};
+  HeapSearch heap_;
   GraphWalk graphs_;
   std::map<Address, Wanted> wanted_;
   std::multimap<uint64_t, Address> savedBy_;
 };
 
+bool matter(const std::vector<LargeBlock>& blocks, const Search& search) {
+  uint64_t bytes = 0;
+  for (const LargeBlock& block : blocks) bytes += block.size;
+  return bytes > kWorthHeap * search.liveBytes;
+}
+
+Outcome searchAndReport(const Search& search) {
+  const uint64_t start = monotonicNs();
+  Outcome outcome;
+  std::vector<Holder> holders;
+  {
+    HolderSearch frames(search, HeapSearch::Reach::Frames);
+    for (const LargeBlock& block : frames.find(search.blocks)) {
+      if (search.afterFailure || !block.isKnown) outcome.beyondFrames.push_back(block);
+    }
+    holders = frames.holders();
+  }
+  outcome.framesNs = monotonicNs() - start;
+  if (!matter(outcome.beyondFrames, search)) outcome.beyondFrames.clear();
+  outcome.searchedHeap = search.maySearchHeap && !outcome.beyondFrames.empty();
+  if (outcome.searchedHeap) {
+    HolderSearch heap(search, HeapSearch::Reach::Heap);
+    if (const auto sought = heap.withTensors(outcome.beyondFrames); matter(sought, search)) {
+      heap.find(sought);
+      holders = heap.holders();
+    }
+  }
+  outcome.heapNs = monotonicNs() - start - outcome.framesNs;
+  reportHolders(search.device, holders);
+  return outcome;
+}
+
 int searchNow(void*) {
   if (!isAttached()) return 0;
-  const uint64_t start = monotonicNs();
-  Search search{};
-  Outcome outcome;
   try {
-    search = beginSearch();
-    if (isRecording() && !search.blocks.empty()) {
-      HolderSearch holders(search);
-      outcome = holders.run(start);
-      reportHolders(search.device, holders.holders());
-      outcome.framesNs = monotonicNs() - start - outcome.heapNs;
-    }
+    const Search search = beginSearch();
+    endSearch(search, isRecording() && !search.blocks.empty() ? searchAndReport(search) : Outcome{});
   } catch (const std::bad_alloc&) {
     prepared = false;
   }
-  endSearch(search, outcome);
   return 0;
 }
 
