@@ -32,6 +32,7 @@ interface Dialect {
   /** Makes the current stream wait for another. */
   streamWait(other: string): string;
   hostWait(stream: string): string;
+  deviceWait: string;
   /** The calls by which a stream waits, and the host. */
   calls: [string, string];
   /** Said after a stream's wait. */
@@ -42,6 +43,7 @@ const TORCH: Dialect = {
   defaultStream: 'torch.cuda.default_stream()',
   streamWait: (other) => `torch.cuda.current_stream().wait_stream(${other})`,
   hostWait: (stream) => `${stream}.synchronize()`,
+  deviceWait: 'torch.cuda.synchronize()',
   calls: ['wait_stream', 'synchronize'],
 };
 
@@ -49,6 +51,7 @@ const CUPY: Dialect = {
   defaultStream: 'cupy.cuda.Stream.null',
   streamWait: (other) => `cupy.cuda.get_current_stream().wait_event(${other}.record())`,
   hostWait: (stream) => `${stream}.synchronize()`,
+  deviceWait: 'cupy.cuda.Device().synchronize()',
   calls: ['wait_event', 'synchronize'],
 };
 
@@ -56,6 +59,7 @@ const CUDA: Dialect = {
   defaultStream: 'cudaStreamLegacy',
   streamWait: (other) => `cudaStreamSynchronize(${other});`,
   hostWait: (stream) => `cudaStreamSynchronize(${stream});`,
+  deviceWait: 'cudaDeviceSynchronize();',
   calls: ['cudaStreamWaitEvent', 'cudaStreamSynchronize'],
   aside: 'To keep the host running, record an event on that stream and wait for it with `cudaStreamWaitEvent`.',
 };
@@ -65,6 +69,7 @@ const RMM: Dialect = {
   defaultStream: 'rmm.pylibrmm.stream.DEFAULT_STREAM',
   streamWait: TORCH.hostWait,
   hostWait: TORCH.hostWait,
+  deviceWait: 'cuda.bindings.runtime.cudaDeviceSynchronize()',
   calls: ['synchronize', 'synchronize'],
 };
 
@@ -256,6 +261,25 @@ function waitBesideEngine(catalog: Catalog, report: Report, engine: Engine): Pro
   return { fix, edit: null, site, effect: effectAt(catalog, 'host-wait', site) };
 }
 
+/** Each green context has a default stream of its own, which no other context can name. */
+function waitForDevice(catalog: Catalog, dialect: Dialect, { later }: Report): Proposal {
+  const frame = statementFrame(catalog, later.stack);
+  const site = edgeOf(catalog, frame, 'before');
+  const code = dialect.deviceWait;
+  return {
+    fix: `Add \`${code}\` before ${lineOf(site, later.operation)}. To keep the host running, record an event in the earlier call's context and wait for it: a green context's default stream is its own.`,
+    edit: editAt(site, code),
+    site,
+    effect: effectAt(catalog, 'host-wait', site, frame),
+  };
+}
+
+function crossesGreenContext(catalog: Catalog, { earlier, later }: Report): boolean {
+  const [first, second] = [catalog.stream(earlier.stream), catalog.stream(later.stream)];
+  const isGreen = first?.parentContext !== undefined || second?.parentContext !== undefined;
+  return isGreen && first?.context !== second?.context;
+}
+
 /** `held` is the block whose reuse it would be enough to delay. */
 export function proposeFix(catalog: Catalog, report: Report, held: Block | undefined): Proposal {
   if (isCubecls(catalog, report)) return syncInCubecl(catalog, report);
@@ -271,6 +295,9 @@ export function proposeFix(catalog: Catalog, report: Report, held: Block | undef
   if (dialect === CUDA && catalog.streamEndedBefore(earlier.stream, report.later.time)) {
     const name = streamName(catalog, earlier.stack)?.name;
     return waitAtOnce(catalog, report, name, 'Destroying a stream does not wait for it.');
+  }
+  if (onDefaultStream(catalog, earlier) && crossesGreenContext(catalog, report)) {
+    return waitForDevice(catalog, dialect, report);
   }
   const receiver = report.kind === 'unsafe-reuse' && report.later.stream === null && catalog.site(report.later.stack);
   if (receiver && isLibraryFrame(receiver)) return waitBeforeLettingGo(catalog, dialect, report);

@@ -10,6 +10,8 @@ interface Gate {
   stamp: Stamp;
   /** By timeline, the first tick that comes after it. */
   behind: Map<number, number>;
+  /** A later wait was taken to follow it, so some of what seems to lie behind it may not. */
+  isAssumed: boolean;
 }
 
 export interface Verdicts {
@@ -25,7 +27,9 @@ interface Held extends Verdicts {
 
 const isBehind = (gate: Gate, { timeline, tick }: Stamp): boolean => tick >= (gate.behind.get(timeline) ?? Infinity);
 
-const separates = (gate: Gate, [a, b]: [Stamp, Stamp]): boolean => isBehind(gate, a) !== isBehind(gate, b);
+function separates(gate: Gate, [a, b]: [Stamp, Stamp]): boolean {
+  return gate.isAssumed ? isBehind(gate, a) || isBehind(gate, b) : isBehind(gate, a) !== isBehind(gate, b);
+}
 
 function putBehind({ behind }: Gate, timeline: number, tick: number): void {
   if (tick < (behind.get(timeline) ?? Infinity)) behind.set(timeline, tick);
@@ -42,7 +46,12 @@ export class Gates {
 
   add(id: number, stamp: Stamp): void {
     if (this.#closed.size === MOST_GATES) this.#giveUp(this.#closed.keys().next().value!);
-    this.#closed.set(id, { stamp, behind: new Map() });
+    this.#closed.set(id, { stamp, behind: new Map(), isAssumed: false });
+  }
+
+  /** A wait for an unseen signal is taken to follow all that has been queued. */
+  assumeAll(): void {
+    for (const gate of this.#closed.values()) gate.isAssumed = true;
   }
 
   /** Told of each operation. */
@@ -68,11 +77,13 @@ export class Gates {
   open(id: number, signal: Readonly<Clock>, clocks: Iterable<Clock>): void {
     const gate = this.#closed.get(id);
     // A write that comes after the wait cannot be what ends it.
-    if (gate === undefined || precedes(gate.stamp, signal)) return;
+    if (gate === undefined || (!gate.isAssumed && precedes(gate.stamp, signal))) return;
     this.#closed.delete(id);
     for (const clock of clocks) if (precedes(gate.stamp, clock)) join(clock, signal);
     for (const earlier of this.#closed.values()) {
-      if (precedes(earlier.stamp, signal)) gate.behind.forEach((tick, timeline) => putBehind(earlier, timeline, tick));
+      if (!precedes(earlier.stamp, signal)) continue;
+      earlier.isAssumed ||= gate.isAssumed;
+      gate.behind.forEach((tick, timeline) => putBehind(earlier, timeline, tick));
     }
     const orders = (first: Stamp, second: Stamp) => precedes(first, signal) && isBehind(gate, second);
     this.#held = this.#held.filter(({ pair: [a, b], unordered }) => {

@@ -117,6 +117,7 @@ export class Streams {
     const cursor = { clock: ordering.snapshot(scope), timeline: 0 };
     const assumes = event === null || !cursor.clock.covers(ordering.everything);
     if (assumes) this.#notes.notChecked('outside-signal', UNSEEN_SIGNAL, stack);
+    if (!cursor.clock.covers(ordering.everything)) ordering.gates.assumeAll();
     join(cursor.clock, ordering.everything);
     this.#journal.wait(event, cursor);
     ordering.wait(scope, cursor.clock);
