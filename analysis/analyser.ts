@@ -120,6 +120,8 @@ export class Analyser {
       case 'work':
         this.#lifetimes.settle();
         return this.#streams.work(event, this.#tick(event.time));
+      case 'label':
+        return this.#lifetimes.label(event);
       case 'record-stream':
         return this.#lifetimes.recordStream(event);
       case 'segment-add':

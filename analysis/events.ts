@@ -273,6 +273,8 @@ export interface PoolEvent {
 export interface SettingsEvent {
   type: 'settings';
   conf: string;
+  /** Set where they hold for one device only, as a memory fraction may. */
+  device?: number;
 }
 
 /** The version of something that the process ran with, such as `PyTorch`. */
@@ -491,6 +493,14 @@ export interface AllocEvent {
   /** The operator or tensor that the source names. */
   label?: string;
   preexisting?: boolean;
+}
+
+/** The program says more about a live block. */
+export interface LabelEvent {
+  type: 'label';
+  address: Address;
+  device: number;
+  label: string;
 }
 
 /** The owner lets go of a block. */
@@ -783,6 +793,7 @@ export type TraceEvent =
   | SegmentAddEvent
   | SegmentRemoveEvent
   | AllocEvent
+  | LabelEvent
   | FreeEvent
   | ReusableEvent
   | RecordStreamEvent

@@ -9,6 +9,7 @@ import { V2_HOLDERS } from './schema/v2-holders.ts';
 import { V2_JOB } from './schema/v2-job.ts';
 import { V2_PROCESSES } from './schema/v2-processes.ts';
 import { V2_RECORDINGS } from './schema/v2-recordings.ts';
+import { V2_SETTINGS } from './schema/v2-settings.ts';
 import { V2_UNSEEN } from './schema/v2-unseen.ts';
 import { V2_VERSIONS } from './schema/v2-versions.ts';
 
@@ -23,6 +24,7 @@ export const MIGRATIONS: readonly string[] = [
     V2_UNSEEN +
     V2_CHECKSUM +
     V2_FAILURES +
+    V2_SETTINGS +
     V2_PROCESSES +
     V2_CONFIRMATIONS +
     V2_VERSIONS +

@@ -40,13 +40,13 @@ const OPTIONS = new Map<string, Option>([
   ['max_non_split_rounding_mb', (value, soFar) => ({ maxNonSplitRounding: mebibytes(value, soFar.largeSegmentSize) })],
   ['large_segment_size_mb', largeSegments],
   ['roundup_power2_divisions', (value) => ({ roundupDivisions: divisions(value) })],
-  ['garbage_collection_threshold', (value) => ({ garbageCollectionThreshold: fraction(value, 'below 1') })],
-  ['per_process_memory_fraction', (value) => ({ memoryFraction: fraction(value, 'at most 1') })],
+  ['garbage_collection_threshold', (value) => ({ garbageCollectionThreshold: threshold(value) })],
+  ['per_process_memory_fraction', (value) => ({ memoryFraction: fraction(value) })],
 ]);
 
 /** Options that PyTorch accepts and that leave the layout of device memory alone. */
 const WITHOUT_EFFECT =
-  /^(?:pinned_\w+|release_lock_on_(?:cuda|hip)malloc|graph_capture_record_stream_reuse|throw_on_cudamalloc_oom)$/;
+  /^(?:pinned_\w+|release_lock_on_(?:cuda|hip)malloc|graph_capture_record_stream_reuse|throw_on_cudamalloc_oom|expandable_segments_reserve(?:_by_class)?)$/;
 
 /** Reads settings that a user typed. Throws on anything that PyTorch would refuse. */
 export function parseAllocatorSettings(conf: string): AllocatorSettings {
@@ -100,11 +100,15 @@ function largeSegments(value: string): Partial<AllocatorSettings> {
   return { largeSegmentSize: size, maxNonSplitRounding: size };
 }
 
-function fraction(value: string, bound: 'below 1' | 'at most 1'): number {
+function threshold(value: string): number {
   const share = Number(value);
-  if (!(share > 0 && (share < 1 || (share === 1 && bound === 'at most 1')))) {
-    throw new Error(`expected a number above 0 and ${bound}`);
-  }
+  if (!(share > 0 && share < 1)) throw new Error('expected a number above 0 and below 1');
+  return share;
+}
+
+function fraction(value: string): number {
+  const share = Number(value);
+  if (!(share >= 0 && share <= 1)) throw new Error('expected a number from 0 to 1');
   return share;
 }
 

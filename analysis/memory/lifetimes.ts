@@ -8,6 +8,7 @@ import {
   type ArrayDestroyEvent,
   type Coverage,
   type FreeEvent,
+  type LabelEvent,
   NO_STACK,
   type RecordStreamEvent,
   type ReusableEvent,
@@ -26,6 +27,9 @@ export interface TenantObserver {
   movedIn(tenant: Tenant): void;
   movedOut(tenant: Tenant): void;
 }
+
+const LABEL_SEPARATOR = '; ';
+const MOST_LABELS = 8;
 
 /** An empty block still occupies its address, so that it can be found again. */
 const endOf = (address: Address, size: number): Address => address + BigInt(Math.max(size, 1));
@@ -236,6 +240,13 @@ export class Lifetimes {
     const space = this.space(event.device);
     const tenant = space.tenants.startingAt(event.address);
     if (tenant !== undefined) this.#retire(space, tenant, time);
+  }
+
+  label({ address, device, label }: LabelEvent): void {
+    const block = this.space(device).tenants.startingAt(address)?.block;
+    const labels = block?.label?.split(LABEL_SEPARATOR) ?? [];
+    if (block === undefined || labels.length >= MOST_LABELS || labels.includes(label)) return;
+    block.label = [...labels, label].join(LABEL_SEPARATOR);
   }
 
   recordStream(event: RecordStreamEvent): void {

@@ -28,7 +28,7 @@ export const COPIED_TABLES: Record<string, CopiedTable> = {
   _unread: table('id file rank damage'),
   _rules: table('id version'),
   _note: table('id kind text'),
-  _settings: table('id time conf'),
+  _settings: table('id time conf device'),
   _version: table('id name version'),
   _device: table('id device name total_bytes allocations pooled peaks'),
   _stream: table('id device name flavor context handle thread'),

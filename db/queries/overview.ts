@@ -46,7 +46,7 @@ function processes(trace: StoredTrace): ProcessView[] {
       ...row,
       sees: JSON.parse(row.sees),
       startsMidRun: row.startsMidRun === 1,
-      allocatorSettings: settingsOf(trace, row.id).at(-1)?.conf ?? null,
+      allocatorSettings: settingsOf(trace, row.id),
       versions: (versions.get(row.id) ?? []).map(({ name, version }) => ({ name, version })),
       rangeRows: sumOf(rangeThreads(trace, row.id), ({ rows }) => rows),
       notes: (notes.get(row.id) ?? []).map(({ kind, text }) => ({ kind, text })),

@@ -86,9 +86,12 @@ export function segmentById(trace: StoredTrace, id: number): Segment | null {
   return row ? toSegment(trace, row) : null;
 }
 
-/** The allocator settings of a process, each from the time of the last change of levels before it. */
-export function settingsOf(trace: StoredTrace, process: number): { time: number; conf: string }[] {
-  const { offset } = trace.clock(process);
-  const select = 'SELECT time + ? AS time, conf FROM _settings WHERE id BETWEEN ? AND ? ORDER BY id';
-  return trace.driver.all(select, offset, ...idRange(process));
+/** The last allocator settings of a process, or of one of its devices. */
+export function settingsOf(trace: StoredTrace, process: number, device: number | null = null): string | null {
+  const [row] = trace.driver.all<{ conf: string }>(
+    'SELECT conf FROM _settings WHERE id BETWEEN ? AND ? AND ifnull(device = ?, 1) ORDER BY id DESC LIMIT 1',
+    ...idRange(process),
+    device,
+  );
+  return row?.conf ?? null;
 }

@@ -116,7 +116,7 @@ export class Declarations {
         this.pools.set(event.id, this.insert('_pool', event.allocator, event.name, Number(event.graphPrivate)));
         break;
       case 'settings':
-        this.insert('_settings', now, event.conf);
+        this.insert('_settings', now, event.conf, event.device ?? null);
         break;
       case 'version':
         this.insert('_version', event.of, event.version);

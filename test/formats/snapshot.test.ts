@@ -57,6 +57,28 @@ describe('PyTorch snapshots', () => {
     expect(notes).toBe('');
   });
 
+  it.each([
+    ['rounded, as up to 2.15', [1024, 3000], [null, null]],
+    ['requested, as from 2.16', [600, 3000], [600, 3000]],
+  ])("tells whether pinned blocks' sizes are %s", async (_, [small, exact], requested) => {
+    const file = snapshot([], [], {
+      host_segments: [segment(8192, [block(1024)]), segment(16384, [block(3000)])],
+      host_traces: [entry('alloc', 8192, small!), entry('alloc', 16384, exact!)],
+    });
+    const blocks = (await read(file)).all('alloc');
+    expect(blocks.map(({ requestedSize }) => requestedSize)).toEqual(requested);
+    expect(blocks.map(({ size }) => size)).toEqual([1024, 3000]);
+  });
+
+  it('gives a live block its annotations', async () => {
+    const annotate = (user_metadata: string) => entry('annotate', 4 * MiB, 0, 0, { user_metadata });
+    const [alloc, ...frees] = lifetime(4 * MiB, 512);
+    const file = snapshot([idle(4 * MiB)], [alloc!, annotate('saved'), ...frees, annotate('too late')]);
+    const { all, notes } = await read(file);
+    expect(all('label')).toEqual([{ type: 'label', address: BigInt(4 * MiB), device: 0, label: 'saved' }]);
+    expect(notes).toBe('');
+  });
+
   it('recovers blocks that were live or pending, and segments since released', async () => {
     const history = [
       entry('free_completed', 4 * MiB, 1000),

@@ -94,6 +94,7 @@ void note(NoteKind, std::string_view text) { event("note " + std::string(text));
 void pushRange(std::string_view name) { event("push " + std::string(name)); }
 void popRange() { event("pop"); }
 void allocatorSettings(std::string_view conf) { event("settings " + std::string(conf)); }
+void allocatorSettings(std::string_view, int) {}
 bool findDriverMemory(Address, DriverMemory&) { return false; }
 bool isBlockStart(Address address) { return address % 64 == 0; }
 bool isPinnedInFlight() { return pinnedSize > 0; }

@@ -13,7 +13,15 @@ describe('settings', () => {
     expect(roundupDivisions.slice(0, 7)).toEqual([8, 8, 8, 0, 2, 4, 4]);
   });
 
+  it('accepts a fraction of 0, and the reserves of expandable segments', () => {
+    const conf =
+      'per_process_memory_fraction:0.0,expandable_segments_reserve:40G,expandable_segments_reserve_by_class:[a:0.5,b:1G]';
+    expect(parseAllocatorSettings(conf)).toEqual({ ...DEFAULT_SETTINGS, memoryFraction: 0 });
+  });
+
   it.each([
+    ['per_process_memory_fraction:1.1', /from 0 to 1/],
+    ['garbage_collection_threshold:0', /above 0/],
     ['max_split_size_mb:19', /at least 20/],
     ['max_split_size_mb:32,large_segment_size_mb:64', /at least 64/],
     ['expandable_segments:true', /True or False/],

@@ -49,6 +49,7 @@ export const TAGS = {
   'gate-open': 43,
   'array-create': 44,
   'array-destroy': 45,
+  'device-settings': 46,
 };
 
 const LANGUAGE_VALUES = ['python', 'native', 'device', 'operator'] as const;
@@ -696,6 +697,12 @@ export function readArrayDestroy(fields: Fields, ids: Declarations): Events.Arra
   const array = fields.integer();
   const stack = ids.stack();
   return { type: 'array-destroy', time: fields.time, array, stack };
+}
+
+export function readDeviceSettings(fields: Fields) {
+  const conf = fields.text();
+  const device = fields.device();
+  return { conf, device } as const;
 }
 
 /** The records that are events as they stand. */

@@ -22,6 +22,7 @@ const BY_NAME: Record<keyof typeof generated.TAGS, RecordReader> = {
   stream: (fields, ids) => ids.declareStream(generated.readStream(fields, ids)),
   pool: (fields, ids) => ids.declarePool(generated.readPool(fields)),
 
+  'device-settings': (fields) => ({ type: 'settings', ...generated.readDeviceSettings(fields) }),
   acquire(fields, ids) {
     const event = generated.readAcquire(fields, ids);
     const owner = event.opaqueOwner ?? ids.inlinedPoolOn(event.stack);

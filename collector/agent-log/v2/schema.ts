@@ -417,4 +417,5 @@ export const RECORDS: Record<string, RecordLayout> = {
   'gate-open': { tag: 43, untimed: true, fields: { gate: 'id', event: 'id' } },
   'array-create': { tag: 44, fields: { array: 'id', size: 'size', device: 'device', stack: 'stack' } },
   'array-destroy': { tag: 45, fields: { array: 'id', stack: 'stack' } },
+  'device-settings': { tag: 46, untimed: true, raw: true, fields: { conf: 'text', device: 'device' } },
 };

@@ -11,6 +11,7 @@ import {
 import type { StreamTable } from '../../tables/stream-table.ts';
 import {
   ALLOC,
+  ANNOTATE,
   type Context,
   type EntryTable,
   FREE_COMPLETED,
@@ -91,7 +92,7 @@ export class DeviceReplay {
           type: 'alloc',
           time,
           address,
-          requestedSize: entries.size(row),
+          requestedSize: this.start.sizesAreRounded ? null : entries.size(row),
           size: device === HOST ? this.pinnedSize(address, entries.size(row)) : null,
           device,
           pool: this.poolAt(address),
@@ -99,6 +100,11 @@ export class DeviceReplay {
           stack,
           label: context.label,
         });
+        break;
+      }
+      case ANNOTATE: {
+        const { label } = entries.context(row);
+        if (label !== undefined && this.blocks[addressId] === LIVE) emit({ type: 'label', address, device, label });
         break;
       }
       case FREE_REQUESTED: {
@@ -181,7 +187,7 @@ export class DeviceReplay {
       type: 'alloc',
       time: 0,
       address,
-      requestedSize,
+      requestedSize: this.start.sizesAreRounded ? null : requestedSize,
       size: size ?? (device === HOST ? this.pinnedSize(address, requestedSize!) : null),
       device,
       pool: this.poolAt(address),

@@ -13,6 +13,7 @@ export const ACTIONS = [
   'segment_free',
   'segment_unmap',
   'oom',
+  'annotate',
 ];
 export const ALLOC = 1;
 export const FREE_REQUESTED = 2;
@@ -22,6 +23,7 @@ export const SEGMENT_MAP = 5;
 export const SEGMENT_FREE = 6;
 export const SEGMENT_UNMAP = 7;
 export const OOM = 8;
+export const ANNOTATE = 9;
 
 /** What many entries have in common. */
 export interface Context {

@@ -1,11 +1,12 @@
 // A history is a ring buffer with no mark of overflow, so what preceded it is worked out backwards from the end.
-import { NO_STACK } from '../../../analysis/events.ts';
+import { HOST, NO_STACK } from '../../../analysis/events.ts';
 import { sumOf } from '../../../analysis/sum.ts';
 import { InputError } from '../../input-error.ts';
 import { isSize } from '../syntax/numbers.ts';
 import {
   ACTIONS,
   ALLOC,
+  ANNOTATE,
   type EntryTable,
   FREE_COMPLETED,
   FREE_REQUESTED,
@@ -21,6 +22,8 @@ export interface StartingState {
   blocks: Block[];
   /** The pool that each traced segment turned out to belong to, by row. */
   segmentPools: Map<number, string>;
+  /** Whether the sizes that look like requests are rounded ones. */
+  sizesAreRounded: boolean;
   /** Action kinds that the recording evidently left out, as `skip_actions` does. */
   skipped: { allocs: boolean; freeRequests: boolean; freeCompletions: boolean; segments: boolean };
 }
@@ -64,7 +67,23 @@ export function startingState(path: string, entries: EntryTable, final: DeviceSn
   // Without allocations, memory could be freed twice only if they were left out.
   const frees = Math.max(requests!, completions!);
   skipped.allocs = allocs === 0 && frees > 0 && (frees > survey.firstRows.size || overlap(blocks));
-  return { segments, blocks, segmentPools, skipped };
+  const sizesAreRounded = final.device === HOST && !showsPinnedRequests(entries, final, survey);
+  return { segments, blocks, segmentPools, sizesAreRounded, skipped };
+}
+
+/** Up to PyTorch 2.15, a pinned block's sizes are all the rounded one: a power of two, or else its whole segment. */
+function showsPinnedRequests(entries: EntryTable, final: DeviceSnapshot, { segmentRows }: Survey): boolean {
+  const segments = [...final.segments, ...segmentRows.map((row) => segmentOf(entries, row))];
+  const wholeSegments = new Set(segments.map(({ address, size }) => `${address} ${size}`));
+  const isRequest = (address: bigint, size: number) =>
+    !Number.isInteger(Math.log2(size)) && !wholeSegments.has(`${address} ${size}`);
+  for (const { first, count } of final.history) {
+    for (let row = first; row < first + count; row++) {
+      const address = entries.addressOf(entries.addressId(row));
+      if (entries.action(row) === ALLOC && isRequest(address, entries.size(row))) return true;
+    }
+  }
+  return final.blocks.some(({ size, requestedSize }) => requestedSize !== null && requestedSize !== size);
 }
 
 function surveyHistory(path: string, entries: EntryTable, { history, device }: DeviceSnapshot): Survey {
@@ -74,7 +93,7 @@ function surveyHistory(path: string, entries: EntryTable, { history, device }: D
   for (const { first, count } of history) {
     for (let row = first; row < first + count; row++, position++) {
       const action = entries.action(row);
-      if (action === 0) continue;
+      if (action === 0 || action === ANNOTATE) continue;
       const addressId = entries.addressId(row);
       if (!isSize(entries.size(row)) || (addressId === 0 && action !== OOM)) {
         const entry = `entry ${position} (${ACTIONS[action]}) of device ${device}`;

@@ -11,6 +11,7 @@ import type { Annotation } from '../../../analysis/explain/steps.ts';
 import { globalId, idRange } from '../../ids.ts';
 import type { Driver } from '../driver.ts';
 import { overview } from '../overview.ts';
+import { settingsOf } from '../records.ts';
 import type { StoredTrace } from '../stored-trace.ts';
 import type { DeviceView, Stack } from '../trace-source.ts';
 
@@ -68,7 +69,7 @@ export function readHistory(trace: StoredTrace, device: DeviceView): History {
     idBase,
     pools: new Map(pools.filter((pool) => pool.process === process.id).map((pool) => [pool.id - idBase, pool])),
     frames: (stack) => stacks.get(stack) ?? stacks.set(stack, trace.stacks.stack(idBase + stack)).get(stack)!,
-    conf: process.allocatorSettings ?? '',
+    conf: settingsOf(trace, process.id, device.device) ?? '',
     totalBytes: device.totalBytes,
     sees: process.sees,
     pooled: device.pooled,

@@ -201,4 +201,8 @@ void allocatorSettings(std::string_view conf) {
   if (isAttached()) records::settings(conf);
 }
 
+void allocatorSettings(std::string_view conf, int device) {
+  if (isAttached()) records::deviceSettings(conf, device);
+}
+
 }  // namespace memlane

@@ -109,6 +109,8 @@ void reportHolders(int device, const std::vector<Holder>& holders);
 
 // A pool's settings from now on, in the syntax of its own environment variable.
 void allocatorSettings(std::string_view conf);
+// Those of one device, where they differ. They hold until the next that are for all.
+void allocatorSettings(std::string_view conf, int device);
 // The same text is written only once.
 [[gnu::cold]] void note(NoteKind kind, std::string_view text);
 // Says what the current call hides, once for each of its first stacks. Not under the Lock.

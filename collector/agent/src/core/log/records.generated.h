@@ -582,4 +582,12 @@ template <class Libraries>
   record.write();
 }
 
+[[gnu::always_inline]] inline void deviceSettings(std::string_view conf, int device) {
+  Record record(46);
+  record.untimed();
+  record.text(conf);
+  record.device(device);
+  record.write();
+}
+
 }  // namespace memlane::records

@@ -52,6 +52,7 @@ enum class Tag : uint8_t {
   GateOpen = 43,
   ArrayCreate = 44,
   ArrayDestroy = 45,
+  DeviceSettings = 46,
 };
 
 constexpr bool isUntimed(Tag tag) {
@@ -69,6 +70,7 @@ constexpr bool isUntimed(Tag tag) {
     case Tag::Version:
     case Tag::Job:
     case Tag::GateOpen:
+    case Tag::DeviceSettings:
       return true;
     default:
       return false;
@@ -498,6 +500,12 @@ void scanArrayDestroyRecord(Fields& in) {
 }
 
 template <class Fields>
+void scanDeviceSettingsRecord(Fields& in) {
+  in.text();  // conf
+  in.number();  // device
+}
+
+template <class Fields>
 void scanRecord(Tag tag, Fields& in) {
   switch (tag) {
     case Tag::Process: return scanProcessRecord(in);
@@ -545,6 +553,7 @@ void scanRecord(Tag tag, Fields& in) {
     case Tag::GateOpen: return scanGateOpenRecord(in);
     case Tag::ArrayCreate: return scanArrayCreateRecord(in);
     case Tag::ArrayDestroy: return scanArrayDestroyRecord(in);
+    case Tag::DeviceSettings: return scanDeviceSettingsRecord(in);
   }
 }
 

@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 
 #include <atomic>
-#include <charconv>
 #include <functional>
 
 #include "core/recorder.h"
@@ -146,9 +145,7 @@ void recordStream(void* allocator, const abi::DataPtr* block, abi::Stream stream
 
 void setMemoryFraction(void* allocator, double fraction, int8_t device) {
   original.setMemoryFraction(allocator, fraction, device);
-  char text[32];
-  *std::to_chars(text, text + sizeof text - 1, fraction).ptr = '\0';
-  changeSetting("per_process_memory_fraction", text);
+  torch::setMemoryFraction(device, fraction);
 }
 
 void createPool(void* allocator, int8_t device, abi::MempoolId mempool, void* userAllocator) {

@@ -89,14 +89,23 @@ struct Gradients {
 };
 
 // torch::autograd::Engine::execute(const edge_list&, const variable_list&, bool, bool, bool, const edge_list&)
-extern "C" MEMLANE_EXPORT Gradients
-_ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_(
-    void* engine, const void* roots, const void* inputs, bool keepGraph, bool createGraph, bool accumulate,
-    const void* outputs) {
+#define MEMLANE_EXECUTE _ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_
+extern "C" MEMLANE_EXPORT Gradients MEMLANE_EXECUTE(void* engine, const void* roots, const void* inputs, bool keepGraph,
+                                                    bool createGraph, bool accumulate, const void* outputs) {
   if (currentThread && operatorsMatter()) onBackwardCall();
-  return MEMLANE_ORIGINAL(
-      _ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_, kTorchCpu)(
-      engine, roots, inputs, keepGraph, createGraph, accumulate, outputs);
+  return MEMLANE_ORIGINAL(MEMLANE_EXECUTE, kTorchCpu)(engine, roots, inputs, keepGraph, createGraph, accumulate,
+                                                      outputs);
+}
+
+// The same with one more flag, as in PyTorch 2.16.
+#define MEMLANE_EXECUTE_216 \
+  _ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_b
+extern "C" MEMLANE_EXPORT Gradients MEMLANE_EXECUTE_216(void* engine, const void* roots, const void* inputs,
+                                                        bool keepGraph, bool createGraph, bool accumulate,
+                                                        const void* outputs, bool strict) {
+  if (currentThread && operatorsMatter()) onBackwardCall();
+  return MEMLANE_ORIGINAL(MEMLANE_EXECUTE_216, kTorchCpu)(engine, roots, inputs, keepGraph, createGraph, accumulate,
+                                                          outputs, strict);
 }
 
 }  // namespace memlane::torch
