@@ -26,6 +26,28 @@ conda_environment python3.12 python=3.12 'pytorch=2.10.0=cpu_generic*' numpy
 MEMLANE_TEST_PYTHONS=$(printf '%s\n' "$cache"/python3.*/bin/python | paste -sd:)
 export MEMLANE_TEST_PYTHONS
 
+# wheels NAME UNUSED_FILES PACKAGE...: PyPI's own wheels, without their dependencies.
+wheels() {
+  local folder=$cache/$1 unused=$2
+  shift 2
+  [[ -f $folder/packages && $(<"$folder/packages") == "$*" ]] && return
+  rm -rf "$folder"
+  "$cache/python3.11/bin/python" -m pip install -q --no-deps --no-compile --no-cache-dir --root-user-action=ignore \
+    --target "$folder" "$@"
+  find "$folder" -type f -regex "$unused" -delete
+  echo "$*" >"$folder/packages"
+}
+
+# The lists of driver and NCCL calls are held against the newest headers.
+wheels newest-headers '.*/lib/.*' nvidia-cuda-runtime==13.5.76 nvidia-cuda-cupti==13.5.76 nvidia-nccl-cu13==2.32.7
+export MEMLANE_TEST_NEWEST_HEADERS=$cache/newest-headers/nvidia
+
+# The hooks run in the CUDA wheels of the oldest and newest PyTorch, over a mock of NVIDIA's libraries.
+wheels torch-oldest '.*\(/torch/\(bin/protoc\|test/\).*\|linalg\.so\)' torch==2.6.0 typing_extensions
+wheels torch-newest '.*\(/torch/\(bin/protoc\|test/\).*\|linalg\.so\)' torch==2.16.0 typing_extensions
+export MEMLANE_TEST_TORCH_WHEELS=$cache/torch-oldest:$cache/torch-newest
+export MEMLANE_TEST_TORCH_PYTHON=$cache/python3.11/bin/python
+
 # The wheel's pytest plugin and notebook magic are typed against these, and tested with them.
 conda_environment wheel-user python=3.12 pytest pytest-xdist ipykernel
 export MEMLANE_TEST_WHEEL_PYTHON=$cache/wheel-user/bin/python

@@ -75,12 +75,21 @@ describeNeeding([compiler, pytorch], "PyTorch's operators", () => {
   });
 });
 
+const inWheels = (process.env.MEMLANE_TEST_TORCH_WHEELS?.split(path.delimiter) ?? []).map((folder) => ({
+  file: folder,
+  torch: path.join(folder, 'torch'),
+}));
+
 describeNeeding([compiler, pytorch, 'cuda-headers'], "PyTorch's headers", () => {
-  it.each(withTorch)('agree with the assumed layouts in $file', { timeout: SLOW }, async ({ file, torch }) => {
-    const folders = [path.join(torch, 'include'), path.join(file, '../../include'), path.join(CUDA_HOME, 'include')];
-    const includes = folders.filter((folder) => existsSync(folder)).flatMap((folder) => ['-isystem', folder]);
-    const flags = ['-std=c++20', '-DNDEBUG', '-fsyntax-only', '-fno-access-control', '-Wno-invalid-offsetof'];
-    const sources = [`-I${path.join(ROOT, 'collector/agent/src')}`, path.join(HERE, 'torch-abi.cpp')];
-    expect((await run('g++', [...flags, ...includes, ...sources])).stderr).toBe('');
-  });
+  it.each([...withTorch, ...inWheels.slice(-1)])(
+    'agree with the assumed layouts in $file',
+    { timeout: SLOW },
+    async ({ file, torch }) => {
+      const folders = [path.join(torch, 'include'), path.join(file, '../../include'), path.join(CUDA_HOME, 'include')];
+      const includes = folders.filter((folder) => existsSync(folder)).flatMap((folder) => ['-isystem', folder]);
+      const flags = ['-std=c++20', '-DNDEBUG', '-fsyntax-only', '-fno-access-control', '-Wno-invalid-offsetof'];
+      const sources = [`-I${path.join(ROOT, 'collector/agent/src')}`, path.join(HERE, 'torch-abi.cpp')];
+      expect((await run('g++', [...flags, ...includes, ...sources])).stderr).toBe('');
+    },
+  );
 });

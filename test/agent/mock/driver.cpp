@@ -183,6 +183,8 @@ extern "C" CUresult cuGraphGetEdges_v2(CUgraph handle, CUgraphNode* from, CUgrap
   for (size_t i = 0; from && i < *count; i++) {
     answer(from + i, graph(handle).edges[i].first);
     answer(to + i, graph(handle).edges[i].second);
+    if (graph(handle).edges[i].second == graph(handle).awaitsStart)
+      data[i].from_port = CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER;
     if (graph(handle).edges[i].second == graph(handle).startsEarly)
       data[i].type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
   }

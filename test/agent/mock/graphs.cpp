@@ -77,6 +77,15 @@ SCENARIO(graphWithBlindSpots) {
   CALL(cuGraphLaunch, exec, nullptr);
 }
 
+SCENARIO(launchOrderEdge) {
+  allocate(A);
+  mock::Graph child, graph;
+  mock::Node *first = addMemset(child, A), *begun = addMemset(child, A + 8), *next = addMemset(child, A + 16);
+  child.edges = {{first, begun}, {begun, child.awaitsStart = next}};
+  graph.nodes.push_back(new mock::Node{{CU_GRAPH_NODE_TYPE_GRAPH}, &child});
+  CALL(cuGraphInstantiateWithFlags, &exec, handle(graph), CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
+}
+
 // Its record is larger than the log's window.
 SCENARIO(hugeGraph) {
   mock::Graph graph;

@@ -30,6 +30,8 @@ struct Graph {
   std::vector<std::pair<Node*, Node*>> edges;
   // Edges that lead to it are programmatic.
   Node* startsEarly = nullptr;
+  // Edges that lead to it leave the launch-order port.
+  Node* awaitsStart = nullptr;
 };
 
 struct Stream {

@@ -69,3 +69,29 @@ SCENARIO(streamValues) {
   CALL(cuStreamWaitValue32_v2, waiter, A, 2, CU_STREAM_WAIT_VALUE_EQ);
   CALL(cuStreamWaitValue32_v2, waiter, B, 2, CU_STREAM_WAIT_VALUE_EQ);
 }
+
+SCENARIO(valuesAwaitedFirst) {
+  allocate(A);
+  CUstream writer = newStream(), waiter = newStream();
+  CALL(cuStreamWaitValue32_v2, waiter, A, 2, CU_STREAM_WAIT_VALUE_GEQ);
+  for (unsigned value : {1, 2, 3}) CALL(cuStreamWriteValue32_v2, writer, A, value, 0);
+  CALL(cuStreamWaitValue32_v2, waiter, A, 1, CU_STREAM_WAIT_VALUE_GEQ);
+  CALL(cuMemsetD32Async, A, 0, 1, waiter);
+  CALL(cuStreamWaitValue32_v2, waiter, A, 1, CU_STREAM_WAIT_VALUE_GEQ);
+  CALL(cuStreamWriteValue32_v2, waiter, A, 1, 0);
+}
+
+static void useSemaphore(CUexternalSemaphoreHandleType type) {
+  CUstream signaller = newStream(), waiter = newStream();
+  auto semaphore = reinterpret_cast<CUexternalSemaphore>(0x900);
+  const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC description{type};
+  const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS signal{{{5}}};
+  const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS wait{{{4}}};
+  CALL(cuImportExternalSemaphore, &semaphore, &description);
+  CALL(cuWaitExternalSemaphoresAsync, &semaphore, &wait, 1, waiter);
+  CALL(cuSignalExternalSemaphoresAsync, &semaphore, &signal, 1, signaller);
+  CALL(cuWaitExternalSemaphoresAsync, &semaphore, &wait, 1, waiter);
+}
+
+SCENARIO(binarySemaphore) { useSemaphore(CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD); }
+SCENARIO(timelineSemaphore) { useSemaphore(CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD); }
