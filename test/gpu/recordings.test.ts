@@ -100,6 +100,18 @@ it.each(['cuda_libraries', 'end_pointers_touch_neighbours', 'pool_temp_buffer.ba
   },
 );
 
+it('counts an array, and memory that is mapped twice once', async () => {
+  const { overview, output } = await replay('arrays_and_second_mappings');
+  expect(output).toContain(`held=${overview.devices[0].peaks.allocated.bytes}\n`);
+});
+
+it.each(['nccl_through_ctypes', 'torch_nonblocking_exchange_unawaited.good'])(
+  '%s leaves no call unread',
+  async (name) => {
+    expect((await replay(name)).unseen.map(({ kind }) => kind)).not.toContain('unread-call');
+  },
+);
+
 it('opens a torchrun recording as two ranks', async () => {
   const { overview } = await replay('two_ranks');
   expect(overview.processes.map(({ rank }) => rank)).toEqual([0, 1]);
