@@ -33,7 +33,7 @@ function isDescribedBy(
   words: string[],
 ) {
   const rest = words.filter((word) => word !== registration && !(word === 'pinned' && PINNED.includes(registration)));
-  const unplaced = `${preexisting ? 'before the trace' : 'backward pass'} (no stack)`;
+  const unplaced = `${preexisting ? 'before the trace' : 'backward pass'} (no stack) recorded`;
   const inFrame = (frame: StackFrame) =>
     hasWords(`${frame.function} ${frame.file}:${frame.line ?? ''} ${label ?? ''}`, rest);
   const isUnplaced = allocStack === 0 && rest.join(' ').includes('no stack') && hasWords(unplaced, rest);

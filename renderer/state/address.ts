@@ -67,11 +67,13 @@ const PARTS: Record<string, Part> = {
   ),
   finding: {
     write: ({ finding }) => finding,
-    read: (text, { findings }) => ({ finding: findings.find(({ id }) => id === count(text))?.id ?? null }),
+    read: (text, { findings }) =>
+      findings.some(({ id }) => id === count(text)) ? { finding: Number(text), question: null } : {},
   },
   question: {
     write: ({ question }) => question,
-    read: (text, { ledger }) => ({ question: ledger.unseen.find(({ id }) => id === count(text))?.id ?? null }),
+    read: (text, { ledger }) =>
+      ledger.unseen.some(({ id }) => id === count(text)) ? { question: Number(text), finding: null } : {},
   },
   idle: {
     write: ({ foldIdle }) => (foldIdle ? undefined : 'shown'),

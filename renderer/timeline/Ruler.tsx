@@ -75,8 +75,8 @@ export function Ruler({ width, showInstant }: { width: number; showInstant: bool
                 className="ruler-fold"
                 x={x(fold.from)}
                 width={x(fold.to) - x(fold.from)}
-                y={HEIGHT - 4}
-                height={4}
+                y={HEIGHT - 3}
+                height={3}
               >
                 <title>{formatTime(spanOf(fold))} of idle time, folded</title>
               </rect>

@@ -5,6 +5,7 @@ import { SIDES } from '../finding/kinds.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import type { WorkspaceState } from '../state/store.ts';
 import { usePalette } from '../ui/palette.ts';
+import { useQuery } from '../ui/useQuery.ts';
 import { useSize } from '../ui/useSize.ts';
 import { BandLegend, Legend } from './Legend.tsx';
 import { OverviewStrip } from './OverviewStrip.tsx';
@@ -30,11 +31,16 @@ const arrangementOf = ({ toggled, hidden, pinned, stacking }: WorkspaceState) =>
 });
 
 export function Timeline() {
-  const { overview, findings, revision, store } = useTrace();
+  const { source, overview, findings, revision, store } = useTrace();
   const tab = useWorkspace((state) => state.tab);
   const finding = useWorkspace((state) =>
     state.tab === 'memory' ? undefined : findings.find(({ id }) => id === state.finding),
   );
+  const operation = useWorkspace(({ selection }) => (selection?.type === 'operation' ? selection.id : null));
+  const selectedOperation = useQuery(
+    async () => (operation === null ? null : source.operation(operation)),
+    [source, operation],
+  ).data;
   const palette = usePalette();
   const colours = useColourScheme();
   const scroller = useRef<HTMLDivElement>(null);
@@ -62,8 +68,34 @@ export function Timeline() {
   const rows = useMemo(() => layOut(arrangement, height), [layOut, arrangement, height]);
   const onScrolled = useRowsInSight({ scroller, layOut, narrowed: only !== undefined });
   const stage = useMemo(
-    () => ({ overview, revision, rows, scrollTop, width, height, palette, colours, bandColours, finding, spotlight }),
-    [overview, revision, rows, scrollTop, width, height, palette, colours, bandColours, finding, spotlight],
+    () => ({
+      overview,
+      revision,
+      rows,
+      scrollTop,
+      width,
+      height,
+      palette,
+      colours,
+      bandColours,
+      finding,
+      selectedOperation,
+      spotlight,
+    }),
+    [
+      overview,
+      revision,
+      rows,
+      scrollTop,
+      width,
+      height,
+      palette,
+      colours,
+      bandColours,
+      finding,
+      selectedOperation,
+      spotlight,
+    ],
   );
 
   function toggle(row: Row, on: boolean) {

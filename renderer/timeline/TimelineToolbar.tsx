@@ -63,7 +63,7 @@ export function TimelineToolbar({ children }: { children: ReactNode }) {
           title="Draw long stretches without any event short (I)"
           onClick={run('toggle-idle')}
         >
-          Fold idle
+          <span className="roomy">Fold idle</span>
         </Button>
       )}
       <WindowLength />
@@ -71,10 +71,15 @@ export function TimelineToolbar({ children }: { children: ReactNode }) {
       {tab === 'timeline' && (
         <>
           <Button variant="quiet" icon={Mountain} title="Move the instant to the peak (P)" onClick={run('go-to-peak')}>
-            Peak
+            <span className="roomy">Peak</span>
           </Button>
-          <Button variant="quiet" icon={Layers} onClick={run('show-memory')}>
-            Memory here
+          <Button
+            variant="quiet"
+            icon={Layers}
+            title="See what holds memory at the instant"
+            onClick={run('show-memory')}
+          >
+            <span className="roomy">Memory here</span>
           </Button>
         </>
       )}

@@ -36,7 +36,7 @@ function drawMark(context: Context, { palette }: Scene, mark: OperationMark, x: 
 }
 
 export function drawOperations(context: Context, scene: Scene, row: LaneRow, operations: OperationMark[]): void {
-  const { palette, state } = scene;
+  const { palette } = scene;
   const y = operationsY(scene, row);
   context.fillStyle = palette.border;
   context.fillRect(0, y, scene.width, 1);
@@ -58,10 +58,12 @@ export function drawOperations(context: Context, scene: Scene, row: LaneRow, ope
       fillFitted(context, name, x + 8, y + 0.5, width);
     }
     drawMark(context, scene, mark, x, y, room);
-    if (state.selection?.type === 'operation' && state.selection.id === mark.id) {
-      outline(context, { x: x - 5, y: y - 8, width: 12, height: 16 }, palette.text);
-    }
   });
+  // It may share its pixel with others, and so have no mark of its own.
+  const selected = scene.selectedOperation;
+  if (selected?.process === row.lane.process && selected.stream === row.lane.stream && inWindow(scene, selected.time)) {
+    outline(context, { x: Math.round(xOf(scene, selected.time)) - 5, y: y - 8, width: 12, height: 16 }, palette.text);
+  }
 }
 
 export function drawMatches(context: Context, scene: Scene, row: LaneRow, times: number[]): void {

@@ -18,7 +18,7 @@ export const MOST_ACTIVITY_ROWS = 2;
 export const OPERATIONS_HEIGHT = 20;
 
 const FOLDED_HEIGHT = 34;
-const GROUP_HEIGHT = 26;
+export const GROUP_HEIGHT = 26;
 const RANK_HEIGHT = 44;
 export const CURVE_HEIGHT = 72;
 const LANE_HEIGHT = 46;

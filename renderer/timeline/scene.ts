@@ -6,6 +6,7 @@ import type {
   FindingView,
   LaneWindow,
   LevelSeries,
+  OperationView,
   Overview,
   RangeView,
   TimeWindow,
@@ -30,6 +31,7 @@ export interface Stage {
   colours: ColourScheme;
   bandColours: BandColours;
   finding: FindingView | undefined;
+  selectedOperation: OperationView | null | undefined;
   /** Fades all blocks but the finding's. */
   spotlight: boolean;
 }

@@ -3,7 +3,7 @@ import { useEffect, useEffectEvent, type RefObject } from 'react';
 import { useTrace } from '../state/context.ts';
 import { deviceKey, sameDevice } from '../state/devices.ts';
 import type { WorkspaceState } from '../state/store.ts';
-import { laneKey, processKey, processOfRow, stayingHeight, visibleRows, type Row } from './rows.ts';
+import { GROUP_HEIGHT, laneKey, processKey, processOfRow, stayingHeight, visibleRows, type Row } from './rows.ts';
 
 interface Lanes {
   scroller: RefObject<HTMLElement | null>;
@@ -31,7 +31,7 @@ export function useRowsInSight({ scroller, layOut, narrowed }: Lanes): () => voi
       if (!row || row.stays) return;
       if (row.top >= view.scrollTop + covered && row.top + row.height <= view.scrollTop + view.clientHeight) return;
       const fits = group && row.top + row.height - group.top <= view.clientHeight - covered;
-      view.scrollTo({ top: (fits ? group.top : row.top) - covered });
+      view.scrollTo({ top: (fits ? group.top : row.top - (group ? GROUP_HEIGHT : 0)) - covered });
     });
   }
 

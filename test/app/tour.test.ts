@@ -95,6 +95,12 @@ describeNeeding([...APP, 'chromium'], 'a tour of the transformers race', () => {
     await see(app.page.getByRole('tab', { name: 'Summary' })).toHaveAttribute('aria-selected', 'true');
   });
 
+  it('the app keeps its view through a reload', async () => {
+    await see(app.page).toHaveURL(/#tab=summary/);
+    await app.page.reload();
+    await see(app.page.getByRole('tab', { name: 'Summary' })).toHaveAttribute('aria-selected', 'true');
+  });
+
   it('the app exports a report', async () => {
     await app.answerSaveDialog(output);
     await app.menu('export');

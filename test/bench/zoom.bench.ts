@@ -6,6 +6,8 @@ import { median, quantile, randomLcg } from 'd3';
 import { importTraces } from '../../service/import/import-traces.ts';
 import { openTrace } from '../../service/open-trace.ts';
 import { scratchFolder } from '../../service/scratch.ts';
+import { createInsights } from '../../db/queries/insights/create-insights.ts';
+import { TimeAxis } from '../../db/queries/time-axis.ts';
 import type { BlockDetail, BlockFilter, Overview, TimeWindow, TraceSource } from '../../db/queries/trace-source.ts';
 import { longSnapshot } from './long-snapshot.ts';
 
@@ -23,7 +25,7 @@ async function time(samples: Samples, name: string, work: () => Promise<unknown>
 }
 
 function frame(source: TraceSource, overview: Overview, window: TimeWindow, filter?: BlockFilter) {
-  const request = { ...window, pixels: PIXELS };
+  const request = { ...window, pixels: PIXELS, folded: true };
   return Promise.all([
     ...overview.devices.map(({ process, device }) => source.levels({ process, device, ...request })),
     ...overview.lanes.map(({ id }) => source.laneWindow({ lane: id, filter, ...request })),
@@ -32,11 +34,12 @@ function frame(source: TraceSource, overview: Overview, window: TimeWindow, filt
 }
 
 /** Zooms from the whole trace in to a millisecond around `target`, panning at each level. */
-function* tour(duration: number, target: number): Generator<TimeWindow> {
+function* tour(axis: TimeAxis, end: number, moment: number): Generator<TimeWindow> {
+  const [duration, target] = [axis.positionOf(end), axis.positionOf(moment)];
   for (let length = duration; length > NARROWEST_NS; length /= 1.5) {
     for (const pan of [0.9, 0.5, 0.1]) {
       const from = Math.round(Math.max(Math.min(target - pan * length, duration - length), 0));
-      yield { from, to: Math.round(from + length) };
+      yield axis.timesAt({ from, to: Math.round(from + length) });
     }
   }
 }
@@ -51,29 +54,45 @@ async function round(database: string, samples: Samples, seed: number): Promise<
     return [
       overview,
       await trace.source.findings(),
+      await trace.source.folds(),
       await frame(trace.source, overview, { from: 0, to: overview.duration }),
     ];
   });
   const { source } = trace;
   const { duration, devices, lanes } = overview;
+  const axis = new TimeAxis(await source.folds());
   const blocks = lanes.reduce((sum, lane) => sum + lane.blocks, 0);
   // Ids have gaps.
   const anyBlock = async (): Promise<BlockDetail> =>
     (await source.block(1 + Math.floor(random() * blocks))) ?? anyBlock();
   const busyMoment = async () => (await anyBlock()).allocTime;
-  for (const window of tour(duration, await busyMoment()))
+  for (const window of tour(axis, duration, await busyMoment()))
     await time(samples, 'Pan or zoom', () => frame(source, overview, window));
 
   const filter = { minSize: 1 << 20 };
   await time(samples, 'First window under a new filter', () =>
     frame(source, overview, { from: 0, to: duration }, filter),
   );
-  for (const window of tour(duration, await busyMoment())) {
+  for (const window of tour(axis, duration, await busyMoment())) {
     await time(samples, 'Pan or zoom under a filter', () => frame(source, overview, window, filter));
   }
 
+  const gpu = { process: devices[0]!.process, device: devices[0]!.device };
+  const insights = createInsights(trace.driver);
+  const stack = (window: TimeWindow) =>
+    insights.stackedUsage({ ...gpu, ...window, pixels: PIXELS, folded: true, by: 'site' });
+  await time(samples, 'First stacked curve', () => stack({ from: 0, to: duration }));
+  for (const window of tour(axis, duration, await busyMoment())) {
+    await time(samples, 'Pan or zoom of the stacked curve', () => stack(window));
+    const pixel = { from: window.from, to: axis.timeAt(axis.positionOf(window.from) + axis.lengthOf(window) / PIXELS) };
+    await time(samples, 'The levels under the pointer', () => source.highestLevels({ ...gpu, ...pixel }));
+  }
+  const searched = { filter: { stackText: '.py' }, beyond: { time: await busyMoment(), direction: 1 } } as const;
+  await time(samples, 'A new search that finds most blocks', () => source.search(searched));
+  await time(samples, 'Its next match', () => source.search(searched));
+
   for (let i = 0; i < 20; i++) {
-    const instant = { process: devices[0]!.process, device: devices[0]!.device, time: await busyMoment() };
+    const instant = { ...gpu, time: await busyMoment() };
     const page = { ...instant, sortBy: 'size', descending: true, offset: 0, limit: 100 } as const;
     await time(samples, 'Flame graph, map and table at an instant', () =>
       Promise.all([source.usageByStack(instant), source.addressMap(instant), source.liveBlocks(page)]),

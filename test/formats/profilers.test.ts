@@ -109,6 +109,13 @@ describe('Nsight Systems', () => {
     expect(all('range')).toMatchObject([{ name: 'set-up', start: 5, time: 25 }]);
   });
 
+  it('tells when each process’s kernels ran', async () => {
+    const kernels = `CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, end, deviceId, streamId, globalPid, demangledName);
+      INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (12, 19, 1, 7, 41 << 24, 3), (12, 19, 1, 7, 99 << 24, 3)`;
+    const { all } = await read(sqliteFile(`${NSIGHT_SQL} ${kernels}`));
+    expect(all('activity')).toMatchObject([{ name: 'load', start: 12, time: 19, device: 1, queue: 7 }]);
+  });
+
   it.each(['DELETE FROM', 'DROP TABLE'])('says how to record memory after %s', async (statement) => {
     const reading = read(sqliteFile(`${NSIGHT_SQL} ${statement} CUDA_GPU_MEMORY_USAGE_EVENTS`));
     await expect(reading).rejects.toThrow(NothingRecorded);

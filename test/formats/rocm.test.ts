@@ -31,6 +31,10 @@ describe.each([3, 4] as const)('rocpd schema %i', (schema) => {
       { kind: 'copy', name: 'hipMemcpyAsync', time: 35, stream: 1, accesses: [{ mode: 'read' }, { mode: 'write' }] },
       { kind: 'kernel', name: 'scale(float*)', time: 45, stream: 2, accesses: [] },
     ]);
+    expect(all('activity').map(({ queuedAt, start, time }) => [queuedAt, start, time])).toEqual([
+      [35, 65, 66],
+      [45, 55, 56],
+    ]);
   });
 
   it.each([
