@@ -32,7 +32,7 @@ function OperationTooltip({ mark }: { mark: OperationMark }) {
   );
 }
 
-export function HitTooltip({ hit, bandColours }: { hit: Hit; bandColours: BandColours }) {
+export function HitTooltip({ hit, bandColours }: { hit: Hit; bandColours?: BandColours }) {
   switch (hit.type) {
     case 'block':
       return <BlockTooltip block={hit.block} />;

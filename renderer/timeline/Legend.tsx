@@ -5,13 +5,14 @@ import { Swatch } from '../ui/Badge.tsx';
 import type { BandColours } from './useBandColours.ts';
 
 /** It keeps to one line, so that the bands' arrival moves nothing. */
-export function BandLegend({ colours }: { colours: BandColours }) {
+export function BandLegend({ colours }: { colours: BandColours | undefined }) {
   const by = useWorkspace((state) => state.stacking);
   if (!by) return null;
   return (
     <ul className="legend legend-bands" aria-label="Bands">
       <li className="legend-title">{by === 'site' ? 'Call sites' : 'Roles'}</li>
-      {[...colours].map(([name, colour]) => (
+      {!colours && <li>Reading every block…</li>}
+      {[...(colours ?? [])].map(([name, colour]) => (
         <li key={name}>
           <Swatch colour={colour} />
           {name}

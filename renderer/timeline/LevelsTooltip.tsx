@@ -45,7 +45,7 @@ function Bands({ usage, colours, total, pointed }: BandsProps) {
 }
 
 /** The time and the levels come in one answer, so that they belong together. */
-export function LevelsTooltip({ hit, colours }: { hit: LevelsHit; colours: BandColours }) {
+export function LevelsTooltip({ hit, colours }: { hit: LevelsHit; colours?: BandColours }) {
   const { source, insights, overview } = useTrace();
   const by = useWorkspace((state) => state.stacking);
   const { data } = useQuery(async () => {
@@ -77,7 +77,7 @@ export function LevelsTooltip({ hit, colours }: { hit: LevelsHit; colours: BandC
           ['Outside pools', known('outOfPool')],
         ]}
       />
-      {usage && (
+      {usage && colours && (
         <Bands
           usage={usage}
           colours={colours}

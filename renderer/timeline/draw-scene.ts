@@ -39,7 +39,7 @@ function drawTrack(context: Context, scene: Scene, { row, lane, levels, usage, r
     context,
     { box, device, top, ooms, palette, x, labelled: box.height >= LABELLED_HEIGHT },
     levels,
-    usage && { usage, colours: scene.bandColours },
+    usage && scene.bandColours && { usage, colours: scene.bandColours },
   );
 }
 

@@ -29,7 +29,7 @@ export interface Stage {
   height: number;
   palette: Palette;
   colours: ColourScheme;
-  bandColours: BandColours;
+  bandColours: BandColours | undefined;
   finding: FindingView | undefined;
   selectedOperation: OperationView | null | undefined;
   /** Fades all blocks but the finding's. */

@@ -6,8 +6,11 @@ import { useQuery } from '../ui/useQuery.ts';
 /** By name, largest first. */
 export type BandColours = ReadonlyMap<string, string>;
 
-/** The chosen device's bands have colours, and keep them on every curve, so that one legend serves all. */
-export function useBandColours(wanted: boolean): BandColours {
+/**
+ * The chosen device's bands have colours, and keep them on every curve, so that one legend serves all.
+ * Undefined until they are known.
+ */
+export function useBandColours(wanted: boolean): BandColours | undefined {
   const { insights } = useTrace();
   const by = useWorkspace((state) => (wanted ? state.stacking : null));
   const device = useWorkspace((state) => state.device);
@@ -17,7 +20,8 @@ export function useBandColours(wanted: boolean): BandColours {
     [insights, by, device?.process, device?.device],
   );
   return useMemo(() => {
-    const bands = data?.bands.toSorted((a, b) => a.rank - b.rank) ?? [];
+    if (!data) return undefined;
+    const bands = data.bands.toSorted((a, b) => a.rank - b.rank);
     return new Map(bands.map(({ name, rank }) => [name, series[rank % series.length]!]));
   }, [data, series]);
 }
