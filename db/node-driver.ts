@@ -38,7 +38,9 @@ export function createNodeDriver(db: Connection, name = db.name): Driver {
           throw blameFile(name, error);
         }
       }
-      return { columns: statement.columns().map((column) => column.name), rows: rows() };
+      const columns = statement.columns();
+      const origins = columns.map(({ table, column }) => table && `${table}.${column}`);
+      return { columns: columns.map(({ name }) => name), origins, rows: rows() };
     },
   };
 }

@@ -7,6 +7,7 @@ import { V2_FAILURES } from './schema/v2-failures.ts';
 import { V2_CONFIRMATIONS } from './schema/v2-confirmations.ts';
 import { V2_HOLDERS } from './schema/v2-holders.ts';
 import { V2_JOB } from './schema/v2-job.ts';
+import { V2_PEAK_BLOCKS } from './schema/v2-peak-blocks.ts';
 import { V2_PROCESSES } from './schema/v2-processes.ts';
 import { V2_RECORDINGS } from './schema/v2-recordings.ts';
 import { V2_SETTINGS } from './schema/v2-settings.ts';
@@ -27,6 +28,7 @@ export const MIGRATIONS: readonly string[] = [
     V2_SETTINGS +
     V2_PROCESSES +
     V2_CONFIRMATIONS +
+    V2_PEAK_BLOCKS +
     V2_VERSIONS +
     V2_HOLDERS +
     V2_ACTIVITIES +

@@ -1,5 +1,6 @@
 // Puts predictions into words, with what they cannot be trusted for.
 import { formatBytes, formatShare, plural } from '../units.ts';
+import { asAssignment } from './environment.ts';
 import type { Choice, DevicePredictions, Fidelity, Peaks, Prediction } from './predictions.ts';
 import type { Script } from './script.ts';
 import { recordedSettings } from './settings.ts';
@@ -25,7 +26,30 @@ interface Comparison extends Pick<DevicePredictions, 'baseline' | 'choices' | 'r
   packed: Pick<Peaks, 'peakReservedBytes'> | null;
 }
 
-export function verdict({ baseline, choices, recordedOoms, ranked, packed }: Comparison): string {
+/** Whether a choice is worth a change from the recorded settings, under the same limit. */
+function helps(choice: Choice, { baseline, choices, packed }: Comparison): boolean {
+  const current = choices.find(({ conf }) => conf === baseline.conf) ?? baseline;
+  if (current.outOfMemory) return true;
+  if (choice.oomsAvoided !== current.oomsAvoided) return choice.oomsAvoided > current.oomsAvoided;
+  if (choice.stalls !== current.stalls) return choice.stalls < current.stalls;
+  const reference = Math.min(current.peakReservedBytes, packed?.peakReservedBytes ?? Infinity);
+  return choice.peakReservedBytes < reference * (1 - WORTHWHILE);
+}
+
+/** The verdict, and the choices with a line to copy for each that it does not reject. */
+export function judge<C extends Choice>(comparison: Comparison & { choices: C[] }): { choices: C[]; verdict: string } {
+  const { recordedOoms, ranked } = comparison;
+  const fails = (choice: Choice) => choice.outOfMemory !== null || (recordedOoms > 0 && choice.oomsAvoided === 0);
+  const isOffered = (choice: Choice) => choice.conf !== '' && !fails(choice) && (!ranked || helps(choice, comparison));
+  const all: C[] = comparison.choices;
+  return {
+    choices: all.map((choice) => ({ ...choice, assignment: isOffered(choice) ? asAssignment(choice.conf) : null })),
+    verdict: verdict(comparison),
+  };
+}
+
+function verdict(comparison: Comparison): string {
+  const { baseline, choices, recordedOoms, ranked } = comparison;
   const first = choices[0]!;
   const subject = first.conf ? `\`${first.conf}\`` : 'the default settings';
   const under = first.limit && !first.limit.inferred ? ` under a limit of ${formatBytes(first.limit.bytes)}` : '';
@@ -52,15 +76,9 @@ export function verdict({ baseline, choices, recordedOoms, ranked, packed }: Com
         : ` ${failing === recordedOoms ? 'What ran out of memory still fails' : `Of ${recordedOoms} failed requests, ${failing} still fail`}.`;
   if (!ranked) return peak + ooms;
 
-  const current = choices.find((choice) => choice.conf === baseline.conf) ?? baseline;
-  const reference = Math.min(current.peakReservedBytes, packed?.peakReservedBytes ?? Infinity);
-  const helps =
-    current.outOfMemory !== null ||
-    first.oomsAvoided > current.oomsAvoided ||
-    first.stalls < current.stalls ||
-    first.peakReservedBytes < reference * (1 - WORTHWHILE);
-  if (!helps) return `Keep the recorded settings: no usual choice is ${WORTHWHILE * 100}% better${under}.`;
-  return `${peak}${ooms} ${first.conf ? `Set \`PYTORCH_CUDA_ALLOC_CONF=${first.conf}\`.` : 'Unset `PYTORCH_CUDA_ALLOC_CONF`.'}`;
+  if (!helps(first, comparison))
+    return `Keep the recorded settings: no usual choice is ${WORTHWHILE * 100}% better${under}.`;
+  return `${peak}${ooms} ${first.conf ? `Set \`${asAssignment(first.conf)}\`.` : 'Unset `PYTORCH_CUDA_ALLOC_CONF`.'}`;
 }
 
 type Ending = Pick<Prediction, 'peakReservedBytes' | 'outOfMemory' | 'oomsAvoided'>;
@@ -117,6 +135,7 @@ export function compared(choice: Prediction, baseline: Prediction, recordedOoms:
     recorded,
     change: recorded || choice.outOfMemory ? '' : share,
     outcome: outcomeOf(choice, recordedOoms),
+    assignment: null,
   };
 }
 

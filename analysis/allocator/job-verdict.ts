@@ -1,7 +1,7 @@
 // One setting has to serve every rank, so each is judged by the rank that fares worst under it.
 import { sumOf } from '../sum.ts';
 import { formatCount } from '../units.ts';
-import { compared, verdict } from './commentary.ts';
+import { compared, judge } from './commentary.ts';
 import type { Choice, DevicePredictions, JobChoice, JobPredictions } from './predictions.ts';
 import { byMerit } from './what-if.ts';
 
@@ -83,10 +83,11 @@ export function judgeJob(gpus: ReplayedGpu[], ranked: boolean): JobPredictions {
     : null;
   return {
     gpus: gpus.length,
+    exact: gpus.every(({ replay }) => replay.fidelity.exact),
+    recordedOoms,
     statement: fidelityOf(gpus),
     baseline,
-    choices,
-    verdict: verdict({ baseline, choices, recordedOoms, ranked, packed }),
+    ...judge({ baseline, choices, recordedOoms, ranked, packed }),
     caveats: caveatsOf(gpus, choices[0]!.worst),
   };
 }

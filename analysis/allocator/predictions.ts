@@ -48,6 +48,8 @@ export interface Choice extends Prediction {
   change: string;
   /** How it fares under its limit, in words; empty without one. */
   outcome: string;
+  /** Its settings as a line for a shell; null for the defaults, and where the verdict is against them. */
+  assignment: string | null;
 }
 
 /** How well the model reproduces the recorded run under the recorded settings. */
@@ -86,11 +88,14 @@ export interface JobChoice extends Choice {
 
 export interface JobPredictions {
   gpus: number;
+  /** The model reproduces both peaks of every GPU. */
+  exact: boolean;
   /** How well the model reproduces the recorded runs. */
   statement: string;
   baseline: JobChoice;
   /** From best to worst. */
   choices: JobChoice[];
+  recordedOoms: number;
   verdict: string;
   caveats: string[];
 }

@@ -1,5 +1,5 @@
 // Predicts a run under other allocator settings, after checking the model against the run itself.
-import { caveats, compared, fidelityStatement, verdict } from './commentary.ts';
+import { caveats, compared, fidelityStatement, judge } from './commentary.ts';
 import type { DeviceHistory } from './history.ts';
 import type { DevicePredictions, Fidelity, MemoryLimit, Prediction } from './predictions.ts';
 import { type Outcome, replay, type Scenario } from './replay.ts';
@@ -92,7 +92,7 @@ export class Replayer {
   cure(): string | null | undefined {
     const { history, limitChanged, cache } = this.script;
     if (limitChanged || history.ooms.length === 0 || this.recorded.oomsAvoided > 0) return undefined;
-    const [best] = this.rank();
+    const [best] = this.rank(this.limit);
     if (best!.outOfMemory || best!.oomsAvoided < history.ooms.length) return null;
     // From mid-run, other settings start from a tidier cache than they would have had.
     return cache.initialReserved > 0 ? undefined : best!.conf;
@@ -105,18 +105,13 @@ export class Replayer {
     return replay(buildScript(history, freeTime), this.asRecorded()).oomsAvoided > 0;
   }
 
-  private predict(conf: string, limitBytes?: number | null): Prediction {
-    const scenario = this.scenario(conf, limitBytes);
-    return prediction(
-      conf,
-      scenario.limit,
-      this.isAsRecorded(scenario) ? this.recorded : replay(this.script, scenario),
-    );
+  private predict(conf: string, limit: MemoryLimit | null): Prediction {
+    const scenario = this.scenario(conf, limit);
+    return prediction(conf, limit, this.isAsRecorded(scenario) ? this.recorded : replay(this.script, scenario));
   }
 
-  private scenario(conf: string, limitBytes?: number | null): Scenario {
+  private scenario(conf: string, limit: MemoryLimit | null): Scenario {
     const settings = recordedSettings(conf);
-    const limit = this.limitFor(settings, limitBytes);
     const fits = this.script.cache.initialReserved <= (limit?.bytes ?? Infinity);
     return { settings, limit, start: fits && sameLayout(settings, this.script.settings) ? 'recorded' : 'packed' };
   }
@@ -126,49 +121,61 @@ export class Replayer {
   }
 
   /** The same prediction if the driver placed segments otherwise; null where their order cannot matter. */
-  private withOtherAddresses(conf: string, limitBytes?: number | null): Outcome | null {
-    const scenario = this.scenario(conf, limitBytes);
+  private withOtherAddresses(conf: string, limit: MemoryLimit | null): Outcome | null {
+    const scenario = this.scenario(conf, limit);
     if (scenario.settings.expandableSegments || this.isAsRecorded(scenario)) return null;
     return replay(this.script, { ...scenario, risingAddresses: true });
   }
 
   answer({ conf, limitBytes }: Question): DevicePredictions {
     const { script, recorded } = this;
+    const limit = this.cappedLimit({ conf, limitBytes });
     const recordedOoms = script.limitChanged ? 0 : script.history.ooms.length;
     const asRecorded = prediction(script.history.conf, this.limit, recorded);
     const compare = (choice: Prediction) => compared(choice, asRecorded, recordedOoms);
     const baseline = compare(asRecorded);
-    const choices = (conf === undefined ? this.rank(limitBytes) : [this.predict(conf, limitBytes)]).map(compare);
+    const choices = (conf === undefined ? this.rank(limit) : [this.predict(conf, limit)]).map(compare);
     const midRun = script.cache.initialReserved > 0;
     const packed = midRun ? replay(script, { ...this.asRecorded(), start: 'packed' }) : null;
     return {
       fidelity: this.fidelity,
       baseline,
-      choices,
       recordedOoms,
       tidyReservedBytes: packed?.peakReservedBytes ?? null,
       axis: recorded.axis,
       allocatedCurve: recorded.allocatedCurve,
-      verdict: verdict({ baseline, choices, recordedOoms, ranked: conf === undefined, packed }),
-      caveats: caveats(script, choices, packed, this.withOtherAddresses(choices[0]!.conf, limitBytes)),
+      ...judge({ baseline, choices, recordedOoms, ranked: conf === undefined, packed }),
+      caveats: caveats(script, choices, packed, this.withOtherAddresses(choices[0]!.conf, limit)),
     };
   }
 
-  private rank(limitBytes?: number | null): Prediction[] {
-    const limited = this.limitFor(this.script.settings, limitBytes)?.kind === 'process';
+  private rank(limit: MemoryLimit | null): Prediction[] {
+    const limited = limit?.kind === 'process';
     const others = [...USUAL_CHOICES, ...(limited ? CHOICES_UNDER_A_LIMIT : [])].filter(
       (conf) => !sameLayout(recordedSettings(conf), this.script.settings),
     );
-    return [this.script.history.conf, ...others].map((conf) => this.predict(conf, limitBytes)).sort(byMerit);
+    return [this.script.history.conf, ...others].map((conf) => this.predict(conf, limit)).sort(byMerit);
   }
 
-  private limitFor({ memoryFraction }: AllocatorSettings, limitBytes?: number | null): MemoryLimit | null {
-    const { totalBytes } = this.script.history;
-    if (limitBytes !== undefined) return limitBytes === null ? null : processLimit(limitBytes);
-    if (memoryFraction === null || memoryFraction === this.script.settings.memoryFraction) return this.limit;
-    if (memoryFraction === 1) return this.limit?.kind === 'card' ? this.limit : null;
-    if (totalBytes !== null) return processLimit(Math.floor(memoryFraction * totalBytes));
-    throw new Error("per_process_memory_fraction needs the card's size, which this trace lacks; give a limit instead");
+  /** The lowest of the limit that was asked for, the settings' share of the card, and a card that was full. */
+  private cappedLimit({ conf, limitBytes }: Question): MemoryLimit | null {
+    const asked = limitBytes ? processLimit(limitBytes) : null;
+    const { memoryFraction } = recordedSettings(conf ?? '');
+    if (memoryFraction === null) return limitBytes === undefined ? this.limit : asked;
+    // A fraction takes the place of the recorded run's own.
+    const other = limitBytes === undefined && this.limit?.kind === 'card' ? this.limit : asked;
+    const share = this.shareOfCard(memoryFraction);
+    return share && share.bytes <= (other?.bytes ?? Infinity) ? share : other;
+  }
+
+  private shareOfCard(fraction: number): MemoryLimit | null {
+    const { history, settings } = this.script;
+    if (fraction === 1) return null;
+    if (fraction === settings.memoryFraction && this.limit?.kind === 'process') return this.limit;
+    if (history.totalBytes !== null) return processLimit(Math.floor(fraction * history.totalBytes));
+    throw new Error(
+      "per_process_memory_fraction needs the card's size, which this trace lacks; leave it out and give a limit instead",
+    );
   }
 
   private asRecorded(): Scenario {

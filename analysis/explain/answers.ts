@@ -22,6 +22,8 @@ export interface CallSite {
 
 export interface Owner extends CallSite {
   bytes: number;
+  /** What `summary` and the Memory tab give for its line, where that is another figure. */
+  lineBytes?: number;
   blocks: number;
 }
 
@@ -67,6 +69,14 @@ export interface MemoryBreakdown {
   deviceFreeBytes: number | null;
 }
 
+/** A part of `outOfPoolBytes`. */
+export interface OutsidePart {
+  /** `direct` is the level that Summary and the timeline call "Outside pools". */
+  kind: 'direct' | 'rest-of-card';
+  name: string;
+  bytes: number | null;
+}
+
 /** A segment that cannot go back to the driver while its few blocks live. */
 export interface PinnedSegment {
   address: string;
@@ -107,6 +117,7 @@ export interface OomExplanation extends Conclusion, MemoryBreakdown {
   request: CallSite;
   cause: OomCause;
   limit: OomLimit;
+  outsideParts: OutsidePart[];
   largestHoleBytes: number | null;
   owners: Owner[];
   pinnedSegments: PinnedSegment[];

@@ -1,6 +1,7 @@
 // Groups a device's blocks by the line that is blamed for them.
 import type { DeviceHistory } from '../allocator/history.ts';
 import { blamedFrame } from '../blame.ts';
+import { type Holding, holdingOf } from '../memory/holding.ts';
 import { sumOf } from '../sum.ts';
 import { baseName } from '../units.ts';
 import type { CallSite, Owner, Role, SiteFrame } from './answers.ts';
@@ -143,7 +144,12 @@ export class CallSites {
 
   /** Whether a block counts in the device's allocated level. */
   counts(index: number): boolean {
-    return !this.history.pooled || this.history.blocks.pool[index] !== 0;
+    return this.history.blocks.pool[index] !== 0 || this.holding(index) === 'allocated';
+  }
+
+  holding(index: number): Holding {
+    const { blocks, labels, pooled } = this.history;
+    return holdingOf({ pool: blocks.pool[index]!, label: labels[blocks.label[index]!]! }, pooled);
   }
 
   /** What each origin has allocated and not yet freed. */

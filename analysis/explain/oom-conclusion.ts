@@ -1,4 +1,5 @@
 // Puts an out-of-memory error's cause into words, with what to do.
+import { asAssignment } from '../allocator/environment.ts';
 import type { Allocator, StatedMemory } from '../events.ts';
 import { sumOf } from '../sum.ts';
 import { formatBytes, formatShare } from '../units.ts';
@@ -28,7 +29,7 @@ interface Circumstances {
 export function concludeOom(facts: Facts, circumstances: Circumstances): Conclusion {
   const where = facts.request.site ? ` at ${facts.request.name}` : '';
   const { cure } = circumstances;
-  const change = cure ? `Set \`PYTORCH_CUDA_ALLOC_CONF=${cure}\`` : 'Unset `PYTORCH_CUDA_ALLOC_CONF`';
+  const change = cure ? `Set \`${asAssignment(cure)}\`` : 'Unset `PYTORCH_CUDA_ALLOC_CONF`';
   const modelled = typeof cure === 'string' ? `${change}: in a replay of this trace the request then succeeds.` : [];
   const hopeless = cure === null ? 'No usual allocator setting makes it fit in a replay of this trace.' : [];
   const record = facts.owners.some(({ site }) => site) ? [] : recordAdvice(facts.request.stack);
@@ -124,7 +125,7 @@ function outside(facts: Facts, circumstances: Circumstances): string {
     case 'self':
       return `this process holds ${formatBytes(stated!.processBytes! - reserved!)} outside PyTorch's allocator, which has ${pool}`;
     default:
-      return `${formatBytes(outOfPoolBytes ?? 0)} of the card is held outside the pool, which has ${pool}`;
+      return `contexts, libraries and other processes hold ${formatBytes(outOfPoolBytes ?? 0)} of the card, and the pool has ${pool}`;
   }
 }
 

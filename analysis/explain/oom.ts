@@ -8,6 +8,7 @@ import type {
   Growth,
   MemoryBreakdown,
   OomExplanation,
+  OutsidePart,
   PeakBuffer,
   PinnedSegment,
 } from './answers.ts';
@@ -82,6 +83,7 @@ function explain(sites: CallSites, group: RecordedOom[], context: OomContext): O
     cause: causeOf(oom, memory, { limit, reserved, allowed, idleInGraphs }, history),
     limit,
     ...memory,
+    outsideParts: outsideParts(outOfPoolBytes, seen.outOfPoolBytes),
     largestHoleBytes: whole ? segments.reduce((most, one) => Math.max(most, one.largestHole), 0) : null,
     owners: sites.owners(usage).slice(0, LISTED.owners),
     pinnedSegments: segments
@@ -101,6 +103,17 @@ function explain(sites: CallSites, group: RecordedOom[], context: OomContext): O
     ...concludeOom(facts, { usage, reserved, onOtherStreams, allocator, totalBytes, stated, ...context }),
     ...facts,
   };
+}
+
+function outsideParts(all: number | null, direct: number | null): OutsidePart[] {
+  // Managed memory can be more than the card holds of it.
+  if (direct === null || all === null || direct > all) {
+    return [{ kind: 'rest-of-card', name: 'Contexts, libraries and other processes', bytes: all }];
+  }
+  return [
+    { kind: 'direct', name: 'Outside pools', bytes: direct },
+    { kind: 'rest-of-card', name: 'Contexts and other processes', bytes: all - direct || null },
+  ];
 }
 
 interface PoolMemory extends Omit<MemoryBreakdown, 'deviceFreeBytes'> {
@@ -129,7 +142,7 @@ function memoryInBlocks(sites: CallSites, oom: RecordedOom): PoolMemory & { ordi
     pendingFreeBytes: hidesCache ? null : pendingFreeBytes,
     cachedBytes,
     graphPoolBytes: hidesCache ? null : graphPoolBytes,
-    outOfPoolBytes: sumOf(everything, (i) => (sites.counts(i) ? 0 : size[i]!)) || null,
+    outOfPoolBytes: sumOf(everything, (i) => (sites.holding(i) === 'outOfPool' ? size[i]! : 0)) || null,
     reserved: hidesCache ? null : liveBytes + pendingFreeBytes + (cachedBytes ?? 0) + graphPoolBytes,
     idleInGraphs: sumOf(graphs, (segment) => segment.freeBytes),
     ordinary,

@@ -3,6 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { Option, type Command } from 'commander';
 import { stringify } from 'csv-stringify/sync';
 import { formatCount } from '../../analysis/units.ts';
+import { inertText, jsonKeys } from '../../db/queries/result-text.ts';
 import type { Cell } from '../../db/queries/user-sql.ts';
 import { sql, type SqlRows } from '../../service/sql.ts';
 import { rankOption, type RankOption } from '../rank-option.ts';
@@ -23,11 +24,7 @@ function* asTable({ columns, rows }: SqlRows): Generator<string> {
   if (truncated) yield `These are the first ${formatCount(MAX_TABLE_ROWS)} rows; --csv and --json give them all.\n`;
 }
 
-/** A spreadsheet would run text that starts like a formula, and shows it as text after an apostrophe. */
-function csvText(text: string): string {
-  const safe = text.replace(/[^\t\n]+/g, printable);
-  return /^\s*[=+\-@＝＋－＠]|^\t/.test(safe) ? `'${safe}` : safe;
-}
+const csvText = (text: string): string => inertText(text.replace(/[^\t\n]+/g, printable));
 
 function* asCsv({ columns, rows }: SqlRows): Generator<string> {
   // Where the list separator is a semicolon, an unquoted one would start a new cell.
@@ -36,12 +33,9 @@ function* asCsv({ columns, rows }: SqlRows): Generator<string> {
   for (const row of rows) yield line(row);
 }
 
-/** An array of objects, one a line. A repeated column name gets a suffix, as in `id:2`. */
+/** An array of objects, one a line. */
 function* asJson({ columns, rows }: SqlRows): Generator<string> {
-  const keys = columns.map((name, index) => {
-    const earlier = columns.slice(0, index).filter((other) => other === name).length;
-    return earlier === 0 ? name : `${name}:${earlier + 1}`;
-  });
+  const keys = jsonKeys(columns);
   let opening = '[';
   for (const row of rows) {
     yield `${opening}\n  ${toJson(Object.fromEntries(keys.map((key, index) => [key, row[index]])))}`;

@@ -5,7 +5,8 @@ import type { DumpSeries, Job } from '../../analysis/job/job.ts';
 import { nameProcesses } from '../../analysis/job/ranks.ts';
 import { deviceName, leadSentences } from '../../analysis/job/words.ts';
 import { formatBytes, formatChange, formatCount, plural } from '../../analysis/units.ts';
-import type { DeviceSummary, Outlier, PeakOwner, Summary } from '../../db/queries/summary.ts';
+import type { LineOwner } from '../../db/queries/owners.ts';
+import type { DeviceSummary, Outlier, Summary } from '../../db/queries/summary.ts';
 import type { ProcessView } from '../../db/queries/trace-source.ts';
 import { summarise } from '../../service/summary.ts';
 import { devicesName, joinSections, paragraph, span } from '../insights/print.ts';
@@ -64,6 +65,13 @@ function peaksTable({ devices, hostMemory, job }: Summary): string {
   return formatTable(rows, { head, right: [2, 3, 4, 5] });
 }
 
+/** For the fullest device that needs one. */
+function requestedNote({ devices, hostMemory }: Summary): string | false {
+  const all = [...devices, ...hostMemory];
+  const [one] = all.filter(({ requestedPeakNote }) => requestedPeakNote).sort((a, b) => peakOf(b) - peakOf(a));
+  return one !== undefined && paragraph(`${one.process}, ${deviceName(one.device)}: ${one.requestedPeakNote}`);
+}
+
 /** The first dumps and the last, for each set of ranks that grew alike. */
 function dumpsSection({ series }: Job): string | false {
   const shown = ({ dumps }: DumpSeries) => [...dumps.slice(0, -1).slice(0, DUMPS_SHOWN - 1), dumps.at(-1)!];
@@ -99,7 +107,7 @@ function outlierLine(outlier: Outlier): string {
   );
 }
 
-function ownerName(owner: PeakOwner): string {
+function ownerName(owner: LineOwner): string {
   if (owner.file === null) return owner.label ?? '(no stack)';
   const place = owner.line === null ? owner.file : `${owner.file}:${owner.line}`;
   return [place, owner.function].filter(Boolean).join(' in ');
@@ -147,6 +155,7 @@ export function formatSummary(result: Summary): string {
   return joinSections([
     lead.map((sentence) => paragraph(sentence)).join('\n'),
     peaksTable(result),
+    requestedNote(result),
     dumpsSection(job),
     outlier && outlier.processId !== job.fullest?.processId && outlierLine(outlier),
     ...itemised(result).map(ownersSection),

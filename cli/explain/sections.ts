@@ -1,4 +1,5 @@
 // The parts of `explain`'s text. Each is an answer, then what to do, then the figures behind it.
+import { siteName } from '../../analysis/explain/call-sites.ts';
 import { sumOf } from '../../analysis/sum.ts';
 import { formatBytes, formatShare, plural } from '../../analysis/units.ts';
 import type {
@@ -50,7 +51,11 @@ function ownersTable(all: Owner[], total: number, most: Lengths, unattributedByt
     ...owners.map((owner) => [owner.bytes, plural(owner.blocks, 'block'), describeSite(owner)] as const),
     ...rest.filter(([bytes]) => bytes >= LEAST_SHARE * total).map(([bytes, name]) => [bytes, '', name] as const),
   ].map(([bytes, ...cells]) => [formatBytes(bytes), formatShare(bytes, total), ...cells]);
-  return owners.length > 0 && formatTable(rows, { right: [0, 1, 2], indent: 4 });
+  const wholeLines = new Set(
+    owners.flatMap(({ site, lineBytes }) => (site && lineBytes ? `${siteName(site)} ${formatBytes(lineBytes)}` : [])),
+  );
+  const table = owners.length > 0 && formatTable(rows, { right: [0, 1, 2], indent: 4 });
+  return table && lines(table, wholeLines.size > 0 && figures('By line, as in `memlane summary`', [...wholeLines]));
 }
 
 export function oomSection(oom: OomExplanation, most: Lengths): string {
@@ -61,7 +66,7 @@ export function oomSection(oom: OomExplanation, most: Lengths): string {
     ['cached', oom.cachedBytes],
     ['largest hole', oom.largestHoleBytes],
     ['graph pools', oom.graphPoolBytes],
-    ['outside the pool', oom.outOfPoolBytes],
+    ...oom.outsideParts.map(({ name, bytes }) => [name.toLowerCase(), bytes] as const),
     ...oom.otherProcesses.slice(0, most.rows).map(({ pid, bytes }) => [`process ${pid}`, bytes] as const),
     ['free on the card', oom.deviceFreeBytes],
   ] as const;

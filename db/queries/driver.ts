@@ -4,6 +4,8 @@ export type SqlParameter = string | number | null;
 
 export interface ResultTable {
   columns: string[];
+  /** For each column, the stored `table.column` that it shows unchanged, if any. */
+  origins: (string | null)[];
   /** Integers come as `bigint` wherever a `number` would not be exact. */
   rows: Iterable<(string | number | bigint | Uint8Array | null)[]>;
 }

@@ -1,8 +1,9 @@
 // A finding as the text of an issue, for `check --markdown` and the app. It names no host, command or home folder.
 import { describeConfirmation } from '../../analysis/confirmation.ts';
 import { HOST } from '../../analysis/events.ts';
-import { baseName, formatCount } from '../../analysis/units.ts';
+import { formatCount } from '../../analysis/units.ts';
 import { code, codeBlock, prose } from './markdown.ts';
+import { packagePath } from './source-path.ts';
 import type { FindingSideView, FindingView, Overview, StackFrame } from './trace-source.ts';
 
 type Place = Pick<StackFrame, 'file' | 'line'>;
@@ -10,11 +11,7 @@ type Place = Pick<StackFrame, 'file' | 'line'>;
 /** These are told by two operations between which no order holds. */
 const MISSING_ORDER = ['unsafe-reuse', 'free-in-flight', 'use-before-alloc', 'stream-race', 'host-race'];
 
-/** A package's file is named from the package's root, and any other by itself. */
-function place({ file, line }: Place): string {
-  const name = /^.*[\\/](?:site|dist)-packages[\\/](.+)$/s.exec(file)?.[1] ?? baseName(file);
-  return code(line ? `${name}:${line}` : name);
-}
+const place = ({ file, line }: Place): string => code(line ? `${packagePath(file)}:${line}` : packagePath(file));
 
 const languageOf = (file: string): string => (file.endsWith('.py') ? 'python' : 'cpp');
 
@@ -56,12 +53,15 @@ function versions({ processes }: FindingView, overview: Overview): string {
   return all.length > 0 ? `**Recorded with:** ${prose(all.join(', '))}.` : '';
 }
 
+export const timesSeen = (count: number): string =>
+  `Memlane saw this ${count === 1 ? 'once' : `${formatCount(count)} times`}.`;
+
 export function findingMarkdown(finding: FindingView, overview: Overview): string {
   const { severity, kind, message, count, earlier, later, stake, confirmation } = finding;
   const site = finding.edit ?? later.site ?? earlier.site;
   return [
     `### ${prose(`${kind} (${severity})`)}${site ? ` at ${place(site)}` : ''}`,
-    `${prose(message)} Memlane saw this ${count === 1 ? 'once' : `${formatCount(count)} times`}.`,
+    `${prose(message)} ${timesSeen(count)}`,
     ...sideParagraphs('Earlier', earlier),
     ...sideParagraphs('Later', later),
     missingOrder(finding),

@@ -1,5 +1,5 @@
 // What held memory at one instant. A block does so from its allocation until it is reusable.
-import { takesMemory } from '../../analysis/memory/borrowed.ts';
+import { type Holding, holdingOf } from '../../analysis/memory/holding.ts';
 import { sumOf } from '../../analysis/sum.ts';
 import { baseName, formatAddress } from '../../analysis/units.ts';
 import { globalId } from '../ids.ts';
@@ -13,8 +13,10 @@ import { segmentById } from './records.ts';
 import type { BlockClass, StoredTrace } from './stored-trace.ts';
 import type {
   BlockFilter,
+  BlockGroup,
   BlockPage,
   BlockPageRequest,
+  DeviceRef,
   DeviceView,
   Instant,
   SegmentView,
@@ -35,6 +37,7 @@ interface LiveSpan {
 
 export interface LiveBlock extends LiveSpan {
   shared: BlockClass;
+  held: Holding;
 }
 
 function spansAt(trace: StoredTrace, roots: Tile[], { process, time }: Instant, accepts?: BlockTest): LiveSpan[] {
@@ -59,42 +62,51 @@ function spansAt(trace: StoredTrace, roots: Tile[], { process, time }: Instant, 
   return live;
 }
 
-export function blocksAt(trace: StoredTrace, request: Instant & { filter?: BlockFilter }): LiveBlock[] {
-  const { process } = request;
+const deviceView = (trace: StoredTrace, { process, device }: DeviceRef): DeviceView | undefined =>
+  overview(trace).devices.find((candidate) => candidate.process === process && candidate.device === device);
 
-  return spansAt(trace, trace.blockRoots(request), request, blockTest(trace, process, request.filter)).map((span) =>
-    Object.assign(span, { shared: trace.classes.get(globalId(process, span.class)) }),
-  );
+export function blocksAt(trace: StoredTrace, request: Instant & { filter?: BlockFilter }): LiveBlock[] {
+  const { process, time } = request;
+  const device = deviceView(trace, request);
+  if (!device) return [];
+  return spansAt(trace, trace.blockRoots(request), request, blockTest(trace, process, request.filter)).map((span) => {
+    const shared = trace.classes.get(globalId(process, span.class));
+    const live = holdingOf(shared, device.pooled);
+    // Without an allocated level the requested one stands in, and that counts a block until it is reusable.
+    const held = live === 'allocated' && device.peaks.allocated && span.freeTime <= time ? 'pendingFree' : live;
+    return Object.assign(span, { shared, held });
+  });
 }
+
+const groupOf = ({ shared, held }: LiveBlock): BlockGroup => ({
+  stackId: shared.allocStack,
+  label: shared.label,
+  held,
+});
+const groupKey = ({ stackId, label, held }: BlockGroup): string => `${stackId} ${held} ${label ?? ''}`;
 
 export const totalSize = (spans: { size: number }[]): number => sumOf(spans, ({ size }) => size);
 
 /** Largest first. */
 export function usageByStack(trace: StoredTrace, request: Instant & { filter?: BlockFilter }): StackUsage[] {
-  const groups = Map.groupBy(blocksAt(trace, request), ({ shared }) =>
-    shared.label === null ? shared.allocStack : `${shared.allocStack} ${shared.label}`,
-  );
+  const groups = Map.groupBy(blocksAt(trace, request), (block) => groupKey(groupOf(block)));
   return [...groups.values()]
     .map((blocks) => {
-      const { allocStack: stackId, label } = blocks[0]!.shared;
-      const [stack, site] = [trace.stacks.stack(stackId), trace.stacks.site(stackId)];
-      return { stackId, stack, label, site, bytes: totalSize(blocks), blocks: blocks.length };
+      const group = groupOf(blocks[0]!);
+      const [stack, site] = [trace.stacks.stack(group.stackId), trace.stacks.site(group.stackId)];
+      return { ...group, stack, site, bytes: totalSize(blocks), blocks: blocks.length };
     })
     .sort((a, b) => b.bytes - a.bytes || a.stackId - b.stackId);
 }
 
 /** The blocks that count in a device's allocated level. */
 export function allocatedAt(trace: StoredTrace, device: DeviceView, time: number): LiveBlock[] {
-  return blocksAt(trace, { ...device, time }).filter(
-    ({ freeTime, shared }) =>
-      (!device.peaks.allocated || freeTime > time) && (shared.pool !== null || (!device.pooled && takesMemory(shared))),
-  );
+  return blocksAt(trace, { ...device, time }).filter(({ held }) => held === 'allocated');
 }
 
 function mayLackBlocks(trace: StoredTrace, { process, device, time }: Instant): boolean {
-  const { omitted, devices } = overview(trace);
-  if (omitted.length === 0) return false;
-  const view = devices.find((candidate) => candidate.process === process && candidate.device === device);
+  if (overview(trace).omitted.length === 0) return false;
+  const view = deviceView(trace, { process, device });
   const peak = view?.peaks.allocated;
   if (view && peak?.time === time && totalSize(allocatedAt(trace, view, time)) === peak.bytes) return false;
   const now = time - trace.clock(process).offset;
@@ -104,8 +116,8 @@ function mayLackBlocks(trace: StoredTrace, { process, device, time }: Instant): 
 }
 
 export function liveBlocks(trace: StoredTrace, request: BlockPageRequest): BlockPage {
-  const stacks = request.stacks && new Set(request.stacks);
-  const blocks = blocksAt(trace, request).filter(({ shared }) => !stacks || stacks.has(shared.allocStack));
+  const groups = request.groups && new Set(request.groups.map(groupKey));
+  const blocks = blocksAt(trace, request).filter((block) => !groups || groups.has(groupKey(groupOf(block))));
   const sortKey = (block: LiveBlock): number | string => {
     switch (request.sortBy) {
       case 'address':
@@ -131,6 +143,9 @@ export function liveBlocks(trace: StoredTrace, request: BlockPageRequest): Block
   return {
     total: blocks.length,
     totalBytes: totalSize(blocks),
+    bytesHeld: Object.fromEntries(
+      [...Map.groupBy(blocks, ({ held }) => held)].map(([held, alike]) => [held, totalSize(alike)]),
+    ),
     blocks: blockViews(trace, page),
     partial: mayLackBlocks(trace, request),
   };
@@ -163,7 +178,7 @@ export function addressMap(trace: StoredTrace, request: Instant): SegmentView[] 
   const loose: typeof segments = [];
   let index = 0;
   for (const block of blocksAt(trace, request).sort(byPosition)) {
-    const { id, position, size, shared } = block;
+    const { id, position, size, shared, held } = block;
     if (position < 0) continue;
     while (index < segments.length && segments[index]!.position + segments[index]!.view.size <= position) index++;
     let home = segments[index];
@@ -171,7 +186,9 @@ export function addressMap(trace: StoredTrace, request: Instant): SegmentView[] 
       const row = blockRow(trace, id);
       if (!row) continue;
       const { address, pool, stream, registration } = toBlockView(trace, row);
-      loose.push((home = { position, view: { address: address!, size, pool, stream, registration, blocks: [] } }));
+      const outside = held === 'outOfPool' || held === 'borrowed' ? held : undefined;
+      home = { position, view: { address: address!, size, pool, stream, registration, outside, blocks: [] } };
+      loose.push(home);
     }
     const pendingFree = block.freeTime <= request.time;
     const times = { allocTime: block.allocTime, freeTime: block.freeTime === Infinity ? null : block.freeTime };

@@ -2,23 +2,15 @@
 import { HOST } from '../../analysis/events.ts';
 import type { Job } from '../../analysis/job/job.ts';
 import { idRange } from '../ids.ts';
-import { allocatedAt, totalSize } from './instant.ts';
+import { highestLevels } from './highest-levels.ts';
 import type { NamedDevice } from './insights/insights.ts';
 import { job } from './job/job.ts';
 import { lives, members } from './job/roster.ts';
 import { overview } from './overview.ts';
+import { type LineOwner, ownersAt } from './owners.ts';
+import { requestedPeakNote, requestedPeakWindow } from './requested-peak.ts';
 import type { StoredTrace } from './stored-trace.ts';
 import type { DeviceView, ProcessView } from './trace-source.ts';
-
-/** The blocks from one line that were allocated at the peak. Without a stack, only `label` may name them. */
-export interface PeakOwner {
-  file: string | null;
-  line: number | null;
-  function: string | null;
-  label: string | null;
-  bytes: number;
-  blocks: number;
-}
 
 export interface DeviceSummary extends NamedDevice {
   /** Those seen in the trace, which leaves out what was there before it began. */
@@ -28,9 +20,11 @@ export interface DeviceSummary extends NamedDevice {
   peakReservedBytes: number | null;
   peakPendingFreeBytes: number | null;
   peakOutOfPoolBytes: number | null;
+  /** Why the requested peak is above the allocated one, where pending frees make it so. */
+  requestedPeakNote: string | null;
   /** The instant that `peakOwners` describes; null if the source has no clock. */
   peakTimeNs: number | null;
-  peakOwners: PeakOwner[];
+  peakOwners: LineOwner[];
   /** Requests that a pool could not meet. */
   ooms: number;
 }
@@ -57,22 +51,6 @@ const MEASURES = ['peakAllocatedBytes', 'peakRequestedBytes', 'peakReservedBytes
 const OWNERS_LISTED = 10;
 const OUTLIER_MIN_SHARE = 0.05;
 
-function peakOwners(trace: StoredTrace, device: DeviceView, time: number): PeakOwner[] {
-  const bySite = Map.groupBy(allocatedAt(trace, device, time), ({ shared }) => {
-    const site = trace.stacks.site(shared.allocStack);
-    return site ? `${site.file}:${site.line}:${site.function}` : shared.label;
-  });
-  return [...bySite.values()]
-    .map((blocks) => {
-      const { allocStack, label } = blocks[0]!.shared;
-      const site = trace.stacks.site(allocStack);
-      const place = { file: site?.file ?? null, line: site?.line ?? null, function: site?.function ?? null };
-      return { ...place, label: site ? null : label, bytes: totalSize(blocks), blocks: blocks.length };
-    })
-    .sort((a, b) => b.bytes - a.bytes)
-    .slice(0, OWNERS_LISTED);
-}
-
 /** Counted in the table, since the overview lists only the last ones of the whole trace. */
 function poolFailures({ driver }: StoredTrace, { process, device }: DeviceView): number {
   const select = 'SELECT count(*) AS count FROM _oom WHERE id BETWEEN ? AND ? AND device = ? AND pool IS NOT NULL';
@@ -83,6 +61,7 @@ function summariseDevice(trace: StoredTrace, device: DeviceView): DeviceSummary 
   const process = members(trace).get(device.process)!;
   const { peaks } = device;
   const peak = peaks.allocated ?? peaks.requested;
+  const aboveAllocated = requestedPeakWindow(device);
   return {
     process: process.name,
     processId: process.id,
@@ -95,8 +74,9 @@ function summariseDevice(trace: StoredTrace, device: DeviceView): DeviceSummary 
     peakReservedBytes: peaks.reserved?.bytes ?? null,
     peakPendingFreeBytes: peaks.pendingFree?.bytes ?? null,
     peakOutOfPoolBytes: peaks.outOfPool?.bytes ?? null,
+    requestedPeakNote: aboveAllocated && requestedPeakNote(device, highestLevels(trace, aboveAllocated)),
     peakTimeNs: peak && process.sees.clock ? peak.time : null,
-    peakOwners: peak ? peakOwners(trace, device, peak.time) : [],
+    peakOwners: peak ? ownersAt(trace, device, peak.time).slice(0, OWNERS_LISTED) : [],
     ooms: poolFailures(trace, device),
   };
 }

@@ -3,6 +3,7 @@
 import type { Confirmation } from '../../analysis/confirmation.ts';
 import type { Allocator, Coverage, Frame, NoteEvent, Registration } from '../../analysis/events.ts';
 import type { Grade } from '../../analysis/evidence/grade.ts';
+import type { Holding } from '../../analysis/memory/holding.ts';
 import type {
   BlockAccess,
   Cause,
@@ -19,7 +20,7 @@ import type {
   UnseenKind,
 } from '../../analysis/records.ts';
 
-export type { Coverage, FindingKind, Levels, Peak, Registration, Severity, UnseenKind };
+export type { Coverage, FindingKind, Holding, Levels, Peak, Registration, Severity, UnseenKind };
 
 /** `0x` and lower-case hexadecimal digits. */
 export type HexAddress = string;
@@ -403,11 +404,15 @@ export interface Instant extends DeviceRef {
   time: number;
 }
 
-/** The blocks that hold memory at an instant, grouped by allocation stack. */
-export interface StackUsage {
+/** The blocks of an instant that share an allocation stack, a label, and the figure that they count in. */
+export interface BlockGroup {
   stackId: number;
-  stack: Stack;
   label: string | null;
+  held: Holding;
+}
+
+export interface StackUsage extends BlockGroup {
+  stack: Stack;
   site: StackFrame | null;
   bytes: number;
   blocks: number;
@@ -420,6 +425,8 @@ export interface SegmentView {
   pool: number | null;
   stream: number | null;
   registration: Registration;
+  /** Set where it is no part of the reserved level. */
+  outside?: Holding;
   /** In address order; the gaps are holes. */
   blocks: (Pick<BlockSpan, 'id' | 'size' | 'stack' | 'allocTime' | 'freeTime'> & {
     offset: number;
@@ -429,8 +436,7 @@ export interface SegmentView {
 
 export interface BlockPageRequest extends Instant {
   filter?: BlockFilter;
-  /** Only blocks allocated from these stacks. */
-  stacks?: number[];
+  groups?: BlockGroup[];
   sortBy: 'size' | 'allocTime' | 'freeTime' | 'address' | 'registration' | 'stream' | 'site';
   descending: boolean;
   offset: number;
@@ -440,6 +446,7 @@ export interface BlockPageRequest extends Instant {
 export interface BlockPage {
   total: number;
   totalBytes: number;
+  bytesHeld: Partial<Record<Holding, number>>;
   blocks: BlockView[];
   /** A reduced copy may have left out blocks of this instant, here and in `usageByStack` and `addressMap`. */
   partial?: boolean;
@@ -447,6 +454,8 @@ export interface BlockPage {
 
 export interface SqlResult {
   columns: string[];
+  /** For each column, what its values are the ids of. */
+  links: ('block' | 'operation' | null)[];
   rows: (string | number | null)[][];
   truncated: boolean;
 }

@@ -38,7 +38,7 @@ export function LeakCard({ growth, showMemoryAt }: { growth: LeakExplanation; sh
             remark={(row) => (
               <>
                 {charted.length > 1 && charted.includes(row) && <Swatch colour={COLOURS[charted.indexOf(row)]!} />}
-                {row.kind === 'outside-pool' && <Badge>Outside the pool</Badge>}
+                {row.kind === 'outside-pool' && <Badge>Outside pools</Badge>}
                 {row.kind === 'stream-caches' && <Badge>Caches of new streams</Badge>}
                 {growingBuffers.includes(row) && <Badge>Replaced each step</Badge>}
               </>

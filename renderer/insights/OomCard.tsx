@@ -15,7 +15,7 @@ const CAUSES: Record<OomCause, string> = {
   fragmentation: 'Fragmentation',
   'pending-free': 'Pending frees',
   'graph-pool': 'Graph pools',
-  'out-of-pool': 'Memory outside the pool',
+  'out-of-pool': 'Rest of the card',
   'request-size': 'Oversized request',
   unknown: 'Cause unknown',
 };
@@ -27,6 +27,8 @@ const LIMITS: Record<OomLimit, string | null> = {
   unknown: null,
 };
 
+const OUTSIDE_COLOURS = { direct: 'var(--level-out-of-pool)', 'rest-of-card': 'var(--series-other)' };
+
 export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNode }) {
   // Under a limit of its own, the rest of the card is beside the point and would dwarf the pool.
   const wholeCard = oom.limit === 'card-full';
@@ -35,7 +37,11 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
     { name: 'Pending free', bytes: oom.pendingFreeBytes, colour: 'var(--level-pending)' },
     { name: 'Cached, unusable', bytes: oom.cachedBytes, colour: CACHED },
     { name: 'Graph pools', bytes: oom.graphPoolBytes, colour: 'var(--series-8)' },
-    { name: 'Outside the pool', bytes: oom.outOfPoolBytes, colour: wholeCard ? 'var(--level-out-of-pool)' : '' },
+    ...oom.outsideParts.map(({ kind, name, bytes }) => ({
+      name,
+      bytes,
+      colour: wholeCard ? OUTSIDE_COLOURS[kind] : '',
+    })),
     { name: 'Free on the card', bytes: oom.deviceFreeBytes, colour: wholeCard ? 'var(--series-3)' : '' },
   ];
   const drawn = parts.filter((part) => part.colour);

@@ -2,7 +2,7 @@ import type { Owner, Role } from '../../db/queries/insights/insights.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { formatBytes, formatCount, formatShare } from '../ui/format.ts';
 import { Bar } from './Bars.tsx';
-import { SiteTable } from './SiteTable.tsx';
+import { SiteTable, type Column } from './SiteTable.tsx';
 
 export const ROLES: Record<Role, { name: string; colour: string }> = {
   weights: { name: 'Weights', colour: 'var(--series-3)' },
@@ -10,6 +10,19 @@ export const ROLES: Record<Role, { name: string; colour: string }> = {
   forward: { name: 'Forward pass', colour: 'var(--series-1)' },
   backward: { name: 'Backward pass', colour: 'var(--series-6)' },
   other: { name: 'Other', colour: 'var(--series-9)' },
+};
+
+const BY_LINE: Column<Owner> = {
+  name: 'By line',
+  cell: ({ lineBytes }) =>
+    lineBytes && (
+      <span
+        className="muted"
+        title="As in Memory: with its backward pass and workspaces, without the packages that it calls"
+      >
+        {formatBytes(lineBytes)}
+      </span>
+    ),
 };
 
 interface OwnersProps {
@@ -33,6 +46,7 @@ export function Owners({ heading, owners, totalBytes, colour }: OwnersProps) {
       columns={[
         { name: 'Size', kind: 'bar', cell: bar },
         { name: 'Held', cell: (owner) => formatBytes(owner.bytes) },
+        ...(owners.some(({ lineBytes }) => lineBytes) ? [BY_LINE] : []),
         { name: 'Share', cell: (owner) => formatShare(owner.bytes, totalBytes) },
         { name: 'Blocks', cell: (owner) => formatCount(owner.blocks) },
       ]}

@@ -1,20 +1,37 @@
 import { useState } from 'react';
-import type { Choice, DevicePredictions, DeviceWhatIf } from '../../db/queries/insights/insights.ts';
+import type {
+  Choice,
+  DevicePredictions,
+  DeviceWhatIf,
+  JobChoice,
+  JobPredictions,
+} from '../../db/queries/insights/insights.ts';
 import { useTrace } from '../state/context.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
-import { formatBytes } from '../ui/format.ts';
+import { formatBytes, plural } from '../ui/format.ts';
 import { Prose } from '../ui/Prose.tsx';
 import { Bar, CACHED } from './Bars.tsx';
 import { Card } from './Card.tsx';
 import { refOf } from './hooks.ts';
 import { LineChart, type Line } from './LineChart.tsx';
 
-export function Predictions({ device, replay }: { device: DeviceWhatIf; replay: DevicePredictions }) {
+type Row = Choice & Partial<JobChoice>;
+
+interface PredictionsProps {
+  device: DeviceWhatIf;
+  replay: DevicePredictions;
+  /** Where there are several GPUs, the table and the verdict are the job's, and only the chart is the device's. */
+  together: JobPredictions | null;
+}
+
+export function Predictions({ device, replay, together }: PredictionsProps) {
   const { store } = useTrace();
-  const { fidelity, baseline, choices, axis, verdict, caveats } = replay;
-  const [picked, setPicked] = useState<Choice>();
-  const shown = picked && [baseline, ...choices].includes(picked) ? picked : choices[0]!;
+  const { baseline, axis } = replay;
+  const answer = together ?? replay;
+  const [picked, setPicked] = useState<Row>();
+  const row = picked && [answer.baseline, ...answer.choices].includes(picked) ? picked : answer.choices[0]!;
+  const shown = (row !== answer.baseline && replay.choices.find(({ conf }) => conf === row.conf)) || baseline;
   // The last run of allocations needs an end, or it would have no width.
   const points = (curve: number[]): Line['points'] =>
     [...curve, ...curve.slice(-1)].map((bytes, k) => [
@@ -37,14 +54,17 @@ export function Predictions({ device, replay }: { device: DeviceWhatIf; replay: 
       points: points(shown.reservedCurve),
     });
   }
-  const badge = (
-    <Badge tone={fidelity.exact ? 'ok' : 'warning'}>
-      {fidelity.exact ? 'Model matches the run' : 'Model differs from the run'}
-    </Badge>
+  const exact = (together ?? replay.fidelity).exact;
+  const badges = (
+    <>
+      {together && <Badge>{plural(together.gpus, 'GPU')}, each setting judged by its worst</Badge>}
+      <Badge tone={exact ? 'ok' : 'warning'}>{exact ? 'Model matches the run' : 'Model differs from the run'}</Badge>
+    </>
   );
-  const copy = shown.conf && <CopyButton text={`PYTORCH_CUDA_ALLOC_CONF=${shown.conf}`} label="Copy setting" />;
+  const copy = row.assignment && <CopyButton text={row.assignment} label="Copy setting" title={row.assignment} />;
   return (
-    <Card title="Predicted memory" badges={badge} action={copy} verdict={verdict}>
+    <Card title="Predicted memory" badges={badges} action={copy} verdict={answer.verdict}>
+      {together && <h3>{`${device.process}, GPU ${device.device}`}</h3>}
       <LineChart
         label="Reserved memory over the run"
         unit="Allocation"
@@ -55,8 +75,8 @@ export function Predictions({ device, replay }: { device: DeviceWhatIf; replay: 
         }
         onPick={(index) => store.getState().showMemoryAt(axis.times[index] ?? axis.times.at(-1)!, refOf(device))}
       />
-      <Choices replay={replay} shown={shown} onShow={setPicked} />
-      {[fidelity.statement, ...caveats].map((note) => (
+      <Choices answer={answer} shown={row} onShow={setPicked} />
+      {[(together ?? replay.fidelity).statement, ...answer.caveats].map((note) => (
         <p key={note} className="muted">
           <Prose text={note} />
         </p>
@@ -65,16 +85,13 @@ export function Predictions({ device, replay }: { device: DeviceWhatIf; replay: 
   );
 }
 
-function Choices({
-  replay,
-  shown,
-  onShow,
-}: {
-  replay: DevicePredictions;
-  shown: Choice;
-  onShow(choice: Choice): void;
-}) {
-  const { baseline, choices, recordedOoms } = replay;
+interface ChoicesProps {
+  answer: { baseline: Row; choices: Row[]; recordedOoms: number };
+  shown: Row;
+  onShow(choice: Row): void;
+}
+
+function Choices({ answer: { baseline, choices, recordedOoms }, shown, onShow }: ChoicesProps) {
   const rows = choices.some((choice) => choice.recorded) ? choices : [baseline, ...choices];
   const scale = Math.max(...rows.map((choice) => choice.peakReservedBytes));
   const limited = rows.some((choice) => choice.outcome);
@@ -87,6 +104,7 @@ function Choices({
           <th className="number">Peak allocated</th>
           <th className="number">Peak reserved</th>
           <th className="number">Change</th>
+          {baseline.worst && <th>Worst</th>}
           {limited && <th>Under the limit</th>}
         </tr>
       </thead>
@@ -119,6 +137,7 @@ function Choices({
               <td className="number">{formatBytes(allocated)}</td>
               <td className="number">{formatBytes(reserved)}</td>
               <td className="number">{choice.change}</td>
+              {choice.worst && <td>{`${choice.worst.process}, GPU ${choice.worst.device}`}</td>}
               {limited && <td className={fails ? 'fails' : undefined}>{choice.outcome}</td>}
             </tr>
           );

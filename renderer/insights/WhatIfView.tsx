@@ -10,11 +10,12 @@ export function WhatIfView({ insights }: { insights: Insights }) {
   const [request, setRequest] = useRemembered<WhatIfRequest | null>('whatif', null);
   const ranking = useInsight(() => insights.whatIf({}), [insights]);
   const asked = useInsight(async () => request && insights.whatIf(request), [insights, request]);
+  const { devices, together } = asked.data ?? ranking.data ?? { devices: [], together: null };
   const page = (device: DeviceWhatIf) =>
     device.replay ? (
       <>
         <QuestionForm request={request} busy={asked.loading} error={asked.error} onAsk={setRequest} />
-        <Predictions key={`${device.processId} ${device.device}`} device={device} replay={device.replay} />
+        <Predictions device={device} replay={device.replay} together={together} />
       </>
     ) : (
       <EmptyState
@@ -22,9 +23,7 @@ export function WhatIfView({ insights }: { insights: Insights }) {
         reason={`The allocator model does not apply: ${device.notReplayed}.`}
       />
     );
-  return (
-    <Answer query={ranking}>{(ranked) => <GpuPage devices={(asked.data ?? ranked).devices}>{page}</GpuPage>}</Answer>
-  );
+  return <Answer query={ranking}>{() => <GpuPage devices={devices}>{page}</GpuPage>}</Answer>;
 }
 
 interface QuestionFormProps {

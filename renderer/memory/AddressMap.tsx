@@ -11,7 +11,8 @@ import { formatBytes, formatShare, plural } from '../ui/format.ts';
 import { Answer, EmptyState } from '../ui/states.tsx';
 import { useQuery } from '../ui/useQuery.ts';
 import { useSize } from '../ui/useSize.ts';
-import { narrowing } from './narrowing.ts';
+import { narrowing } from './call-site.ts';
+import { HOLDING_ORDER, HOLDINGS } from './holdings.ts';
 import { NothingHeld } from './NothingHeld.tsx';
 import { SegmentBar } from './SegmentBar.tsx';
 import { mapSegment, SEGMENT_ORDERS } from './segments.ts';
@@ -24,6 +25,7 @@ function useLitBlocks({ process, device, time }: Instant, found: SegmentView[]):
   const { source } = useTrace();
   const filter = useWorkspace((state) => state.filter);
   const callSite = useWorkspace((state) => state.callSite);
+  const foldLibraries = useWorkspace((state) => state.foldLibraries);
   return useQuery(async () => {
     if (!isFiltering(filter) && !callSite) return undefined;
     const all = {
@@ -32,9 +34,10 @@ function useLitBlocks({ process, device, time }: Instant, found: SegmentView[]):
       offset: 0,
       limit: sum(found, ({ blocks }) => blocks.length),
     } as const;
-    const { blocks } = await source.liveBlocks({ process, device, time, ...all, ...narrowing(filter, callSite) });
+    const narrowed = await narrowing(source, { process, device, time }, { filter, callSite, foldLibraries });
+    const { blocks } = await source.liveBlocks({ process, device, time, ...all, ...narrowed });
     return new Set(blocks.map(({ id }) => id));
-  }, [source, found, filter, callSite]).data;
+  }, [source, found, filter, callSite, foldLibraries]).data;
 }
 
 function Segments({ instant, found }: { instant: Instant; found: SegmentView[] }) {
@@ -61,7 +64,12 @@ function Segments({ instant, found }: { instant: Instant; found: SegmentView[] }
 
   const largest = max(segments, (segment) => segment.size) ?? 1;
   const severalPools = segments.some(({ pool, stream }) => pool !== segments[0]!.pool || stream === null);
-  const total = sum(segments, (segment) => segment.size);
+  const reserved = segments.filter(({ outside }) => !outside);
+  const total = sum(reserved, (segment) => segment.size);
+  const others = HOLDING_ORDER.map((held) => ({
+    ...HOLDINGS[held],
+    bytes: sum(segments, ({ outside, size }) => (outside === held ? size : 0)),
+  })).filter(({ bytes }) => bytes > 0);
   const free = sum(segments, (segment) => segment.freeBytes);
   return (
     <>
@@ -69,7 +77,7 @@ function Segments({ instant, found }: { instant: Instant; found: SegmentView[] }
         {findProcess(overview, instant.process)?.sees.reservedSizes ? (
           <>
             <span>
-              <strong>{formatBytes(total)}</strong> in {plural(segments.length, 'segment')}
+              <strong>{formatBytes(total)}</strong> reserved in {plural(reserved.length, 'segment')}
             </span>
             <span>
               <strong>{formatBytes(free)}</strong> free ({formatShare(free, total)})
@@ -77,6 +85,11 @@ function Segments({ instant, found }: { instant: Instant; found: SegmentView[] }
             <span>
               largest hole <strong>{formatBytes(max(segments, (segment) => segment.largestHole) ?? 0)}</strong>
             </span>
+            {others.map(({ name, meaning, bytes }) => (
+              <span key={name} title={meaning}>
+                <strong>{formatBytes(bytes)}</strong> {name.toLowerCase()}
+              </span>
+            ))}
           </>
         ) : (
           <span>This source does not record segments, so the holes between its blocks are unknown.</span>

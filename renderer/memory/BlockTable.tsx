@@ -10,7 +10,8 @@ import { Swatch } from '../ui/Badge.tsx';
 import { formatBytes, formatMoment, frameName, plural } from '../ui/format.ts';
 import { ErrorState, Loading } from '../ui/states.tsx';
 import { useQuery } from '../ui/useQuery.ts';
-import { narrowing } from './narrowing.ts';
+import { narrowing } from './call-site.ts';
+import { HOLDING_ORDER, HOLDINGS } from './holdings.ts';
 import { NothingHeld } from './NothingHeld.tsx';
 
 const ROW_HEIGHT = 25;
@@ -64,6 +65,7 @@ export function BlockTable({ instant }: { instant: Instant }) {
   const { source, overview, revision, store } = useTrace();
   const filter = useWorkspace((state) => state.filter);
   const callSite = useWorkspace((state) => state.callSite);
+  const foldLibraries = useWorkspace((state) => state.foldLibraries);
   const selected = useSelectedBlockId();
   const colours = useColourScheme();
   const scroller = useRef<HTMLDivElement>(null);
@@ -74,9 +76,9 @@ export function BlockTable({ instant }: { instant: Instant }) {
   const [offset, setOffset] = useState(0);
 
   const { data: page, error } = useQuery(async () => {
-    const narrowed = narrowing(filter, callSite);
+    const narrowed = await narrowing(source, instant, { filter, callSite, foldLibraries });
     return { offset, ...(await source.liveBlocks({ ...instant, ...order, ...narrowed, offset, limit: 3 * PAGE })) };
-  }, [source, instant.process, instant.device, instant.time, filter, callSite, order, offset, revision]);
+  }, [source, instant.process, instant.device, instant.time, filter, callSite, foldLibraries, order, offset, revision]);
 
   // eslint-disable-next-line react-hooks/incompatible-library -- no compiler memoises this component
   const virtualizer = useVirtualizer({
@@ -104,6 +106,10 @@ export function BlockTable({ instant }: { instant: Instant }) {
     virtualizer.scrollToIndex(page.offset + index);
   };
 
+  const subtotals = HOLDING_ORDER.flatMap((held) => {
+    const bytes = page.bytesHeld[held];
+    return bytes === undefined ? [] : `${formatBytes(bytes)} ${HOLDINGS[held].name.toLowerCase()}`;
+  });
   const columns = COLUMNS.filter((column) => !column.timed || hasTimeline(overview));
   const gridTemplateColumns = `10px ${columns.map((column) => column.width).join(' ')}`;
   return (
@@ -162,8 +168,8 @@ export function BlockTable({ instant }: { instant: Instant }) {
         </div>
       </div>
       <p className="legend">
-        {plural(page.total, 'block')}, {formatBytes(page.totalBytes)} in all. A hatched one is freed but not yet
-        reusable.
+        {plural(page.total, 'block')}: {subtotals.join(', ')}.
+        {page.bytesHeld.pendingFree !== undefined && ' A hatched one is freed but not yet reusable.'}
       </p>
     </>
   );

@@ -1,14 +1,18 @@
+import { sum } from 'd3';
 import { ZoomOut } from 'lucide-react';
 import { useEffect, useMemo, useRef, useState, type KeyboardEvent } from 'react';
 import type { StackUsage } from '../../db/queries/trace-source.ts';
 import { useSelectedBlock } from '../selection/useSelectedBlock.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
+import { isFiltering } from '../state/filter.ts';
+import { Swatch } from '../ui/Badge.tsx';
 import { Button } from '../ui/Button.tsx';
 import { formatBytes, formatShare, fullLocation, plural } from '../ui/format.ts';
 import { FrameLink } from '../ui/StackView.tsx';
 import { Tooltip, type ScreenPoint } from '../ui/Tooltip.tsx';
 import { useSize } from '../ui/useSize.ts';
 import { buildFlameTree, neighbour, placeNode, type FlameNode } from './flame-tree.ts';
+import { HOLDINGS } from './holdings.ts';
 
 const ROW_HEIGHT = 22;
 const NARROWEST = 1.5;
@@ -20,16 +24,29 @@ function colourByFile(nodes: FlameNode[]): (node: FlameNode) => string {
     node.frame?.library ? undefined : (node.frame?.file ?? (node.label && node.name.replace(/[\d_.]+$/, '')));
   const groups = [...new Set(nodes.map(groupOf))].filter((group) => group !== undefined);
   const colours = new Map(groups.map((group, index) => [group, FILE_COLOURS[index % FILE_COLOURS.length]]));
-  return (node) => `var(--series-${colours.get(groupOf(node)!) ?? 'other'})`;
+  return (node) => (node.held ? HOLDINGS[node.held].colour : `var(--series-${colours.get(groupOf(node)!) ?? 'other'})`);
 }
 
-const amount = (node: FlameNode, root: FlameNode): string =>
-  `${formatBytes(node.bytes)} · ${formatShare(node.bytes, root.bytes)} · ${plural(node.blocks, 'block')}`;
+/** `part` lies within one branch, and its share is of that branch. */
+function amount(part: StackUsage[], root: FlameNode): string {
+  const branch = root.children.find(({ held }) => held === part[0]?.held);
+  if (!branch) return 'holds nothing here at this instant';
+  const [bytes, blocks] = [sum(part, (entry) => entry.bytes), sum(part, (entry) => entry.blocks)];
+  const share = `${formatShare(bytes, branch.bytes)} of ${branch.name.toLowerCase()}`;
+  return `${formatBytes(bytes)} · ${share} · ${plural(blocks, 'block')}`;
+}
 
-export function FlameGraph({ usage, title }: { usage: StackUsage[]; title: string }) {
+interface FlameGraphProps {
+  usage: StackUsage[];
+  /** The part of it that the selected call site holds. */
+  selected: StackUsage[] | undefined;
+}
+
+export function FlameGraph({ usage, selected }: FlameGraphProps) {
   const { store } = useTrace();
   const fold = useWorkspace((state) => state.foldLibraries);
   const callSite = useWorkspace((state) => state.callSite);
+  const filtering = useWorkspace((state) => isFiltering(state.filter));
   const block = useSelectedBlock();
   const [measure, { width }] = useSize();
   const [focusKey, setFocusKey] = useState('');
@@ -44,14 +61,12 @@ export function FlameGraph({ usage, title }: { usage: StackUsage[]; title: strin
   useEffect(() => void chosenElement.current?.scrollIntoView({ block: 'nearest' }), [chosen?.key]);
 
   const bars = useMemo(() => {
-    const lit = block ? { stacks: [block.stack], label: block.label } : callSite;
-    const isLit = (node: FlameNode) =>
-      !lit ||
-      (lit.stacks.some((stack) => node.stacks.has(stack)) &&
-        (!lit.label || !node.label || lit.label.startsWith(node.label) || node.label.startsWith(lit.label)));
+    const ofBlock = block && usage.filter(({ stackId, label }) => stackId === block.stack && label === block.label);
+    const lit = (ofBlock || selected) && new Set(ofBlock || selected);
+    const isLit = (node: FlameNode) => !lit || node.usage.some((entry) => lit.has(entry));
     return nodes.flatMap((node, index) => {
       const place = placeNode(node, focus);
-      if (!place || (place.width * width < NARROWEST && node !== chosen)) return [];
+      if (!place || !node.parent || (place.width * width < NARROWEST && node !== chosen)) return [];
       return (
         <div
           key={index}
@@ -70,18 +85,24 @@ export function FlameGraph({ usage, title }: { usage: StackUsage[]; title: strin
             ['--bar' as string]: colourOf(node),
           }}
         >
-          {place.width * width > 40 && <span className="ellipsis">{node.parent ? node.name : title}</span>}
+          {place.width * width > 40 && (
+            <span className="ellipsis">
+              {node.name}
+              {node.held && filtering && ', matching the filter'}
+            </span>
+          )}
           {place.width * width > 170 && <span className="number">{formatBytes(node.bytes)}</span>}
         </div>
       );
     });
-  }, [nodes, focus, width, chosen, block, callSite, colourOf, title]);
+  }, [nodes, focus, width, chosen, block, usage, selected, colourOf, filtering]);
 
   const nodeOf = ({ target }: { target: EventTarget }) =>
     nodes[Number((target as HTMLElement).closest<HTMLElement>('[data-node]')?.dataset.node)];
 
   function choose(node: FlameNode | undefined) {
-    const site = node?.parent ? { key: node.key, name: node.name, stacks: [...node.stacks], label: node.label } : null;
+    const stacks = [...new Set(node?.usage.map(({ stackId }) => stackId))];
+    const site = node?.parent ? { key: node.key, name: node.name, stacks } : null;
     store.setState({ callSite: site, selection: null });
     if (node && !placeNode(node, focus)) setFocusKey('');
   }
@@ -96,6 +117,15 @@ export function FlameGraph({ usage, title }: { usage: StackUsage[]; title: strin
   const depth = nodes.at(-1)!.depth + 1;
   return (
     <div className="flame">
+      {root.children.length > 1 && (
+        <p className="flame-subtotals">
+          {root.children.map(({ held, name, bytes }) => (
+            <span key={held} title={HOLDINGS[held!].meaning}>
+              <Swatch colour={HOLDINGS[held!].colour} /> {name} <strong>{formatBytes(bytes)}</strong>
+            </span>
+          ))}
+        </p>
+      )}
       <div className="flame-scroller">
         <div
           ref={measure}
@@ -123,13 +153,15 @@ export function FlameGraph({ usage, title }: { usage: StackUsage[]; title: strin
             Show all
           </Button>
         )}
-        {chosen ? (
+        {callSite && selected ? (
           <>
-            <strong className="ellipsis">{chosen.frame?.function ?? chosen.name}</strong>
-            {chosen.frame && <FrameLink frame={chosen.frame} />}
-            <span className="muted number">{amount(chosen, root)}</span>
+            <strong className="ellipsis">{chosen?.frame?.function ?? callSite.name}</strong>
+            {chosen?.frame && <FrameLink frame={chosen.frame} />}
+            <span className="muted number">{amount(selected, root)}</span>
             <span className="spacer" />
-            <Button onClick={() => store.setState({ memoryView: 'blocks' })}>List its blocks</Button>
+            <Button disabled={selected.length === 0} onClick={() => store.setState({ memoryView: 'blocks' })}>
+              List its blocks
+            </Button>
           </>
         ) : (
           <span className="muted">
@@ -141,7 +173,8 @@ export function FlameGraph({ usage, title }: { usage: StackUsage[]; title: strin
       {hover && (
         <Tooltip at={hover.at}>
           <strong>{hover.node.frame?.function ?? hover.node.label ?? hover.node.name}</strong>
-          <span>{amount(hover.node, root)}</span>
+          <span>{amount(hover.node.usage, root)}</span>
+          {hover.node.held && <span className="muted">{HOLDINGS[hover.node.held].meaning}</span>}
           {hover.node.frame && <span className="muted">{fullLocation(hover.node.frame)}</span>}
           {hover.node.frame?.source && <code>{hover.node.frame.source.trim()}</code>}
         </Tooltip>

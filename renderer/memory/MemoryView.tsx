@@ -4,20 +4,17 @@ import { ColouringPicker } from '../blocks/Colours.tsx';
 import { FilterBar } from '../blocks/FilterBar.tsx';
 import { runAction } from '../state/commands.ts';
 import { useInstant, useTrace, useWorkspace } from '../state/context.ts';
-import { findDevice, hasTimeline, sameDevice } from '../state/devices.ts';
-import { isFiltering } from '../state/filter.ts';
+import { hasTimeline, sameDevice } from '../state/devices.ts';
 import { Button } from '../ui/Button.tsx';
 import { DevicePicker } from '../ui/DevicePicker.tsx';
 import { formatMoment } from '../ui/format.ts';
-import { Answer, EmptyState } from '../ui/states.tsx';
+import { EmptyState } from '../ui/states.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
-import { useQuery } from '../ui/useQuery.ts';
 import { AddressMap } from './AddressMap.tsx';
 import { BlockTable } from './BlockTable.tsx';
-import { FlameGraph } from './FlameGraph.tsx';
+import { isFlameKey } from './flame-tree.ts';
+import { Holders } from './Holders.tsx';
 import './memory.css';
-import { NothingHeld } from './NothingHeld.tsx';
-import { TopLines } from './TopLines.tsx';
 import { UnlistedNotice } from './UnlistedNotice.tsx';
 
 const VIEWS = [
@@ -25,35 +22,6 @@ const VIEWS = [
   { id: 'addresses', label: 'Address map' },
   { id: 'blocks', label: 'Blocks' },
 ] as const;
-
-function Holders({ instant }: { instant: Instant }) {
-  const { source, overview, revision } = useTrace();
-  const filter = useWorkspace((state) => state.filter);
-  const query = useQuery(
-    () => source.usageByStack({ ...instant, filter }),
-    [source, instant.process, instant.device, instant.time, filter, revision],
-  );
-  // The sum can pass the allocated level, so it says what else it counts.
-  const peaks = findDevice(overview, instant)?.peaks;
-  const extras = [peaks?.pendingFree?.bytes && 'pending free', peaks?.outOfPool?.bytes && 'outside pools'].filter(
-    Boolean,
-  );
-  const title = `${isFiltering(filter) ? 'Matching' : 'All'} blocks${extras.length > 0 ? `, with any ${extras.join(' or ')}` : ''}`;
-  return (
-    <Answer query={query}>
-      {(usage) =>
-        usage.length === 0 ? (
-          <NothingHeld instant={instant} narrowed />
-        ) : (
-          <div className="holders">
-            <FlameGraph usage={usage} title={title} />
-            <TopLines usage={usage} />
-          </div>
-        )
-      }
-    </Answer>
-  );
-}
 
 function Moments({ instant }: { instant: Instant }) {
   const trace = useTrace();
@@ -88,6 +56,9 @@ export function MemoryView() {
   const fold = useWorkspace((state) => state.foldLibraries);
   if (!instant) return <EmptyState title="No memory to show" reason="This source records no allocations." />;
   const timed = hasTimeline(overview);
+  // The other tree has other frames.
+  const setFold = (foldLibraries: boolean) =>
+    store.setState({ foldLibraries, callSite: callSite && isFlameKey(callSite.key) ? null : callSite });
   return (
     <section className="memory" aria-label="Memory">
       <div className="toolbar">
@@ -113,11 +84,7 @@ export function MemoryView() {
         )}
         <span className="spacer" />
         <label className="field">
-          <input
-            type="checkbox"
-            checked={fold}
-            onChange={(event) => store.setState({ foldLibraries: event.target.checked })}
-          />
+          <input type="checkbox" checked={fold} onChange={(event) => setFold(event.target.checked)} />
           Fold library frames
         </label>
         {!timed && <FilterBar />}

@@ -1,10 +1,11 @@
 import { sum } from 'd3';
 import { useMemo } from 'react';
-import type { StackUsage } from '../../db/queries/trace-source.ts';
+import type { Holding, StackUsage } from '../../db/queries/trace-source.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
-import { Meter } from '../ui/Badge.tsx';
+import { Meter, Swatch } from '../ui/Badge.tsx';
 import { baseName, formatBytes, formatShare, plural } from '../ui/format.ts';
 import { FrameLink } from '../ui/StackView.tsx';
+import { HOLDING_ORDER, HOLDINGS } from './holdings.ts';
 import { topLines } from './top-lines.ts';
 
 const MOST_LINES = 50;
@@ -12,16 +13,21 @@ const MOST_LINES = 50;
 /** The scopes just above a tensor's name, which tell it from its namesakes. */
 const scopeOf = (label: string): string => label.split('/').slice(-4, -1).join('/');
 
-/** The lines that hold the most memory. */
-export function TopLines({ usage }: { usage: StackUsage[] }) {
+function Branch({ held, usage }: { held: Holding; usage: StackUsage[] }) {
   const { store } = useTrace();
   const chosen = useWorkspace((state) => state.callSite?.key);
-  const lines = useMemo(() => topLines(usage), [usage]);
+  const lines = useMemo(() => topLines(usage.filter((entry) => entry.held === held)), [usage, held]);
+  if (lines.length === 0) return null;
+  const { name, meaning, colour } = HOLDINGS[held];
   const total = sum(lines, (line) => line.bytes);
   const rest = lines.slice(MOST_LINES);
   return (
-    <section className="top-lines" aria-label="Largest holders">
-      <h3>Largest holders</h3>
+    <details open aria-label={name}>
+      <summary title={meaning}>
+        <Swatch colour={colour} />
+        {name}
+        <strong className="number">{formatBytes(total)}</strong>
+      </summary>
       <ol>
         {lines.slice(0, MOST_LINES).map(({ frame, bytes, blocks, ...site }) => (
           <li key={site.key} className={site.key === chosen ? 'chosen' : undefined}>
@@ -49,6 +55,18 @@ export function TopLines({ usage }: { usage: StackUsage[] }) {
           {rest.length} more hold {formatBytes(sum(rest, (line) => line.bytes))}.
         </p>
       )}
+    </details>
+  );
+}
+
+/** The lines that hold the most memory, under the subtotal that they count in. */
+export function TopLines({ usage }: { usage: StackUsage[] }) {
+  return (
+    <section className="top-lines" aria-label="Largest holders">
+      <h3>Largest holders</h3>
+      {HOLDING_ORDER.map((held) => (
+        <Branch key={held} held={held} usage={usage} />
+      ))}
     </section>
   );
 }

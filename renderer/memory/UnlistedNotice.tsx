@@ -18,8 +18,9 @@ export function UnlistedNotice({ instant: { process, device, time } }: { instant
     ]);
     if (listed.partial) return 'This reduced copy may lack some blocks of this instant, so the sums may be too low.';
     const used = levels.allocated[0] ?? 0;
-    if (used - listed.totalBytes <= used * NEGLIGIBLE) return null;
-    return `The source lists blocks for ${formatBytes(listed.totalBytes)} of the ${formatBytes(used)} in use. It gives the rest only as a total.`;
+    const known = listed.bytesHeld.allocated ?? 0;
+    if (used - known <= used * NEGLIGIBLE) return null;
+    return `The source lists blocks for ${formatBytes(known)} of the ${formatBytes(used)} in use. It gives the rest only as a total.`;
   }, [source, overview, process, device, time]);
   return (
     notice && (

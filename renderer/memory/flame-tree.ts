@@ -1,31 +1,35 @@
-// Merges the stacks that hold memory into a tree, outermost frame first.
-import type { StackFrame, StackUsage } from '../../db/queries/trace-source.ts';
+// Merges the stacks that hold memory into a tree: a branch for each figure that they count in, then the outermost frame.
+import type { Holding, StackFrame, StackUsage } from '../../db/queries/trace-source.ts';
 import { foldFrames } from '../ui/fold-frames.ts';
 import { frameName, fullLocation } from '../ui/format.ts';
+import { HOLDING_ORDER, HOLDINGS } from './holdings.ts';
 
 export interface FlameNode {
-  /** Names the node in this tree, and in the tree of any other instant. */
+  /** Names the node in this tree, and in the tree of any other instant or rank. */
   key: string;
   name: string;
   frame: StackFrame | null;
   /** For a source that names its blocks, the start of the names beneath this node. */
   label?: string;
+  /** Set on the top of a branch. */
+  held?: Holding;
   bytes: number;
   blocks: number;
-  stacks: Set<number>;
+  usage: StackUsage[];
   parent: FlameNode | null;
   /** Largest first. */
   children: FlameNode[];
+  /** The root, which is not drawn, has -1. */
   depth: number;
   /** Bytes to its left. */
   start: number;
 }
 
-type Step = Pick<FlameNode, 'key' | 'name' | 'frame' | 'label'>;
+type Step = Pick<FlameNode, 'key' | 'name' | 'frame' | 'label' | 'held'>;
 
 export const NO_STACK_NAME = 'No stack recorded';
 
-function stepsOf({ stack, label }: StackUsage, foldLibraries: boolean): Step[] {
+function stepsOf({ stack, label, held }: StackUsage, foldLibraries: boolean): Step[] {
   const frames = foldLibraries ? foldFrames(stack).flatMap((run) => (run.folded ? [] : run.frames)) : stack;
   const steps: Step[] = frames
     .toReversed()
@@ -35,7 +39,16 @@ function stepsOf({ stack, label }: StackUsage, foldLibraries: boolean): Step[] {
   scopes.forEach((name, index) => {
     if (name) steps.push({ key: name, name, frame: null, label: scopes.slice(0, index + 1).join('/') });
   });
-  return steps.length > 0 ? steps : [{ key: NO_STACK_NAME, name: NO_STACK_NAME, frame: null }];
+  if (steps.length === 0) steps.push({ key: NO_STACK_NAME, name: NO_STACK_NAME, frame: null });
+  return [{ key: held, name: HOLDINGS[held].name, frame: null, held }, ...steps];
+}
+
+export const isFlameKey = (key: string): boolean => key.startsWith('\n');
+
+/** Whether some blocks are part of the node with this key. */
+export function liesUnder(key: string, entry: StackUsage, foldLibraries: boolean): boolean {
+  const path = stepsOf(entry, foldLibraries).map((step) => step.key);
+  return `\n${path.join('\n')}\n`.startsWith(`${key}\n`);
 }
 
 /** Gives every node, each before its children, so the root comes first. */
@@ -45,13 +58,13 @@ export function buildFlameTree(usage: StackUsage[], foldLibraries: boolean): Fla
     key: parent ? `${parent.key}\n${step.key}` : '',
     bytes: 0,
     blocks: 0,
-    stacks: new Set(),
+    usage: [],
     parent,
     children: [],
-    depth: parent ? parent.depth + 1 : 0,
+    depth: parent ? parent.depth + 1 : -1,
     start: 0,
   });
-  const root = create({ key: '', name: 'All blocks', frame: null }, null);
+  const root = create({ key: '', name: '', frame: null }, null);
   const childrenOf = new Map<FlameNode, Map<string, FlameNode>>();
   for (const entry of usage) {
     const path = [root];
@@ -65,13 +78,14 @@ export function buildFlameTree(usage: StackUsage[], foldLibraries: boolean): Fla
     for (const node of path) {
       node.bytes += entry.bytes;
       node.blocks += entry.blocks;
-      node.stacks.add(entry.stackId);
+      node.usage.push(entry);
     }
   }
 
+  const rank = ({ held, bytes }: FlameNode) => (held ? HOLDING_ORDER.indexOf(held) : -bytes);
   const nodes = [root];
   for (const node of nodes) {
-    node.children = [...(childrenOf.get(node)?.values() ?? [])].sort((a, b) => b.bytes - a.bytes);
+    node.children = [...(childrenOf.get(node)?.values() ?? [])].sort((a, b) => rank(a) - rank(b));
     let start = node.start;
     for (const child of node.children) {
       child.start = start;

@@ -10,16 +10,22 @@ export interface Line extends CallSite {
   blocks: number;
 }
 
+const LINE = 'line ';
+
+export const isLineKey = (key: string): boolean => key.startsWith(LINE);
+
+export const lineKey = ({ held, site, label }: StackUsage): string =>
+  `${LINE}${held} ${site ? `${site.function} ${fullLocation(site)}` : (label ?? '')}`;
+
 /** Memory by the line blamed for it, whoever called that line. Largest first. */
 export function topLines(usage: StackUsage[]): Line[] {
-  return groups(usage, ({ site, label }) => (site ? fullLocation(site) : (label ?? NO_STACK_NAME)))
+  return groups(usage, lineKey)
     .map(([key, entries]) => {
       const { site, label } = entries[0]!;
       return {
         key,
-        name: site ? frameName(site) : key,
+        name: site ? frameName(site) : (label ?? NO_STACK_NAME),
         frame: site,
-        label: site ? undefined : (label ?? undefined),
         stacks: [...new Set(entries.map((entry) => entry.stackId))],
         bytes: sum(entries, (entry) => entry.bytes),
         blocks: sum(entries, (entry) => entry.blocks),

@@ -71,7 +71,12 @@ export async function createWasmDriver(binary: ArrayBuffer, content: ArrayBuffer
           statement.finalize();
         }
       }
-      return { columns: statement.getColumnNames(), rows: rows() as ResultTable['rows'] };
+      const columns = statement.getColumnNames();
+      const origins = columns.map((_, index) => {
+        const table = sqlite.capi.sqlite3_column_table_name(statement, index);
+        return table && `${table}.${sqlite.capi.sqlite3_column_origin_name(statement, index)}`;
+      });
+      return { columns, origins, rows: rows() as ResultTable['rows'] };
     },
   };
 }

@@ -1,22 +1,20 @@
 import { Play, Square } from 'lucide-react';
 import { memo } from 'react';
 import type { SqlResult } from '../../db/queries/trace-source.ts';
-import { useTrace, useWorkspace } from '../state/context.ts';
+import { useTrace } from '../state/context.ts';
 import { Button, LinkButton } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { formatCount, plural } from '../ui/format.ts';
 import { EmptyState, ErrorState, Loading } from '../ui/states.tsx';
-import type { Query } from '../ui/useQuery.ts';
+import { useConsole } from './console-store.ts';
+import { toCsv, toJson } from './copied-text.ts';
 import { EXAMPLES } from './examples.ts';
-import { toCsv, toJson } from './result-text.ts';
 import './sql.css';
-import { useSql } from './useSql.ts';
 
-function Cell({ column, value }: { column: string; value: SqlResult['rows'][number][number] }) {
+function Cell({ type, value }: { type: SqlResult['links'][number]; value: SqlResult['rows'][number][number] }) {
   const { store } = useTrace();
   if (value === null) return <td className="sql-null">null</td>;
   if (typeof value === 'string') return <td>{value}</td>;
-  const type = (['block', 'operation'] as const).find((name) => column.endsWith(`${name}_id`));
   return (
     <td className="number">
       {type ? <LinkButton onClick={() => store.getState().select({ type, id: value })}>{value}</LinkButton> : value}
@@ -24,7 +22,7 @@ function Cell({ column, value }: { column: string; value: SqlResult['rows'][numb
   );
 }
 
-const ResultTable = memo(function ResultTable({ result: { columns, rows } }: { result: SqlResult }) {
+const ResultTable = memo(function ResultTable({ result: { columns, links, rows } }: { result: SqlResult }) {
   if (rows.length === 0) return <EmptyState title="No rows" reason="Nothing in this trace matches the query." />;
   return (
     <div className="sql-result" tabIndex={0}>
@@ -42,7 +40,7 @@ const ResultTable = memo(function ResultTable({ result: { columns, rows } }: { r
           {rows.map((row, index) => (
             <tr key={index}>
               {row.map((value, at) => (
-                <Cell key={at} column={columns[at]!} value={value} />
+                <Cell key={at} type={links[at] ?? null} value={value} />
               ))}
             </tr>
           ))}
@@ -52,18 +50,29 @@ const ResultTable = memo(function ResultTable({ result: { columns, rows } }: { r
   );
 });
 
-function Reference({ schema, run }: { schema: Query<SqlResult>; run(query: string): void }) {
+function Reference() {
+  const { schema, kept, open, run } = useConsole();
+  function runExample(text: string) {
+    open({ text, outcome: {} });
+    void run();
+  }
   return (
     <nav className="sql-reference" aria-label="Examples and views">
       <h3>Examples</h3>
       {EXAMPLES.map(({ name, query }) => (
-        <LinkButton key={name} onClick={() => run(query)}>
+        <LinkButton key={name} onClick={() => runExample(query)}>
           {name}
+        </LinkButton>
+      ))}
+      {kept.length > 0 && <h3>Your queries</h3>}
+      {kept.map((sheet) => (
+        <LinkButton key={sheet.text} title={sheet.text} onClick={() => open(sheet)}>
+          <code className="ellipsis">{sheet.text}</code>
         </LinkButton>
       ))}
       <h3>Views</h3>
       {schema.error && <p className="muted">{schema.error.message}</p>}
-      {schema.data?.rows.map(([name, columns]) => (
+      {schema.result?.rows.map(([name, columns]) => (
         <details key={name} open={name === 'blocks'}>
           <summary className="mono">{name}</summary>
           <p className="mono muted">{columns}</p>
@@ -74,18 +83,12 @@ function Reference({ schema, run }: { schema: Query<SqlResult>; run(query: strin
 }
 
 export function SqlConsole() {
-  const { overview, store } = useTrace();
-  const text = useWorkspace((state) => state.sqlQuery) ?? EXAMPLES[0].query;
-  const { result, error, running, schema, ...sql } = useSql();
-
-  function run(query: string) {
-    store.setState({ sqlQuery: query });
-    void sql.run(query);
-  }
-
+  const { overview } = useTrace();
+  const { text, outcome, type, run, stop } = useConsole();
+  const { result, error, running } = outcome;
   return (
     <div className="sql">
-      <Reference schema={schema} run={run} />
+      <Reference />
       <div className="sql-main">
         <textarea
           aria-label="SQL query"
@@ -93,15 +96,15 @@ export function SqlConsole() {
           rows={7}
           spellCheck={false}
           value={text}
-          onChange={(event) => store.setState({ sqlQuery: event.target.value })}
-          onKeyDown={(event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && run(text)}
+          onChange={(event) => type(event.target.value)}
+          onKeyDown={(event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && run()}
         />
         <div className="toolbar">
-          <Button variant="primary" icon={Play} title="Ctrl+Enter" disabled={!text.trim()} onClick={() => run(text)}>
+          <Button variant="primary" icon={Play} title="Ctrl+Enter" disabled={!text.trim()} onClick={run}>
             Run
           </Button>
           {running && (
-            <Button icon={Square} onClick={sql.stop}>
+            <Button icon={Square} onClick={stop}>
               Stop
             </Button>
           )}
@@ -129,7 +132,7 @@ export function SqlConsole() {
         ) : (
           <EmptyState
             title="Ask the trace anything"
-            reason="Run a read-only SQLite query with Ctrl+Enter. A column named `block_id` or `operation_id` links to its details."
+            reason="Run a read-only SQLite query with Ctrl+Enter. The id of a block or an operation links to its details."
           />
         )}
       </div>

@@ -8,6 +8,14 @@ ORDER BY bytes DESC
 LIMIT 20`,
   },
   {
+    name: 'Lines that own the peak',
+    query: `SELECT process_id, device, file, line, function, count(*) AS blocks, sum(size) AS bytes
+FROM peak_blocks
+GROUP BY process_id, device, file, line, function
+ORDER BY bytes DESC
+LIMIT 20`,
+  },
+  {
     name: 'Largest blocks never freed',
     query: `SELECT id AS block_id, size, address, function, file, line
 FROM blocks

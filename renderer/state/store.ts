@@ -20,13 +20,12 @@ export type Colouring = 'registration' | 'pool' | 'stack' | 'age';
 export type MemoryView = 'flame' | 'addresses' | 'blocks';
 export type Selection = { type: 'block' | 'operation'; id: number };
 
-/** The blocks allocated from some stacks, as picked in the flame graph. */
+/** A frame of the flame graph, a line, or some stacks that another tab chose. `memory/call-site.ts` finds its blocks. */
 export interface CallSite {
   key: string;
   name: string;
+  /** Those of its stacks that have been met so far. */
   stacks: number[];
-  /** Narrows it down in a source that names its blocks but has no stacks. */
-  label?: string;
 }
 
 export interface WorkspaceState {
@@ -62,7 +61,6 @@ export interface WorkspaceState {
   reveal: { lane: number } | { process: number; row: string } | null;
   /** Where zoom keys act: a share of the window's width, and a share of a lane's height from its bottom. */
   pointer: { across: number | null; lane: number | null; up: number };
-  sqlQuery: string | null;
   showingKeys: boolean;
   filter: BlockFilter;
   colouring: Colouring;
@@ -150,7 +148,6 @@ export function createWorkspaceStore(
     laneBytes: {},
     reveal: null,
     pointer: NO_POINTER,
-    sqlQuery: null,
     showingKeys: false,
     filter: {},
     colouring: 'registration',

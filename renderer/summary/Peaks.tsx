@@ -1,17 +1,20 @@
 import { max } from 'd3';
+import { requestedPeakNote, requestedPeakWindow } from '../../db/queries/requested-peak.ts';
 import type { DeviceView, Levels } from '../../db/queries/trace-source.ts';
+import { HOLDINGS } from '../memory/holdings.ts';
 import { useTrace } from '../state/context.ts';
 import { deviceKey, deviceName, peakOf } from '../state/devices.ts';
 import { Swatch } from '../ui/Badge.tsx';
 import { LinkButton } from '../ui/Button.tsx';
 import { formatBytes, formatCount } from '../ui/format.ts';
+import { useQuery } from '../ui/useQuery.ts';
 
-const LEVELS: { level: keyof Levels; title: string; meaning: string }[] = [
-  { level: 'requested', title: 'Requested', meaning: 'What the program asked for' },
-  { level: 'allocated', title: 'Allocated', meaning: 'Live blocks, after rounding' },
-  { level: 'pendingFree', title: 'Pending free', meaning: 'Freed, but not yet reusable' },
-  { level: 'reserved', title: 'Reserved', meaning: 'Taken from the driver by the pools' },
-  { level: 'outOfPool', title: 'Outside pools', meaning: 'Taken from the driver by anything else' },
+const LEVELS: { level: keyof Levels; name: string; meaning: string }[] = [
+  { level: 'requested', name: 'Requested', meaning: 'What the program asked for, until it is reusable' },
+  { level: 'allocated', ...HOLDINGS.allocated },
+  { level: 'pendingFree', ...HOLDINGS.pendingFree },
+  { level: 'reserved', name: 'Reserved', meaning: 'Taken from the driver by the pools' },
+  { level: 'outOfPool', ...HOLDINGS.outOfPool },
 ];
 
 /** These get a column only where there was some. */
@@ -19,6 +22,17 @@ const OCCASIONAL = ['pendingFree', 'outOfPool'];
 
 const used = (device: DeviceView): number => peakOf(device)?.bytes ?? 0;
 const reserved = (device: DeviceView): number => Math.max(device.peaks.reserved?.bytes ?? 0, used(device));
+
+/** For the fullest device that needs one. */
+function RequestedNote() {
+  const { source, overview } = useTrace();
+  const [device] = overview.devices.filter(requestedPeakWindow).sort((a, b) => used(b) - used(a));
+  const { data: note } = useQuery(
+    async () => device && requestedPeakNote(device, await source.highestLevels(requestedPeakWindow(device)!)),
+    [source, device],
+  );
+  return device && note && <p>{`${deviceName(overview, device)}: ${note}`}</p>;
+}
 
 export function Peaks() {
   const { overview, store } = useTrace();
@@ -45,9 +59,9 @@ export function Peaks() {
             <tr>
               <th>Device</th>
               <th className="number">Allocations</th>
-              {levels.map(({ level, title, meaning }) => (
+              {levels.map(({ level, name, meaning }) => (
                 <th key={level} className="number" title={meaning}>
-                  {title}
+                  {name}
                 </th>
               ))}
               <th className="peak-bar-cell">
@@ -92,8 +106,12 @@ export function Peaks() {
           </tbody>
         </table>
       </div>
+      <RequestedNote />
       <p className="summary-note">
-        {!timeless && 'Each figure is that level’s own highest point. '}Choose a device to see what holds its memory.
+        {!timeless && 'Each figure is that level’s own highest point. '}
+        {levels.some(({ level }) => level === 'outOfPool') &&
+          `${HOLDINGS.outOfPool.name} is what the process took straight from the driver, without its context or other processes. `}
+        Choose a device to see what holds its memory.
       </p>
     </section>
   );

@@ -52,7 +52,7 @@ const ARGUMENTS: { [Target in keyof Answerers]: Record<keyof Answerers[Target], 
     liveBlocks: object({
       ...instant,
       filter,
-      stacks: optional(z.array(id)),
+      groups: optional(z.array(object({ stackId: id, label: z.nullable(text), held: text }))),
       sortBy: z.enum(['size', 'allocTime', 'freeTime', 'address', 'registration', 'stream', 'site']),
       descending: z.boolean(),
       offset: count,

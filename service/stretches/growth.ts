@@ -12,8 +12,8 @@ export interface Growth {
 async function ownersOfGrowth(source: TraceSource, where: DeviceRef, from: number, to: number) {
   const byLine = new Map<string, Growth['owners'][number]>();
   for (const time of [from, to]) {
-    for (const { site, bytes } of await source.usageByStack({ ...where, time })) {
-      if (site === null) continue;
+    for (const { site, bytes, held } of await source.usageByStack({ ...where, time })) {
+      if (site === null || held !== 'allocated') continue;
       const line = `${site.file}:${site.line}`;
       byLine.set(line, { site, bytes: (byLine.get(line)?.bytes ?? 0) + (time === from ? -bytes : bytes) });
     }

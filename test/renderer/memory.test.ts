@@ -11,6 +11,7 @@ const usage = (stackId, stack, bytes, label = null) => ({
   stack,
   bytes,
   label,
+  held: 'allocated',
   blocks: 1,
   site: stack.find(({ library }) => !library) ?? null,
 });
@@ -21,12 +22,12 @@ const HELD = [
   usage(0, [], 10),
 ];
 const outline = (nodes) =>
-  nodes.map(({ name, depth, start, bytes }) => `${depth} ${name.split(' ')[0]} ${start}+${bytes}`);
+  nodes.slice(1).map(({ name, depth, start, bytes }) => `${depth} ${name.split(' ')[0]} ${start}+${bytes}`);
 
 describe('the flame tree', () => {
   it('merges stacks from the outermost frame, largest first', () => {
     expect(outline(buildFlameTree(HELD, false))).toEqual([
-      '0 All 0+100',
+      '0 Allocated 0+100',
       '1 main 0+90',
       '1 No 90+10',
       '2 step 0+80',
@@ -38,17 +39,17 @@ describe('the flame tree', () => {
   it('folds library frames into their caller, unless a stack has no others', () => {
     const nodes = buildFlameTree(HELD, true);
     expect(nodes.at(-1).depth).toBe(2);
-    expect([...nodes.find(({ frame }) => frame === step).stacks]).toEqual([2, 3]);
-    expect(outline(buildFlameTree([usage(1, [linear], 5)], true))).toEqual(['0 All 0+5', '1 linear 0+5']);
+    expect(nodes.find(({ frame }) => frame === step).usage.map(({ stackId }) => stackId)).toEqual([2, 3]);
+    expect(outline(buildFlameTree([usage(1, [linear], 5)], true))).toEqual(['0 Allocated 0+5', '1 linear 0+5']);
   });
 
   it('nests named tensors by scope', () => {
     const nodes = buildFlameTree([usage(0, [], 2, 'net/a'), usage(0, [], 1, 'net/b')], true);
-    expect(nodes.map(({ label }) => label)).toEqual([undefined, 'net', 'net/a', 'net/b']);
+    expect(nodes.map(({ label }) => label)).toEqual([undefined, undefined, 'net', 'net/a', 'net/b']);
   });
 
   it('stretches the focus and its callers over the width, and hides the rest', () => {
-    const [root, , , stepNode, loadNode, linearNode] = buildFlameTree(HELD, false);
+    const [root, , , , stepNode, loadNode, linearNode] = buildFlameTree(HELD, false);
     expect([root, linearNode, loadNode].map((node) => placeNode(node, stepNode))).toEqual([
       { left: 0, width: 1 },
       { left: 0, width: 50 / 80 },

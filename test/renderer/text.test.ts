@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { toCsv } from '../../renderer/sql/result-text.ts';
+import { toCsv } from '../../renderer/sql/copied-text.ts';
 import { fitText } from '../../renderer/ui/canvas.ts';
 import { formatMoment, formatTime, shortLocation } from '../../renderer/ui/format.ts';
 

@@ -41,8 +41,13 @@ describe.each([
       expect(page.blocks.map(({ address }) => address)).toEqual(live.map(({ address }) => hex(address)));
 
       const usage = await trace.source.usageByStack({ ...GPU, time });
-      const bySite = [...Map.groupBy(live, ({ site }) => `site${site}.py`)].map(([file, own]) => [file, total(own)]);
-      expect(usage.map(({ site, bytes }) => [site!.file, bytes]).sort()).toEqual(bySite.sort());
+      const groups = Map.groupBy(
+        live,
+        ({ site, freeTime }) => `site${site}.py ${(freeTime ?? Infinity) <= time ? 'pendingFree' : 'allocated'}`,
+      );
+      expect(usage.map(({ site, held, bytes }) => [`${site!.file} ${held}`, bytes]).sort()).toEqual(
+        [...groups].map(([name, own]) => [name, total(own)]).sort(),
+      );
 
       const map = await trace.source.addressMap({ ...GPU, time });
       expect(map.map(({ address }) => address)).toEqual([hex(base)]);

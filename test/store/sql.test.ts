@@ -39,10 +39,32 @@ describe('a query', () => {
     expect(await rowsOf(query)).toEqual([['0xfffffffffffffe00', '9223372036854775807', 2, 0.5, '00ff']]);
   });
 
+  it.each([
+    [`SELECT ';' AS "a;", 1 AS [b;] /* ; c */; -- d; e`, true],
+    ['SELECT 1;;\n', true],
+    ['SELECT 1; SELECT 2', false],
+    [`SELECT 'it''s'; /* */ nonsense`, false],
+  ])('is one statement: %s', async (query, accepted) => {
+    const answer = trace.source.sql({ query, maxRows: 1 });
+    if (accepted) expect((await answer).rows).toHaveLength(1);
+    else await expect(answer).rejects.toThrow('one query at a time');
+  });
+
+  it.each([
+    ['SELECT id, id AS other, size, stream_id FROM blocks', ['block', 'block', null, null]],
+    ['SELECT x FROM (SELECT id AS x FROM peak_blocks ORDER BY size LIMIT 3)', ['block']],
+    ['SELECT a.block_id AS "the victim", operation_id o, size AS s FROM accesses a', ['block', 'operation', null]],
+    ['SELECT id, later_block_id AS b FROM findings', [null, 'block']],
+    ['SELECT id, count(*) n FROM operations GROUP BY name ORDER BY n', ['operation', null]],
+  ])('knows its ids under any name: %s', async (query, links) => {
+    expect((await trace.source.sql({ query, maxRows: 1 })).links).toEqual(links);
+  });
+
   it('stops an endless result at the limit', async () => {
     const query = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n';
     expect(await trace.source.sql({ query, maxRows: 2 })).toEqual({
       columns: ['i'],
+      links: [null],
       rows: [[1], [2]],
       truncated: true,
     });

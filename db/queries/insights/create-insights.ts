@@ -1,5 +1,6 @@
+import { settingsIn } from '../../../analysis/allocator/environment.ts';
 import { judgeJob } from '../../../analysis/allocator/job-verdict.ts';
-import { parseAllocatorSettings } from '../../../analysis/allocator/settings.ts';
+import { MiB, parseAllocatorSettings } from '../../../analysis/allocator/settings.ts';
 import { type Question, Replayer, whyNotReplayable } from '../../../analysis/allocator/what-if.ts';
 import { explainDevice } from '../../../analysis/explain/device.ts';
 import { diffProfiles } from '../../../analysis/explain/diff.ts';
@@ -18,6 +19,7 @@ import { readAnnotations } from './read-history.ts';
 import { readUses } from './read-uses.ts';
 import { stackedUsage } from './stacked-usage.ts';
 import { steps } from './steps.ts';
+import { withWholeLines } from './whole-lines.ts';
 
 export function createInsights(driver: Driver): Insights {
   const trace = () => storedTrace(driver);
@@ -34,14 +36,26 @@ export function createInsights(driver: Driver): Insights {
   };
 }
 
+/** PyTorch's smallest segment. A bare number below it cannot have been meant as bytes. */
+const LEAST_BARE_LIMIT = 2 * MiB;
+
+function parseLimit(text: string): number | null {
+  if (text === 'none') return null;
+  const bytes = parseBytes(text);
+  if (Number(text) > 0 && bytes < LEAST_BARE_LIMIT) {
+    throw new Error(`the limit "${text}" has no unit: do you mean ${text}GiB or ${text}MiB?`);
+  }
+  if (bytes === 0) throw new Error('a limit has to be above 0; "none" lifts it');
+  return bytes;
+}
+
 /** Throws on settings or a limit that make no sense. */
-export function parseQuestion({ conf, limit }: WhatIfRequest): Question {
+export function parseQuestion({ conf: typed, limit }: WhatIfRequest): Question {
+  const conf = typed && settingsIn(typed);
   if (conf !== undefined && parseAllocatorSettings(conf).backend !== 'native') {
     throw new Error('backend:cudaMallocAsync is not modelled: the driver keeps its rules to itself');
   }
-  const limitBytes = limit === undefined ? undefined : limit.trim() === 'none' ? null : parseBytes(limit);
-  if (limitBytes === 0) throw new Error('a limit has to be above 0; "none" lifts it');
-  return { conf: conf?.trim(), limitBytes };
+  return { conf, limitBytes: limit === undefined ? undefined : parseLimit(limit.trim()) };
 }
 
 function explain(trace: StoredTrace, ownPackages: string[]): Explanation {
@@ -61,7 +75,7 @@ function explain(trace: StoredTrace, ownPackages: string[]): Explanation {
       endTime: offset + end,
     });
     if (loops.length > 0) loopsOf.set(device.process, loops);
-    return { ...named(trace, device), ...answers };
+    return { ...named(trace, device), ...withWholeLines(trace, device, answers) };
   });
   const pinned = hosts(trace).map((host) => {
     const { process, processId } = named(trace, host);

@@ -1,0 +1,186 @@
+// A report agrees with the command line, and what is copied from it works.
+import { execFileSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Page } from '@playwright/test';
+import { afterAll, expect, it } from 'vitest';
+import { formatBytes } from '../../analysis/units.ts';
+import { report } from '../../service/report/report.ts';
+import { summarise } from '../../service/summary.ts';
+import { whatIf } from '../../service/whatif.ts';
+import { describeNeeding } from '../support/needs.ts';
+import { FIXTURES, temporaryFolder, traceFromEvents, traceFromProcesses } from '../support/traces.ts';
+import { openReport, type OpenPage } from './browser.ts';
+import { race } from './race.ts';
+import { runSql, see, showTab } from './workspace.ts';
+
+const fixture = (name: string) => path.resolve(FIXTURES, name);
+const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
+
+describeNeeding(['chromium'], 'a report', () => {
+  let opened: OpenPage | undefined;
+  afterAll(async () => {
+    await opened?.close();
+    expect(opened?.errors).toEqual([]);
+  });
+
+  async function show(trace: string, tab: string): Promise<Page> {
+    const file = path.join(temporaryFolder(), 'report.html');
+    await report([fixture(trace)], file, {});
+    if (opened) await opened.page.goto(pathToFileURL(file).href);
+    opened ??= await openReport(file);
+    await opened.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+    await showTab(opened.page, tab);
+    return opened.page;
+  }
+
+  async function copy(page: Page, name: string): Promise<string> {
+    await button(page, name).click();
+    await see(button(page, name)).toHaveText('Copied');
+    return page.evaluate(() => navigator.clipboard.readText());
+  }
+
+  /** The status bar's count of the selection, which its list has to have too. */
+  async function listSelection(page: Page): Promise<string> {
+    await see(page.locator('[aria-busy=true]')).toHaveCount(0);
+    const [blocks] = /[\d,]+ blocks?/.exec(await page.locator('.flame-status').innerText())!;
+    await button(page, 'List its blocks').click();
+    await see(page.locator('.memory .legend')).toContainText(new RegExp(`^${blocks}:`));
+    await showTab(page, 'Flame graph');
+    return blocks;
+  }
+
+  it('gives the peak and its owners as `summary` does, and a selection follows the instant', async () => {
+    const [gpu] = (await summarise([fixture('recordings/train.leak')])).devices;
+    const page = await show('recordings/train.leak', 'Memory');
+    const branch = (name: string) => page.getByRole('group', { name });
+    await see(branch('Allocated').locator('summary')).toContainText(formatBytes(gpu!.peakAllocatedBytes!));
+    await see(branch('Outside pools').locator('summary')).toContainText(formatBytes(gpu!.peakOutOfPoolBytes!));
+    const { line, bytes, blocks } = gpu!.peakOwners[0]!;
+    const row = branch('Allocated')
+      .getByRole('listitem')
+      .filter({ hasText: `train.py:${line}` });
+    await see(row).toContainText(formatBytes(bytes));
+
+    for (const choose of [
+      row.getByRole('button').first(),
+      page.getByRole('treeitem', { name: `train.py:${line},` }).first(),
+    ]) {
+      await button(page, 'End').click();
+      await see(row).not.toContainText(formatBytes(bytes));
+      await choose.click();
+      await page.getByRole('region', { name: 'Memory' }).getByRole('button', { name: 'Peak' }).click();
+      await see(page.locator('.flame-status')).toContainText(formatBytes(bytes));
+      expect(await listSelection(page)).toBe(`${blocks} blocks`);
+    }
+    await showTab(page, 'Address map');
+    await see(page.locator('.address-totals')).toContainText(`${formatBytes(gpu!.peakOutOfPoolBytes!)} outside pools`);
+    await showTab(page, 'Explain');
+    await see(page.getByRole('tabpanel')).toContainText(`train.py:${line} holds ${formatBytes(bytes)}`);
+  });
+
+  it('keeps the SQL console’s work, links ids and copies every column', async () => {
+    const { page } = opened!;
+    const query = 'SELECT b.id AS biggest, b.size AS n, b.line AS n FROM blocks b ORDER BY size DESC LIMIT 1; -- a;b';
+    await runSql(page, 'SELECT 1; SELECT 2');
+    await see(page.getByRole('tabpanel')).toContainText('one query at a time');
+    await runSql(page, query);
+    expect(Object.keys(JSON.parse(await copy(page, 'Copy JSON'))[0])).toEqual(['biggest', 'n', 'n:2']);
+
+    const result = page.getByRole('table', { name: 'Query result' });
+    await showTab(page, 'Summary');
+    await showTab(page, 'SQL');
+    await see(result).toContainText('biggest');
+    await button(page, 'Lines that own the peak').click();
+    await see(result).toContainText('train.py');
+    await button(page, query).click();
+    await see(page.getByRole('textbox', { name: 'SQL query' })).toHaveValue(query);
+    await result.getByRole('button').click();
+    await see(page.getByRole('complementary', { name: 'Selection' })).toContainText('MiB');
+  });
+
+  it('copies a setting that a shell and the form both take, and none against the verdict', async () => {
+    const { page } = opened!;
+    const conf = 'roundup_power2_divisions:[256:1,>:4]';
+    const predicted = page.getByRole('region', { name: 'Predicted memory' });
+    async function ask(settings: string, limit = '') {
+      await page.getByLabel('Allocator settings').fill(settings);
+      await page.getByLabel('Memory limit').fill(limit);
+      await button(page, 'Replay').click();
+    }
+    await showTab(page, 'What if');
+    await predicted.getByRole('radio').last().check();
+    await see(button(page, 'Copy setting')).toHaveCount(0);
+
+    await ask(conf);
+    await see(predicted).toContainText(`With ${conf}`);
+    const copied = await copy(page, 'Copy setting');
+    const cwd = temporaryFolder();
+    expect(execFileSync('sh', ['-c', `${copied} printenv PYTORCH_CUDA_ALLOC_CONF`], { cwd }).toString()).toBe(
+      `${conf}\n`,
+    );
+    expect(readdirSync(cwd)).toEqual([]);
+    await ask(`export ${copied}`, '8GiB');
+    await see(predicted).toContainText(`With ${conf} under a limit of 8 GiB`);
+
+    await ask('', '24');
+    await see(page.getByRole('alert')).toContainText('do you mean 24GiB or 24MiB?');
+    await ask('per_process_memory_fraction:0.004', '8GiB');
+    await see(predicted).toContainText('the run is out of memory');
+    await see(button(page, 'Copy setting')).toHaveCount(0);
+  });
+
+  it('gives a job one setting, and a selection follows the rank', async () => {
+    const { together } = await whatIf([fixture('jobs/fits')], {});
+    const page = await show('jobs/fits', 'What if');
+    const ranks = page.getByRole('combobox', { name: 'Device' });
+    for (const rank of [0, 1]) {
+      await ranks.selectOption(`${rank}:0`);
+      await see(page.locator('.insight-verdict')).toHaveText(together!.verdict.replaceAll('`', ''));
+    }
+
+    const events = race('/srv/train.py').filter(({ type }) => type !== 'range');
+    await show((await traceFromProcesses([0, 1].map((rank) => ({ info: { rank }, events })))).databasePath, 'Memory');
+    await page.getByRole('treeitem').last().click();
+    await ranks.selectOption('1:0');
+    expect(await listSelection(page)).toBe('1 block');
+  });
+
+  it('explains a requested peak above the allocated one', async () => {
+    const page = await show('recordings/torch_side_reader.good', 'Summary');
+    await see(page.getByRole('region', { name: 'Peak memory' })).toContainText('16 MiB was pending free');
+  });
+
+  it('saves a finding with its count, whole lines and the library’s folders', async () => {
+    const tail = `out=out) # ${'and more, '.repeat(20)}${'x'.repeat(150)} the end`;
+    const events = race('/home/amara/vllm/worker/utils.py', (text) => text.replace('out=out)', tail));
+    const page = await show((await traceFromEvents(events)).databasePath, 'Findings');
+    // The picture's text can be read only before it is drawn.
+    const drawn = await page.evaluateHandle(() => {
+      const texts: string[] = [];
+      const { serializeToString } = XMLSerializer.prototype;
+      XMLSerializer.prototype.serializeToString = function (node) {
+        texts.push(node.textContent!);
+        return serializeToString.call(this, node);
+      };
+      return texts;
+    });
+    await Promise.all([page.waitForEvent('download'), button(page, 'Save image').click()]);
+    const text = (await drawn.jsonValue()).join().replaceAll(' ', '');
+    for (const part of ['Memlane saw this once', 'vllm/worker/utils.py:4', tail])
+      expect(text).toContain(part.replaceAll(' ', ''));
+    expect(text).not.toContain('amara');
+  });
+
+  it.each([
+    ['good', 'No races in shared memory'],
+    ['bad', '1 error'],
+  ])('says what racecheck checked in a %s run', async (twin, verdict) => {
+    const page = await show(`recordings/smem_async_race.${twin}`, 'Summary');
+    const findings = page.getByRole('region', { name: 'Summary of findings' });
+    await see(findings).toContainText(verdict);
+    await see(findings).toContainText(/shared.memory/i);
+    await see(findings).not.toContainText('neither');
+  });
+});
