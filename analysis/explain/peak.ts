@@ -98,7 +98,7 @@ function roleAdvice(role: Role, bytes: number, owners: Owner[]): string | [] {
     return `The ${ROLE_NAMES[role]} ${role === 'weights' ? 'hold' : 'holds'} ${formatBytes(bytes)}: ${ROLE_REMEDIES[role]}.`;
   }
   const owner = owners.find((one) => one.role === 'other' && one.name !== WORKSPACES);
-  if (!owner) return [];
+  if (!owner || owner.bytes < (NOTABLE / 2) * bytes) return [];
   if (owner.name === AUTOTUNING) {
     return `XLA's autotuner holds ${formatBytes(owner.bytes)}, only while it compiles. A filled \`jax_compilation_cache_dir\` spares later runs that.`;
   }

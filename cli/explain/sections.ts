@@ -33,9 +33,18 @@ export const LEAST_SHARE = 0.005;
 
 const lines = (...parts: (string | false | null)[]): string => parts.filter(Boolean).join('\n');
 
+/** A row that wrapped would take two lines of the screen, and break its table. */
+function withinTerminal(row: string): string {
+  const { isTTY, columns } = process.stdout;
+  return isTTY && columns > 40 && row.length > columns ? `${row.slice(0, columns - 1)}…` : row;
+}
+
 export function section(title: string, { verdict, advice }: Conclusion, most: Lengths, ...details: (string | false)[]) {
   const steps = advice.slice(0, most.advice).map((line) => paragraph(line, '  - ', '    '));
-  return lines(title, paragraph(verdict, '  '), ...steps, ...details);
+  const evidence = lines(...details).replace(/^.*$/gm, withinTerminal);
+  return [lines(title, paragraph(verdict, '  '), ...steps), evidence]
+    .filter(Boolean)
+    .join(steps.length > 0 ? '\n\n' : '\n');
 }
 
 const figures = (label: string, parts: string[]): string =>

@@ -174,6 +174,19 @@ describe('the blamed line', () => {
     expect((await peakWith(['einops'])).owners[0]!.name).toBe('einops.py:5');
   });
 
+  it('is shared out by scope, and gets no advice, where every line is small', async () => {
+    const program = new Program();
+    for (let layer = 0; layer < 12; layer++) {
+      for (const part of ['attention/Softmax', 'dense/MatMul', 'norm/Mul']) {
+        program.alloc(MiB);
+        Object.assign(program.events.at(-1)!, { label: `model/layer_${layer}/${part}` });
+      }
+    }
+    const { scopes, advice } = (await program.explain()).peak!;
+    expect(scopes.map(({ name }) => name)).toEqual(['layer_*/attention', 'layer_*/dense', 'layer_*/norm']);
+    expect(advice).toEqual([]);
+  });
+
   it('gets no advice for a kibibyte', async () => {
     const program = new Program('pytorch');
     program.alloc(1024, 'a.py:1:forward');

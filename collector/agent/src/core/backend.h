@@ -9,6 +9,8 @@ namespace memlane::backend {
 bool isCapturing();
 // The driver, or the library that reports its calls.
 bool isDriverModule(std::string_view path);
+// A pool could not serve a request. Not under the Lock.
+void onPoolFailure(int device);
 
 // These two need the Lock.
 // Writes the driver's live memory that a pause kept out of the log.

@@ -190,6 +190,7 @@ void recordStream(Address address, int device, StreamId stream, StackId stack) {
 }
 
 void outOfMemory(int device, uint64_t size, uint64_t deviceFreeBytes, PoolId pool, StreamId stream, StackId stack) {
+  if (pool) backend::onPoolFailure(device);
   if (isRecording()) records::oom(device, size, deviceFreeBytes, pool, stream, stack);
 }
 
