@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { verdictJson } from '../../cli/check/json.ts';
+import { nvfuserWords } from '../../collector/formats/sanitizer/nvfuser.ts';
 import { check } from '../../service/check/check.ts';
 import { summarise } from '../../service/summary.ts';
 import { FIXTURES } from '../support/traces.ts';
@@ -46,13 +47,57 @@ it("passes CubeCL's correct threads, with CubeCL's own peak", async () => {
   expect((await gpuOf('cubecl_workers')).peakRequestedBytes).toBe(printed('cubecl_workers', 'in use'));
 });
 
+it("finds the clean-up in CubeCL's pages alone, and says that slices were not checked", async () => {
+  expect((await replay('cubecl_pages_only.bad')).findings).toMatchObject([
+    { kind: 'free-in-flight', fix: expect.stringContaining('After the launch of `copy`') },
+  ]);
+  const { findings, unseen, exitCode } = await replay('cubecl_pages_only.good');
+  expect([findings, exitCode, unseen[0].kind]).toEqual([[], 3, 'opaque-pool']);
+});
+
+describe('nvFuser', () => {
+  const line = markedLine(source('nvfuser/nvfuser_shared_bias.py'), 'LATER');
+
+  it.each([
+    ['bad', 'fusion 0'],
+    ['hazards', `the fusion that nvfuser_shared_bias.py:${line} runs`],
+  ])('ties the race of the %s run to %s', async (run, fusion) => {
+    expect((await replay(`nvfuser_shared_bias.${run}`)).findings).toMatchObject([
+      {
+        kind: 'shared-memory-race',
+        message: expect.stringContaining(`nvFuser made for ${fusion}, from its manual schedule`),
+        fix: expect.stringContaining('LoadStoreOpType.set'),
+      },
+    ]);
+  });
+
+  it('has a good twin, with that fix, that passes', async () => {
+    const name = 'nvfuser_shared_bias.good';
+    expect([observed(outputOf(name)), (await replay(name)).exitCode]).toEqual(['intact', 0]);
+  });
+
+  it("names an automatic kernel's segment and scheduler", () => {
+    const kernel = { function: 'nvf::nvfuser_inner_outer_persistent_f3_c1_r0_g2(int)', file: '', line: null };
+    expect(nvfuserWords([{ ...kernel, language: 'device' }], [])?.message).toContain(
+      'segment 2 of fusion 3, with its inner_outer_persistent scheduler',
+    );
+  });
+});
+
 describe('RMM', () => {
-  it.each(['pool', 'managed', 'nested', '26.8.0'])("passes on %s, with RMM's own counts", async (resource) => {
-    const name = `rmm_resources.${resource}`;
-    const { allocations, peakAllocatedBytes } = await gpuOf(name);
-    expect([(await replay(name)).exitCode, allocations]).toEqual([0, printed(name, 'allocations')]);
-    // RMM counts requests, before it rounds them.
-    expect(peakAllocatedBytes! / printed(name, 'peak')).toBeCloseTo(1, 3);
+  it.each(['plain', 'pool', 'managed', 'nested', 'binning', 'arena', '26.8.0', '26.6.0-binning'])(
+    "passes on %s, with RMM's own counts",
+    async (resource) => {
+      const name = `rmm_resources.${resource}`;
+      const { allocations, peakAllocatedBytes } = await gpuOf(name);
+      expect([(await replay(name)).exitCode, allocations]).toEqual([0, printed(name, 'allocations')]);
+      // RMM counts requests, before it rounds them.
+      expect(peakAllocatedBytes! / printed(name, 'peak')).toBeCloseTo(1, 3);
+    },
+  );
+
+  it('raises no alarm over a pinned pool that streams take turns in', async () => {
+    expect((await replay('rmm_resources.pinned')).exitCode).toBe(0);
   });
 
   it('says that the pool of an older release is opaque', async () => {

@@ -7,7 +7,7 @@ const KERNEL = /\bnvfuser_(?:([a-z_]{1,40})_f(\d{1,9})_c\d{1,9}_r\d{1,9}_g(\d{1,
 
 /** The text report gives no folders, so nvFuser's own frames are known by their functions. */
 const isNvfusers = ({ file, function: name }: Frame): boolean =>
-  /[\\/]nvfuser(?:_direct)?[\\/]/.test(file) || (file === '__init__.py' && /execute|validate/.test(name));
+  basename(file) === '__init__.py' && /execute|validate/.test(name);
 
 /** Undefined for any other kernel. Both lists are innermost first. */
 export function nvfuserWords(deviceFrames: Frame[], hostFrames: Frame[]): SanitizerEvent['words'] {
