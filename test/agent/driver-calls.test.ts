@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import type { TraceEvent } from '../../analysis/events.ts';
 import { memlane } from '../support/cli.ts';
