@@ -9,6 +9,9 @@ import { summarise } from '../../../service/summary.ts';
 import { buildAgentAndMock, MOCK, newFolder, removeFolders, runUnderAgent } from '../../agent/harness.ts';
 import { buildOverMock } from '../over-mock.ts';
 
+/** One thread's free can be logged before another's allocation that preceded it. No block of the script is larger. */
+const IN_PASSING = 512 << 10;
+
 const [framework = '', python = ''] = process.argv.slice(2);
 const output = (program: string, ...words: string[]) =>
   execFileSync(program, words, { encoding: 'utf8', maxBuffer: Infinity }).trim();
@@ -32,8 +35,8 @@ async function checkTensorFlow() {
   const { stdout, hostMemory } = await record('tensorflow_cpu.py', ['profile', pinner]);
   const [agent, profile] = [hostMemory[0], (await summarise([path.join(scratch, 'profile')])).hostMemory[0]];
   return [
-    ['peak allocated, against get_memory_info', agent.peakAllocatedBytes, JSON.parse(stdout).peak],
-    ['peak allocated, against its profile', agent.peakAllocatedBytes, profile.peakAllocatedBytes],
+    ['peak allocated, against get_memory_info', agent.peakAllocatedBytes, JSON.parse(stdout).peak, IN_PASSING],
+    ['peak allocated, against its profile', agent.peakAllocatedBytes, profile.peakAllocatedBytes, IN_PASSING],
     ['allocations, against its profile', agent.allocations, profile.allocations],
   ];
 }
@@ -64,9 +67,9 @@ try {
   const check = { tensorflow: checkTensorFlow, mxnet: checkMxnet }[framework];
   assert(check && python, 'usage: check.ts tensorflow|mxnet PYTHON');
   buildAgentAndMock();
-  for (const [what, recorded, own] of await check()) {
+  for (const [what, recorded, own, mayLack = 0] of await check()) {
     console.log(`${what}: ${recorded} and ${own}`);
-    assert.equal(recorded, own);
+    assert(recorded <= own && recorded >= own - mayLack);
   }
 } finally {
   removeFolders();
