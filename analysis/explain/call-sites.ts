@@ -1,6 +1,6 @@
 // Groups a device's blocks by the line that is blamed for them.
 import type { DeviceHistory } from '../allocator/history.ts';
-import { blamedFrame } from '../blame.ts';
+import { AUTOTUNING, blamedFrame } from '../blame.ts';
 import { type Holding, holdingOf } from '../memory/holding.ts';
 import { sumOf } from '../sum.ts';
 import { baseName } from '../units.ts';
@@ -206,7 +206,7 @@ export function hasHistory({ blocks }: History): boolean {
 /** Of a stack of nothing but operators the outermost tells most, since the innermost is always `aten::empty`. */
 function blamed(frames: SiteFrame[]): SiteFrame | null {
   const site = blamedFrame(frames, (frame) => frame.library);
-  if (!site?.library) return site;
+  if (!site?.library || site.function === AUTOTUNING) return site;
   const informative = frames.find(isPython);
   return informative ?? frames.findLast((frame) => frame.language === 'operator') ?? site;
 }

@@ -1,6 +1,6 @@
 // Who owns the peak.
-import { AUTOTUNING } from '../blame.ts';
 import { whyNotReplayable } from '../allocator/what-if.ts';
+import { AUTOTUNING } from '../blame.ts';
 import type { Peak } from '../records.ts';
 import { sumOf } from '../sum.ts';
 import { formatBytes, formatShare } from '../units.ts';

@@ -1,5 +1,6 @@
 // Finds the steps of a run that nothing marks, by a line that allocates at even intervals.
 import { firstIndex } from '../allocator/history.ts';
+import { AUTOTUNING } from '../blame.ts';
 import { sumOf } from '../sum.ts';
 import type { Steps } from './answers.ts';
 import { type CallSites, type Origin } from './call-sites.ts';
@@ -32,7 +33,8 @@ export function repeatedLoop(sites: CallSites, since = -Infinity): Loop | null {
   const frees = freeTime.filter((time) => time > since).sort();
   const freesBefore = (i: number) => firstIndex(frees.length, (k) => frees[k]! > allocTime[i]!);
   const blocksOf = sites.origins.map((): number[] => []);
-  for (let i = first; i < count; i++) blocksOf[sites.originOf[i]!]!.push(i);
+  // XLA's autotuner has a loop of its own.
+  for (let i = first; i < count; i++) if (sites.ofBlock(i).name !== AUTOTUNING) blocksOf[sites.originOf[i]!]!.push(i);
 
   const working = sumOf(sites.origins, ({ role, index }) => (role === 'weights' ? 0 : blocksOf[index]!.length));
   const candidates = sites.origins.flatMap((origin): Recurrence[] => {

@@ -5,6 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { verdictJson } from '../../cli/check/json.ts';
 import { check } from '../../service/check/check.ts';
 import { HOST } from '../../analysis/events.ts';
+import { memlane } from '../support/cli.ts';
 import { temporaryFolder } from '../support/traces.ts';
 import {
   endsAtOom,
@@ -46,7 +47,7 @@ const CURES = {
 /** Correct programs whose recordings cannot show that they are. Every other one exits 0. */
 const LEAVE_QUESTIONS = `cub_reader_event_overwritten cuda_libraries cupy_worker_thread cupyx_three_analyses
   driver_tour end_pointers_touch_neighbours flex_attention_masked_cache forked_graph_updates
-  halo_exchange interleaved_view_writers jax.bfc mapped_completion_flag operator_mix
+  halo_exchange interleaved_view_writers mapped_completion_flag operator_mix
   ping_pong_frames shared_tensor_processes shared_weights_two_streams
   sorted_shards threads_share_chunks triton_optional_statistics`.split(/\s+/);
 
@@ -66,13 +67,11 @@ describe.each(Object.keys(KINDS))('%s', (file) => {
 
 describe.each(Object.keys(WORKLOADS))('%s', (name) => {
   it('raises no alarm', async () => {
-    const { findings, exitCode, notChecked, unseen, job } = await replay(name);
+    const { findings, exitCode, unseen, job } = await replay(name);
     expect(faultsOfCorrectRun(findings)).toEqual([]);
     expect(exitCode).toBe(endsAtOom(name, job) ? 1 : LEAVE_QUESTIONS.includes(name) ? 3 : 0);
     const aboutWork = unseen.filter(({ kind }) => kind !== 'unknown-world-size');
     if (/^(?:train|transformers|timm|resnet)/.test(name)) expect(aboutWork.length).toBeLessThanOrEqual(3);
-    if (name === 'jax.async') expect(notChecked.join()).toContain("XLA's pinned pool");
-    if (name === 'jax.bfc') expect(notChecked.join()).toMatch(/iB in an opaque pool/);
   });
 });
 
@@ -111,6 +110,19 @@ it.each(['nccl_through_ctypes', 'torch_nonblocking_exchange_unawaited.good'])(
     expect((await replay(name)).unseen.map(({ kind }) => kind)).not.toContain('unread-call');
   },
 );
+
+it.each(['jax.bfc', 'jax_streams_tour'])("%s gives XLA's own counters", async (name) => {
+  const { overview, output } = await replay(name);
+  const { allocations, peaks } = overview.devices.find(({ device }) => device !== HOST);
+  const counter = (key: string) => Number(output.split(`'${key}': `)[1].split(',')[0]);
+  expect([allocations, peaks.allocated.bytes]).toEqual([counter('num_allocs'), counter('peak_bytes_in_use')]);
+});
+
+it("explains JAX's peak by its autotuner, whose loop is no step", () => {
+  const { stdout } = memlane('explain', keptRecording('jax.bfc'));
+  expect(stdout).toMatch(/XLA's autotuner holds [\d.]+ MiB/);
+  expect(stdout).not.toContain('each a visit to xla::autotune');
+});
 
 it('opens a torchrun recording as two ranks', async () => {
   const { overview } = await replay('two_ranks');
