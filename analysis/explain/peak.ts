@@ -84,18 +84,22 @@ export function liveMemoryAdvice(usage: Usage[], owners: Owner[], totalBytes: nu
   // A smaller batch does nothing for a workspace.
   const workspaceBytes = sumOf(usage, ({ origin, bytes }) => (origin.isWorkspace ? bytes : 0));
   const tensors = byRole(usage.filter(({ origin }) => !origin.isWorkspace));
+  const withWorkspaces = new Set(usage.filter(({ origin }) => origin.isWorkspace).map(({ origin }) => origin.role));
   return [...tensors, { role: null, bytes: workspaceBytes }]
     .sort((a, b) => b.bytes - a.bytes)
     .filter(({ bytes }) => bytes >= LEAST_ADVISED_BYTES)
     .filter(({ bytes }, rank) => bytes >= (rank === 0 ? NOTABLE / 2 : NOTABLE) * totalBytes)
     .flatMap(({ role, bytes }) =>
-      role ? roleAdvice(role, bytes, owners) : `cuBLAS's workspaces hold ${formatBytes(bytes)}: ${WORKSPACE_REMEDY}.`,
+      role
+        ? roleAdvice(role, bytes, owners, withWorkspaces.has(role))
+        : `cuBLAS's workspaces hold ${formatBytes(bytes)}: ${WORKSPACE_REMEDY}.`,
     );
 }
 
-function roleAdvice(role: Role, bytes: number, owners: Owner[]): string | [] {
+function roleAdvice(role: Role, bytes: number, owners: Owner[], hasWorkspaces: boolean): string | [] {
   if (role !== 'other') {
-    return `The ${ROLE_NAMES[role]} ${role === 'weights' ? 'hold' : 'holds'} ${formatBytes(bytes)}: ${ROLE_REMEDIES[role]}.`;
+    const amount = `${formatBytes(bytes)}${hasWorkspaces ? ' besides workspaces' : ''}`;
+    return `The ${ROLE_NAMES[role]} ${role === 'weights' ? 'hold' : 'holds'} ${amount}: ${ROLE_REMEDIES[role]}.`;
   }
   const owner = owners.find((one) => one.role === 'other' && one.name !== WORKSPACES);
   if (!owner || owner.bytes < (NOTABLE / 2) * bytes) return [];

@@ -137,8 +137,8 @@ function Choices({ answer: { baseline, choices, recordedOoms }, shown, onShow }:
               <td className="number">{formatBytes(allocated)}</td>
               <td className="number">{formatBytes(reserved)}</td>
               <td className="number">{choice.change}</td>
-              {choice.worst && <td>{`${choice.worst.process}, GPU ${choice.worst.device}`}</td>}
-              {limited && <td className={fails ? 'fails' : undefined}>{choice.outcome}</td>}
+              {choice.worst && <td className="worst">{`${choice.worst.process}, GPU ${choice.worst.device}`}</td>}
+              {limited && <td className={fails ? 'outcome fails' : 'outcome'}>{choice.outcome}</td>}
             </tr>
           );
         })}

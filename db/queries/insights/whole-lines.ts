@@ -10,7 +10,7 @@ import type { DeviceView } from '../trace-source.ts';
 function sentence({ site, bytes, lineBytes }: Owner): string {
   if (!site || lineBytes === undefined) return '';
   return lineBytes > bytes
-    ? ` With what is listed apart, ${siteName(site)} holds ${formatBytes(lineBytes)}.`
+    ? ` In all, ${siteName(site)} holds ${formatBytes(lineBytes)}: backward passes and workspaces are listed apart.`
     : ` Without the packages that it calls, ${siteName(site)} holds ${formatBytes(lineBytes)}.`;
 }
 
