@@ -1,5 +1,5 @@
 // The largest batch that would have fitted. Steps of different sizes show how each block grows with the batch, and the
-// allocator model then runs a step of any size.
+// allocator model then runs the first steps at any size.
 import type { Range } from '../allocator/block-pool.ts';
 import { CachingAllocator, DEFAULT_POOL } from '../allocator/caching-allocator.ts';
 import { firstIndex, type RecordedOom } from '../allocator/history.ts';
@@ -9,11 +9,12 @@ import { sumOf } from '../sum.ts';
 import type { BatchFit } from './answers.ts';
 import type { CallSites } from './call-sites.ts';
 
-const EXAMINED_STEPS = 12;
+const LATEST_STEPS = 10;
 /** The sizes that a step's blocks are given may miss those of each recorded step by this share in all. */
 const TOLERANCE = 0.02;
-/** The cache of the first steps differs from that of the later ones. */
-const ROUNDS = 3;
+/** What the first step leaves behind, such as a workspace, decides whether the next ones fit. */
+const REPLAYED_STEPS = 3;
+const MOST_ALLOCATIONS = 2_000_000;
 const PERCENT = 100;
 
 /** A step's blocks, by their origin and their number among its blocks, in order. */
@@ -26,14 +27,15 @@ export function fitBatch(
   failure: RecordedOom,
   limit: MemoryLimit,
 ): BatchFit | null {
-  const { requested, allocTime, count } = sites.history.blocks;
-  const firstAfter = (time: number) => firstIndex(count, (i) => allocTime[i]! > time);
+  const { requested, allocTime } = sites.history.blocks;
+  const firstAfter = (time: number) => firstIndex(allocTime.length, (i) => allocTime[i]! > time);
   const starts = [...boundaries.filter((time) => time < failure.time), failure.time].map(firstAfter);
-  const all = starts
-    .slice(-EXAMINED_STEPS - 1)
-    .flatMap((end, i, kept) => (i > 0 ? [stepOf(sites, kept[i - 1]!, end)] : []));
-  const [steps, failed, model] = [all.slice(0, -1), all.at(-1), all.at(-3)];
-  if (!failed || !model || steps.length < 3) return null;
+  const count = starts.length - 1;
+  if (count <= REPLAYED_STEPS) return null;
+  const all = Array.from({ length: count }, (_, i) => i)
+    .filter((i) => i < REPLAYED_STEPS || i >= count - LATEST_STEPS)
+    .map((i) => stepOf(sites, starts[i]!, starts[i + 1]!));
+  const [steps, failed, model] = [all.slice(0, -1), all.at(-1)!, all.at(-2)!];
 
   const sizeIn = (step: Step, key: string) => requested[step.get(key) ?? -1];
   const varies = (key: string) => new Set(steps.map((step) => sizeIn(step, key))).size > 1;
@@ -59,14 +61,18 @@ export function fitBatch(
   };
   if (all.some(misses)) return null;
 
-  const fits = (percent: number) => {
-    const sizes = [...laws.values()].map((law) => law((percent * failedBytes) / PERCENT));
-    return runs(sites, [...model.values()], sizes, failure.time, limit);
-  };
-  const least = Math.floor((PERCENT * fitted) / failedBytes);
-  const percent = least + firstIndex(PERCENT - 1 - least, (more) => !fits(least + more + 1));
+  const lawOf = new Map(
+    steps.slice(0, REPLAYED_STEPS).flatMap((step) => [...step].map(([key, block]) => [block, laws.get(key)])),
+  );
+  const end = starts[REPLAYED_STEPS]!;
+  const fits = (percent: number) =>
+    fitsRun(sites, end, (block) => lawOf.get(block)?.((percent * failedBytes) / PERCENT) ?? requested[block]!, limit);
   // The model has to agree with the run about the batch that failed.
-  if (percent === 0 || fits(PERCENT)) return null;
+  if (fits(PERCENT)) return null;
+  // Fragmentation lets some batches fit that are larger than one that does not, so this stops at the first failure.
+  const stride = Math.ceil((PERCENT * end) / MOST_ALLOCATIONS);
+  let percent = Math.floor((PERCENT * fitted) / failedBytes);
+  while (percent + stride < PERCENT && fits(percent + stride)) percent += stride;
   const share = Math.max(percent / PERCENT, fitted / failedBytes);
   return { share, inputBytes: failedBytes, input: sites.callSite([sites.ofBlock(failed.get(input)!)]) };
 }
@@ -90,28 +96,21 @@ function through(points: (readonly [x: number, y: number])[]): (x: number) => nu
   return (x) => Math.max(1, Math.round(sumOf(points, ([own, y]) => y * weight(x, own))));
 }
 
-/** Whether a fresh run that repeats `step` with these sizes stays within the limit. */
-function runs(sites: CallSites, step: number[], sizes: number[], failureTime: number, limit: MemoryLimit): boolean {
+/** Whether the run's first blocks, with these sizes, stay within the limit. */
+function fitsRun(sites: CallSites, end: number, sizeOf: (block: number) => number, limit: MemoryLimit): boolean {
   const { blocks, conf } = sites.history;
-  const { allocTime, reusableTime, requested, stream } = blocks;
-  let top = 0;
-  const allocator = new CachingAllocator(recordedSettings(conf), limit, (size) => (top += size) - size);
-  for (let i = 0; i < step[0]!; i++) {
-    const lasts = sites.counts(i) && reusableTime[i]! > failureTime;
-    if (lasts && !allocator.allocate(requested[i]!, DEFAULT_POOL, stream[i]!)) return false;
-  }
-  const length = step.at(-1)! - step[0]! + 1;
-  const indexIn = new Map(step.map((block, index) => [block, index]));
+  const { allocTime, reusableTime, stream } = blocks;
+  // The driver mostly hands out falling addresses.
+  let bottom = 2 ** 48;
+  const allocator = new CachingAllocator(recordedSettings(conf), limit, (size) => (bottom -= size));
   const dueAt = new Map<number, Range[]>();
-  for (let place = 0; place < ROUNDS * length; place++) {
-    for (const range of dueAt.get(place) ?? []) allocator.free(range);
-    const block = step[0]! + (place % length);
-    if (!indexIn.has(block)) continue;
-    const range = allocator.allocate(sizes[indexIn.get(block)!]!, DEFAULT_POOL, stream[block]!);
+  for (let block = 0; block < end; block++) {
+    for (const range of dueAt.get(block) ?? []) allocator.free(range);
+    if (!sites.counts(block)) continue;
+    const range = allocator.allocate(sizeOf(block), DEFAULT_POOL, stream[block]!);
     if (!range) return false;
-    if (reusableTime[block]! > failureTime) continue;
-    const due = place + firstIndex(blocks.count, (i) => allocTime[i]! > reusableTime[block]!) - block;
-    dueAt.set(due, [...(dueAt.get(due) ?? []), range]);
+    const due = firstIndex(end, (i) => allocTime[i]! > reusableTime[block]!);
+    (dueAt.get(due) ?? dueAt.set(due, []).get(due)!).push(range);
   }
   return true;
 }

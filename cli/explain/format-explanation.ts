@@ -51,6 +51,7 @@ function deviceSections(device: DeviceExplanation, pinned: ProcessPinned | undef
   const showsIdle = savingsSummary.idle.length > 0 && (long || !saves);
   const showsPinned =
     pinned && (long || pinned.bytes + pinned.outOfPoolBytes >= LEAST_PINNED_BYTES || pinned.leaks.length > 0);
+  const showsCard = long || ooms[0]?.limit !== 'per-process-limit';
   const tellsToRecord = ooms.some(({ advice }) => advice.some((line) => line.includes('memlane record')));
   const remarks = [
     !saves && (savingsSummary.checked || !tellsToRecord) && savingsSummary.verdict,
@@ -66,7 +67,7 @@ function deviceSections(device: DeviceExplanation, pinned: ProcessPinned | undef
     showsPeak && print.peakSection({ ...peak, advice: peakAdvice }, most),
     showsIdle && print.idleSection(device, most),
     heldBack && print.heldBackSection(heldBack, most),
-    card && print.cardSection(card, most),
+    card && showsCard && print.cardSection(card, most),
     showsPinned && print.pinnedSection(pinned, most),
     remarks.join('\n'),
   ];

@@ -43,9 +43,16 @@ describe('the whole card', () => {
   });
 
   it('adds up in a real recording', async () => {
-    const { parts, usedBytes } = (await explained('holders/stale_gradients.bad')).card!;
+    const { parts, usedBytes, processBytes } = (await explained('holders/whole_card')).card!;
+    // As the program itself had nvidia-smi print it.
+    expect(processBytes).toBe(1682 * MiB);
     expect(sumOf(parts, ({ bytes }) => bytes)).toBe(usedBytes);
-    expect(mebibytes(parts)).toMatchObject({ context: 518, 'cuBLAS workspaces': 65 });
+    expect(mebibytes(parts)).toMatchObject({
+      context: 518,
+      NCCL: 388,
+      'cuBLAS workspaces': 32,
+      'executable graphs': 4,
+    });
   });
 });
 

@@ -37,14 +37,19 @@ export class Spares {
   readonly #keptByUser = new Map<number, boolean>();
   /** For each block of a backward pass, when that pass made its last. */
   #passEnds: Float64Array | undefined;
+  /** When each origin first allocated, in order. */
+  readonly #firstAllocations: number[] = [];
   readonly #insideLibrary = new Map<string, boolean>();
 
   constructor(sites: CallSites, uses: Uses, course: Course) {
     this.#sites = sites;
     this.#uses = uses;
     this.#course = course;
-    const { count, freeTime } = sites.history.blocks;
+    const { count, allocTime, freeTime } = sites.history.blocks;
+    const seen = new Uint8Array(sites.origins.length);
     for (let i = 0; i < count; i++) {
+      if (!seen[sites.originOf[i]!]) this.#firstAllocations.push(allocTime[i]!);
+      seen[sites.originOf[i]!] = 1;
       if (freeTime[i]! >= (course.interruptions[0] ?? -Infinity)) continue;
       this.#usualEnd.set(sites.originOf[i]!, this.#isTemporary(i) ? -1 : uses.lastStack[i]!);
     }
@@ -68,8 +73,7 @@ export class Spares {
     const endsInPart = uses.viewSince[block]! > -Infinity && uses.viewSince[block]! < last;
     const viewed = site?.language === 'python' && endsInPart && partBytes <= SMALL_VIEW * size[block]!;
     const viewBytes = viewed ? partBytes : 0;
-    // A block that a loop uses is not dead in the rest of the last round.
-    const unused = used ? (viewed ? uses.viewSince[block]! : last) + uses.period[block]! : allocTime[block]! - 0.5;
+    const unused = used ? this.#afterLoop(block, viewed ? uses.viewSince[block]! : last) : allocTime[block]! - 0.5;
     const from = role === 'backward' ? this.#afterBackwardPass(block, unused) : unused;
     if (from >= to || (!viewed && this.#isTemporary(block))) return null;
 
@@ -97,6 +101,13 @@ export class Spares {
     const to = allocTime[firstIndex(count, (i) => allocTime[i]! > gapEnd[block]!) - 1]! - 0.5;
     const from = gapStart[block]!;
     return from < to ? { block, bytes, from, to, kind: 'idle', viewBytes: 0, certain: true } : null;
+  }
+
+  /** A block that a loop uses is not dead in the rest of the last round, which ends at the latest where new code runs. */
+  #afterLoop(block: number, time: number): number {
+    const firsts = this.#firstAllocations;
+    const newCode = firsts[firstIndex(firsts.length, (i) => firsts[i]! > time)] ?? Infinity;
+    return Math.min(time + this.#uses.period[block]!, newCode - 0.5);
   }
 
   /** The program can drop a gradient only once `backward()` has returned. */

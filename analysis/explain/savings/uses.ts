@@ -40,6 +40,8 @@ export class Uses {
 
   readonly #blocks: BlockColumns;
   readonly #lastCall: (UsingCall | undefined)[];
+  readonly #lastMode: BlockAccess['mode'][];
+  readonly #repeatedAfter: Float64Array;
   readonly #laterTime: Float64Array;
   readonly #laterStack: Int32Array;
   readonly #viewOffset: Float64Array;
@@ -62,6 +64,8 @@ export class Uses {
     this.#blocks = blocks;
     this.#unmet = blocks.count - 1;
     this.#lastCall = new Array(blocks.count);
+    this.#lastMode = new Array(blocks.count);
+    this.#repeatedAfter = numbers();
     this.unseen = unseen;
     this.lastTime = times();
     this.viewSince = times();
@@ -143,6 +147,7 @@ export class Uses {
     const { size: blockSize, stream } = this.#blocks;
     if (!this.#lastCall[block]) {
       this.#lastCall[block] = call;
+      this.#lastMode[block] = mode;
       this.lastTime[block] = time;
       this.lastStack[block] = call.stack;
       this.nextLineTime[block] = this.#later.otherLineTime;
@@ -150,7 +155,12 @@ export class Uses {
         this.viewBytes[block] = size;
         this.#viewOffset[block] = offset!;
       }
-    } else if (call === this.#lastCall[block]) this.period[block] ||= this.lastTime[block]! - time;
+    } else {
+      // The call that fills a block may come again to read it, as with two layers on one line. That is no loop.
+      this.period[block] = this.#repeatedAfter[block]!;
+      const repeats = call === this.#lastCall[block] && mode === this.#lastMode[block];
+      if (repeats) this.#repeatedAfter[block] ||= this.lastTime[block]! - time;
+    }
 
     const readsView = mode === 'read' && size === this.viewBytes[block] && offset === this.#viewOffset[block];
     if (!readsView && this.viewSince[block] === -Infinity) {

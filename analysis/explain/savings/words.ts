@@ -45,7 +45,7 @@ export function describeHolder({ kind, names, keeper, scope }: Holding): string 
     case 'closure':
       return `${named}, which the closure in ${kept} captured`;
     case 'traceback':
-      return `${named}, in the traceback of the exception in ${kept}`;
+      return `${named}, in the traceback of ${kept}`;
     case 'generator':
       return `${named}, in the suspended generator ${kept}`;
     default:
@@ -85,6 +85,7 @@ export function remedy({ kind, names, intermediate, scope }: Holding, saving: Ci
     const keep = names.length > 0 ? ', or keep only `.detach()` or `.item()` of the result' : '';
     return `No backward pass reads it: run this under \`torch.no_grad()\`${keep}.`;
   }
+  if (saving.role === 'optimizer') return `Its optimizer takes no step ${after}: delete that optimizer.`;
   if (scope?.library) return `Have ${baseName(scope.file)} let go of it ${after}, or do not hand it over.`;
   if (saving.role === 'weights' && kind === 'container')
     return `These layers are not called ${after}: drop them, or move them to the host.`;
