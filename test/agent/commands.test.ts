@@ -52,7 +52,8 @@ describeNeeding(['cuda-headers', 'python'], 'the agent library', () => {
       run('g++', ['-print-file-name=libc.so.6']).stdout.trim(),
     ]);
     const interposed = new Set(ofLibc.stdout.split('\n').map((name) => name.split('@')[0]));
-    const isHook = (name) => /^(InitializeInjection|memlane_|(c10|at|torch)::)/.test(name) || interposed.has(name);
+    const isHook = (name) =>
+      /^(InitializeInjection|TFE_Execute|memlane_|(c10|at|torch|rmm)::)/.test(name) || interposed.has(name);
     expect(names.filter((name) => !isHook(name))).toEqual([]);
   });
 

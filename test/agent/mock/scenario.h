@@ -32,7 +32,8 @@ inline CUresult fails() { return CUDA_ERROR_INVALID_VALUE; }
 inline void* pointer(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 inline CUevent event(uintptr_t number) { return reinterpret_cast<CUevent>(number); }
 
-inline CUdeviceptr allocate(CUdeviceptr address, size_t size = SIZE) {
+// The driver has a copy, for which the program would otherwise export its own.
+[[gnu::visibility("hidden")]] inline CUdeviceptr allocate(CUdeviceptr address, size_t size = SIZE) {
   CALL(cuMemAlloc_v2, &address, size);
   return address;
 }
