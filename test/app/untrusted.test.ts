@@ -132,7 +132,7 @@ describeNeeding(APP, 'an untrusted trace in the app', () => {
       const { trace } = await window.memlane.state();
       return window.memlane.query(trace.id, { target: 'source', method: 'constructor' });
     });
-    await expect(query).rejects.toThrow(/no query named constructor/);
+    await expect(query).rejects.toThrow(/malformed/);
   });
 
   it('runs no command for a page that has shown a trace', async () => {

@@ -178,7 +178,7 @@ function withDevices({ agents }: RocpdTables, emit: Emit): Emit {
   const unused = new Map([...agents.values()].map(({ device, name }) => [device, name]));
   unused.delete(HOST);
   return (event) => {
-    if ('device' in event && unused.has(event.device)) {
+    if ('device' in event && event.device !== undefined && unused.has(event.device)) {
       emit({ type: 'device', device: event.device, name: unused.get(event.device)!, totalBytes: null });
       unused.delete(event.device);
     }
