@@ -58,6 +58,8 @@ function createConsole(source: TraceSource) {
       if (turn !== latest) return;
       const outcome = await ask(text);
       if (turn === latest) set({ outcome });
+      // The list of views may have been asked for while a connection was down.
+      if (turn === latest && outcome.result && get().schema.error) schemaRead = readSchema();
     },
     async stop() {
       const turn = ++latest;
@@ -73,7 +75,8 @@ function createConsole(source: TraceSource) {
       set({ ...sheet, kept: [...displaced, ...others].slice(0, MOST_KEPT) });
     },
   }));
-  const schemaRead: Promise<void> = ask(SCHEMA_QUERY).then((schema) => store.setState({ schema }));
+  const readSchema = (): Promise<void> => ask(SCHEMA_QUERY).then((schema) => store.setState({ schema }));
+  let schemaRead = readSchema();
   return store;
 }
 

@@ -50,6 +50,13 @@ describeNeeding('chromium', 'a served page', () => {
     await served.page.keyboard.press('Escape');
   });
 
+  it('lists the blocks of a selected line', async () => {
+    await showTab(served.page, 'Memory');
+    await served.page.getByRole('treeitem').last().click();
+    await served.page.getByRole('button', { name: 'List its blocks' }).click();
+    await see(served.page.getByText('1 block: 1 KiB allocated')).toBeVisible();
+  });
+
   it("compares with the server's trace, and with an uploaded one", async () => {
     const pick = () => served.page.getByRole('button', { name: 'Compare with another trace…' }).click();
     await showTab(served.page, 'Compare');
