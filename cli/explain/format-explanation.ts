@@ -56,6 +56,7 @@ function deviceSections(device: DeviceExplanation, pinned: ProcessPinned | undef
   const remarks = [
     !saves && (savingsSummary.checked || !tellsToRecord) && savingsSummary.verdict,
     !leaking &&
+      !pinned?.leaks.length &&
       (long || !hasAnswer || growth.steps !== null) &&
       [growth.verdict, ...(long || !hasAnswer ? growth.advice : [])].join(' '),
   ].flatMap((line) => (line ? paragraph(line) : []));

@@ -1,3 +1,4 @@
+import { sumOf } from '../../analysis/sum.ts';
 import { referenced } from '../ids.ts';
 import { type AccessList, unpackAccessList } from '../packed-accesses.ts';
 import { blockRow, blockViews, toBlockView } from './blocks.ts';
@@ -24,7 +25,7 @@ function accessesOf(trace: StoredTrace, id: number): Pick<BlockDetail, 'accesses
     .flatMap((list) => list.slice(1))
     .flatMap((operation) => storedOperation(trace, referenced(id, operation)) ?? []);
   return {
-    accessCount: lists.reduce((sum, [count]) => sum + count, 0),
+    accessCount: sumOf(lists, ([count]) => count),
     accesses: operations.flatMap(({ view, accesses }) =>
       accesses
         .filter(({ block }) => block === id)

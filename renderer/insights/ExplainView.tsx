@@ -69,7 +69,7 @@ function Explanations({ device, pinned }: { device: DeviceExplanation; pinned: P
       {heldBack && <HeldBackCard heldBack={heldBack} action={link(heldBack.sites[0]!.peakTime)} />}
       {device.card && <WholeCard card={device.card} totalBytes={device.totalBytes} />}
       {pinned && pinned.bytes + pinned.outOfPoolBytes >= LEAST_PINNED_BYTES && <PinnedCard pinned={pinned} />}
-      {growth.leaks.length === 0 && leaks}
+      {growth.leaks.length === 0 && !pinned?.leaks.length && leaks}
     </>
   );
 }

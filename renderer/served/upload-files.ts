@@ -1,3 +1,4 @@
+import { sumOf } from '../../analysis/sum.ts';
 import { ask } from './connection.ts';
 
 const PIECE_BYTES = 2 << 20;
@@ -17,7 +18,7 @@ export async function uploadFiles(
   signal: AbortSignal,
   onProgress: (sent: number) => void,
 ): Promise<void> {
-  const total = files.reduce((sum, { size }) => sum + size, 0);
+  const total = sumOf(files, ({ size }) => size);
   let sent = 0;
   await ask('startUpload');
   for (const file of files) {

@@ -113,7 +113,7 @@ export class DumpReader {
   /** A size that has lost digits would leave a gap. */
   private fillsRegions(size: number): boolean {
     const { chunks, regionBytes } = this.current();
-    return chunks.reduce((sum, chunk) => sum + chunk.size, size) === regionBytes;
+    return size + sumOf(chunks, (chunk) => chunk.size) === regionBytes;
   }
 
   private addChunk([, state, address, size, operation]: RegExpExecArray): void {

@@ -1,6 +1,7 @@
 // The peaks of what processes share: a card, or a host's pinned memory.
 import { HOST } from '../../../analysis/events.ts';
 import type { Levels } from '../../../analysis/records.ts';
+import { sumOf } from '../../../analysis/sum.ts';
 import { ID_SPAN } from '../../ids.ts';
 import { LEVEL_NAMES, SAMPLE } from '../../tiles/layout.ts';
 import { gpus } from '../insights/devices.ts';
@@ -33,10 +34,7 @@ function* changes(trace: StoredTrace, view: DeviceView, levels: Level[]): Genera
   for (const leaf of trace.tiles.leaves(trace.tiles.roots(view.process, 'levels', view.device), () => true)) {
     const samples = trace.tiles.readOnce(leaf);
     for (let i = 0; i < samples.length; i += SAMPLE.width) {
-      yield [
-        samples[i + SAMPLE.time]! + offset,
-        columns.reduce((sum, { at, most }) => sum + Math.min(samples[i + at]!, most), 0),
-      ];
+      yield [samples[i + SAMPLE.time]! + offset, sumOf(columns, ({ at, most }) => Math.min(samples[i + at]!, most))];
     }
   }
   yield [offset + end + 1, 0];
