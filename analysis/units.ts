@@ -31,12 +31,10 @@ export function sizesShownAs(text: string): { least: number; most: number } {
   const bytes = parseBytes(plain);
   const isShownSo = (size: number) =>
     formatBytes(size).replace(' ', '').toLowerCase() === plain.replace(/\s/g, '').toLowerCase();
-  // "1024 KiB" is printed only for sizes just under that.
-  const inside = [bytes, bytes - 1].find(isShownSo);
-  if (inside === undefined) return { least: bytes, most: bytes };
+  if (!isShownSo(bytes)) return { least: bytes, most: bytes };
   const edge = (sign: number) => {
-    let size = inside;
-    for (let step = 2 ** Math.floor(Math.log2(inside)); step >= 1; step /= 2) {
+    let size = bytes;
+    for (let step = 2 ** Math.floor(Math.log2(bytes)); step >= 1; step /= 2) {
       if (isShownSo(size + sign * step)) size += sign * step;
     }
     return size;

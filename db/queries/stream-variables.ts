@@ -41,10 +41,10 @@ export const streamVariables = perTrace((trace): Record<number, string> => {
     if (streamId !== null && made.has(streamId) && !COLLECTIVE.test(operation))
       names[streamId] ??= nameAt(streamId, stack, site);
   }
-  // Autograd chooses the streams of a backward pass.
+  // Autograd chooses the streams of a backward pass, and cuDNN clears memory on streams of its own.
   const calls = driver.all<{ id: number; stream: number; stack: number; operator: string }>(
     `SELECT id, stream, stack, ifnull(operator, '') AS operator FROM _call
-     WHERE kind IN ('kernel', 'copy', 'memset') AND stream NOTNULL AND stack NOTNULL AND forward_stack ISNULL`,
+     WHERE kind IN ('kernel', 'copy') AND stream NOTNULL AND stack NOTNULL AND forward_stack ISNULL`,
   );
   for (const [stream, own] of Map.groupBy(calls, ({ id, stream }) => referenced(id, stream))) {
     if (!made.has(stream)) continue;

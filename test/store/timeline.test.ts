@@ -145,6 +145,11 @@ it('shows when the streams of an XPlane ran their work', async () => {
   ]);
 });
 
+it('names the program’s streams, and not a library’s after another context around its call', async () => {
+  const { source } = await traceFromFiles('recordings/train.prefetch');
+  expect(Object.values(await source.streamVariables())).toEqual(['side']);
+});
+
 describe('a block that waited', () => {
   async function waited(file: string) {
     const { source, driver } = await traceFromFiles(file);

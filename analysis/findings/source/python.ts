@@ -63,7 +63,7 @@ function enteredStream(excerpt: Excerpt, statement: SyntaxNode): Statement['stre
     const called = items.map((item) => streamOfCall(excerpt, item)).findLast((stream) => stream !== undefined);
     if (called !== undefined) return called;
     const bare = items.flatMap((item) => (item.nextSibling?.name === 'as' ? [] : (excerpt.nameOf(item) ?? [])));
-    const named = bare.findLast((name) => !NOT_A_STREAM.test(name));
+    const named = bare.findLast((name) => !NOT_A_STREAM.test(name) && !isOtherContext(excerpt, name, node));
     if (named) return streamBehind(excerpt, named, node) ?? named;
   }
   return undefined;
@@ -71,19 +71,28 @@ function enteredStream(excerpt: Excerpt, statement: SyntaxNode): Statement['stre
 
 const STREAM_CONTEXT = new RegExp(String.raw`\.stream\s*[(,]\s*(?:stream\s*=\s*)?(${NAME})\s*\)`);
 
-/** For a name that was given a stream's context, as in `entered = torch.cuda.stream(side)`, that stream. */
-function streamBehind(excerpt: Excerpt, name: string, use: SyntaxNode): string | undefined {
-  let stream: string | undefined;
+/** The text of each statement that assigns to a name before a use of it, in a scope that the use can see. */
+function assignmentsTo(excerpt: Excerpt, name: string, use: SyntaxNode): string[] {
+  const texts: string[] = [];
   excerpt.tree.iterate({
     to: use.from,
     enter({ node }) {
       if (node.name === 'FunctionDefinition' && node.to < use.from) return false;
-      if (node.name === 'AssignStatement' && excerpt.nameOf(node.firstChild) === name)
-        stream ??= STREAM_CONTEXT.exec(excerpt.textOf(node))?.[1];
+      if (node.name === 'AssignStatement' && excerpt.nameOf(node.firstChild) === name) texts.push(excerpt.textOf(node));
       return true;
     },
   });
-  return stream;
+  return texts;
+}
+
+/** For a name that was given a stream's context, as in `entered = torch.cuda.stream(side)`, that stream. */
+const streamBehind = (excerpt: Excerpt, name: string, use: SyntaxNode): string | undefined =>
+  assignmentsTo(excerpt, name, use).flatMap((text) => STREAM_CONTEXT.exec(text)?.[1] ?? [])[0];
+
+/** It was last given the result of a call that has nothing to do with streams, as in `saving = save_on_cpu()`. */
+function isOtherContext(excerpt: Excerpt, name: string, use: SyntaxNode): boolean {
+  const text = assignmentsTo(excerpt, name, use).at(-1) ?? '';
+  return /\w\(/.test(text) && !/stream/i.test(text);
 }
 
 const itemsOf = (withStatement: SyntaxNode): SyntaxNode[] =>
