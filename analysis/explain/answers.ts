@@ -225,7 +225,7 @@ export interface Saving extends CallSite {
   bytes: number;
   blocks: number;
   blockIds: number[];
-  /** The peak of a replay in which the line's blocks are held only while they are needed. */
+  /** The peak of a replay in which the line's blocks are held only while they are needed. See `lowerBounds`. */
   peakBytesAfter: number;
   /** Whether the first failed request would then have succeeded. Null if none failed. */
   makesRoom: boolean | null;
@@ -248,6 +248,8 @@ export interface SavingsSummary extends Conclusion {
   idleBytes: number | null;
   /** The peak with all the listed savings, which do not add up. */
   peakBytesAfterAll: number | null;
+  /** A request failed, so the peaks after the savings lack it and the work that would have followed it. */
+  lowerBounds: boolean;
   /** Listed apart, since these cost time. */
   idle: Saving[];
 }

@@ -124,8 +124,10 @@ export function peakSection(peak: PeakExplanation, most: Lengths): string {
   );
 }
 
-function savingLines(saving: Saving, peakBytes: number): string {
-  const fall = `${formatBytes(peakBytes)} -> ${formatBytes(saving.peakBytesAfter)}`;
+const fallOf = (saving: Saving, { peak, savingsSummary }: DeviceExplanation): string =>
+  `${formatBytes(peak!.bytes)} -> ${savingsSummary.lowerBounds ? 'at least ' : ''}${formatBytes(saving.peakBytesAfter)}`;
+
+function savingLines(saving: Saving, fall: string): string {
   const dead = saving.certain ? 'is never used again' : `has not been used since ${saving.lastUse ?? 'it was made'}`;
   const state = saving.kind === 'never-used' ? 'is never used' : dead;
   const holder = saving.holder ? `, held by ${saving.holder}` : '';
@@ -136,18 +138,25 @@ function savingLines(saving: Saving, peakBytes: number): string {
   );
 }
 
-export function savingsSection({ savings, savingsSummary, peak }: DeviceExplanation, most: Lengths): string {
+export function savingsSection(device: DeviceExplanation, most: Lengths): string {
+  const { savings, savingsSummary } = device;
   const listed = savings.filter(({ makesRoom }, rank) => rank < most.savings || makesRoom);
-  return section('Savings', savingsSummary, most, ...listed.map((saving) => savingLines(saving, peak?.bytes ?? 0)));
+  return section(
+    'Savings',
+    savingsSummary,
+    most,
+    ...listed.map((saving) => savingLines(saving, fallOf(saving, device))),
+  );
 }
 
-export function idleSection({ savingsSummary: { idle, idleBytes }, peak }: DeviceExplanation, most: Lengths): string {
+export function idleSection(device: DeviceExplanation, most: Lengths): string {
+  const { idle, idleBytes } = device.savingsSummary;
   const rows = idle
     .slice(0, most.rows)
-    .map(({ peakBytesAfter, bytes, module, name }) => [
-      `${formatBytes(peak!.bytes)} -> ${formatBytes(peakBytesAfter)}`,
-      formatBytes(bytes),
-      module ? `${module}, called from ${name}` : name,
+    .map((saving) => [
+      fallOf(saving, device),
+      formatBytes(saving.bytes),
+      saving.module ? `${saving.module}, called from ${saving.name}` : saving.name,
     ]);
   const verdict = `${formatBytes(idleBytes!)} of the peak waits for the backward pass. \`torch.utils.checkpoint\` or offloading would give at best:`;
   return section('Idle', { verdict, advice: [] }, most, formatTable(rows, { right: [1], indent: 4 }));

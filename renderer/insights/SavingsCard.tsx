@@ -41,7 +41,10 @@ export function SavingsCard({ device }: { device: DeviceExplanation }) {
             { name: 'Held by', kind: 'text', cell: (saving) => <Prose text={holderOf(saving) ?? '–'} /> },
             { name: 'Kind', cell: (saving) => saving.kind.replace('-', ' ') },
             { name: 'At the peak', cell: (saving) => formatBytes(saving.bytes) },
-            { name: 'Peak after', cell: (saving) => formatBytes(saving.peakBytesAfter) },
+            {
+              name: summary.lowerBounds ? 'Peak after, at least' : 'Peak after',
+              cell: (saving) => formatBytes(saving.peakBytesAfter),
+            },
             {
               name: 'Blocks',
               cell: (saving) => <LinkButton onClick={() => showBlocks(saving)}>Show blocks</LinkButton>,

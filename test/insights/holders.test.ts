@@ -77,6 +77,16 @@ describe('after a real failure', () => {
     expect(savingsSummary.verdict).toContain('makes room for the failed request of 128 MiB, if ');
   });
 
+  it('promises no peak for the work that the failure cut off', async () => {
+    const failed = await (await insightsOf('holders/fails_for_checkpoint.bad')).explain();
+    const { savings, savingsSummary } = failed.devices[0]!;
+    const fixed = await explained('holders/fails_for_checkpoint.good');
+    expect(fixed.peak!.bytes).toBeGreaterThan(1.1 * savings[0]!.peakBytesAfter);
+    expect([savingsSummary.lowerBounds, fixed.savingsSummary.lowerBounds]).toEqual([true, false]);
+    expect(savingsSummary.verdict).toMatch(/The peak so far falls from 1.18 GiB to 821 MiB. .* may need more.$/);
+    expect(formatExplanation(failed)).toContain('1.18 GiB -> at least 821 MiB');
+  });
+
   it('gives the largest batch that fits, and takes no activation for a workspace', async () => {
     const [oom] = (await explained('holders/growing_batch')).ooms;
     expect(Math.floor(oom!.largestBatch!.share * 128)).toBe(38);

@@ -148,7 +148,7 @@ describe('after a failed request', () => {
   it('counts only what sat out a step, and says whether that is enough', async () => {
     const enough = await failing(32 * MiB).explain();
     expect(enough.savings).toMatchObject([{ name: 'a.py:1', makesRoom: true }]);
-    expect(enough.savingsSummary.verdict).toContain('That makes room for the failed request of 32 MiB');
+    expect(enough.savingsSummary.verdict).toContain('that makes room for the failed request of 32 MiB');
     expect((await failing(48 * MiB).explain()).savings).toMatchObject([{ name: 'a.py:1', makesRoom: false }]);
   });
 });

@@ -1,6 +1,5 @@
 // What to free, and what the peak would then be.
 import type { Peak } from '../../records.ts';
-import { formatBytes, formatShare } from '../../units.ts';
 import type { DeviceAnswers, Saving, SavingsSummary } from '../answers.ts';
 import { type CallSites, siteName } from '../call-sites.ts';
 import { isBackward } from '../roles.ts';
@@ -10,12 +9,11 @@ import { type Failure, makesRoom } from './room.ts';
 import { bytesAt, isSpareAt, Levels } from './levels.ts';
 import { type Course, Spares, type Unneeded } from './spares.ts';
 import type { Uses } from './uses.ts';
+import { LEAST_FALL, verdict } from './verdict.ts';
 import { caveats, describeHolder, NO_ACCESSES, remedy, whyWithheld } from './words.ts';
 
 const LISTED = { savings: 5, idle: 3, blocks: 20 };
 const REPLAYED = 24;
-/** A smaller fall is not worth an edit. */
-const LEAST = { share: 0.02, bytes: 2 ** 20 };
 
 export interface SavingsFacts extends Course {
   /** Null for a trace without accesses. */
@@ -37,7 +35,7 @@ export function explainSavings(sites: CallSites, facts: SavingsFacts): Answer {
   const spares = new Spares(sites, uses, facts);
   const levels = new Levels(sites);
   const moments = failure ? [peak.time, failure.time] : [peak.time];
-  const least = Math.max(LEAST.bytes, LEAST.share * peak.bytes);
+  const least = Math.max(LEAST_FALL.bytes, LEAST_FALL.share * peak.bytes);
   const weight = ({ spares }: Group) => Math.max(...moments.map((time) => bytesAt(time, spares)));
 
   const rank = (groups: Group[], most: number) =>
@@ -71,9 +69,16 @@ export function explainSavings(sites: CallSites, facts: SavingsFacts): Answer {
     savingsSummary: {
       checked: true,
       ...figures,
+      lowerBounds: failure !== undefined,
       idle: rank(groupIdle(sites, uses, waits), LISTED.idle).map(({ saving }) => saving),
-      verdict: [verdict(savings, peak, figures.peakBytesAfterAll), ...roomFor(sites, failure, savings, together)].join(
-        ' ',
+      verdict: verdict(
+        savings,
+        peak.bytes,
+        figures.peakBytesAfterAll,
+        failure && {
+          size: failure.size,
+          fitsWithAll: () => makesRoom(sites, failure, together),
+        },
       ),
       advice: savings.length > 0 ? caveats(uses.unseen) : [],
     },
@@ -81,7 +86,7 @@ export function explainSavings(sites: CallSites, facts: SavingsFacts): Answer {
 }
 
 function unchecked(verdict: string): Answer {
-  const figures = { deadBytes: null, idleBytes: null, peakBytesAfterAll: null };
+  const figures = { deadBytes: null, idleBytes: null, peakBytesAfterAll: null, lowerBounds: false };
   const savingsSummary: SavingsSummary = { checked: false, ...figures, idle: [], verdict, advice: [] };
   return { savings: [], savingsSummary };
 }
@@ -151,34 +156,4 @@ function describe(
       usedByBackward: isBackward(lastUsed),
     }),
   };
-}
-
-function verdict([first, ...more]: Saving[], peak: Peak, afterAll: number): string {
-  if (!first) return `No line was found whose memory, freed sooner, lowers the peak by ${formatShare(LEAST.share, 1)}.`;
-  if (afterAll === peak.bytes) return 'No saving lowers the peak.';
-  const fall = `Free what ${first.name} allocates sooner, and the peak falls from ${formatBytes(peak.bytes)} to ${formatBytes(first.peakBytesAfter)}.`;
-  if (formatBytes(afterAll) === formatBytes(first.peakBytesAfter)) return fall;
-  return `${fall} With ${more.length === 1 ? 'both' : `all ${more.length + 1}`} savings it falls to ${formatBytes(afterAll)}.`;
-}
-
-function roomFor(
-  sites: CallSites,
-  failure: SavingsFacts['failure'],
-  savings: Saving[],
-  together: Unneeded[],
-): string[] {
-  if (!failure) return [];
-  if (savings.length === 0)
-    return ['What the failed step had just made counts as needed: it might have been read next.'];
-  const request = `the failed request of ${formatBytes(failure.size)}`;
-  const enough = savings.find((saving) => saving.makesRoom);
-  if (enough) {
-    const unless = enough.certain ? '' : ', if no line that has yet to run needs that memory';
-    return [`${enough === savings[0] ? 'That' : `The saving at ${enough.name}`} makes room for ${request}${unless}.`];
-  }
-  return [
-    makesRoom(sites, failure, together)
-      ? `Together they make room for ${request}.`
-      : `That is not enough for ${request}.`,
-  ];
 }
