@@ -14,6 +14,8 @@ const FRAMEWORK_PYTHON = new RegExp(
     '/(?:lib(?:64)?/python3\\.\\d+t?|Lib)/(?!(?:site|dist)-packages/)',
     '^<(?:frozen|built-in|eval_with_key)',
     '/torchinductor_',
+    // What Inductor generates, in a cache folder of any name.
+    '/[a-z2-7]{2}/c[a-z2-7]{51}\\.py$',
   ].join('|'),
 );
 

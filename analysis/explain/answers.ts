@@ -206,6 +206,8 @@ export interface HeldSite extends CallSite {
 }
 
 export interface HoldBackExplanation extends Conclusion {
+  /** Whether it costs enough to be worth a change. */
+  matters: boolean;
   peakBytes: number;
   /** How much lower the allocator model puts the reserved peak if no free had waited. */
   reservedCostBytes: number | null;

@@ -11,6 +11,7 @@ import { isAutogradNode, isCallback, roleOf, roleOfLabel } from './roles.ts';
 export type History = DeviceHistory<SiteFrame>;
 
 export const WORKSPACES = 'cuBLAS workspaces';
+export const BEFORE_TRACE = 'before the trace (no stack)';
 
 /** A distinct way to allocate: a stack, with the source's label. Several may share a call site. */
 export interface Origin {
@@ -98,11 +99,13 @@ export class CallSites {
       const role = onAutogradThread ? 'backward' : (roleOfLabel(this.history.labels[label]) ?? roleOf(frames, site));
       // A label or an autograd node says more than a line inside a framework.
       const description = site && !site.library ? null : this.history.labels[label] || autogradNode(frames);
-      const unnamed = early
-        ? 'before the trace (no stack)'
-        : onAutogradThread
-          ? 'backward pass (no stack)'
-          : 'no stack';
+      // A dump of one instant has no before.
+      const unnamed =
+        early && this.history.sees.lifetimes
+          ? BEFORE_TRACE
+          : onAutogradThread
+            ? 'backward pass (no stack)'
+            : 'no stack';
       const located = description ? null : site;
       const name = description || (site ? siteName(site) : unnamed);
       const key = located ? siteKey(located) : name;

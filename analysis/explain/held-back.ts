@@ -60,6 +60,7 @@ export function explainHeldBack(
   const matters = (reservedCostBytes ?? peakBytes) > NOTABLE * peakLiveBytes;
   return {
     ...conclude(listed[0]!, peakBytes, reservedCostBytes, matters),
+    matters,
     peakBytes,
     reservedCostBytes,
     sites: listed,

@@ -54,6 +54,7 @@ export function causeOf(oom: RecordedOom, memory: MemoryBreakdown, capacity: Cap
   }
   if (crowdedOut) return 'out-of-pool';
   const knowsLimit = limit === 'pool-limit' || (limit === 'per-process-limit' && oom.stated !== undefined);
+  if (limit === 'per-process-limit' && !knowsLimit && request > DWARFING * allowed) return 'request-size';
   const ceiling = reserved + (knowsLimit ? room : (deviceFreeBytes ?? Infinity));
   return request > ceiling ? 'request-size' : 'live-memory';
 }

@@ -71,7 +71,6 @@ function cause(facts: Facts, circumstances: Circumstances): string {
   const live = formatBytes((facts.liveBytes ?? 0) + (facts.graphPoolBytes ?? 0));
   const cached = formatBytes(facts.cachedBytes ?? 0);
   const spare = facts.cachedBytes === null ? '' : ` and only ${cached} is cached`;
-  const lacking = facts.liveBytes === null ? 'does not say what was in use' : `shows ${live} in use`;
   const reasons: Record<OomCause, string> = {
     'live-memory': ` because of live memory: ${live} is in use${spare}`,
     fragmentation: ` because of fragmentation: ${cached} is cached and free, but ${unusable(facts, circumstances)}`,
@@ -79,13 +78,19 @@ function cause(facts: Facts, circumstances: Circumstances): string {
     'graph-pool': ` because private pools, such as CUDA graphs', keep ${formatBytes(facts.graphPoolBytes ?? 0)} that other requests cannot use`,
     'out-of-pool': ` because ${outside(facts, circumstances)}`,
     'request-size':
-      reserved === null && facts.requestBytes <= (totalBytes ?? Infinity)
+      (reserved === null || hidesLimit(facts, circumstances)) && facts.requestBytes <= (totalBytes ?? Infinity)
         ? `, and it dwarfs the ${live} that ${stated ? 'is' : 'the trace shows'} in use`
         : ' because it is larger than all the memory that the process could have had',
-    unknown: `. The trace ${lacking}, and does not show the cause`,
+    unknown:
+      facts.liveBytes === null
+        ? '. The trace shows neither the cause nor what was in use'
+        : `. The trace shows ${live} in use, but not the cause`,
   };
   return reasons[facts.cause];
 }
+
+/** Only PyTorch's message states a per-process limit. A history shows no more than what the pool had reached. */
+const hidesLimit = ({ limit }: Facts, { stated }: Circumstances): boolean => limit === 'per-process-limit' && !stated;
 
 function unusable({ cachedBytes, largestHoleBytes, requestBytes }: Facts, { onOtherStreams }: Circumstances): string {
   if (largestHoleBytes === null) return 'no piece of it could serve the request';
@@ -129,20 +134,22 @@ function outside(facts: Facts, circumstances: Circumstances): string {
   }
 }
 
-function limit({ limit, deviceFreeBytes }: Facts, { reserved, stated }: Circumstances): string {
+function limit({ limit, cause, deviceFreeBytes }: Facts, { reserved, stated }: Circumstances): string {
   const free = deviceFreeBytes === null ? null : formatBytes(deviceFreeBytes);
   const most = stated?.limitBytes ?? reserved;
   switch (limit) {
     case 'per-process-limit':
+      if (cause === 'request-size' && !stated)
+        return `A per-process limit refused it: the card still had ${free} free.`;
       return `A per-process limit stopped the pool at ${formatBytes(most!)}: the card still had ${free} free.`;
     case 'card-full':
+      if (deviceFreeBytes === 0) return 'The card was full.';
       return free ? `The card had only ${free} free.` : 'The driver refused it.';
     case 'pool-limit':
       return most === null ? '' : `The pool could not grow beyond ${formatBytes(most)}.`;
     case 'unknown':
-      return free
-        ? `It was refused although the card had ${free} free.`
-        : 'The trace does not say how much of the card was free.';
+      if (free) return `It was refused although the card had ${free} free.`;
+      return cause === 'unknown' ? '' : 'The trace does not say how much of the card was free.';
   }
 }
 

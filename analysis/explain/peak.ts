@@ -5,7 +5,8 @@ import type { Peak } from '../records.ts';
 import { sumOf } from '../sum.ts';
 import { formatBytes, formatShare } from '../units.ts';
 import type { OomExplanation, Owner, PeakExplanation, Role } from './answers.ts';
-import { type CallSites, hasHistory, type Usage, WORKSPACES } from './call-sites.ts';
+import { BEFORE_TRACE, type CallSites, hasHistory, type Usage, WORKSPACES } from './call-sites.ts';
+import { recordAdvice } from './record-advice.ts';
 import { ROLE_NAMES, ROLE_REMEDIES } from './roles.ts';
 import { byScope } from './scopes.ts';
 
@@ -15,6 +16,7 @@ const NOTABLE = 0.2;
 const LEAST_ADVISED_BYTES = 2 ** 20;
 const WORKSPACE_REMEDY =
   'each thread and stream that multiplies gets one, and `CUBLAS_WORKSPACE_CONFIG=:4096:2` makes it 8 MiB';
+const START_SOONER = 'To see whose it is, start the trace before the program allocates.';
 
 export function explainPeak(
   sites: CallSites,
@@ -44,8 +46,11 @@ export function explainPeak(
   }
   const advice = liveMemoryAdvice(usage, owners, peak.bytes);
   if (unattributedBytes > (owners[0]?.bytes ?? 0)) {
-    sentences.push(`The source does not say who holds ${formatBytes(unattributedBytes)} of it.`);
-    advice.unshift('Record from the start of the run, with a source that follows each block.');
+    const part = unattributedBytes === peak.bytes ? 'it' : `${formatBytes(unattributedBytes)} of it`;
+    sentences.push(`The source does not say who holds ${part}.`);
+    if (!sees.lifetimes && reservedBytes !== null)
+      sentences.push(`The pool reserves up to ${formatBytes(reservedBytes)}.`);
+    advice.unshift(sees.lifetimes ? START_SOONER : recordAdvice());
   } else if (owners[0]) sentences.push(`${describeOwner(owners[0], peak.bytes)}.`);
 
   const spare = (reservedBytes ?? 0) - peak.bytes;
@@ -106,8 +111,9 @@ function roleAdvice(role: Role, bytes: number, owners: Owner[], hasWorkspaces: b
   if (owner.name === AUTOTUNING) {
     return `XLA's autotuner holds ${formatBytes(owner.bytes)}, only while it compiles. A filled \`jax_compilation_cache_dir\` spares later runs that.`;
   }
+  if (owner.name === BEFORE_TRACE) return START_SOONER;
   return isAnonymous(owner)
-    ? 'Hold less at once: use a smaller batch, or free large arrays sooner. A recording with stacks would name the lines.'
+    ? 'Hold less at once: use a smaller batch, or free large arrays sooner.'
     : `${owner.name} holds ${formatBytes(owner.bytes)}: free it sooner, make it smaller or keep it on the host.`;
 }
 

@@ -23,10 +23,14 @@ export interface Lengths {
   advice: number;
   owners: number;
   rows: number;
+  /** Whether to add the same memory's other sums: by whole line, and by module. */
+  otherSums: boolean;
 }
 
-export const BRIEF: Lengths = { savings: 3, advice: 4, owners: 4, rows: 3 };
-export const LONG: Lengths = { savings: 5, advice: 10, owners: 10, rows: 8 };
+/** For what follows the answer. */
+export const BACKGROUND: Lengths = { savings: 1, advice: 2, owners: 3, rows: 3, otherSums: false };
+export const BRIEF: Lengths = { savings: 3, advice: 4, owners: 4, rows: 3, otherSums: true };
+export const LONG: Lengths = { savings: 5, advice: 10, owners: 10, rows: 8, otherSums: true };
 
 /** Of the whole. Less is noise in the text, and is left to the JSON. */
 export const LEAST_SHARE = 0.005;
@@ -48,7 +52,7 @@ export function section(title: string, { verdict, advice }: Conclusion, most: Le
 }
 
 const figures = (label: string, parts: string[]): string =>
-  paragraph(`${label}: ${parts.join(', ')}`, '    ', '      ');
+  paragraph(`${label}: ${parts.join('; ')}`, '    ', '      ');
 
 function ownersTable(all: Owner[], total: number, most: Lengths, unattributedBytes = 0): string | false {
   const owners = all.slice(0, most.owners).filter(({ bytes }, rank) => rank === 0 || bytes >= LEAST_SHARE * total);
@@ -63,8 +67,12 @@ function ownersTable(all: Owner[], total: number, most: Lengths, unattributedByt
   const wholeLines = new Set(
     owners.flatMap(({ site, lineBytes }) => (site && lineBytes ? `${siteName(site)} ${formatBytes(lineBytes)}` : [])),
   );
-  const table = owners.length > 0 && formatTable(rows, { right: [0, 1, 2], indent: 4 });
-  return table && lines(table, wholeLines.size > 0 && figures('By line, as in `memlane summary`', [...wholeLines]));
+  const namesNobody = rows.length === 1 && owners[0]?.name.includes('no stack');
+  const table = owners.length > 0 && !namesNobody && formatTable(rows, { right: [0, 1, 2], indent: 4 });
+  return (
+    table &&
+    lines(table, most.otherSums && wholeLines.size > 0 && figures('By line, as in `memlane summary`', [...wholeLines]))
+  );
 }
 
 export function oomSection(oom: OomExplanation, most: Lengths): string {
@@ -76,7 +84,7 @@ export function oomSection(oom: OomExplanation, most: Lengths): string {
     ['largest hole', oom.largestHoleBytes],
     ['graph pools', oom.graphPoolBytes],
     ...oom.outsideParts.map(({ name, bytes }) => [name.toLowerCase(), bytes] as const),
-    ...oom.otherProcesses.slice(0, most.rows).map(({ pid, bytes }) => [`process ${pid}`, bytes] as const),
+    ...oom.otherProcesses.slice(0, most.rows).map(({ pid, bytes }) => [`of that, process ${pid}`, bytes] as const),
     ['free on the card', oom.deviceFreeBytes],
   ] as const;
   const stated = memory
@@ -86,7 +94,7 @@ export function oomSection(oom: OomExplanation, most: Lengths): string {
   const segments = oom.pinnedSegments.slice(0, long || fragmented ? most.rows : 0).map((segment) => {
     const { size, freeBytes, blockCount, pins } = segment;
     const more = blockCount > pins.length ? [`${blockCount - pins.length} more`] : [];
-    const named = pins.map((pin) => `${formatBytes(pin.size)} from ${pin.name}`);
+    const named = pins.map(({ size, name }) => formatBytes(size) + (name === 'no stack' ? '' : ` from ${name}`));
     return [formatBytes(size), formatBytes(freeBytes), [...named, ...more].join(', ')];
   });
   const buffers = oom.peakBuffers
@@ -102,7 +110,7 @@ export function oomSection(oom: OomExplanation, most: Lengths): string {
     `Out of memory${oom.count > 1 ? ` (the first of ${oom.count} times)` : ''}`,
     { ...oom, advice },
     LONG,
-    (long || segments.length === 0) && ownersTable(oom.owners, inUse, most),
+    (long || segments.length === 0) && ownersTable(oom.owners, inUse, { ...most, otherSums: long }),
     buffers.length > 0 && formatTable(buffers, { head: ['Planned', 'Shape', 'For'], right: [0], indent: 4 }),
     segments.length > 0 && formatTable(segments, { head: ['Segment', 'Free', 'Pinned by'], right: [0, 1], indent: 4 }),
     // The verdict has given the figures of these.
@@ -120,7 +128,7 @@ export function peakSection(peak: PeakExplanation, most: Lengths): string {
     peak,
     most,
     ownersTable(peak.owners, peak.bytes, most, peak.unattributedBytes),
-    scopes.length > 1 && figures('By module or scope', scopes),
+    most.otherSums && scopes.length > 1 && figures('By module or scope', scopes),
   );
 }
 
@@ -141,12 +149,9 @@ function savingLines(saving: Saving, fall: string): string {
 export function savingsSection(device: DeviceExplanation, most: Lengths): string {
   const { savings, savingsSummary } = device;
   const listed = savings.filter(({ makesRoom }, rank) => rank < most.savings || makesRoom);
-  return section(
-    'Savings',
-    savingsSummary,
-    most,
-    ...listed.map((saving) => savingLines(saving, fallOf(saving, device))),
-  );
+  const rows = listed.map((saving) => savingLines(saving, fallOf(saving, device)));
+  const more = savings.length - listed.length;
+  return section('Savings', savingsSummary, most, ...rows, more > 0 && `    --long lists ${more} more.`);
 }
 
 export function idleSection(device: DeviceExplanation, most: Lengths): string {
@@ -167,7 +172,8 @@ export function leakSection(growth: LeakExplanation, most: Lengths): string {
     .slice(0, most.owners)
     .map((leak) => [formatBytes(leak.bytesPerStep), formatBytes(leak.bytes), describeSite(leak)]);
   const head = ['Per step', 'Held', 'Allocated at'];
-  return section('Leaks', growth, most, rows.length > 0 && formatTable(rows, { head, right: [0, 1], indent: 4 }));
+  const addsToVerdict = rows.length > 1 || most !== BACKGROUND;
+  return section('Leaks', growth, most, addsToVerdict && formatTable(rows, { head, right: [0, 1], indent: 4 }));
 }
 
 export function heldBackSection(heldBack: HoldBackExplanation, most: Lengths): string {
@@ -188,6 +194,6 @@ export function cardSection(card: CardExplanation, most: Lengths): string {
 }
 
 export function pinnedSection(pinned: PinnedExplanation, most: Lengths): string {
-  const listsOwners = pinned.owners.length > 1 && (most === LONG || pinned.advice.length > 0);
+  const listsOwners = pinned.owners.length > 1 && (most === LONG || pinned.leaks.length > 0);
   return section('Pinned host memory', pinned, most, listsOwners && ownersTable(pinned.owners, pinned.bytes, most));
 }

@@ -120,7 +120,7 @@ describe('printing', () => {
     expect(text).not.toContain('\u001b');
   });
 
-  it('tells alike ranks once, and the odd one out as well', async () => {
+  it('tells the rank in trouble, and lists those that are alike', async () => {
     const processes = [0, 1, 2, 3].map((rank) => {
       const program = new Program();
       program.alloc(GiB, 'a.py:1');
@@ -128,7 +128,7 @@ describe('printing', () => {
       return { info: { rank }, events: program.events };
     });
     const text = formatExplanation(await createInsights((await traceFromProcesses(processes)).driver).explain());
-    expect(text.match(/== rank \d/g)).toEqual(['== rank 2', '== rank 0']);
+    expect(text.match(/== rank \d/g)).toEqual(['== rank 2']);
     expect(text).toMatch(/ranks 0-1, 3, GPU 0 +1 GiB/);
   });
 });

@@ -1,5 +1,5 @@
 // What the savings come to, in a few sentences.
-import { formatBytes, formatShare } from '../../units.ts';
+import { formatBytes } from '../../units.ts';
 import type { Saving } from '../answers.ts';
 
 /** A smaller fall is not worth an edit. */
@@ -13,7 +13,7 @@ interface FailedRequest {
 export function verdict(savings: Saving[], peak: number, afterAll: number, failed: FailedRequest | undefined): string {
   const [first] = savings;
   if (!first) {
-    const none = `No line was found whose memory, freed sooner, lowers the peak by ${formatShare(LEAST_FALL.share, 1)}.`;
+    const none = `No line was found whose memory, freed sooner, lowers the peak by ${LEAST_FALL.share * 100}%.`;
     return failed ? `${none} What the failed step had just made counts as needed: it might have been read next.` : none;
   }
   const fall = `falls from ${formatBytes(peak)} to ${formatBytes(first.peakBytesAfter)}`;
@@ -27,9 +27,9 @@ export function verdict(savings: Saving[], peak: number, afterAll: number, faile
   const enough = savings.find(({ makesRoom }) => makesRoom);
   if (!enough) {
     const room = failed.fitsWithAll()
-      ? `Together they make room for ${request}.`
+      ? `Together they make room for ${request}. ${UNRECORDED}`
       : `That is not enough for ${request}.`;
-    return `${free(first)}, and the peak so far ${fall}.${combined} ${room} ${UNRECORDED}`;
+    return `${free(first)}, and the peak so far ${fall}.${combined} ${room}`;
   }
   const unless = enough.certain ? '' : ', if no later line needs that memory';
   const soFar =

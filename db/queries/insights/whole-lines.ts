@@ -1,18 +1,10 @@
 // `explain` lists a line's backward pass and workspaces apart, and counts the packages that a line calls as that line.
 // So its owners also carry the figure that every other view gives for their line.
 import type { DeviceAnswers, Owner } from '../../../analysis/explain/answers.ts';
-import { siteName } from '../../../analysis/explain/call-sites.ts';
 import { formatBytes } from '../../../analysis/units.ts';
 import { lineKey, ownersAt } from '../owners.ts';
 import type { StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
-
-function sentence({ site, bytes, lineBytes }: Owner): string {
-  if (!site || lineBytes === undefined) return '';
-  return lineBytes > bytes
-    ? ` In all, ${siteName(site)} holds ${formatBytes(lineBytes)}: backward passes and workspaces are listed apart.`
-    : ` Without the packages that it calls, ${siteName(site)} holds ${formatBytes(lineBytes)}.`;
-}
 
 export function withWholeLines(trace: StoredTrace, device: DeviceView, answers: DeviceAnswers): DeviceAnswers {
   function beside<Part extends { time: number; owners: Owner[] }>(part: Part): Part {
@@ -23,7 +15,5 @@ export function withWholeLines(trace: StoredTrace, device: DeviceView, answers: 
     });
     return { ...part, owners };
   }
-  const peak = answers.peak && beside(answers.peak);
-  if (peak?.owners[0] && peak.unattributedBytes <= peak.owners[0].bytes) peak.verdict += sentence(peak.owners[0]);
-  return { ...answers, peak, ooms: answers.ooms.map(beside) };
+  return { ...answers, peak: answers.peak && beside(answers.peak), ooms: answers.ooms.map(beside) };
 }
