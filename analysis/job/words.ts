@@ -17,7 +17,7 @@ function aftermath({ survived, then, exitStatus }: OutOfMemory): string {
   if (then === 'went-on') return 'and went on';
   if (survived) return 'but exited with status 0, with no more GPU work';
   if (then === 'exited') return `and exited with status ${exitStatus}`;
-  return then === 'killed' ? 'and was then killed' : 'and shows no GPU work after that';
+  return then === 'killed' ? 'and was then killed' : 'with no GPU work seen after it';
 }
 
 /** Takes failures with one line and one outcome. */

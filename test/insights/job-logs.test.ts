@@ -95,6 +95,74 @@ describe("PyTorch's message", () => {
     expect(await failureIn(`caught: ${PYTORCH_LOG.split('Error: ')[1]}${PYTORCH_LOG}`)).toEqual(expected);
   });
 
+  const MESSAGE = PYTORCH_LOG.split('Error: ')[1]!;
+  const labelled = (label: string, text: string) => text.replace(/^(?=.)/gm, label);
+  const failuresIn = async (text: string) =>
+    (await (await insightsOf(fileOf(text))).explain()).devices.map(({ process, device, ooms }) => [
+      process,
+      device,
+      ooms.map(({ request, count }) => [request.name, count]),
+    ]);
+
+  it.each([
+    ['pytest', 'trace', `${PYTORCH_LOG}FAILED test_a.py::test_a - ${MESSAGE.slice(0, 70)}...`],
+    ['a logger', 'trace', `${MESSAGE.slice(0, 90)}\n${PYTORCH_LOG}`],
+    ['torchrun', 'rank 1', `${labelled('[rank1]: ', PYTORCH_LOG)}Root Cause:\n${labelled('  ', PYTORCH_LOG)}`],
+    [
+      'vLLM',
+      'pid 9',
+      `${labelled('(Worker pid=9) ', PYTORCH_LOG)}(EngineCore pid=1) RuntimeError: Worker failed with error '${MESSAGE}`,
+    ],
+  ])('counts a failure once when %s repeats it', async (_, process, text) => {
+    expect(await failuresIn(text)).toEqual([[process, 1, [['fit.py:12', 1]]]]);
+  });
+
+  it('keeps ranks that fail alike apart', async () => {
+    const text = labelled('[rank0]: ', PYTORCH_LOG) + labelled('[rank1]: caught ', MESSAGE);
+    expect((await failuresIn(text)).map(([process]) => process)).toEqual(['rank 0', 'rank 1']);
+  });
+
+  it('reads the GPU that release 2.3 prints as a control character', async () => {
+    expect(await failuresIn(PYTORCH_LOG.replace('GPU 1', 'GPU \u0003'))).toEqual([['trace', 3, [['fit.py:12', 1]]]]);
+  });
+
+  it.each([
+    [
+      'IPython 8',
+      'Cell In[12], line 3\n----> 3 step(batch)\n\nFile ~/job/net.py:61, in Net.forward(self, x)\n     60 except KeyError:\n' +
+        '---> 61     return self.head(h)\n\nFile /env/site-packages/torch/nn/modules/linear.py:114, in Linear.forward(self, input)',
+      'In[12]',
+    ],
+    [
+      'IPython 7',
+      '<ipython-input-7-3435b262f1ae> in <cell line: 3>()\n----> 3 step(batch)\n\n/job/net.py in forward(self, x)\n     60 h = x\n' +
+        '---> 61     return self.head(h)\n\n/env/site-packages/torch/nn/modules/linear.py in forward(self, input)',
+      '<ipython-input-7-3435b262f1ae>',
+    ],
+  ])('takes the stack from the traceback of %s, also in a notebook', async (_, frames, cell) => {
+    const traceback = [
+      'OutOfMemoryError      Traceback (most recent call last)',
+      `${frames}\n--> 114     return F.linear(input)\n`,
+      `OutOfMemoryError: ${MESSAGE}`,
+    ];
+    const notebook = JSON.stringify({ cells: [{ outputs: [{ evalue: MESSAGE, traceback }] }] }, null, 1);
+    for (const text of [traceback.join('\n'), notebook]) {
+      expect((await failureIn(text)).request.stack).toMatchObject([
+        { line: 114, function: 'forward', library: true },
+        { file: expect.stringMatching(/job\/net.py$/), line: 61, function: 'forward' },
+        { file: cell, line: 3, function: '<module>' },
+      ]);
+    }
+  });
+
+  it.each([
+    ['RuntimeError: CUDA error: out of memory', 'memlane record'],
+    ['torch.OutOfMemoryError: Allocation on device \n', 'memlane record'],
+    ['torch.OutOfMemoryError: CUDA out of memory. Tried to allocate more than 1EB memory.', 'a shape is wrong'],
+  ])('says what to do about "%s", which has no figure', async (text, advice) => {
+    await expect(read(fileOf(text))).rejects.toThrow(advice);
+  });
+
   it("does not take another exception's stack", async () => {
     const { request } = await failureIn(PYTORCH_LOG.replace('torch.OutOfMemoryError', 'KeyError: 3\nskipped'));
     expect(request.site).toBeNull();
@@ -145,6 +213,34 @@ describe('XLA', () => {
       { bytes: 384 * 1024, name: 'an argument', shape: 'f32[96,1024]' },
     ]);
     expect(devices[0]!.ooms[0]!.verdict).not.toContain(' 0 B');
+  });
+});
+
+describe("an exception of JAX's or TensorFlow's", () => {
+  const raised = (error: string) => PYTORCH_LOG.replace(/^torch\..*/m, `ResourceExhaustedError: ${error}`);
+  const tensor = (shape: string, type: string) =>
+    `OOM when allocating tensor with shape[${shape}] and type ${type} on /job:localhost/device:GPU:1 by allocator GPU_1_bfc`;
+
+  it.each([
+    ['Out of memory while trying to allocate 3.00MiB.', 0, 'pool-limit'],
+    ['Failed to allocate request for 3.00MiB (3145728B) on device ordinal 2', 2, 'unknown'],
+    [tensor('3,512,512', 'float'), 1, 'pool-limit'],
+    [tensor('1024,1536', 'bfloat16'), 1, 'pool-limit'],
+  ])('gives the request and its line: %s', async (error, device, limit) => {
+    expect(await explained(fileOf(raised(error)))).toMatchObject({
+      device,
+      ooms: [{ requestBytes: 3 * MiB, request: { name: 'fit.py:12' }, cause: 'unknown', liveBytes: null, limit }],
+    });
+  });
+
+  it('gives its line to the dump of the same failure', async () => {
+    const alone = await failureIn(bfcLog(BFC_LINES));
+    const both = await explained(fileOf(`${bfcLog(BFC_LINES)}\n${raised(tensor(`${alone.requestBytes}`, 'uint8'))}`));
+    expect(both.ooms).toMatchObject([{ count: 1, liveBytes: alone.liveBytes, request: { name: 'fit.py:12' } }]);
+  });
+
+  it('is given no size for a type without one', async () => {
+    await expect(read(fileOf(raised(tensor('4,4', 'string'))))).rejects.toThrow('no failed allocation');
   });
 });
 

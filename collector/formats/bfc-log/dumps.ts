@@ -1,13 +1,13 @@
 // Gathers the dumps in one process's lines.
-import type { Address } from '../../../analysis/events.ts';
+import type { Address, Frame } from '../../../analysis/events.ts';
 import { sumOf } from '../../../analysis/sum.ts';
-import { PRINTED_SIZE, printedBytes } from '../syntax/printed-size.ts';
+import { TRACEBACK, Traceback } from '../syntax/traceback.ts';
+import { xlaDevice } from '../xla-allocator.ts';
 import { BufferPlan, PLAN_START } from './buffer-plan.ts';
+import { ERROR_LINE, type FailedRequest, failedRequest } from './errors.ts';
 
 const FAILURE =
   /(?:Allocator \(([\w:.-]{1,80})\) r|R)an out of memory trying to allocate ([\d.]{1,20})\s?([KMGT]?)i?B(?:\s+\(rounded to (\d{1,15})\))?/;
-/** XLA's own error, which repeats the allocator's warning or is all that a notebook shows. */
-const XLA_FAILURE = new RegExp(`Out of memory while trying to allocate (${PRINTED_SIZE})`);
 const HEADING = /BFCAllocator dump for ([\w:.-]{1,80})/;
 const CHUNK =
   /\b(InUse|Chunk|Free)\s+at (?:0x)?([\da-fA-F]{1,16})(?: next \d{1,20})? of size (\d{1,15})\b(?: by op (\S+))?/;
@@ -24,7 +24,9 @@ const MAX_WAITING = 64;
 /** The allocator rounds a request up to this. */
 const ROUNDING = 256;
 
-export const DUMP_LINE = new RegExp([FAILURE, XLA_FAILURE, HEADING, CHUNK].map(({ source }) => source).join('|'));
+export const DUMP_LINE = new RegExp(
+  [FAILURE, ERROR_LINE, HEADING, CHUNK, TRACEBACK].map(({ source }) => source).join('|'),
+);
 
 export interface Chunk {
   address: Address;
@@ -44,6 +46,8 @@ export interface Dump {
   regionBytes: number;
   statistics: Map<string, number>;
   plan?: BufferPlan;
+  /** Of the exception that the failure raised. */
+  stack?: Frame[];
   /** The lines of several dumps alternate, and nothing tells whose each is. */
   mixed: boolean;
 }
@@ -74,19 +78,21 @@ export class DumpReader {
   /** A message's further lines have no prefix. */
   private thread = this.threadOf('');
   private failed: Dump | undefined;
+  private readonly traceback = new Traceback();
   private plan: { of: Dump; read: BufferPlan } | undefined;
 
   add(line: string, ended: boolean): void {
     const id = THREAD.exec(line)?.[1];
     if (id !== undefined) this.thread = this.threadOf(id);
     let match: RegExpExecArray | null;
+    let request: FailedRequest | null;
     const mayBeCut = (found: RegExpExecArray) => !ended && found.index + found[0].length === line.length;
     if ((match = CHUNK.exec(line))) {
       if (!mayBeCut(match) || this.fillsRegions(Number(match[3]))) this.addChunk(match);
     } else if (ANY_CHUNK.test(line)) {
       if (ended) this.current().unreadChunks++;
     } else if ((match = FAILURE.exec(line)) && !SURVIVED.test(line)) this.addFailure(match);
-    else if ((match = XLA_FAILURE.exec(line))) this.addXlaFailure(printedBytes(match[1]));
+    else if ((request = failedRequest(line))) this.addError(request);
     else if ((match = HEADING.exec(line))) this.addHeading(match[1]!);
     else if ((match = STATISTIC.exec(line))) {
       // A cut MaxInUse is lower than the whole one, and so claims nothing false.
@@ -97,6 +103,7 @@ export class DumpReader {
       this.thread.startsRegion = true;
       this.current().regionBytes += Number(match[1] ?? 0);
     } else this.addToPlan(line);
+    this.traceback.add(line);
   }
 
   finish(): Dump[] {
@@ -135,16 +142,19 @@ export class DumpReader {
     this.failed = dump;
   }
 
-  /** XLA tells of it on another thread than the allocator's, so only the size links the two. */
-  private addXlaFailure(bytes: number | undefined): void {
-    if (bytes === undefined) return;
-    const isSame = ({ failedBytes }: Dump) =>
-      failedBytes !== null && Math.abs(failedBytes - bytes) < Math.max(ROUNDING, bytes / 100);
+  /** An error comes on another thread than the allocator's, so only the size links the two. */
+  private addError({ bytes, allocator }: FailedRequest): void {
+    const isSame = ({ failedBytes, allocator: own }: Dump) =>
+      failedBytes !== null &&
+      (!own || !allocator || xlaDevice(own) === xlaDevice(allocator)) &&
+      Math.abs(failedBytes - bytes) < Math.max(ROUNDING, bytes / 100);
     const { current } = this.thread;
     // A dump that was pasted without its first line still waits for its failure.
     this.failed =
       this.all.slice(-MAX_WAITING).findLast(isSame) ?? (current?.failedBytes === null ? current : this.begin());
     this.failed.failedBytes ??= bytes;
+    this.failed.allocator ??= allocator;
+    if (!this.failed.stack?.length) this.failed.stack = this.traceback.stack;
   }
 
   /** A plan is printed with the error and again with the exception, and either may be cut. */

@@ -16,7 +16,7 @@ export const bfcLogFormat: Format = {
   name: 'BFC out-of-memory log',
   recognises: () => false,
   marker:
-    /(?:[Rr]an out of memory|Out of memory while) trying to allocate \d|BFCAllocator dump for \w|\b(?:InUse|Chunk) at \w+ (?:next \d+ )?of size \d/,
+    /(?:[Rr]an out of memory|Out of memory while) trying to allocate \d|Failed to allocate request for \d|OOM when allocating tensor with shape ?\[\d|BFCAllocator dump for \w|\b(?:InUse|Chunk) at \w+ (?:next \d+ )?of size \d/,
   read,
 };
 
@@ -41,7 +41,9 @@ function emitProcess(input: Input, open: OpenProcess, writer: Writer, dumps: Dum
     return { name, pool: index + 1, own, dump: dump.mixed ? { ...dump, chunks: [], statistics: new Map() } : dump };
   });
   const listed = pools.some(({ dump }) => dump.chunks.length > 0);
-  const hasLines = pools.some(({ dump }) => dump.plan?.buffers.some(({ frame }) => frame) === true);
+  const hasLines = pools.some(({ dump }) =>
+    Boolean(dump.stack?.length || dump.plan?.buffers.some(({ frame }) => frame)),
+  );
   const sees = { addresses: listed, allocatedSizes: listed, reservedSizes: listed, stacks: hasLines };
   const emit = open(processInfo(input, bfcLogFormat.id, { sees }, writer));
   for (const { name, dump, pool } of pools) emitChunks(emit, name, dump, pool);
@@ -66,8 +68,8 @@ function highestUse(dumps: Dump[]): number {
 }
 
 function emitChunks(emit: Emit, name: string, { chunks }: Dump, pool: number): void {
-  const { device, registration } = xlaAllocator(name);
-  emit({ type: 'pool', id: pool, allocator: 'bfc', name, graphPrivate: false });
+  const { device, registration, allocator } = xlaAllocator(name);
+  emit({ type: 'pool', id: pool, allocator: chunks.length > 0 ? 'bfc' : allocator, name, graphPrivate: false });
   const regions: { address: Address; size: number }[] = [];
   for (const { address, size, startsRegion } of byAddress(chunks)) {
     const last = regions.at(-1);
@@ -120,11 +122,12 @@ function emitFailure(emit: Emit, name: string, dump: Dump, pool: number, stacks:
   const peakBuffers = plan?.buffers.flatMap(({ bytes, shape, label, frame }) =>
     bytes === undefined ? [] : { bytes, shape, label, stack: stacks.stackId(frame ? [frame] : []) },
   );
+  const stack = stacks.stackId(dump.stack ?? []);
   stacks.declare(emit);
   const limitBytes = statistics.get('Limit') || undefined;
   const stated = { ...levelsOf(dump), limitBytes, plannedBytes: plan?.totalBytes, peakBuffers };
   const { device } = xlaAllocator(name);
-  emit({ type: 'oom', time: 0, device, size, deviceFreeBytes: null, pool, stream: null, stack: NO_STACK, stated });
+  emit({ type: 'oom', time: 0, device, size, deviceFreeBytes: null, pool, stream: null, stack, stated });
 }
 
 /** The chunks are added up only if the regions or the statistics show that none is missing. */

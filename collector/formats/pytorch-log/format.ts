@@ -6,32 +6,43 @@ import { NothingRecorded } from '../../input-error.ts';
 import { StackTable } from '../../tables/stack-table.ts';
 import { processInfo } from '../process-info.ts';
 import { readByWriter } from '../syntax/lines.ts';
+import type { Writer } from '../syntax/writers.ts';
+import { isPartOf } from './message.ts';
 import { type Failure, type Levels, type Report, REPORT_LINE, ReportReader } from './reports.ts';
 
 const POOL = 1;
+const NO_SIZE =
+  'the log gives no size of a failed request, and no figure of memory; memlane record -- COMMAND records both';
+const ABSURD_SIZE =
+  'PyTorch refused a request of more than 1 EB: a shape is wrong or has overflowed, and no card has room';
+
+interface Process {
+  writer: Writer;
+  reports: Report[];
+}
 
 export const pytorchLogFormat: Format = {
   id: 'pytorch-log',
   name: 'PyTorch log',
   recognises: () => false,
   marker:
-    /(?:CUDA|HIP|XPU)\W{1,2}out\W{1,2}of\W{1,2}memory\.\W{1,20}Tried|would exceed allowed memory\. \(out of memory\)|PyTorch CUDA memory summary, device ID \d/,
+    /(?:CUDA|HIP|XPU)\W{1,2}out\W{1,2}of\W{1,2}memory\.\W{1,20}Tried|would exceed allowed memory\. \(out of memory\)|Error: (?:(?:CUDA|HIP) error: out of memory|Allocation on device)|PyTorch CUDA memory summary, device ID \d/,
   secondHand: true,
   read,
 };
 
 async function read(input: Input, open: OpenProcess): Promise<void> {
   const readers = await readByWriter(input, REPORT_LINE, () => new ReportReader());
-  const processes = [...readers]
-    .map(([writer, reader]) => ({ writer, reports: reader.finish() }))
-    .filter(({ reports }) => reports.length > 0);
+  const all = [...readers].map(([writer, reader]) => ({ writer, reports: reader.finish() }));
+  const processes = withoutEchoes(all).filter(({ reports }) => reports.length > 0);
   if (processes.length === 0) {
-    throw new NothingRecorded(input.path, "the log holds no size of a failed request and no row of PyTorch's summary");
+    const isAbsurd = [...readers.values()].some((reader) => reader.askedForExabytes);
+    throw new NothingRecorded(input.path, isAbsurd ? ABSURD_SIZE : NO_SIZE);
   }
   for (const { writer, reports } of processes) {
     const stacks = reports.some((report) => report.kind === 'failure' && report.stack.length > 0);
-    const all = reports.map((report) => (report.kind === 'failure' ? levelsAt(report) : report.peak));
-    const gives = (level: keyof Levels) => all.every((levels) => levels[level] !== undefined);
+    const levels = reports.map((report) => (report.kind === 'failure' ? levelsAt(report) : report.peak));
+    const gives = (level: keyof Levels) => levels.every((each) => each[level] !== undefined);
     const sees = {
       stacks,
       requestedSizes: gives('requested'),
@@ -40,6 +51,20 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
     };
     emitReports(open(processInfo(input, pytorchLogFormat.id, { levels: 'reported', sees }, writer)), reports);
   }
+}
+
+/** A launcher prints its worker's error again, and a server quotes it. Neither ran out of memory itself. */
+function withoutEchoes(processes: Process[]): Process[] {
+  const mayEcho = ({ label, rank }: Writer, { raised }: Failure) => label === '' || (rank === null && !raised);
+  const originals = processes.flatMap(({ writer, reports }) =>
+    reports.flatMap((report) => (report.kind === 'failure' && !mayEcho(writer, report) ? report.message : [])),
+  );
+  const bySize = Map.groupBy(originals, ({ requestBytes }) => requestBytes);
+  const echoes = (writer: Writer, report: Report) =>
+    report.kind === 'failure' &&
+    mayEcho(writer, report) &&
+    bySize.get(report.message.requestBytes)?.some((original) => isPartOf(report.message, original));
+  return processes.map(({ writer, reports }) => ({ writer, reports: reports.filter((one) => !echoes(writer, one)) }));
 }
 
 function emitReports(emit: Emit, reports: Report[]): void {
@@ -67,7 +92,7 @@ const levelsAt = ({ message }: Failure): Levels => ({
 });
 
 function emitFailure(emit: Emit, failure: Failure, stacks: StackTable): void {
-  const { device, requestBytes: size, totalBytes, freeBytes, stated } = failure.message;
+  const { device = 0, requestBytes: size, totalBytes, freeBytes, stated } = failure.message;
   const stack = stacks.stackId(failure.stack);
   stacks.declare(emit);
   if (totalBytes !== undefined) emit({ type: 'device', device, name: null, totalBytes });

@@ -1,4 +1,5 @@
 // The figures in PyTorch's out-of-memory message. Each is looked for alone, since releases add, drop and reword them.
+import { isDeepStrictEqual } from 'node:util';
 import type { StatedMemory } from '../../../analysis/events.ts';
 import { deviceNumber } from '../syntax/numbers.ts';
 import { PRINTED_SIZE, printedBytes } from '../syntax/printed-size.ts';
@@ -25,9 +26,11 @@ const inPrivatePools = figure('with # allocated in private pools');
 const thisProcess = figure('this process has # memory in use');
 const PROCESS = new RegExp(String.raw`Process (\d{1,10}) has (${PRINTED_SIZE}) memory in use`, 'g');
 const DEVICE = /\bGPU (\d{1,9})(?:;| has)|Allocation on device (\d{1,9}) /;
+/** Release 2.3 prints the number as a control character, so that GPU 0's message ends there. */
+const DEVICE_BYTE = /\bGPU (\p{Cc}) has/u;
 
 export interface Message {
-  device: number;
+  device: number | undefined;
   requestBytes: number;
   totalBytes: number | undefined;
   freeBytes: number | undefined;
@@ -43,9 +46,9 @@ export function parseMessage(text: string): Message | null {
   const reservedBytes = reserved(text) ?? (inUse === undefined || spare === undefined ? undefined : inUse + spare);
   // What PyTorch calls allocated in private pools is their free blocks, which it adds to the allocated bytes.
   const idle = inPrivatePools(text);
-  const [, gpu, asyncGpu] = DEVICE.exec(text) ?? [];
+  const gpu = DEVICE.exec(text)?.slice(1).find(Boolean);
   return {
-    device: deviceNumber(gpu ?? asyncGpu ?? '0'),
+    device: gpu ? deviceNumber(gpu) : DEVICE_BYTE.exec(text)?.[1]!.charCodeAt(0),
     requestBytes,
     totalBytes: capacity(text),
     freeBytes: free(text),
@@ -58,6 +61,15 @@ export function parseMessage(text: string): Message | null {
       ...processes(text, reservedBytes),
     },
   };
+}
+
+/** Whether `part` states nothing that `whole` does not, as when it is the same message cut short. */
+export function isPartOf(part: Message, whole: Message): boolean {
+  const figures = ({ stated, ...rest }: Message) => ({ ...rest, ...stated });
+  const all: Record<string, unknown> = figures(whole);
+  return Object.entries(figures(part)).every(
+    ([key, value]) => value === undefined || isDeepStrictEqual(value, all[key]),
+  );
 }
 
 function processes(text: string, reservedBytes: number | undefined): StatedMemory {

@@ -1,11 +1,11 @@
 // Gathers the out-of-memory messages and memory_summary() tables in one process's lines.
-import { isDeepStrictEqual } from 'node:util';
 import type { Frame } from '../../../analysis/events.ts';
 import { deviceNumber } from '../syntax/numbers.ts';
 import { PRINTED_SIZE, printedBytes } from '../syntax/printed-size.ts';
 import { TRACEBACK, Traceback } from '../syntax/traceback.ts';
-import { type Message, MESSAGE_END, MESSAGE_START, parseMessage } from './message.ts';
+import { isPartOf, type Message, MESSAGE_END, MESSAGE_START, parseMessage } from './message.ts';
 
+const RAISED = /Error: (?:\w+ out of memory|Allocation on device)/;
 const TABLE_TITLE = /PyTorch CUDA memory summary, device ID (\d{1,9}) /;
 const TABLE_FAILURES = /CUDA OOMs: (\d{1,9}) /;
 const TABLE_ROW = new RegExp(
@@ -23,6 +23,8 @@ export interface Failure {
   kind: 'failure';
   message: Message;
   stack: Frame[];
+  /** The exception's own line has it, and not just another that quotes it. */
+  raised: boolean;
 }
 
 export interface SummaryTable {
@@ -36,15 +38,16 @@ export interface SummaryTable {
 export type Report = Failure | SummaryTable;
 
 export class ReportReader {
+  askedForExabytes = false;
   private readonly reports: Report[] = [];
   private readonly traceback = new Traceback();
-  private message: { lines: string[]; stack: Frame[] } | undefined;
+  private message: { lines: string[]; stack: Frame[]; raised: boolean } | undefined;
   private table: SummaryTable | undefined;
 
   add(raw: string): void {
     const line = raw.replace(/\s+/g, ' ').trim();
     if (REPORT_LINE.test(line)) this.endMessage();
-    if (MESSAGE_START.test(line)) this.message = { lines: [], stack: this.traceback.stack };
+    if (MESSAGE_START.test(line)) this.message = { lines: [], stack: this.traceback.stack, raised: RAISED.test(line) };
     this.traceback.add(line);
     if (this.message) {
       const { lines } = this.message;
@@ -60,14 +63,17 @@ export class ReportReader {
 
   private endMessage(): void {
     if (!this.message) return;
-    const { lines, stack } = this.message;
+    const { lines, stack, raised } = this.message;
     this.message = undefined;
     const message = parseMessage(lines.join(' '));
+    this.askedForExabytes ||= lines[0]!.includes('more than 1EB');
     if (!message) return;
-    // An exception is often printed again by whatever catches it, with or without its traceback.
+    // An exception is often printed again by whatever catches it, whole or cut, with or without its traceback.
     const last = this.reports.findLast((report) => report.kind === 'failure');
-    if (!last || !isDeepStrictEqual(last.message, message)) this.reports.push({ kind: 'failure', message, stack });
-    else if (last.stack.length === 0) last.stack = stack;
+    if (last && isPartOf(last.message, message)) last.message = message;
+    if (!last || !isPartOf(message, last.message)) this.reports.push({ kind: 'failure', message, stack, raised });
+    else if (last.stack.length === 0 || (raised && !last.raised))
+      Object.assign(last, { stack, raised: raised || last.raised });
   }
 
   private addToTable(line: string): void {

@@ -9,19 +9,22 @@ export interface Writer {
   host: string | null;
 }
 
+/** It knows the rank in the whole job. */
+const PYTORCH = /^\[rank(?<jobRank>\d{1,6})\]: ?/;
+/** vLLM's are alike. */
+const RAY = /^\([\w.-]{0,100} ?(?:rank=(?<jobRank>\d{1,6}) )?pid=(?<pid>\d{1,9})(?:, ip=(?<host>[\da-f.:]{1,45}))?\) ?/;
+
 const LABELS = [
   // Slurm's srun --label.
   /^ {0,6}(?<rank>\d{1,6}):(?: |$)/,
-  // PyTorch, which knows the rank in the whole job.
-  /^\[rank(?<jobRank>\d{1,6})\]: ?/,
+  PYTORCH,
   // torchrun --tee.
   /^\[[a-z_]{1,40}(?<rank>\d{1,6})\]: ?/,
   // Open MPI's --tag-output.
   /^\[[\w.@-]{1,100},(?<rank>\d{1,6})\] ?<std(?:out|err)>: ?/,
   // MPICH's and Intel MPI's -l.
   /^\[(?<rank>\d{1,6})\](?: |$)/,
-  // Ray and vLLM.
-  /^\([\w.-]{0,100} ?(?:rank=(?<jobRank>\d{1,6}) )?pid=(?<pid>\d{1,9})(?:, ip=(?<host>[\da-f.:]{1,45}))?\) ?/,
+  RAY,
   // kubectl logs --prefix.
   /^\[pod\/(?<host>[\w.-]{1,253})\/[\w.-]{1,63}\](?: |$)/,
   // docker compose.
@@ -32,10 +35,17 @@ const LABELS = [
 
 /** What CI services and container runtimes put before everything else. */
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]{8,20}(?:Z|[+-]\d\d:\d\d) (?:std(?:out|err) F )?/;
+/** Any other time, or a progress bar that had not ended its line. Only an unmistakable label counts after these. */
+const CLUTTER = /^\[?\d[\d/:.,TZ +-]{7,40}\]? ?(?=[[(])|^[^|]{0,200}\d%\|[^|]{0,400}\| [^\]]{0,400}\]/;
 /** One launcher may start another. */
 const MAX_LABELS = 4;
 
 export const UNLABELLED: Writer = { label: '', rank: null, pid: null, host: null };
+
+function withoutClutter(line: string): string {
+  const rest = line.replace(CLUTTER, '');
+  return PYTORCH.test(rest) || RAY.test(rest) ? rest : line;
+}
 
 function firstLabel(text: string): RegExpExecArray | undefined {
   for (const pattern of LABELS) {
@@ -58,7 +68,7 @@ export class Writers {
 
   /** A line without its labels, and who wrote it. */
   split(line: string): [text: string, writer: Writer] {
-    let text = line.replace(TIMESTAMP, '');
+    let text = withoutClutter(line.replace(TIMESTAMP, ''));
     const matches: RegExpExecArray[] = [];
     for (let match; matches.length < MAX_LABELS && (match = firstLabel(text)); text = text.slice(match[0].length)) {
       matches.push(match);
