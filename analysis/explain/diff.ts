@@ -25,7 +25,11 @@ function comparePinned(before: Profile, after: Profile): PinnedDiff | null {
 }
 
 export function diffProfiles(before: Profile, after: Profile): Diff {
-  const { sites, unchangedSites } = compareSites(before.sites, after.sites);
+  const blind = [before, after].find(({ showsLive }) => !showsLive);
+  if (blind) throw new Error(`${blind.title} does not say what was live at ${blind.moment}, so it cannot be compared`);
+  // A line is neither new nor gone just because the other side names none.
+  const onlyTotals = [before, after].some(({ bytes, unattributedBytes }) => bytes > 0 && unattributedBytes === bytes);
+  const { sites, unchangedSites } = onlyTotals ? compareSites([], []) : compareSites(before.sites, after.sites);
   const findings = compareByIdentity(before.findings, after.findings);
   const deltaBytes = after.bytes - before.bytes;
   return {
@@ -67,7 +71,7 @@ function change(before: ProfiledSite | undefined, after: ProfiledSite | undefine
 }
 
 function heading(profile: Profile): ProfileHeading {
-  const { title, moment, process, device, devices, bytes } = profile;
+  const { title, moment, process, device, devices, bytes, unattributedBytes } = profile;
   const { peakAllocatedBytes, peakReservedBytes, hazardsChecked, outOfMemory } = profile;
   return {
     title,
@@ -76,6 +80,7 @@ function heading(profile: Profile): ProfileHeading {
     device,
     devices,
     bytes,
+    unattributedBytes,
     peakAllocatedBytes,
     peakReservedBytes,
     hazardsChecked,
@@ -95,14 +100,21 @@ function warnings(before: Profile, after: Profile): string[] {
 }
 
 function verdict(deltaBytes: number, largest: SiteChange | undefined, state = 'live'): string {
-  if (!largest) return 'No call site holds more or less GPU memory.';
+  if (!largest && deltaBytes === 0) return 'No call site holds more or less GPU memory.';
   const moved = (bytes: number) => `${formatBytes(Math.abs(bytes))} ${bytes > 0 ? 'more' : 'less'}`;
   const total = deltaBytes === 0 ? 'The total is the same' : `${moved(deltaBytes)} is ${state}`;
+  if (!largest) return `${total}.`;
   const which = { new: ', which is new', gone: ', which is gone', changed: '' }[largest.status];
   return `${total}. The largest change is ${moved(largest.deltaBytes)} at ${largest.name}${which}.`;
 }
 
 function notes(before: Profile, after: Profile): string[] {
   const unchecked = new Set([before, after].filter((run) => !run.hazardsChecked).map((run) => run.title));
-  return unchecked.size ? [`Hazards were not checked in ${[...unchecked].join(' or ')}.`] : [];
+  const unattributed = [before, after]
+    .filter(({ unattributedBytes }) => unattributedBytes > 0)
+    .map(({ title, unattributedBytes }) => `${title} does not say who holds ${formatBytes(unattributedBytes)}.`);
+  return [
+    ...new Set(unattributed),
+    ...(unchecked.size ? [`Hazards were not checked in ${[...unchecked].join(' or ')}.`] : []),
+  ];
 }

@@ -34,6 +34,8 @@ export interface ProfileHeading {
   devices: number;
   /** Live at the moment. */
   bytes: number;
+  /** The part of that which the source gives only as a total, and so is in no call site. */
+  unattributedBytes: number;
   /** Of the whole run. */
   peakAllocatedBytes: number | null;
   peakReservedBytes: number | null;
@@ -44,6 +46,8 @@ export interface ProfileHeading {
 }
 
 export interface Profile extends ProfileHeading {
+  /** False if the source has no figure for that moment, so that `bytes` means nothing. */
+  showsLive: boolean;
   /** The whole run on that GPU: the most in use during each `stride` allocations in turn. Null without lifetimes. */
   curve: { stride: number; bytes: number[] } | null;
   sites: ProfiledSite[];

@@ -28,6 +28,7 @@ export function SavingsCard({ device }: { device: DeviceExplanation }) {
   const remedies = (savings.length > 0 ? savings : summary.idle.slice(0, 1)).flatMap(({ name, remedy }) =>
     remedy === null ? [] : savings.length > 1 ? `${name}: ${remedy}` : remedy,
   );
+  const atLeast = summary.lowerBounds ? '≥ ' : '';
   const holderOf = ({ kind, holder, module }: Saving) => (kind === 'idle' && module ? `${module}'s graph` : holder);
   return (
     <Card title="Savings" verdict={summary.verdict} advice={[...new Set(remedies), ...summary.advice]}>
@@ -41,10 +42,7 @@ export function SavingsCard({ device }: { device: DeviceExplanation }) {
             { name: 'Held by', kind: 'text', cell: (saving) => <Prose text={holderOf(saving) ?? '–'} /> },
             { name: 'Kind', cell: (saving) => saving.kind.replace('-', ' ') },
             { name: 'At the peak', cell: (saving) => formatBytes(saving.bytes) },
-            {
-              name: summary.lowerBounds ? 'Peak after, at least' : 'Peak after',
-              cell: (saving) => formatBytes(saving.peakBytesAfter),
-            },
+            { name: 'Peak after', cell: (saving) => atLeast + formatBytes(saving.peakBytesAfter) },
             {
               name: 'Blocks',
               cell: (saving) => <LinkButton onClick={() => showBlocks(saving)}>Show blocks</LinkButton>,

@@ -3,8 +3,10 @@ import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { formatExplanation } from '../../cli/explain/format-explanation.ts';
 import { listInputs } from '../../collector/read-trace.ts';
+import { diff } from '../../service/diff.ts';
 import { BFC_LINES, bfcLog, memoryPlot, PYTORCH_LOG, RMM_LOG, XLA_PLAN } from '../formats/samples.ts';
 import { figures, fileOf, fixtureBytes, read } from '../formats/support.ts';
+import { FIXTURES } from '../support/traces.ts';
 import { explained, insightsOf, MiB } from './program.ts';
 
 const GiB = 1024 * MiB;
@@ -291,6 +293,21 @@ describe("RMM in an executor's log", () => {
     const oom = await failureIn(mixed(kept));
     expect(oom).toMatchObject({ cause: 'request-size', liveBytes: 3000, cachedBytes: null });
     expect(oom.verdict).toContain('dwarfs');
+  });
+});
+
+describe('a comparison with a log', () => {
+  const snapshot = path.join(FIXTURES, 'traces/pytorch/plain.pickle');
+
+  it('takes its total, and calls no line gone', async () => {
+    const { before, after, deltaBytes, verdict, sites, notes } = await diff(snapshot, fileOf(PYTORCH_LOG, 'job.log'));
+    expect([after.bytes, deltaBytes, sites]).toEqual([8.75 * GiB, 8.75 * GiB - before.bytes, []]);
+    expect([verdict, notes[0]]).toEqual(['7.96 GiB more is live.', 'job.log does not say who holds 8.75 GiB.']);
+  });
+
+  it('takes no unknown level for 0', async () => {
+    await expect(diff(snapshot, fileOf(XLA_PLAN))).rejects.toThrow('does not say what was live at the peak');
+    await expect(diff(fileOf(PYTORCH_LOG), undefined)).rejects.toThrow('does not say what was live at the start');
   });
 });
 

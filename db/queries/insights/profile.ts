@@ -54,6 +54,8 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
   const dump = fullest && process === undefined ? dumpFor(trace, fullest, at) : undefined;
   const [gpu, moment] = dump ? [dump, 'end' as const] : [fullest, at];
   const sites = gpu ? sitesAt(trace, gpu, moment) : [];
+  const inSites = sumOf(sites, (site) => site.bytes);
+  const bytes = gpu && moment === 'peak' ? Math.max(inSites, livePeak(gpu)!.bytes) : inSites;
   const lifeOf = new Map(lives(trace).flatMap((dumps, index) => dumps.map(({ id }) => [id, index])));
   const job = { ...roster(trace), outOfMemory: outOfMemory(trace) };
   return {
@@ -62,13 +64,15 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
     process: gpu ? members(trace).get(gpu.process)!.name : null,
     device: gpu?.device ?? null,
     devices: new Set(used.map((each) => `${lifeOf.get(each.process)} ${each.device}`)).size,
-    bytes: sumOf(sites, (site) => site.bytes),
+    bytes,
+    unattributedBytes: bytes - inSites,
     peakAllocatedBytes: (gpu && livePeak(gpu)?.bytes) ?? null,
     peakReservedBytes: gpu?.peaks.reserved?.bytes ?? null,
     hazardsChecked:
       processes.some(({ sees }) => sees.accesses) || sharedMemoryChecked(trace) || findings(trace).length > 0,
     outOfMemory: job.outOfMemory.length === 0 ? null : job.outOfMemory[0]!.survived ? 'survived' : 'fatal',
     warnings: [...oomSentences(job).map(({ message }) => message), ...gapSentences(job)],
+    showsLive: bytes > 0 || chosen.length === 0 || processes.some(({ sees }) => sees.lifetimes),
     sites,
     curve: gpu ? allocationCurve(trace, gpu) : null,
     pinnedSites: gpu ? pinnedSitesAt(trace, gpu, moment) : [],
