@@ -90,6 +90,7 @@ export function DiffView({ insights }: { insights: Insights }) {
       </div>
       {query.data ? (
         <>
+          <Warnings diff={query.data.diff} />
           {twoRuns && <RunCurves {...query.data.sides} />}
           <Changes diff={query.data.diff} twoRuns={twoRuns} />
         </>
@@ -191,19 +192,23 @@ function SiteChanges({ sites }: { sites: SiteChange[] }) {
   );
 }
 
+function Warnings({ diff: { before, after, warnings } }: { diff: Diff }) {
+  if (warnings.length === 0) return null;
+  return (
+    <Card title={before.outOfMemory || after.outOfMemory ? 'Out of memory' : 'Ranks left out'}>
+      {warnings.map((warning) => (
+        <p key={warning}>
+          <Prose text={warning} />
+        </p>
+      ))}
+    </Card>
+  );
+}
+
 function Changes({ diff, twoRuns }: { diff: Diff; twoRuns: boolean }) {
   const { before, after, sites, unchangedSites, newFindings, resolvedFindings, keptFindings } = diff;
   return (
     <>
-      {diff.warnings.length > 0 && (
-        <Card title={before.outOfMemory || after.outOfMemory ? 'Out of memory' : 'Ranks left out'}>
-          {diff.warnings.map((warning) => (
-            <p key={warning}>
-              <Prose text={warning} />
-            </p>
-          ))}
-        </Card>
-      )}
       <Card title="Change by call site" verdict={diff.verdict}>
         <div className="labelled-bars">
           {[before, after].flatMap(({ title, moment, bytes, process, device, devices }, index) => [
