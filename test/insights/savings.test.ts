@@ -44,6 +44,10 @@ it.each([
   'lightning_fit',
   'side_stream_average',
   'graphed_ode_shared_pool',
+  // Gradients that the optimizer's step has read, while that step goes on.
+  'two_ranks',
+  // What cublasCreate takes from the driver.
+  'jax.async',
 ])('finds nothing to free in %s', async (name) => expect((await explained(`recordings/${name}`)).savings).toEqual([]));
 
 it.each(['recordings/train.plain', 'recordings/train.fsdp', 'deep/train.ddp'])(
@@ -52,6 +56,25 @@ it.each(['recordings/train.plain', 'recordings/train.fsdp', 'deep/train.ddp'])(
     expect((await explained(name)).savings).toMatchObject([{ name: 'train.py:53', holder: '`logits`' }]);
   },
 );
+
+it('has a variable deleted before the backward pass that reads it, and leaves an unnamed loss alone', async () => {
+  const { savings } = await explained('jobs/fits');
+  expect(savings.map(({ holder }) => holder).sort()).toEqual(['`batch`', '`output`']);
+  for (const { remedy } of savings) expect(remedy).toContain('before the backward pass at failing_rank.py:30');
+});
+
+it('frees nothing in the middle of the statement that last uses it', async () => {
+  const peakAt = async (line: string) => {
+    const program = new Program();
+    const input = program.alloc(40 * MiB, 'a.py:1');
+    program.use(input, 'a.py:2');
+    const result = program.alloc(30 * MiB, line);
+    program.use(result, 'a.py:4');
+    program.free(input, result);
+    return (await program.explain()).savings.map(({ peakBytesAfter }) => peakBytesAfter / MiB);
+  };
+  expect([await peakAt('a.py:2'), await peakAt('a.py:3')]).toEqual([[], [40]]);
+});
 
 it("gives the timeline the time of a block's last access", async () => {
   const source = createTraceSource((await traceFromFiles('waste/held_logits.bad')).driver);

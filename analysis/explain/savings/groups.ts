@@ -1,5 +1,6 @@
 // Gathers unneeded blocks by the edit that would free them.
 import { sumOf } from '../../sum.ts';
+import type { SiteFrame } from '../answers.ts';
 import type { CallSites } from '../call-sites.ts';
 import { isBackward } from '../roles.ts';
 import { moduleOf } from '../scopes.ts';
@@ -67,9 +68,10 @@ export function groupDead(sites: CallSites, uses: Uses, sourceLine: SourceLine, 
   );
   const lineKey = ({ site, intermediate }: Holding, { life: { origin } }: Alike) =>
     [site?.file ?? origin.key, site?.line, intermediate, origin.role === 'backward'].join('\n');
-  const parts = lives.map((alike) => {
+  const parts = lives.flatMap((alike) => {
     const claims = claimsOf.get(alike.life.origin)!;
     const holding = claims.length > 0 ? foundHolding(claims, alike.life) : inSource.of(alike.life);
+    if (holding.kind === null && isWithinStatement(sites, alike.life)) return [];
     return { ...alike, claims, holding, line: lineKey(holding, alike) };
   });
   const found = parts.filter(({ claims }) => claims.length > 0).reverse();
@@ -86,6 +88,15 @@ export function groupDead(sites: CallSites, uses: Uses, sourceLine: SourceLine, 
       spares: [first, ...alike.filter((part) => part !== first)].flatMap(({ spares }) => spares),
     };
   });
+}
+
+/** A value without a name that one line makes, uses and drops, as the loss in `loss_of(x).backward()`. */
+function isWithinStatement(sites: CallSites, { own: [made], lastUsed, freed }: Life): boolean {
+  const isThere = (frames: SiteFrame[]) => {
+    const [frame] = sites.ownFrames(frames);
+    return frame?.file === made?.file && frame?.line === made?.line;
+  };
+  return made !== undefined && isThere(lastUsed) && isThere(freed);
 }
 
 function claimsOn(uses: Uses, { life, spares }: Alike): Claim[] {

@@ -6,7 +6,10 @@ import type { CallSites } from '../call-sites.ts';
 import { isBackward, isCallback, isModuleCall } from '../roles.ts';
 import type { Spare } from './levels.ts';
 import { isGarbage, lastSighted, type Sighting } from './sightings.ts';
+import { Statements } from './statements.ts';
 import { SMALL_VIEW, type Uses } from './uses.ts';
+
+const VENDOR_LIBRARY = /\blib(?:cublas|cudnn|cufft|curand|cusolver|cusparse|cutensor|nccl)\w*\.so/;
 
 export interface Unneeded extends Spare {
   kind: SavingKind;
@@ -27,6 +30,7 @@ export class Spares {
   readonly #sites: CallSites;
   readonly #uses: Uses;
   readonly #course: Course;
+  readonly #statements: Statements;
   /** For each origin, the stack that made the last access of its latest block to live out its life as no temporary. */
   readonly #usualEnd = new Map<number, number>();
   /** For each origin whose blocks were last found in one tensor, its elements: a strided view's extent overstates them. */
@@ -45,6 +49,7 @@ export class Spares {
     this.#sites = sites;
     this.#uses = uses;
     this.#course = course;
+    this.#statements = new Statements(sites);
     const { count, allocTime, freeTime } = sites.history.blocks;
     const seen = new Uint8Array(sites.origins.length);
     for (let i = 0; i < count; i++) {
@@ -74,7 +79,8 @@ export class Spares {
     const viewed = site?.language === 'python' && endsInPart && partBytes <= SMALL_VIEW * size[block]!;
     const viewBytes = viewed ? partBytes : 0;
     const unused = used ? this.#afterLoop(block, viewed ? uses.viewSince[block]! : last) : allocTime[block]! - 0.5;
-    const from = role === 'backward' ? this.#afterBackwardPass(block, unused) : unused;
+    const spent = role === 'backward' ? this.#afterBackwardPass(block, unused) : unused;
+    const from = viewed ? spent : this.#statements.endOfLastUse(block, uses.lastStack[block]!, spent);
     if (from >= to || (!viewed && this.#isTemporary(block))) return null;
 
     const { interruptions } = this.#course;
@@ -142,7 +148,15 @@ export class Spares {
     if (!this.#sites.counts(block) || block < blocks.preexisting || pools.get(blocks.pool[block]!)?.graphPrivate)
       return false;
     if (pools.get(blocks.pool[block]!)?.allocator === 'pytorch' && this.#uses.isKeptUnnamed(block)) return false;
+    if (blocks.pool[block] === 0 && this.#isLibrarysOwn(block)) return false;
     return !this.#uses.managed[block] && !this.#uses.isCublasWorkspace(block);
+  }
+
+  /** What a library takes from the driver for itself, as `cublasCreate` does. A Python stack does not show which one. */
+  #isLibrarysOwn(block: number): boolean {
+    const { frames } = this.#sites.ofBlock(block);
+    if (frames.some(({ file }) => VENDOR_LIBRARY.test(file))) return true;
+    return frames[0]?.language === 'python' && frames[0].library && this.#uses.isKeptUnnamed(block);
   }
 
   /** Whether the program has no way to free it sooner: it lives and dies within one call, or is the framework's to free. */

@@ -93,6 +93,8 @@ export function remedy({ kind, names, intermediate, scope }: Holding, saving: Ci
     return `No later line reads it: do not keep it in ${quoted(names)}.`;
   switch (kind) {
     case 'variable':
+      if (saving.usedByBackward)
+        return `Delete ${quoted(names)} before the backward pass${saving.lastUse ? ` at ${saving.lastUse}` : ''}: the graph keeps it for as long as it is needed.`;
       return saving.usedInScope
         ? `Add \`del ${names.join(', ')}\` ${after}.`
         : `Delete ${quoted(names)} once ${saving.lastUse ?? 'its last use'} has run.`;
