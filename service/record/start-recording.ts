@@ -45,17 +45,21 @@ const LAST_OUTPUT_MS = 200;
 
 function runnerArguments(options: RecordingOptions): string[] {
   const { logDir, deep, racecheck, planFile, paused, startAfter, duration, maxSize, keepLast } = options;
-  return [
-    `--output=${path.resolve(logDir)}`,
-    deep && '--deep',
-    racecheck && '--racecheck',
-    planFile && `--confirm=${planFile}`,
-    paused && '--paused',
-    startAfter && `--start-after=${startAfter}`,
-    duration && `--duration=${duration}`,
-    maxSize && `--max-size=${maxSize}`,
-    keepLast && `--keep-last=${keepLast}`,
-  ].filter((argument) => typeof argument === 'string');
+  const given = {
+    output: path.resolve(logDir),
+    deep,
+    racecheck,
+    confirm: planFile,
+    paused,
+    'start-after': startAfter,
+    duration,
+    'max-size': maxSize,
+    'keep-last': keepLast,
+  };
+  // An empty value is passed on too, for the runner to refuse: it is most likely a variable that was not set.
+  return Object.entries(given).flatMap(([flag, value]) =>
+    typeof value === 'string' ? `--${flag}=${value}` : value ? `--${flag}` : [],
+  );
 }
 
 export function startRecording(options: RecordingOptions): Recording {

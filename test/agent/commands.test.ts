@@ -86,6 +86,10 @@ describeNeeding(['cuda-headers', 'python'], 'memlane-run', () => {
     [[], 2, 'no command'],
     [['--max-size', 'lots', '--', 'true'], 2, "'lots' is not a size"],
     [['--duration', '0', '--', 'true'], 2, 'more than 0'],
+    [['--duration', '', '--', 'true'], 2, "'' is not a time"],
+    [['-o', '', '--', 'true'], 2, 'the path is empty'],
+    [['--confirm', '', '--', 'true'], 2, 'the path is empty'],
+    [['--', ''], 2, 'name is empty'],
     [['--racecheck', '--duration', '1', '--', 'true'], 2, 'cannot be paused or limited'],
     [['--resolve'], 2, 'no agent logs'],
   ])('refuses %j in one line', (args, expected, message) => {
@@ -182,6 +186,14 @@ describeNeeding(['cuda-headers', 'python'], 'memlane agent and record', () => {
     }
     expect(readFileSync(notes)).toEqual(readFileSync(RUNNER));
   });
+
+  it.each(['--output', '--rank', '--start-after', '--duration', '--max-size', '--keep-last'])(
+    'refuses an empty %s in one line',
+    (flag) => {
+      const { status, stdout, stderr } = recordCommand([flag, '', '--', 'echo', 'ran']);
+      expect([status, stdout, stderr]).toEqual([2, '', expect.stringMatching(/^memlane: .*(''|""|empty).*\n$/)]);
+    },
+  );
 
   it('still reports after a signal', async () => {
     const child = await startWaiting(process.execPath, [CLI, 'record']);

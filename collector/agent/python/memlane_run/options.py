@@ -55,8 +55,15 @@ def size(text: str) -> int:
     return quantity(text, BYTES, "a size such as 500M or 2G")
 
 
+def named_path(text: str) -> Path:
+    # Path("") is the working folder, which an unset variable must not come to mean.
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(text)
+
+
 def folder(text: str) -> Path:
-    if not Path(text).is_dir():
+    if not named_path(text).is_dir():
         raise argparse.ArgumentTypeError(f"{text!r} is not a folder")
     return Path(text)
 
@@ -68,10 +75,10 @@ def parse_options(arguments: list[str] | None) -> Options:
         description="Runs COMMAND under the Memlane agent. Each process that uses CUDA leaves a log in LOGDIR.",
     )
     add = parser.add_argument
-    add("-o", "--output", metavar="LOGDIR", type=Path, required=True, help="the folder for the logs")
+    add("-o", "--output", metavar="LOGDIR", type=named_path, required=True, help="the folder for the logs")
     add("--deep", action="store_true", help="also watch what kernels and the host really access; slower")
     add("--racecheck", action="store_true", help="run compute-sanitizer's racecheck in place of the agent")
-    add("--confirm", metavar="PLAN", type=Path, help="make findings happen; `memlane confirm --plan` writes PLAN")
+    add("--confirm", metavar="PLAN", type=named_path, help="make findings happen; `memlane confirm --plan` writes PLAN")
     add("--start-after", metavar="TIME", type=nanoseconds, help="begin this long after a process first uses CUDA")
     add("--duration", metavar="TIME", type=nanoseconds, help="end this long after recording begins")
     add("--max-size", metavar="SIZE", type=size, help="end when a process's log reaches this size")
@@ -92,6 +99,8 @@ def parse_options(arguments: list[str] | None) -> Options:
         del options.command[0]
     if bool(options.command) == options.resolve:
         parser.error("--resolve takes no command" if options.resolve else "no command to run; put it after --")
+    if options.command[:1] == [""]:
+        parser.error("the command's name is empty")
     if options.source and not options.resolve:
         parser.error("--source is for --resolve")
     if options.duration == 0 or options.max_size == 0:
