@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { app, shell, type BrowserWindow } from 'electron';
 import { remoteAnswerers } from '../db/queries/remote/answer.ts';
 import { chooseOutput, choosePaths } from './dialogs.ts';
@@ -77,7 +78,9 @@ export function requestHandlers(window: BrowserWindow, content: WindowContent): 
       const session = content.finishedSession;
       const output = await chooseOutput(window, session.title, 'memlane');
       if (!output) return;
-      await write(output, content.save(output));
+      const remark = (stretches: string[]) =>
+        stretches.map((file) => `${path.basename(file)} has an earlier stretch of the run.`).join(' ');
+      await write(output, content.save(output).then(remark));
       rememberRecent([output]);
     }),
     exportReport: action(async (options) => {

@@ -20,6 +20,8 @@ export const recordRequestSchema = z.object({
   startAfter: limit,
   duration: limit,
   maxSize: limit,
+  keepLast: limit,
+  ranks: limit,
 });
 
 // An app that was started from the desktop may be in the root folder.

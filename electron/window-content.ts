@@ -6,6 +6,8 @@ import type { AcceptingFiles, StripOptions } from '../service/sessions/messages.
 import { confirmDiscardRecording } from './dialogs.ts';
 import { EXAMPLES } from './examples.ts';
 import { LiveRecording } from '../service/sessions/live-recording.ts';
+import type { Reading } from '../service/sessions/trace-service.ts';
+import { savedStretches } from '../service/record/saved-stretches.ts';
 import { withoutSecrets } from '../service/sessions/recorded-program.ts';
 import { sessions } from './sessions.ts';
 import { changeSettings, settings } from './settings.ts';
@@ -93,13 +95,13 @@ export class WindowContent {
   }
 
   /** Imports with a progress bar. Null if the user cancels; the caller closes the session. */
-  async import(paths: string[], title?: string): Promise<TraceSession | null> {
+  async import(paths: string[], reading: Reading = {}): Promise<TraceSession | null> {
     this.cancelOpening();
     const session = (this.#opening = sessions.forOpening());
-    const shown = title ? [title] : paths;
+    const shown = reading.title ? [reading.title] : paths;
     this.update({ opening: { paths: shown, done: 0, total: 0 }, dialog: null, notice: null });
     try {
-      await session.open(paths, title, (progress) => {
+      await session.open(paths, reading, (progress) => {
         if (this.#opening === session) this.update({ opening: { paths: shown, ...progress } });
       });
       return session;
@@ -155,11 +157,19 @@ export class WindowContent {
     this.#live?.stop();
   }
 
-  async save(output: string): Promise<void> {
-    const session = this.finishedSession;
+  /** Gives the files that it wrote besides: a flight recorder's earlier stretches, which would go with the logs. */
+  save(output: string): Promise<string[]> {
+    return this.#write(this.#save(this.finishedSession, this.#live, output));
+  }
+
+  async #save(session: TraceSession, live: LiveRecording | null, output: string): Promise<string[]> {
     // If the last reading of a recording was cancelled, only its logs are complete.
-    const source = session === this.#live?.session ? this.#live.logFolder : session.database;
-    await this.#write(session.save(source, output).then(() => this.#updateRecording({ savedAs: output })));
+    if (session === live?.session) await session.save(live.logFolder, output, live.ranks);
+    else await session.save(session.database, output);
+    const stretches = live?.initialState.kind === 'command' ? savedStretches(live.logFolder, output) : [];
+    for (const { logs, database } of stretches) await session.save(logs, database);
+    this.#updateRecording({ savedAs: output });
+    return stretches.map(({ database }) => database);
   }
 
   /** Gives what the report leaves out. */
@@ -207,7 +217,7 @@ export class WindowContent {
     try {
       if (await live.run()) {
         // The runner adds native frames and source lines once the program has ended, so the folder is read anew.
-        const whole = await this.import([live.logFolder], live.session.title);
+        const whole = await this.import([live.logFolder], { title: live.session.title, ranks: live.ranks });
         if (whole) this.#show(whole);
         else if (!this.#own.trace && live.keepLogs()) this.showError(`The logs are kept in ${live.logFolder}`);
       }

@@ -10,15 +10,42 @@ const LIMITS = [
   {
     name: 'startAfter',
     label: 'Start after',
+    flag: '--start-after',
     example: '90s',
     hint: 'Begins this long after a process first uses CUDA',
   },
-  { name: 'duration', label: 'Duration', example: '10m', hint: 'Ends this long after recording begins' },
-  { name: 'maxSize', label: 'Largest log', example: '2G', hint: "Ends when a process's log reaches this size" },
+  {
+    name: 'duration',
+    label: 'Duration',
+    flag: '--duration',
+    example: '10m',
+    hint: 'Ends this long after recording begins',
+  },
+  {
+    name: 'maxSize',
+    label: 'Largest log',
+    flag: '--max-size',
+    example: '2G',
+    hint: "Ends when a process's log reaches this size",
+  },
+  {
+    name: 'keepLast',
+    label: 'Keep last',
+    flag: '--keep-last',
+    example: '256M',
+    hint: "A flight recorder: keeps what is live, and this much of each log's end",
+  },
+  {
+    name: 'ranks',
+    label: 'Only ranks',
+    flag: '--rank',
+    example: '0,4-7',
+    hint: 'The finished recording keeps only these ranks',
+  },
 ] as const;
 
 /** Racecheck runs in place of the agent, so none of the agent's options go with it. */
-const WITHOUT_AGENT_OPTIONS = { deep: false, paused: false, startAfter: '', duration: '', maxSize: '' };
+const WITHOUT_AGENT_OPTIONS = { deep: false, paused: false, startAfter: '', duration: '', maxSize: '', keepLast: '' };
 
 export function RecordDialog() {
   const [request, setRequest] = useState(useWindowState.getState().lastRecordRequest);
@@ -61,16 +88,17 @@ export function RecordDialog() {
         </div>
       </div>
       <div className="shell-limits">
-        {LIMITS.map(({ name, label, example, hint }) => (
+        {LIMITS.map(({ name, label, flag, example, hint }) => (
           <label key={name} className="shell-field" title={hint}>
             {label}
             <input
               className="mono"
               placeholder={`such as ${example}`}
-              disabled={request.racecheck}
+              disabled={request.racecheck && name in WITHOUT_AGENT_OPTIONS}
               value={request[name]}
               onChange={(event) => change({ [name]: event.target.value })}
             />
+            <small className="muted">{flag}</small>
           </label>
         ))}
       </div>
@@ -87,7 +115,7 @@ export function RecordDialog() {
         onChange={(deep) => change({ deep, racecheck: false })}
       />
       <Option
-        label="Look for races inside kernels instead"
+        label="Look for races inside kernels instead (--racecheck)"
         hint="Uses compute-sanitizer's racecheck: far slower, and with no timeline."
         checked={request.racecheck}
         onChange={(racecheck) => change({ racecheck, ...WITHOUT_AGENT_OPTIONS })}

@@ -1,12 +1,11 @@
 import { readdirSync, rmSync } from 'node:fs';
-import path from 'node:path';
 import type { Ranks } from '../../analysis/job/ranks.ts';
 import { maskSecrets } from '../../analysis/secrets.ts';
-import { SAVED_SUFFIX } from '../../collector/agent-log/sidecar.ts';
 import { checkOutput } from '../import/check-output.ts';
 import { importTraces } from '../import/import-traces.ts';
 import type { WithProgress } from '../progress.ts';
 import { defaultDestination, destinationAt, holdsLogs } from './destination.ts';
+import { savedStretches } from './saved-stretches.ts';
 import { startRecording, type Limits, type Recording } from './start-recording.ts';
 
 export interface RecordOptions extends Limits {
@@ -44,6 +43,7 @@ export async function record(
   { output: named, ranks, ...options }: RecordOptions,
   { waitFor, withProgress }: RecordSteps,
 ): Promise<Recorded> {
+  if (named === '') throw new Error('the output file has an empty name');
   if (named) await checkOutput(named);
   const { output, logDir } = named ? destinationAt(named) : defaultDestination();
   const removeLogs = () => rmSync(logDir, { recursive: true, force: true });
@@ -53,19 +53,19 @@ export async function record(
       removeLogs();
       return { status: status || NOTHING_RECORDED, output: null, stretches: [], unresolvedLogs: null };
     }
-    const importLogs = (folder: string, database: string) =>
+    const importLogs = (folder: string, database: string, ranks?: Ranks) =>
       withProgress((progress) =>
         importTraces([folder], database, { ...progress, title: maskSecrets(command), ranks, whole: true }),
       );
-    const names = readdirSync(logDir).sort();
-    const unresolved = names.some((name) => name.endsWith('.lookups'));
+    const unresolved = readdirSync(logDir).some((name) => name.endsWith('.lookups'));
     const stretches: string[] = [];
-    for (const name of names.filter((each) => each.endsWith(SAVED_SUFFIX))) {
-      stretches.push(`${output.replace(/\.memlane$/, '')}.${path.basename(name, SAVED_SUFFIX)}.memlane`);
-      await importLogs(path.join(logDir, name), stretches.at(-1)!);
-      if (!unresolved) rmSync(path.join(logDir, name), { recursive: true });
+    for (const { logs, database } of savedStretches(logDir, output)) {
+      // A stretch may hold only the rank that failed, so it is kept whole.
+      await importLogs(logs, database);
+      stretches.push(database);
+      if (!unresolved) rmSync(logs, { recursive: true });
     }
-    await importLogs(logDir, output);
+    await importLogs(logDir, output, ranks);
     if (!unresolved) removeLogs();
     return { status, output, stretches, unresolvedLogs: unresolved ? logDir : null };
   } catch (error) {

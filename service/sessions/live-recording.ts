@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { rmSync } from 'node:fs';
 import path from 'node:path';
+import { parseRanks, type Ranks } from '../../analysis/job/ranks.ts';
 import { maskSecrets } from '../../analysis/secrets.ts';
 import { holdsLogs, newLogFolder } from '../record/destination.ts';
 import type { Recording, RecordRequest } from './messages.ts';
@@ -14,6 +15,8 @@ export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; 
   readonly session: TraceSession;
   readonly logFolder: string;
   readonly initialState: Recording;
+  /** The finished recording keeps only these. */
+  ranks: Ranks | undefined;
   #program: Program | undefined;
   #ownsLogs = false;
   readonly #end = Promise.withResolvers<void>();
@@ -39,12 +42,13 @@ export class LiveRecording extends EventEmitter<{ change: [Partial<Recording>]; 
     return new LiveRecording(session, 'log-folder', folder, folder, path.basename(folder));
   }
 
-  static ofCommand(session: TraceSession, request: RecordRequest): LiveRecording {
+  static ofCommand(session: TraceSession, { ranks, ...request }: RecordRequest): LiveRecording {
     // The logs outlast the session, which the finished trace replaces.
     const logs = newLogFolder();
     const live = new LiveRecording(session, 'command', maskSecrets(request.command), logs, 'recording');
     live.#ownsLogs = true;
     try {
+      if (ranks.trim()) live.ranks = parseRanks(ranks);
       live.#program = startProgram(request, logs, (text) => live.#print(text));
     } catch (error) {
       live.discard();

@@ -11,6 +11,8 @@ export interface RecordRequest {
   startAfter: string;
   duration: string;
   maxSize: string;
+  keepLast: string;
+  ranks: string;
 }
 
 /** The paths of the files in which a team accepts findings, as `memlane check` takes them. */

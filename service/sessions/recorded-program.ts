@@ -40,9 +40,13 @@ export const withoutSecrets = (request: RecordRequest): RecordRequest => ({
   command: maskSecrets(request.command),
 });
 
-export function startProgram(request: RecordRequest, logDir: string, onOutput: (text: string) => void): Program {
+export function startProgram(
+  request: Omit<RecordRequest, 'ranks'>,
+  logDir: string,
+  onOutput: (text: string) => void,
+): Program {
   const { command, folder: cwd, ...fields } = request;
-  const options = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== ''));
+  const options = Object.fromEntries(Object.entries(fields).filter(([, value]) => String(value).trim() !== ''));
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`There is no folder ${cwd}.`);
   if (command.includes(MASK)) throw new Error(`Secrets are not remembered. Type yours in place of \`${MASK}\`.`);
   return startRecording({ ...options, ...parseCommandLine(command), logDir, cwd, onOutput });

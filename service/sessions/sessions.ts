@@ -34,7 +34,7 @@ export class Sessions {
   async open(paths: string[], onProgress: (progress: Progress) => void = () => {}): Promise<TraceSession> {
     const session = this.forOpening();
     try {
-      await session.open(paths, undefined, onProgress);
+      await session.open(paths, {}, onProgress);
       return session;
     } catch (error) {
       await session.close();

@@ -3,7 +3,7 @@ import { createBirpc } from 'birpc';
 import { listTraceFiles } from '../../collector/read-trace.ts';
 import { followLogs, type FollowedLogs } from '../record/follow-logs.ts';
 import { checkOutput } from '../import/check-output.ts';
-import { importTraces } from '../import/import-traces.ts';
+import { importTraces, type ImportOptions } from '../import/import-traces.ts';
 import { openTrace, type OpenTrace } from '../open-trace.ts';
 import type { Progress } from '../progress.ts';
 import { checkReportOutput, writeReport, type ReportOptions } from '../report/write-report.ts';
@@ -16,6 +16,8 @@ import type { AcceptingFiles } from './messages.ts';
 export interface ServiceEvents {
   progress(progress: Progress): void;
 }
+
+export type Reading = Pick<ImportOptions, 'title' | 'ranks'>;
 
 const PROGRESS_INTERVAL_MS = 80;
 
@@ -44,8 +46,8 @@ function createTraceService(events: ServiceEvents) {
   }
 
   return {
-    async open(paths: string[], title?: string): Promise<{ database: string; title: string }> {
-      const { databasePath, source } = await (trace = openTrace(paths, { title, onProgress }));
+    async open(paths: string[], reading: Reading): Promise<{ database: string; title: string }> {
+      const { databasePath, source } = await (trace = openTrace(paths, { ...reading, onProgress }));
       return { database: databasePath, title: (await source.overview()).title };
     },
 
@@ -70,9 +72,9 @@ function createTraceService(events: ServiceEvents) {
     /** Gives whether the followed logs have grown. */
     poll: (): Promise<boolean> => followed.poll(),
 
-    async save(trace: string, output: string, title: string, opened: string[]): Promise<void> {
+    async save(trace: string, output: string, reading: Reading, opened: string[]): Promise<void> {
       await checkOutput(output, opened, await filesOf(opened));
-      await importTraces([trace], output, { title });
+      await importTraces([trace], output, reading);
     },
 
     async report(database: string, output: string, options: ReportOptions, opened: string[]) {

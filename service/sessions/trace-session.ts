@@ -8,7 +8,7 @@ import { routeQueries, type Job, type QueryWorker } from '../../db/queries/remot
 import { NO_ACCEPTING_FILES } from './accepting-files.ts';
 import type { StripOptions } from './messages.ts';
 import { startService, type Fork, type ServiceProcess } from './service-process.ts';
-import type { ServiceEvents } from './trace-service.ts';
+import type { Reading, ServiceEvents } from './trace-service.ts';
 
 /** Ends the calls of a session that was closed on purpose. */
 export class Closed extends Error {
@@ -108,9 +108,9 @@ export class TraceSession {
     return service;
   }
 
-  async open(paths: string[], title: string | undefined, progress: ServiceEvents['progress']): Promise<void> {
+  async open(paths: string[], reading: Reading, progress: ServiceEvents['progress']): Promise<void> {
     this.#onProgress = progress;
-    ({ database: this.database, title: this.title } = await this.prepare().call.open(paths, title));
+    ({ database: this.database, title: this.title } = await this.prepare().call.open(paths, reading));
     this.#paths = paths;
     this.#identity = fileVersion(this.database)?.identity;
   }
@@ -139,9 +139,9 @@ export class TraceSession {
     checkOutputPlace(output, this.#paths);
   }
 
-  /** `source` is the session's database, or the logs that it follows. */
-  save(source: string, output: string): Promise<void> {
-    return this.#alone((service) => service.save(source, output, path.basename(output), this.#paths));
+  /** `source` is the session's database, or logs of its recording. */
+  save(source: string, output: string, ranks?: Reading['ranks']): Promise<void> {
+    return this.#alone((service) => service.save(source, output, { title: path.basename(output), ranks }, this.#paths));
   }
 
   async report(output: string, options: StripOptions): Promise<string[]> {

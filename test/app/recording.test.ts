@@ -1,11 +1,13 @@
 // No GPU is needed: a real recording is written out again, in two halves.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
+import { Command } from 'commander';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { register as registerRecord } from '../../cli/commands/record.ts';
 import { parseCommandLine, shownOutput } from '../../service/sessions/recorded-program.ts';
 import { describeNeeding, ROOT } from '../support/needs.ts';
-import { temporaryFolder, traceFromFiles } from '../support/traces.ts';
+import { FIXTURES, temporaryFolder, traceFromFiles } from '../support/traces.ts';
 import { launchApp, type RunningApp } from './launch.ts';
 import { APP, drawnWindow, see, showTab } from './workspace.ts';
 
@@ -51,12 +53,13 @@ describeNeeding(APP, 'the app, while logs grow', () => {
   });
 
   describeNeeding(['cuda-headers', 'python'], 'under the agent', () => {
-    async function record(command: string) {
+    async function record(command: string, limits: Record<string, string> = {}) {
       await app.page.getByRole('button', { name: 'Record a command…' }).click();
       await app.page.getByRole('textbox', { name: 'Command' }).fill(command);
       await app.page.getByLabel('Working folder').fill(folder);
       await app.page.getByRole('checkbox', { name: /Watch accesses/ }).uncheck();
-      for (const name of ['Start after', 'Duration', 'Largest log']) await app.page.getByLabel(name).clear();
+      for (const name of ['Start after', 'Duration', 'Largest log', 'Keep last', 'Only ranks'])
+        await app.page.getByLabel(name).fill(limits[name] ?? '');
       await app.page.getByRole('button', { name: 'Start recording' }).click();
     }
 
@@ -96,6 +99,33 @@ describeNeeding(APP, 'the app, while logs grow', () => {
         /DURATION\w*=3000000000[^]*MAX\w*=1024[^]*AFTER\w*=2000000000/,
       );
       await app.page.getByRole('button', { name: 'Back to start' }).click();
+    });
+
+    it("has a field for each of the command line's options", async () => {
+      await app.page.getByRole('button', { name: 'Record a command…' }).click();
+      const program = new Command().enablePositionalOptions();
+      registerRecord(program);
+      // Save names the output.
+      const flags = program.commands[0]!.options.map(({ long }) => long!).filter((flag) => flag !== '--output');
+      for (const flag of flags) await see(app.page.getByRole('dialog')).toContainText(flag);
+      await app.page.keyboard.press('Escape');
+    });
+
+    it("keeps the chosen ranks, and saves a flight recorder's earlier stretches beside the recording", async () => {
+      await record('true', { 'Only ranks': 'first' });
+      await see(app.page.getByRole('dialog').getByRole('alert')).toContainText('names no ranks');
+      await app.page.keyboard.press('Escape');
+      cpSync(path.join(FIXTURES, 'recordings/two_ranks'), path.join(folder, 'ranks'), { recursive: true });
+      const copy = 'cp ranks/*.mlog* $MEMLANE_LOG_DIR; cp -r ranks $MEMLANE_LOG_DIR/oom-first.saved';
+      await record(`sh -c '${copy}; env | grep KEEP'`, { 'Keep last': '2M', 'Only ranks': '1' });
+      await see(app.page.getByRole('log')).toContainText('=2097152');
+      await app.answerSaveDialog(path.join(folder, 'flight.memlane'));
+      await panel().getByRole('button', { name: 'Save…' }).click();
+      await see(app.page.getByText('flight.oom-first.memlane has an earlier stretch')).toBeVisible();
+      const ranksIn = async (name: string) =>
+        (await (await traceFromFiles(path.join(folder, name))).source.overview()).processes.map(({ rank }) => rank);
+      expect([await ranksIn('flight.memlane'), await ranksIn('flight.oom-first.memlane')]).toEqual([[1], [0, 1]]);
+      await app.menu('close-trace');
     });
 
     it('shows output and a timeline, stops the program and saves the result', async () => {
