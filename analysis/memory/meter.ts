@@ -31,6 +31,8 @@ export class Meter {
   #allocations = 0;
   #allocatedEver = 0;
   #pooled = false;
+  /** What was outside pools after the last change. It is a peak only if it lasts: a pool may claim it at the same moment. */
+  readonly #outside = noPeak();
 
   constructor(device: number, sees: Coverage, sink: AnalysisSink) {
     this.#device = device;
@@ -59,7 +61,7 @@ export class Meter {
   }
 
   changeReserved(time: Time, bytes: number): void {
-    if (!this.#pooled) this.#startPooling(time);
+    if (!this.#pooled) this.#startPooling();
     if (this.#reported.reserved) return;
     this.#known.reserved = this.#seesReserved;
     this.#levels.reserved += bytes;
@@ -67,7 +69,7 @@ export class Meter {
   }
 
   allocate(time: Time, requested: number | null, size: number, preexisting: boolean): void {
-    if (!this.#pooled) this.#startPooling(time);
+    if (!this.#pooled) this.#startPooling();
     if (!preexisting) this.#allocations++;
     if (requested === null) this.#known.requested = this.#reported.requested;
     this.changeBlocks(time, requested ?? size, size, 0);
@@ -97,6 +99,8 @@ export class Meter {
 
   totals(): DeviceTotals {
     const peak = (level: Level, known = this.#known[level]): Peak | null => (known ? { ...this.#peaks[level] } : null);
+    const outOfPool = peak('outOfPool', this.#known.outOfPool && this.#pooled);
+    if (outOfPool) raise(outOfPool, this.#outside.bytes, this.#outside.time);
     return {
       device: this.#device,
       allocations: this.#allocations,
@@ -106,18 +110,17 @@ export class Meter {
         allocated: peak('allocated'),
         pendingFree: peak('pendingFree', this.#peaks.pendingFree.bytes > 0),
         reserved: peak('reserved'),
-        outOfPool: peak('outOfPool', this.#known.outOfPool && this.#pooled),
+        outOfPool,
         ...(this.#allocatedEver > this.#peaks.allocated.bytes && { allocatedEver: this.#allocatedEver }),
       },
     };
   }
 
   /** From its first pool on, a device's figures are the pools', so that they match the framework's counters. */
-  #startPooling(time: Time): void {
+  #startPooling(): void {
     this.#pooled = true;
     this.#allocations = 0;
     this.#levels.outOfPool = this.#levels.reserved;
-    raise(this.#peaks.outOfPool, this.#levels.outOfPool, time);
     for (const level of REPORTABLE) {
       this.#levels[level] = 0;
       this.#peaks[level] = noPeak();
@@ -131,7 +134,10 @@ export class Meter {
     raise(peaks.allocated, levels.allocated, time);
     raise(peaks.pendingFree, levels.pendingFree, time);
     raise(peaks.reserved, levels.reserved, time);
-    raise(peaks.outOfPool, levels.outOfPool, time);
+    const outside = this.#outside;
+    if (time > outside.time) raise(peaks.outOfPool, outside.bytes, outside.time);
+    outside.bytes = levels.outOfPool;
+    outside.time = time;
     this.#sink.levels(this.#device, time, levels);
   }
 }

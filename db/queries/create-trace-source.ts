@@ -1,5 +1,6 @@
 import { activities } from './activities.ts';
 import { blockDetail } from './block-detail.ts';
+import { levels } from './curve.ts';
 import type { Driver } from './driver.ts';
 import { findings } from './findings.ts';
 import { highestLevels } from './highest-levels.ts';
@@ -12,7 +13,6 @@ import { operationDetail } from './operations.ts';
 import { overview } from './overview.ts';
 import { ranges } from './ranges.ts';
 import { matchTimes, search } from './search.ts';
-import { levels } from './series.ts';
 import { readTrace, type StoredTrace } from './stored-trace.ts';
 import { streamVariables } from './stream-variables.ts';
 import type { TraceSource } from './trace-source.ts';

@@ -1,5 +1,6 @@
 import { LEVEL_NAMES, SAMPLE, SAMPLE_BUCKET } from '../tiles/layout.ts';
 import type { Tile } from '../tiles/tile-reader.ts';
+import { asOutsidePools, firstPoolTime } from './first-pool.ts';
 import { overview } from './overview.ts';
 import { levelsBefore, levelsIn } from './series.ts';
 import type { StoredTrace } from './stored-trace.ts';
@@ -8,7 +9,9 @@ import type { DeviceRef, LevelsAt, TimeWindow } from './trace-source.ts';
 export function highestLevels(trace: StoredTrace, request: DeviceRef & TimeWindow): LevelsAt {
   const { process, device } = request;
   const { offset } = trace.clock(process);
-  const [from, to] = [Math.round(request.from) - offset, Math.round(request.to) - offset];
+  const [start, to] = [Math.round(request.from) - offset, Math.round(request.to) - offset];
+  const pooledAt = firstPoolTime(trace, request);
+  const from = to < pooledAt ? start : Math.max(start, pooledAt);
   const { peaks } = overview(trace).devices.find((one) => one.process === process && one.device === device) ?? {};
   const used = peaks?.allocated ? 'allocated' : peaks?.requested ? 'requested' : 'reserved';
   const roots = trace.tiles.roots(process, 'levels', device);
@@ -29,5 +32,5 @@ export function highestLevels(trace: StoredTrace, request: DeviceRef & TimeWindo
     }
   }
   roots.forEach(search);
-  return { ...best, time: best.time + offset, exact };
+  return { ...(to < pooledAt ? asOutsidePools(best.reserved) : best), time: best.time + offset, exact };
 }

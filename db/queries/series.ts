@@ -48,7 +48,7 @@ export const levelsIn = (records: Records | null, at = 0): Levels =>
 export const lastLevels = (trace: StoredTrace, { process, device }: DeviceRef): Levels =>
   levelsIn(levelsBefore(trace, trace.tiles.roots(process, 'levels', device), Infinity));
 
-export function levels(trace: StoredTrace, request: DeviceRef & DrawnWindow): LevelSeries {
+export function storedLevels(trace: StoredTrace, request: DeviceRef & DrawnWindow): LevelSeries {
   const { offset } = trace.clock(request.process);
   const window = bucketed(request, offset, pixelTime(trace, request));
   const roots = trace.tiles.roots(request.process, 'levels', request.device);

@@ -60,6 +60,25 @@ describe.each([
   });
 });
 
+it.each(['recordings/train.ddp', 'recordings/python_api'])(
+  'counts what came before the first pool as outside pools, in the curves and the peaks of %s',
+  async (file) => {
+    const { source } = await traceFromFiles(file);
+    const { devices, duration } = await source.overview();
+    for (const { process, device, peaks } of devices) {
+      const curve = await source.levels({ process, device, from: 0, to: duration, pixels: 1024 });
+      for (const level of ['allocated', 'reserved', 'outOfPool'] as const)
+        expect(Math.max(0, ...curve[level])).toBe(peaks[level]?.bytes ?? 0);
+      for (const time of curve.times.slice(0, 40)) {
+        const { allocated, outOfPool } = await source.highestLevels({ process, device, from: time, to: time });
+        const usage = await source.usageByStack({ process, device, time });
+        const held = (kind: string) => sumOf(usage, (entry) => (entry.held === kind ? entry.bytes : 0));
+        expect([allocated, outOfPool]).toEqual([held('allocated'), held('outOfPool')]);
+      }
+    }
+  },
+);
+
 it('names the two parts of a card that lie outside the pool', async () => {
   const { driver } = await traceFromFiles('recordings/train.oom');
   const [gpu] = readTrace(driver, summary).devices;
