@@ -1,4 +1,5 @@
 // The names that the program's source gives its streams, read as they are for a fix.
+import { startsBackwardPass } from '../../analysis/blame.ts';
 import type { Frame } from '../../analysis/events.ts';
 import { streamName } from '../../analysis/findings/source-names.ts';
 import { processOf, referenced } from '../ids.ts';
@@ -22,9 +23,13 @@ export const streamVariables = perTrace((trace): Record<number, string> => {
     return alike.get(key) ?? alike.set(key, frame).get(key)!;
   };
   const nameAt = (stream: number, stack: Stack, site: StackFrame | null) => {
+    // Autograd chooses the streams of a backward pass, whichever is current around it. A hook may choose its own.
+    const backward = stack.findIndex(startsBackwardPass);
+    const frames = stack.slice(0, backward < 0 ? undefined : backward).map(shared);
+    if (!site || !frames.includes(shared(site))) return undefined;
     const catalog = {
-      frames: () => stack.map(shared),
-      site: () => site && shared(site),
+      frames: () => frames,
+      site: () => shared(site),
       sourceLine: (file: string, line: number) => stacks.sourceLine(file, line, processOf(stream)),
     };
     return streamName(catalog, 0)?.name;
@@ -41,10 +46,10 @@ export const streamVariables = perTrace((trace): Record<number, string> => {
     if (streamId !== null && made.has(streamId) && !COLLECTIVE.test(operation))
       names[streamId] ??= nameAt(streamId, stack, site);
   }
-  // Autograd chooses the streams of a backward pass, and cuDNN clears memory on streams of its own.
+  // cuDNN clears memory on streams of its own.
   const calls = driver.all<{ id: number; stream: number; stack: number; operator: string }>(
     `SELECT id, stream, stack, ifnull(operator, '') AS operator FROM _call
-     WHERE kind IN ('kernel', 'copy') AND stream NOTNULL AND stack NOTNULL AND forward_stack ISNULL`,
+     WHERE kind IN ('kernel', 'copy') AND stream NOTNULL AND stack NOTNULL ORDER BY forward_stack NOTNULL, id`,
   );
   for (const [stream, own] of Map.groupBy(calls, ({ id, stream }) => referenced(id, stream))) {
     if (!made.has(stream)) continue;
