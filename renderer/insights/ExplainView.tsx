@@ -9,14 +9,16 @@ import type {
 import { useTrace } from '../state/context.ts';
 import { LinkButton } from '../ui/Button.tsx';
 import { formatBytes, formatCount, formatTime } from '../ui/format.ts';
+import { ROLES } from '../ui/roles.ts';
 import { Answer, EmptyState } from '../ui/states.tsx';
 import { Bar, CACHED, Figures, type Part } from './Bars.tsx';
 import { Card } from './Card.tsx';
 import { GpuPage } from './GpuPage.tsx';
 import { refOf, useInsight } from './hooks.ts';
+import { LargestLine } from './LargestLine.tsx';
 import { LeakCard } from './LeakCard.tsx';
 import { OomCard } from './OomCard.tsx';
-import { Owners, ROLES } from './Owners.tsx';
+import { Owners } from './Owners.tsx';
 import { SavingsCard } from './SavingsCard.tsx';
 import { SiteTable } from './SiteTable.tsx';
 import { WholeCard } from './WholeCard.tsx';
@@ -93,6 +95,7 @@ function PeakCard({ peak, action }: { peak: PeakExplanation; action: ReactNode }
       <Figures parts={parts} />
       {!peak.repeatsFailure && (
         <>
+          <LargestLine time={peak.time} first={peak.owners[0]} />
           <Owners
             heading="Allocated at"
             owners={peak.owners}

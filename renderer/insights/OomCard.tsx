@@ -7,6 +7,7 @@ import { LinkButton } from '../ui/Button.tsx';
 import { formatBytes, plural } from '../ui/format.ts';
 import { Bar, CACHED, Figures, Strip, type Part } from './Bars.tsx';
 import { Card } from './Card.tsx';
+import { LargestLine } from './LargestLine.tsx';
 import { Owners } from './Owners.tsx';
 import { SiteTable } from './SiteTable.tsx';
 
@@ -74,6 +75,7 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
         ))}
       </div>
       <Figures parts={parts} />
+      {oom.cause !== 'fragmentation' && <LargestLine time={oom.time} first={oom.owners[0]} />}
       {oom.cause !== 'fragmentation' && (
         <Owners
           heading="Live at that moment"

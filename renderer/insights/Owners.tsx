@@ -1,19 +1,12 @@
-import type { Owner, Role } from '../../db/queries/insights/insights.ts';
+import type { Owner } from '../../db/queries/insights/insights.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { formatBytes, formatCount, formatShare } from '../ui/format.ts';
+import { ROLES } from '../ui/roles.ts';
 import { Bar } from './Bars.tsx';
 import { SiteTable, type Column } from './SiteTable.tsx';
 
-export const ROLES: Record<Role, { name: string; colour: string }> = {
-  weights: { name: 'Weights', colour: 'var(--series-3)' },
-  optimizer: { name: 'Optimizer', colour: 'var(--series-8)' },
-  forward: { name: 'Forward pass', colour: 'var(--series-1)' },
-  backward: { name: 'Backward pass', colour: 'var(--series-6)' },
-  other: { name: 'Other', colour: 'var(--series-9)' },
-};
-
 const BY_LINE: Column<Owner> = {
-  name: 'By line',
+  name: 'Whole line',
   cell: ({ lineBytes }) =>
     lineBytes && (
       <span

@@ -7,6 +7,7 @@ import { useTrace, useWorkspace } from '../state/context.ts';
 import { isFiltering } from '../state/filter.ts';
 import { Swatch } from '../ui/Badge.tsx';
 import { Button } from '../ui/Button.tsx';
+import { Fitted } from '../ui/Fitted.tsx';
 import { formatBytes, formatShare, fullLocation, plural } from '../ui/format.ts';
 import { FrameLink } from '../ui/StackView.tsx';
 import { Tooltip, type ScreenPoint } from '../ui/Tooltip.tsx';
@@ -86,10 +87,7 @@ export function FlameGraph({ usage, selected }: FlameGraphProps) {
           }}
         >
           {place.width * width > 40 && (
-            <span className="ellipsis">
-              {node.name}
-              {node.held && filtering && ', matching the filter'}
-            </span>
+            <Fitted text={node.held && filtering ? `${node.name}, matching the filter` : node.name} />
           )}
           {place.width * width > 170 && <span className="number">{formatBytes(node.bytes)}</span>}
         </div>

@@ -41,7 +41,7 @@ function Branch({ held, usage }: { held: Holding; usage: StackUsage[] }) {
               {frame?.function ?? baseName(site.name)}
             </button>
             <strong className="number">{formatBytes(bytes)}</strong>
-            <span className="ellipsis muted">{frame ? <FrameLink frame={frame} /> : scopeOf(site.name)}</span>
+            <span className="ellipsis muted">{frame ? <FrameLink frame={frame} fitted /> : scopeOf(site.name)}</span>
             <span className="muted number">
               {plural(blocks, 'block')} · {formatShare(bytes, total)}
             </span>

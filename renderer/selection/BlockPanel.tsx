@@ -153,6 +153,7 @@ export function BlockPanel({ block }: { block: BlockDetail }) {
           </Button>
         </div>
       )}
+      <Release block={block} />
       <Section title="Allocated by">
         <StackWithSource
           stack={block.allocStack}
@@ -170,7 +171,6 @@ export function BlockPanel({ block }: { block: BlockDetail }) {
           <StackView stack={block.freeStack} />
         </Section>
       )}
-      <Release block={block} />
       <Accesses block={block} />
       {block.address !== null && (
         <>

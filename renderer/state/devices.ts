@@ -36,6 +36,9 @@ export function peakOf({ peaks }: DeviceView): Peak | null {
   return peaks.allocated ?? peaks.requested ?? peaks.reserved;
 }
 
+export const highestLevel = ({ peaks }: DeviceView): number =>
+  Math.max(1, ...Object.values(peaks).map((peak) => peak?.bytes ?? 0));
+
 /** The GPU that held the most, or host memory where no GPU held any. */
 export function fullestDevice(devices: DeviceView[]): DeviceView | undefined {
   const bytes = (device: DeviceView) => peakOf(device)?.bytes ?? 0;

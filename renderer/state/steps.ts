@@ -7,11 +7,24 @@ import { zoomRange } from './time-window.ts';
 /** A little of its neighbours shows beside a step. */
 const STEP_ZOOM = 0.92;
 
+const PROFILER_STEP = /^ProfilerStep#\d+$/;
+/** A profile's steps are its longest ranges, which are listed first. */
+const PROFILE_PIXELS = 2048;
+
+/** Explain counts steps only where it can judge growth over them. A profile marks its own, however few or bare. */
+async function findSteps({ source, insights, overview }: Trace, process: number): Promise<TimeWindow[]> {
+  const counted = await insights.steps(process);
+  if (counted.length > 0) return counted;
+  const ranges = await source.ranges({ process, from: 0, to: overview.duration, pixels: PROFILE_PIXELS });
+  return ranges.filter(({ name }) => PROFILER_STEP.test(name)).map(({ from, to }) => ({ from, to }));
+}
+
 /** Those of the chosen device's process. */
-export async function loadSteps({ insights, overview, store }: Trace): Promise<TimeWindow[]> {
+export async function loadSteps(trace: Trace): Promise<TimeWindow[]> {
+  const { overview, store } = trace;
   const { device, steps } = store.getState();
   if (!device || overview.growing) return [];
-  const found = steps[device.process] ?? (await insights.steps(device.process));
+  const found = steps[device.process] ?? (await findSteps(trace, device.process));
   if (!steps[device.process]) store.setState((state) => ({ steps: { ...state.steps, [device.process]: found } }));
   return found;
 }

@@ -1,5 +1,5 @@
 // What the user is looking at, shared by all views of one workspace.
-import { createStore } from 'zustand';
+import { createStore, type StoreApi } from 'zustand';
 import type { Stacking } from '../../db/queries/insights/insights.ts';
 import { PLAIN_AXIS, TimeAxis } from '../../db/queries/time-axis.ts';
 import type {
@@ -13,7 +13,7 @@ import type {
   UnseenView,
 } from '../../db/queries/trace-source.ts';
 import { findDevice, hasHistory, hasTimeline, isQuickToRead, mainDevice, peakOf } from './devices.ts';
-import type { TabId } from './tabs.ts';
+import { showsTimeline, type TabId } from './tabs.ts';
 import { clampRange, FEWEST_BYTES, spanOf, wholeTrace, windowAround, type ByteRange } from './time-window.ts';
 
 export type Colouring = 'registration' | 'pool' | 'stack' | 'age';
@@ -91,7 +91,7 @@ export interface WorkspaceState {
 
 export const NO_POINTER: WorkspaceState['pointer'] = { across: null, lane: null, up: 0.5 };
 
-export type WorkspaceStore = ReturnType<typeof createWorkspaceStore>;
+export type WorkspaceStore = StoreApi<WorkspaceState>;
 
 const refOf = (device: DeviceRef | undefined): DeviceRef | null =>
   device ? { process: device.process, device: device.device } : null;
@@ -130,7 +130,21 @@ export function createWorkspaceStore(
   }
   const heightOf = (lane: number) => lanes.find(({ id }) => id === lane)?.heightBytes ?? 0;
   let deviceChosen = false;
-  const store = createStore<WorkspaceState>()((set, get) => ({
+  /** The Findings tab zoomed by itself, so the other tabs start from the whole trace. */
+  let zoomedUnasked = false;
+  function zoomToFinding({ earlier, later }: FindingView) {
+    const { showAround, revealBytes } = store.getState();
+    store.setState({ laneBytes: {} });
+    showAround([earlier.time, later.time]);
+    const tenants = [later.block, earlier.block].filter((block) => block !== null);
+    for (const { lane } of tenants) {
+      const inLane = tenants.filter((block) => block.lane === lane);
+      const offset = Math.min(...inLane.map((block) => block.offset));
+      const end = Math.max(...inLane.map((block) => block.offset + block.size));
+      revealBytes(lane, { offset, size: end - offset });
+    }
+  }
+  const store: WorkspaceStore = createStore<WorkspaceState>()((set, get) => ({
     tab: firstTab(overview, findings.length + questions.length > 0),
     memoryView: 'flame',
     ...onAxis(true),
@@ -153,8 +167,19 @@ export function createWorkspaceStore(
     colouring: 'registration',
     foldLibraries: true,
 
-    showTab: (tab) => set({ tab }),
+    showTab(tab) {
+      const state = get();
+      const finding = findings.find(({ id }) => id === state.finding);
+      set({ tab });
+      if (tab === state.tab || !showsTimeline(tab)) return;
+      if (tab !== 'findings' && zoomedUnasked) set({ ...onAxis(state.foldIdle), laneBytes: {} });
+      else if (tab === 'findings' && finding && !isZoomed(state)) {
+        zoomToFinding(finding);
+        zoomedUnasked = true;
+      }
+    },
     setView(wanted) {
+      zoomedUnasked = false;
       const { axis, limits, view: before, laneBytes } = get();
       const view = clampRange(wanted, limits);
       const zoomedOut = view === limits && spanOf(wanted) > spanOf(before) * 1.001;
@@ -192,19 +217,12 @@ export function createWorkspaceStore(
     },
     showMemoryAt(instant, device) {
       get().setInstant(instant, device);
-      set({ tab: 'memory' });
+      get().showTab('memory');
     },
     select: (selection) => set({ selection }),
-    chooseFinding({ id, earlier, later }) {
-      set({ finding: id, question: null, selection: null, laneBytes: {} });
-      get().showAround([earlier.time, later.time]);
-      const tenants = [later.block, earlier.block].filter((block) => block !== null);
-      for (const { lane } of tenants) {
-        const inLane = tenants.filter((block) => block.lane === lane);
-        const offset = Math.min(...inLane.map((block) => block.offset));
-        const end = Math.max(...inLane.map((block) => block.offset + block.size));
-        get().revealBytes(lane, { offset, size: end - offset });
-      }
+    chooseFinding(finding) {
+      set({ finding: finding.id, question: null, selection: null });
+      zoomToFinding(finding);
     },
     chooseQuestion: ({ id }) =>
       set({ finding: null, question: id, selection: null, laneBytes: {}, ...onAxis(get().foldIdle) }),
@@ -213,7 +231,7 @@ export function createWorkspaceStore(
       const state = get();
       const hasEnded = growing && !grown.growing;
       ({ lanes, duration, growing } = grown);
-      folds = foldsNow;
+      [findings, folds] = [found, foldsNow];
       set({
         ...onAxis(state.foldIdle, isZoomed(state) ? state.window : undefined),
         ...(hasEnded && { stacking: firstStacking(grown), steps: {} }),
@@ -227,5 +245,6 @@ export function createWorkspaceStore(
   if (questions[0] && findings.every(({ severity }) => severity === 'advice'))
     store.getState().chooseQuestion(questions[0]);
   else if (findings[0]) store.getState().chooseFinding(findings[0]);
+  zoomedUnasked = isZoomed(store.getState());
   return store;
 }

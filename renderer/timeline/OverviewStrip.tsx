@@ -1,13 +1,13 @@
 import { brushX, scaleLinear, select, type D3BrushEvent } from 'd3';
 import { useEffect, useRef } from 'react';
 import { useTrace, useWorkspace } from '../state/context.ts';
-import { deviceName, findDevice, sameDevice } from '../state/devices.ts';
+import { deviceName, findDevice, highestLevel, sameDevice } from '../state/devices.ts';
 import { spanOf } from '../state/time-window.ts';
 import { beginFrame } from '../ui/canvas.ts';
 import { formatTime } from '../ui/format.ts';
 import { usePalette } from '../ui/palette.ts';
 import { useQuery } from '../ui/useQuery.ts';
-import { drawLevels, highestLevel } from './draw-levels.ts';
+import { drawLevels } from './draw-levels.ts';
 
 const HEIGHT = 38;
 /** The brush stays this wide however far the lanes are zoomed in. */

@@ -17,8 +17,15 @@ import { deviceName, isHost, peakOf, shortDeviceName } from '../state/devices.ts
 import { spanOf } from '../state/time-window.ts';
 import { IconButton, LinkButton } from '../ui/Button.tsx';
 import { formatBytes, plural } from '../ui/format.ts';
-import { LABELLED_HEIGHT } from './draw-levels.ts';
-import { CURVE_HEIGHT, laneKey, MOST_ACTIVITY_ROWS, MOST_RANGE_ROWS, type LaneRow, type Row } from './rows.ts';
+import {
+  CURVE_HEIGHT,
+  LABELLED_HEIGHT,
+  laneKey,
+  MOST_ACTIVITY_ROWS,
+  MOST_RANGE_ROWS,
+  type LaneRow,
+  type Row,
+} from './rows.ts';
 
 interface LabelProps<R extends Row = Row> {
   row: R;
@@ -40,6 +47,7 @@ function GroupLabel({ row, toggle }: LabelProps<Extract<Row, { open: boolean }>>
   const peak = peakText(device);
   const reserved = device?.peaks.reserved?.bytes ? formatBytes(device.peaks.reserved.bytes) : undefined;
   const hasNotes = peak !== undefined && row.height > 40;
+  const [level, bytes] = reserved && !hasNotes && row.type === 'process' ? ['Reserved', reserved] : ['Peak', peak];
   const chosen = useWorkspace((state) => row.type === 'process' && state.device?.process === row.process.id);
   return (
     <>
@@ -55,8 +63,8 @@ function GroupLabel({ row, toggle }: LabelProps<Extract<Row, { open: boolean }>>
         <Chevron size={13} aria-hidden opacity={foldable ? 1 : 0.5} />
         <span className="ellipsis">{name}</span>
         {peak && row.height < LABELLED_HEIGHT && (
-          <span className="row-peak" title="Peak">
-            {reserved && !hasNotes && row.type === 'process' ? `Reserved ${reserved}` : `Peak ${peak}`}
+          <span className="row-peak" title={`${level} ${bytes}`}>
+            <span>{bytes}</span> <span>{level}</span>
           </span>
         )}
       </button>

@@ -19,6 +19,7 @@ export function Ruler({ width, showInstant }: { width: number; showInstant: bool
   const axis = useWorkspace((state) => state.axis);
   const instant = useInstant()?.time ?? 0;
   const ticks = useRef<SVGGElement>(null);
+  const handle = useRef<HTMLDivElement>(null);
   const scale = scaleLinear([view.from, view.to], [0, width]).clamp(true);
   const x = (time: number) => scale(axis.positionOf(time));
   const { times, origin, label } = timeTicks(window, width, axis);
@@ -29,7 +30,16 @@ export function Ruler({ width, showInstant }: { width: number; showInstant: bool
       .tickFormat((at, index) => (scale(at) > width - LABEL_ROOM ? '' : label(times[index]!)))
       .tickSize(HEIGHT / 2)
       .tickPadding(-HEIGHT / 4 - 1);
-    select(ticks.current!).call(draw).selectAll('text').attr('x', 4);
+    // What is left of a label beside the instant's handle would read as another time.
+    const covered = handle.current?.getBoundingClientRect();
+    select(ticks.current!)
+      .call(draw)
+      .selectAll<SVGTextElement, number>('text')
+      .attr('x', 4)
+      .attr('visibility', (_, index, labels) => {
+        const { left, right } = labels[index]!.getBoundingClientRect();
+        return covered && left < covered.right + 4 && right > covered.left - 4 ? 'hidden' : null;
+      });
   });
 
   function drag(event: PointerEvent) {
@@ -84,6 +94,7 @@ export function Ruler({ width, showInstant }: { width: number; showInstant: bool
         </svg>
         {showInstant && (
           <div
+            ref={handle}
             role="slider"
             aria-label="Instant"
             aria-valuemin={0}

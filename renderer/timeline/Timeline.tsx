@@ -7,7 +7,7 @@ import type { WorkspaceState } from '../state/store.ts';
 import { usePalette } from '../ui/palette.ts';
 import { useQuery } from '../ui/useQuery.ts';
 import { useSize } from '../ui/useSize.ts';
-import { BandLegend, Legend } from './Legend.tsx';
+import { Legend } from './Legend.tsx';
 import { OverviewStrip } from './OverviewStrip.tsx';
 import { Plot } from './Plot.tsx';
 import { RowLabel } from './RowLabel.tsx';
@@ -148,8 +148,7 @@ export function Timeline() {
         </div>
         <Plot stage={stage} scroller={scroller} />
       </div>
-      {!only && <BandLegend colours={bandColours} />}
-      <Legend curves={!only} />
+      <Legend rows={rows} bandColours={bandColours} stacked={!only && arrangement.stacking !== null} />
     </section>
   );
 }

@@ -5,13 +5,16 @@ import { ColouringPicker } from '../blocks/Colours.tsx';
 import { runAction, type Action } from '../state/commands.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import { hasHistory } from '../state/devices.ts';
-import { spanOf } from '../state/time-window.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { formatTime } from '../ui/format.ts';
 import { Search } from './Search.tsx';
 
 function WindowLength() {
-  const length = useWorkspace((state) => formatTime(spanOf(state.window)));
+  const { duration } = useTrace().overview;
+  // The room after the last event is no part of the trace.
+  const length = useWorkspace(({ window: { from, to } }) =>
+    formatTime((from < duration ? Math.min(to, duration) : to) - from),
+  );
   return <span className="muted window-length">{length} in view</span>;
 }
 

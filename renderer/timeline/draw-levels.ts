@@ -1,7 +1,7 @@
 // The curves of one device, with its peak and its out-of-memory events.
 import { scaleLinear } from 'd3';
 import type { DeviceView, LevelSeries, OomView, Overview } from '../../db/queries/trace-source.ts';
-import { isHost, peakOf } from '../state/devices.ts';
+import { highestLevel, isHost, peakOf } from '../state/devices.ts';
 import { hatch, type Box, type Context } from '../ui/canvas.ts';
 import { formatBytes } from '../ui/format.ts';
 import type { Palette } from '../ui/palette.ts';
@@ -23,12 +23,6 @@ export interface Chart {
 
 /** The level that stands for memory in use: a source may know only one of the two. */
 const usedLevel = ({ peaks }: DeviceView) => (peaks.allocated ? 'allocated' : 'requested');
-
-/** A curve at least this high has a scale and labels. */
-export const LABELLED_HEIGHT = 60;
-
-export const highestLevel = ({ peaks }: DeviceView): number =>
-  Math.max(1, ...Object.values(peaks).map((peak) => peak?.bytes ?? 0));
 
 /** All GPUs share one scale, and all host memory another, so that ranks compare by eye. */
 export const sharedTop = ({ devices }: Overview, device: DeviceView): number =>
@@ -126,19 +120,21 @@ function drawScale(context: Context, chart: Chart): void {
   }
 }
 
+const LABEL_HEIGHT = 16;
+
 function drawMarks(context: Context, chart: Chart): void {
   const { box, palette, labelled } = chart;
   const inSight = (x: number) => x >= box.x && x <= box.x + box.width;
-  const taken: [number, number][] = [];
+  const taken: { from: number; to: number; y: number }[] = [];
   const label = (text: string, x: number, y: number, ground: string, ink: string) => {
     const width = pillWidth(context, text);
     const free = (left: number) =>
       left > box.x + 50 &&
       left + width < box.x + box.width &&
-      taken.every(([from, to]) => left > to || left + width < from);
+      taken.every((other) => left > other.to || left + width < other.from || Math.abs(y - other.y) > LABEL_HEIGHT);
     const left = [x + 6, x - 6 - width, x + 60].find(free);
     if (!labelled || left === undefined) return;
-    taken.push([left, left + width]);
+    taken.push({ from: left, to: left + width, y });
     drawPill(context, text, { x: left, y }, ground, ink);
   };
 

@@ -1,4 +1,5 @@
 // The marks of a stream's launches, copies and waits.
+import { sum } from 'd3';
 import type { OperationMark } from '../../db/queries/trace-source.ts';
 import { SIDES } from '../finding/kinds.ts';
 import { fillFitted, outline, type Context } from '../ui/canvas.ts';
@@ -6,8 +7,8 @@ import type { LaneRow } from './rows.ts';
 import { inWindow, operationsY, streamY, xOf, type Scene } from './scene.ts';
 import { drawArrow, fillPolygon } from './shapes.ts';
 
-/** Beyond this many in a lane, arrows would hide the blocks; the marks of the waits remain. */
-const MOST_ARROWS = 30;
+/** With fewer pixels for each of a lane's waits, arrows would hide the blocks; the marks of the waits remain. */
+const ARROW_ROOM = 40;
 /** Marks nearer than this to the next are drawn as plain ticks. */
 const SHAPE_ROOM = 3;
 /** Names this near to one of a finding's operations would run into its flag. */
@@ -75,10 +76,10 @@ export function drawMatches(context: Context, scene: Scene, row: LaneRow, times:
 /** An arrow to each wait from the moment of the other stream that it waits for. */
 export function drawWaits(context: Context, scene: Scene, row: LaneRow, operations: OperationMark[]): void {
   const waits = operations.filter(
-    ({ waitsFor, time, count }) =>
-      count === 1 && waitsFor && waitsFor.stream !== row.lane.stream && inWindow(scene, time),
+    ({ waitsFor, time }) => waitsFor && waitsFor.stream !== row.lane.stream && inWindow(scene, time),
   );
-  if (waits.length > MOST_ARROWS) return;
+  // A mark that stands for several calls may hold more waits, and a few arrows would pass for all.
+  if (sum(waits, ({ count }) => count) > scene.width / ARROW_ROOM) return;
   context.strokeStyle = scene.palette.ok;
   context.lineWidth = 1.25;
   for (const { waitsFor, time } of waits) {

@@ -14,8 +14,8 @@ import type {
 import { peakOf, sameDevice } from '../state/devices.ts';
 import { spanOf } from '../state/time-window.ts';
 import type { Box } from '../ui/canvas.ts';
-import { LABELLED_HEIGHT, sharedTop, yScale } from './draw-levels.ts';
-import { depthsIn, type LaneRow } from './rows.ts';
+import { sharedTop, yScale } from './draw-levels.ts';
+import { depthsIn, LABELLED_HEIGHT, type LaneRow } from './rows.ts';
 import { blockBox, extentBox, laneArea, rangeBox, rowBox, timeAt, xOf, type Scene, type Track } from './scene.ts';
 import type { Point } from './shapes.ts';
 

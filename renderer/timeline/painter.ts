@@ -9,9 +9,8 @@ import { beginFrame } from '../ui/canvas.ts';
 import { markFirstPaint } from '../ui/first-paint.ts';
 import { frameName } from '../ui/format.ts';
 import { toError } from '../ui/useQuery.ts';
-import { LABELLED_HEIGHT } from './draw-levels.ts';
 import { drawScene } from './draw-scene.ts';
-import { visibleRows, type Row } from './rows.ts';
+import { isStackable, visibleRows, type Row } from './rows.ts';
 import type { Scene, Stage, Track } from './scene.ts';
 import { paddedBytes, TileCache, windowsAhead, type TileRequest } from './tiles.ts';
 
@@ -171,7 +170,7 @@ export class Painter {
       ...query,
       fetch: (tile) => source.levels({ ...drawn(tile), process, device }),
     });
-    if (!stacking || row.height <= LABELLED_HEIGHT) return { row, fresh, levels: data };
+    if (!stacking || !isStackable(row)) return { row, fresh, levels: data };
     const usage = this.#usage.get({
       ...query,
       variant: `${query.variant} ${stacking}`,

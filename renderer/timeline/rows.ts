@@ -8,7 +8,7 @@ import type {
   Overview,
   ProcessView,
 } from '../../db/queries/trace-source.ts';
-import { deviceKey, fullestDevice, isHost, mainDevice, peakOf, sameDevice } from '../state/devices.ts';
+import { deviceKey, fullestDevice, highestLevel, isHost, mainDevice, peakOf, sameDevice } from '../state/devices.ts';
 
 export const RANGE_HEIGHT = 16;
 export const MOST_RANGE_ROWS = 6;
@@ -21,6 +21,8 @@ const FOLDED_HEIGHT = 34;
 export const GROUP_HEIGHT = 26;
 const RANK_HEIGHT = 44;
 export const CURVE_HEIGHT = 72;
+/** A curve at least this high has a scale and labels. */
+export const LABELLED_HEIGHT = 60;
 const LANE_HEIGHT = 46;
 const COMPACT_LANE_HEIGHT = 42;
 const BARE_LANE_HEIGHT = 26;
@@ -28,6 +30,8 @@ const BARE_LANE_HEIGHT = 26;
 const MOST_OPEN_DEVICES = 3;
 /** Beyond this many on a device, and with several processes, streams without blocks start hidden. */
 const MOST_BARE_LANES = 4;
+/** Host memory that is less than this share of the GPU's starts folded. */
+const LEAST_HOST_SHARE = 0.001;
 /** Pinned rows that take more of the height than this scroll with the rest. */
 const MOST_PINNED_SHARE = 0.7;
 
@@ -54,7 +58,7 @@ export interface RowOptions {
   stacked?: boolean;
   /** Shows these lanes alone. */
   only?: Lane[];
-  /** Those among `only` that get most of the height. */
+  /** The lanes of a finding's blocks. Among `only` they get most of the height. */
   tenants?: (number | undefined)[];
 }
 
@@ -64,6 +68,11 @@ export const activitiesKey = (track: number): string => `activities:${track}`;
 export const laneKey = (lane: number): string => `lane:${lane}`;
 
 export const operationsHeight = (lane: Lane): number => (lane.operations > 0 ? OPERATIONS_HEIGHT : 0);
+
+export const isCurve = (row: Row): boolean =>
+  (row.type === 'device' || (row.type === 'process' && !row.open)) && Boolean(row.device && peakOf(row.device)?.bytes);
+
+export const isStackable = (row: Row): boolean => isCurve(row) && row.height > LABELLED_HEIGHT;
 
 /** The lane that holds a stream's operations. */
 export function laneOfStream(lanes: Lane[], stream: number | null): Lane | undefined {
@@ -155,7 +164,11 @@ function draftRows(overview: Overview, options: RowOptions): Draft[] {
       const ran = drafts(tracks.filter((track) => hasRow(track) && sameDevice(device, track)));
       const lanes = lanesByDevice.get(deviceKey(device)) ?? [];
       const isMain = main !== undefined && sameDevice(device, main);
-      const open = toggled[deviceKey(device)] ?? (devices.length <= MOST_OPEN_DEVICES || isMain);
+      const isSlight =
+        isHost(device) &&
+        highestLevel(device) < LEAST_HOST_SHARE * (main ? highestLevel(main) : 0) &&
+        !lanes.some(({ id }) => options.tenants?.includes(id));
+      const open = toggled[deviceKey(device)] ?? (isMain || (devices.length <= MOST_OPEN_DEVICES && !isSlight));
       rows.push(
         draftDevice(device, open, lanes, isMain, options),
         ...(open ? [...ran, ...rowsOfLanes(device, lanes)] : []),

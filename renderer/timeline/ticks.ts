@@ -6,7 +6,9 @@ import { formatTime } from '../ui/format.ts';
 
 const TICK_SPACING = 110;
 /** Among folds, ticks are unevenly spaced. */
-const LEAST_SPACING = 90;
+const LEAST_SPACING = 80;
+/** Their finest step cuts the window into at least this many parts. */
+const FINEST_PARTS = 50;
 
 export interface TimeTicks {
   times: number[];
@@ -15,21 +17,39 @@ export interface TimeTicks {
   label(time: number): string;
 }
 
-/** Round times, none of them inside a fold. */
-export function timeTicks(window: TimeWindow, width: number, axis: TimeAxis = PLAIN_AXIS): TimeTicks {
-  const length = axis.lengthOf(window);
-  const folds = axis.folds.filter(({ from, to }) => to > window.from && from < window.to);
-  // The stretches between folds are short, so a round time falls in fewer of them.
-  const count = Math.max(width / TICK_SPACING, 1) * (folds.length > 2 ? 3 : 1);
-  const step = Math.max(tickStep(0, length, count), 1);
+function multiplesOutsideFolds(step: number, window: TimeWindow, folds: readonly TimeWindow[]): number[] {
   const times: number[] = [];
   const nextFrom = (time: number) => Math.ceil(time / step) * step;
   for (let time = nextFrom(window.from); time <= window.to;) {
     const fold = folds.find(({ from, to }) => from < time && time < to);
-    const room = (axis.lengthOf({ from: times.at(-1) ?? -Infinity, to: time }) / length) * width;
-    if (!fold && (room >= LEAST_SPACING || folds.length === 0)) times.push(time);
+    if (!fold) times.push(time);
     time = fold ? nextFrom(fold.to) : time + step;
   }
+  return times;
+}
+
+/** Among folds no one step will do, so the roundest times choose their places first. */
+function roundestTimes(finest: number, window: TimeWindow, folds: TimeWindow[], x: (time: number) => number): number[] {
+  const kept = new Map<number, number>();
+  for (let power = 10 ** Math.ceil(Math.log10(spanOf(window))); power >= finest; power /= 10) {
+    for (const step of [power, power / 2].filter((each) => each >= finest)) {
+      for (const time of multiplesOutsideFolds(step, window, folds)) {
+        const at = x(time);
+        if ([...kept.values()].every((other) => Math.abs(other - at) >= LEAST_SPACING)) kept.set(time, at);
+      }
+    }
+  }
+  return [...kept.keys()].sort((a, b) => a - b);
+}
+
+/** Round times, none of them inside a fold. */
+export function timeTicks(window: TimeWindow, width: number, axis: TimeAxis = PLAIN_AXIS): TimeTicks {
+  const length = axis.lengthOf(window);
+  const folds = axis.folds.filter(({ from, to }) => to > window.from && from < window.to);
+  const even = Math.max(tickStep(0, length, Math.max(width / TICK_SPACING, 1)), 1);
+  const step = folds.length > 0 ? Math.max(10 ** Math.floor(Math.log10(length / FINEST_PARTS)), 1) : even;
+  const x = (time: number) => (axis.positionOf(time) / length) * width;
+  const times = folds.length > 0 ? roundestTimes(step, window, folds, x) : multiplesOutsideFolds(step, window, []);
   const round = 10 ** Math.ceil(Math.log10(spanOf(window)));
   const origin = window.from > 100 * spanOf(window) ? Math.floor(window.from / round) * round : 0;
   return { times, origin, label: (time) => `${origin ? '+' : ''}${formatTime(time - origin, step)}` };

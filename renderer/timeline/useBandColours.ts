@@ -1,6 +1,7 @@
 import { useMemo } from 'react';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import { usePalette } from '../ui/palette.ts';
+import { ROLES } from '../ui/roles.ts';
 import { useQuery } from '../ui/useQuery.ts';
 
 /** By name, largest first. */
@@ -22,6 +23,8 @@ export function useBandColours(wanted: boolean): BandColours | undefined {
   return useMemo(() => {
     if (!data) return undefined;
     const bands = data.bands.toSorted((a, b) => a.rank - b.rank);
-    return new Map(bands.map(({ name, rank }) => [name, series[rank % series.length]!]));
-  }, [data, series]);
+    const roleNamed = (name: string) => Object.values(ROLES).find((role) => role.name.toLowerCase() === name);
+    const placeOf = (name: string, rank: number) => (by === 'role' ? roleNamed(name)?.series : undefined) ?? rank;
+    return new Map(bands.map(({ name, rank }) => [name, series[placeOf(name, rank) % series.length]!]));
+  }, [by, data, series]);
 }

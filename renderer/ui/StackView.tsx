@@ -3,18 +3,20 @@ import type { Stack, StackFrame } from '../../db/queries/trace-source.ts';
 import { useHost, useWorkspace } from '../state/context.ts';
 import { LinkButton } from './Button.tsx';
 import './code.css';
+import { Fitted } from './Fitted.tsx';
 import { foldFrames } from './fold-frames.ts';
 import { fullLocation, plural, shortLocation } from './format.ts';
 import { toError } from './useQuery.ts';
 
-/** "train.py:42", which opens its file where the host can. */
-export function FrameLink({ frame }: { frame: Pick<StackFrame, 'file' | 'line'> }) {
+/** "train.py:42", which opens its file where the host can. If `fitted`, it keeps to one line. */
+export function FrameLink({ frame, fitted }: { frame: Pick<StackFrame, 'file' | 'line'>; fitted?: boolean }) {
   const { openSource } = useHost();
   const [failure, setFailure] = useState<string>();
+  const text = fitted ? <Fitted text={shortLocation(frame)} /> : shortLocation(frame);
   if (!openSource || frame.line === null) {
     return (
       <span className="location" title={fullLocation(frame)}>
-        {shortLocation(frame)}
+        {text}
       </span>
     );
   }
@@ -29,7 +31,7 @@ export function FrameLink({ frame }: { frame: Pick<StackFrame, 'file' | 'line'> 
   return (
     <>
       <LinkButton className="location" title={`Open ${fullLocation(frame)}`} onClick={open}>
-        {shortLocation(frame)}
+        {text}
       </LinkButton>
       {failure && (
         <span className="location-failure" role="alert">

@@ -1,4 +1,6 @@
 // Drawing that the timeline and the address map share.
+import { splitAtLineNumber } from './format.ts';
+
 export type Context = CanvasRenderingContext2D;
 
 export interface Box {
@@ -41,13 +43,15 @@ export function hatch(context: Context, colour: string): CanvasPattern {
   return pattern;
 }
 
-/** The text, or as much of it as fits with an ellipsis; empty if too little does. */
+/** The text, or as much of it as fits with an ellipsis and any line number that ends it; empty if too little does. */
 export function fitText(measure: (text: string) => number, text: string, width: number): string {
   const full = measure(text);
   if (full <= width) return text;
+  const [start, line] = splitAtLineNumber(text);
+  const cut = (length: number) => `${start.slice(0, length).trimEnd()}…${line}`;
   let length = Math.floor((text.length * width) / full);
-  while (length >= 3 && measure(`${text.slice(0, length)}…`) > width) length -= Math.ceil(length / 20);
-  return length < 3 ? '' : `${text.slice(0, length).trimEnd()}…`;
+  while (length >= 3 && measure(cut(length)) > width) length -= Math.ceil(length / 20);
+  return length < 3 ? '' : cut(length);
 }
 
 export function fillFitted(context: Context, text: string, x: number, y: number, width: number): void {

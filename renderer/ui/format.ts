@@ -24,5 +24,11 @@ export const fullLocation = ({ file, line }: Location): string => (line === null
 /** "train.py:42". */
 export const shortLocation = ({ file, line }: Location): string => fullLocation({ file: baseName(file), line });
 
+/** "train.py" and ":42". The second is empty where the text does not end in a line number. */
+export function splitAtLineNumber(text: string): [string, string] {
+  const at = /:\d{1,9}$/.exec(text)?.index ?? text.length;
+  return [text.slice(0, at), text.slice(at)];
+}
+
 /** "forward train.py:42". */
 export const frameName = (frame: StackFrame): string => `${frame.function} ${shortLocation(frame)}`.trim();

@@ -78,6 +78,7 @@ describeNeeding(['chromium'], 'a report', () => {
     await see(page.locator('.address-totals')).toContainText(`${formatBytes(gpu!.peakOutOfPoolBytes!)} outside pools`);
     await showTab(page, 'Explain');
     await see(page.getByRole('tabpanel')).toContainText(`train.py:${line} holds ${formatBytes(bytes)}`);
+    await see(page.getByRole('note')).toHaveCount(0);
   });
 
   it('keeps the SQL console’s work, links ids and copies every column', async () => {
@@ -145,6 +146,23 @@ describeNeeding(['chromium'], 'a report', () => {
     await page.getByRole('treeitem').last().click();
     await ranks.selectOption('1:0');
     expect(await listSelection(page)).toBe('1 block');
+  });
+
+  it('says why Explain puts another row first than `summary` does', async () => {
+    const trace = 'recordings/fsdp2_explicit_prefetch';
+    const { line, bytes } = (await summarise([fixture(trace)])).devices[0]!.peakOwners[0]!;
+    const peak = (await show(trace, 'Explain')).getByRole('region', { name: 'Peak' });
+    await see(peak.getByRole('row').nth(1)).toContainText('cuBLAS workspaces');
+    await see(peak.getByRole('note')).toContainText(`prefetch.py:${line} first, with ${formatBytes(bytes)}`);
+  });
+
+  it('keeps each of the allocator’s settings on one line in a narrow window', async () => {
+    const page = await show('recordings/train.oom', 'What if');
+    const size = page.viewportSize()!;
+    await page.setViewportSize({ ...size, width: 900 });
+    const setting = page.getByRole('table').getByText('per_process_memory_fraction:0.03');
+    expect((await setting.boundingBox())!.height).toBeLessThan(24);
+    await page.setViewportSize(size);
   });
 
   it('explains a requested peak above the allocated one', async () => {

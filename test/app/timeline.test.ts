@@ -1,19 +1,21 @@
 // Finding one's way in the timeline, in exported reports of real traces.
+import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import type { Page } from '@playwright/test';
+import type { Locator, Page } from '@playwright/test';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { report } from '../../service/report/report.ts';
-import { describeNeeding } from '../support/needs.ts';
+import { describeNeeding, ROOT } from '../support/needs.ts';
+import { copyAsRanks } from '../support/ranks.ts';
 import { FIXTURES, temporaryFolder } from '../support/traces.ts';
 import { openReport, type OpenPage } from './browser.ts';
 import { drawnWindow, runSql, see, showTab } from './workspace.ts';
 
 /** Opens a fixture's report for the tests of one `describe`. `start` shows its timeline afresh. */
-function inReport(fixture: string, options = {}) {
+function inReport(fixture: string | (() => string), options = {}) {
   let opened: OpenPage;
   beforeAll(async () => {
     const file = path.join(temporaryFolder(), 'report.html');
-    await report([path.join(FIXTURES, fixture)], file, options);
+    await report([typeof fixture === 'string' ? path.join(FIXTURES, fixture) : fixture()], file, options);
     opened = await openReport(file);
     await opened.page.getByRole('tab').first().waitFor();
   });
@@ -40,6 +42,9 @@ const selection = (page: Page) => page.getByRole('complementary', { name: 'Selec
 const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
 const matches = (page: Page) => page.getByRole('status', { name: 'Matches' });
 const search = (page: Page) => page.getByRole('searchbox', { name: 'Search' });
+
+/** Whether an element shows all of its text. */
+const isWhole = (text: Locator) => text.evaluate((element) => element.scrollWidth <= element.clientWidth);
 
 async function instantX(page: Page): Promise<number> {
   const { x, width } = (await instant(page).boundingBox())!;
@@ -85,6 +90,25 @@ describeNeeding('chromium', 'the timeline', () => {
       await see(page.getByRole('list', { name: 'Bands' })).toContainText('train.py:57');
       await page.getByLabel('Stack the curve by').selectOption('Role');
       await see(page.getByRole('list', { name: 'Bands' })).toContainText('optimizer');
+    });
+
+    it('gives a role the colour that Explain does', async () => {
+      const page = await start('tab=timeline&curve=role');
+      const colourIn = (entry: Locator) =>
+        entry.locator('.swatch').evaluate((swatch) => getComputedStyle(swatch).backgroundColor);
+      const band = await colourIn(page.getByRole('listitem').filter({ hasText: 'optimizer' }));
+      await showTab(page, 'Explain');
+      expect(await colourIn(page.getByRole('region', { name: 'Peak' }).getByText('Optimizer', { exact: true }))).toBe(
+        band,
+      );
+    });
+
+    it('shows no part of a time beside the instant', async () => {
+      const page = await start();
+      const label = page.locator('.ruler text').nth(3);
+      const { x, y, width } = (await label.boundingBox())!;
+      await page.mouse.click(x + width + 20, y + 4);
+      await see(label).toBeHidden();
     });
 
     it('draws the peak over the instant’s line', async () => {
@@ -189,6 +213,47 @@ describeNeeding('chromium', 'the timeline', () => {
     });
   });
 
+  describe('of a recording with advice, in a narrow window', () => {
+    const start = inReport('recordings/gpt2_activation_offload');
+
+    it('starts with the whole trace, under one length, although Findings had zoomed', async () => {
+      const page = await start('');
+      await page.setViewportSize({ width: 1100, height: 640 });
+      await showTab(page, 'Timeline');
+      const whole = await page.getByText('Whole trace').textContent();
+      await see(page.getByText('in view')).toHaveText(`${whole!.replace('Whole trace, ', '')} in view`);
+    });
+
+    it('names a stream that only a hook of the backward pass uses', async () => {
+      await see((await start()).getByRole('group', { name: 'upload (stream 2)' })).toBeAttached();
+    });
+
+    it('leaves the curve its room, and gives the whole legend on request', async () => {
+      const page = await start('tab=memory&device=0:0&curve=site');
+      await page.setViewportSize({ width: 760, height: 640 });
+      await see.poll(async () => (await lanes(page).boundingBox())!.width).toBeLessThan(600);
+      expect((await lanes(page).boundingBox())!.height).toBeGreaterThanOrEqual(72);
+      const lastBand = page.getByRole('list', { name: 'Bands' }).getByRole('listitem').last();
+      await see(lastBand).not.toBeInViewport();
+      await button(page, 'Whole legend').click();
+      await see(lastBand).toBeInViewport();
+    });
+
+    it('keeps the line number of a name that it cuts short', async () => {
+      const page = await start('tab=memory');
+      await page.setViewportSize({ width: 760, height: 640 });
+      const place = page
+        .getByRole('region', { name: 'Largest holders' })
+        .locator('.fitted')
+        .filter({ hasText: 'gpt2_act' })
+        .first();
+      await see.poll(() => isWhole(place.locator('.ellipsis'))).toBe(false);
+      await place.scrollIntoViewIfNeeded();
+      await see(place).toBeInViewport({ ratio: 0.9 });
+      await see(place.locator('.ellipsis')).not.toContainText(':');
+    });
+  });
+
   describe('of a race', () => {
     const start = inReport('recordings/torch_side_reader.bad');
 
@@ -241,6 +306,52 @@ describeNeeding('chromium', 'the timeline', () => {
       ).toBeInViewport();
       await see(lane).toContainText('rank');
       await see(lane).toBeInViewport();
+    });
+  });
+
+  describe('of more ranks than fit', () => {
+    const start = inReport(() => {
+      const folder = temporaryFolder();
+      copyAsRanks(path.join(ROOT, 'test/agent/fixtures/training-v1'), folder, [100, 101, 102, 103, 104, 105]);
+      return folder;
+    });
+
+    it('lists no bands until a curve is stacked, and shows an open rank’s whole name', async () => {
+      const page = await start();
+      await page.setViewportSize({ width: 1440, height: 440 });
+      const bands = page.getByRole('list', { name: 'Bands' });
+      await see(bands).toContainText('Unfold a row');
+      await button(page, 'rank 100').click();
+      await see(bands).toContainText('train.py:53');
+      expect(await isWhole(button(page, 'rank 100').getByText('rank 100'))).toBe(true);
+      await see(button(page, 'rank 100').getByText('GiB')).toBeInViewport({ ratio: 0.99 });
+      await page.mouse.wheel(0, 300);
+      await see(button(page, 'Host memory')).toHaveAttribute('aria-expanded', 'false');
+    });
+  });
+
+  describe('of a profile without addresses', () => {
+    const start = inReport(() => {
+      const file = path.join(temporaryFolder(), 'old.pt.trace.json');
+      const thread = { pid: 1, tid: 1 };
+      const traceEvents = [7, 8].flatMap((step) => [
+        { ...thread, ph: 'X', cat: 'user_annotation', name: `ProfilerStep#${step}`, ts: 1000 * step, dur: 900 },
+        ...[512, -512].map((Bytes, index) => ({
+          ...thread,
+          ph: 'i',
+          name: '[memory]',
+          ts: 1000 * step + 100 + 400 * index,
+          args: { 'Device Type': 1, 'Device Id': 0, Bytes },
+        })),
+      ]);
+      writeFileSync(file, JSON.stringify({ schemaVersion: 1, traceEvents }));
+      return file;
+    });
+
+    it('takes the profiler’s steps', async () => {
+      const page = await start('tab=timeline&idle=shown');
+      await button(page, 'Step 2').click();
+      expect((await drawnWindow(page)).span).toSatisfy((span: number) => span > 900e3 && span < 1000e3);
     });
   });
 

@@ -19,6 +19,7 @@ it('shortens Windows paths too', () => {
 });
 
 it('cuts text to a width, or leaves it out', () => {
+  expect(fitText((text) => text.length, 'forward modeling.py:53', 12)).toBe('forward…:53');
   expect([20, 6, 2].map((width) => fitText((text) => text.length, 'aten::linear', width))).toEqual([
     'aten::linear',
     'aten:…',

@@ -1,7 +1,9 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { formatBytes, parseBytes } from '../../analysis/units.ts';
-import { createWorkspaceStore, resolveInstant } from '../../renderer/state/store.ts';
+import { TimeAxis } from '../../db/queries/time-axis.ts';
+import { createWorkspaceStore, isZoomed, resolveInstant } from '../../renderer/state/store.ts';
+import type { TabId } from '../../renderer/state/tabs.ts';
 import { clampRange, spanOf, zoomRange } from '../../renderer/state/time-window.ts';
 import { byteTicks, timeTicks } from '../../renderer/timeline/ticks.ts';
 import { deviceView, finding, overview, processView } from './builders.ts';
@@ -32,6 +34,12 @@ describe('the time window', () => {
       { seed: 1, numRuns: 500 },
     );
   });
+
+  it('prefers the roundest times among folds', () => {
+    const axis = new TimeAxis([{ from: 0.01e9, to: 10.413e9, length: 0.01e9 }]);
+    const { times, label } = timeTicks({ from: 0, to: 11.2e9 }, 800, axis);
+    expect(times.map(label)).toEqual(['0', ...[10.5, 10.6, 10.7, 10.8, 10.9, 11, 11.1, 11.2].map((at) => `${at} s`)]);
+  });
 });
 
 it('has byte ticks that are round in the unit that labels them', async () => {
@@ -54,6 +62,22 @@ describe('a workspace', () => {
       window: { from: 500, to: 2500 },
       laneBytes: { 1: { from: 2 ** 20 - 512, to: 2 ** 20 + 1024 } },
     });
+  });
+
+  it('takes a finding’s zoom to the other tabs only if the user chose it', () => {
+    const store = createWorkspaceStore(overview(), [finding()]);
+    const zoomedIn = (tab: TabId) => {
+      store.getState().showTab(tab);
+      return isZoomed(store.getState());
+    };
+    expect([zoomedIn('summary'), zoomedIn('timeline'), zoomedIn('findings'), zoomedIn('memory')]).toEqual([
+      true,
+      false,
+      true,
+      false,
+    ]);
+    store.getState().chooseFinding(finding());
+    expect([zoomedIn('findings'), zoomedIn('timeline')]).toEqual([true, true]);
   });
 
   it('opens on an open question ahead of advice, but not of a warning', () => {

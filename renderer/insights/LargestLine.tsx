@@ -1,0 +1,25 @@
+import type { Owner } from '../../db/queries/insights/insights.ts';
+import { topLines } from '../memory/top-lines.ts';
+import { useTrace, useWorkspace } from '../state/context.ts';
+import { formatBytes, fullLocation } from '../ui/format.ts';
+import { FrameLink } from '../ui/StackView.tsx';
+import { useInsight } from './hooks.ts';
+
+/** Says so where Memory puts another line first than Explain does, and why. */
+export function LargestLine({ time, first }: { time: number; first: Owner | undefined }) {
+  const { source } = useTrace();
+  const device = useWorkspace((state) => state.device);
+  const { data: line } = useInsight(async () => {
+    const usage = device ? await source.usageByStack({ ...device, time }) : [];
+    return topLines(usage.filter(({ held }) => held === 'allocated'))[0];
+  }, [source, device, time]);
+  if (!first || !line?.frame?.line || (first.site && fullLocation(first.site) === fullLocation(line.frame)))
+    return null;
+  return (
+    <p role="note" className="muted">
+      The Memory tab and <code>memlane summary</code> count whole lines, and put <FrameLink frame={line.frame} /> first,
+      with {formatBytes(line.bytes)}. Here a line’s cuBLAS workspaces and backward pass are rows of their own, and an
+      installed package counts as the line that calls it.
+    </p>
+  );
+}
