@@ -4,6 +4,7 @@ import { sizesShownAs } from '../../analysis/units.ts';
 /** These join a function to its place, or qualify a line, and are in no frame. */
 const JOINING = /(?<=\S\s)(?:in|at|·)(?=\s+\S)|(?<=:\d+)\s+\(backward pass\)/g;
 const SIZE = /(?<!\S)\d[\d,.]{0,24}\s*(?:[kmgt]i?)?b(?:\s*\([\d,]{1,24} b\))?(?!\S)/;
+export const LINE_NUMBER = /:\d+$/;
 
 export interface SearchText {
   /** In lower case. */
@@ -28,7 +29,7 @@ export function readSearchText(text = ''): SearchText {
 /** Whether a text has every word. One that ends in a line number does not match a longer number. */
 export function hasWords(text: string, words: string[]): boolean {
   const lower = `${text.toLowerCase()} `;
-  return words.every((word) => lower.includes(/:\d+$/.test(word) ? `${word} ` : word));
+  return words.every((word) => lower.includes(LINE_NUMBER.test(word) ? `${word} ` : word));
 }
 
 /** For operations, ranges and activities, which are found by their names alone. */

@@ -3,7 +3,7 @@ import { ACTIVITY_TRACK, idRange, localId, processOf, referenced } from '../ids.
 import { MARK, SPAN, type Records } from '../tiles/layout.ts';
 import { laneFilter } from './block-filter.ts';
 import { pixelTime } from './idle.ts';
-import { findsName, readSearchText, type SearchText } from './search-text.ts';
+import { findsName, LINE_NUMBER, readSearchText, type SearchText } from './search-text.ts';
 import { perTrace, type StoredLane, type StoredTrace } from './stored-trace.ts';
 import type { BlockFilter, DrawnWindow, Match, SearchRequest, SearchResult } from './trace-source.ts';
 
@@ -43,12 +43,18 @@ function findBlocks(trace: StoredTrace, lane: StoredLane, filter: BlockFilter): 
 }
 
 function findOperations(trace: StoredTrace, lanes: StoredLane[], text: SearchText): Found[] {
+  // Without a line number, a file's name would find nearly every call.
+  const namesLine = text.words.some((word) => LINE_NUMBER.test(word));
+  function placeOf(stack: number | null): string {
+    const site = trace.stacks.site(stack ?? 0);
+    return site ? `${site.function} ${site.file}:${site.line}` : '';
+  }
   const calls = trace.driver
-    .all<{ id: number; stream: number | null; name: string }>(
-      `SELECT id, stream, concat_ws(' ', operator, name) AS name FROM _call WHERE id BETWEEN ? AND ?`,
+    .all<{ id: number; stream: number | null; stack: number | null; name: string }>(
+      `SELECT id, stream, stack, concat_ws(' ', operator, name) AS name FROM _call WHERE id BETWEEN ? AND ?`,
       ...idRange(lanes[0]!.process),
     )
-    .filter(({ name }) => findsName(text, name));
+    .filter(({ id, stack, name }) => findsName(text, namesLine ? `${name} ${placeOf(referenced(id, stack))}` : name));
   const ids = new Set(calls.map(({ id }) => localId(id)));
   const streams = new Set(calls.map(({ id, stream }) => referenced(id, stream)));
   return lanes

@@ -262,6 +262,13 @@ describeNeeding('chromium', 'the timeline', () => {
       await see(page.getByRole('img', { name: 'Finding diagram' })).toContainText('side (stream 2) waits');
     });
 
+    it('finds a call by the line that the finding prints for it', async () => {
+      const page = await start('tab=findings&finding=1');
+      const line = await page.getByRole('article', { name: 'Finding' }).locator('.location').first().textContent();
+      await search(page).fill(line!);
+      await see(matches(page)).toHaveAttribute('title', /, [1-9]\d* calls?,/);
+    });
+
     it('leads from a block that waited to what released it', async () => {
       const page = await start();
       await runSql(page, 'SELECT id AS block_id FROM blocks WHERE reusable_ns - free_ns > 1000 AND size > 1e6 LIMIT 1');
