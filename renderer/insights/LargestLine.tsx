@@ -5,7 +5,7 @@ import { formatBytes, fullLocation } from '../ui/format.ts';
 import { FrameLink } from '../ui/StackView.tsx';
 import { useInsight } from './hooks.ts';
 
-/** Says so where Memory puts another line first than Explain does, and why. */
+/** Says so where Memory's first row is not Explain's, and why. */
 export function LargestLine({ time, first }: { time: number; first: Owner | undefined }) {
   const { source } = useTrace();
   const device = useWorkspace((state) => state.device);
@@ -13,8 +13,9 @@ export function LargestLine({ time, first }: { time: number; first: Owner | unde
     const usage = device ? await source.usageByStack({ ...device, time }) : [];
     return topLines(usage.filter(({ held }) => held === 'allocated'))[0];
   }, [source, device, time]);
-  if (!first || !line?.frame?.line || (first.site && fullLocation(first.site) === fullLocation(line.frame)))
-    return null;
+  if (!first || !line?.frame?.line) return null;
+  const isSameLine = first.site && fullLocation(first.site) === fullLocation(line.frame);
+  if (isSameLine && first.lineBytes === undefined) return null;
   return (
     <p role="note" className="muted">
       The Memory tab and <code>memlane summary</code> count whole lines, and put <FrameLink frame={line.frame} /> first,

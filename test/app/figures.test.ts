@@ -77,8 +77,7 @@ describeNeeding(['chromium'], 'a report', () => {
     await showTab(page, 'Address map');
     await see(page.locator('.address-totals')).toContainText(`${formatBytes(gpu!.peakOutOfPoolBytes!)} outside pools`);
     await showTab(page, 'Explain');
-    await see(page.getByRole('tabpanel')).toContainText(`train.py:${line} holds ${formatBytes(bytes)}`);
-    await see(page.getByRole('note')).toHaveCount(0);
+    await see(page.getByRole('note')).toContainText(`train.py:${line} first, with ${formatBytes(bytes)}`);
   });
 
   it('keeps the SQL console’s work, links ids and copies every column', async () => {
