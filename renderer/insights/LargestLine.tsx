@@ -7,13 +7,14 @@ import { useInsight } from './hooks.ts';
 
 /** Says so where Memory's first row is not Explain's, and why. */
 export function LargestLine({ time, first }: { time: number; first: Owner | undefined }) {
-  const { source } = useTrace();
+  const { source, overview } = useTrace();
   const device = useWorkspace((state) => state.device);
   const { data: line } = useInsight(async () => {
     const usage = device ? await source.usageByStack({ ...device, time }) : [];
     return topLines(usage.filter(({ held }) => held === 'allocated'))[0];
   }, [source, device, time]);
-  if (!first || !line?.frame?.line) return null;
+  // A reduced copy may lack some of a line's blocks.
+  if (!first || !line?.frame?.line || overview.omitted.length > 0) return null;
   const isSameLine = first.site && fullLocation(first.site) === fullLocation(line.frame);
   if (isSameLine && first.lineBytes === undefined) return null;
   return (
