@@ -7,16 +7,19 @@ import { zoomRange } from './time-window.ts';
 /** A little of its neighbours shows beside a step. */
 const STEP_ZOOM = 0.92;
 
-const PROFILER_STEP = /^ProfilerStep#\d+$/;
-/** A profile's steps are its longest ranges, which are listed first. */
-const PROFILE_PIXELS = 2048;
+const STEP_RANGE = /^(?:profiler)?step[\s#:_-]*\d*$/i;
+/** Steps are among the longest ranges, which are listed first. */
+const RANGE_PIXELS = 2048;
 
-/** Explain counts steps only where it can judge growth over them. A profile marks its own, however few or bare. */
+/** Explain counts steps only where it can judge growth over them. A trace may mark its own, however few or bare. */
 async function findSteps({ source, insights, overview }: Trace, process: number): Promise<TimeWindow[]> {
   const counted = await insights.steps(process);
   if (counted.length > 0) return counted;
-  const ranges = await source.ranges({ process, from: 0, to: overview.duration, pixels: PROFILE_PIXELS });
-  return ranges.filter(({ name }) => PROFILER_STEP.test(name)).map(({ from, to }) => ({ from, to }));
+  const ranges = await source.ranges({ process, from: 0, to: overview.duration, pixels: RANGE_PIXELS });
+  const marked: TimeWindow[] = [];
+  for (const { name, from, to } of ranges)
+    if (STEP_RANGE.test(name) && from >= (marked.at(-1)?.to ?? 0)) marked.push({ from, to });
+  return marked;
 }
 
 /** Those of the chosen device's process. */
