@@ -15,9 +15,18 @@ struct Process {
   unsigned gpuInstance, computeInstance;
 };
 
+constexpr unsigned kNoGpusOrNoAttach = 3;
+constexpr int kNotFound = 6;
+static unsigned starts = 0, cards = 0;
+
 extern "C" {
-int nvmlInitWithFlags(unsigned) { return 0; }
-int nvmlDeviceGetHandleByPciBusId_v2(const char*, void**) { return 0; }
+// As in the real library, only the first start looks for cards.
+int nvmlInitWithFlags(unsigned flags) {
+  if (starts++ == 0) cards = flags & kNoGpusOrNoAttach ? 0 : 1;
+  return 0;
+}
+int nvmlInit_v2() { return nvmlInitWithFlags(0); }
+int nvmlDeviceGetHandleByPciBusId_v2(const char*, void**) { return cards ? 0 : kNotFound; }
 
 int nvmlDeviceGetMemoryInfo_v2(void*, Memory* memory) {
   memory->used = 500 << 20;

@@ -14,8 +14,6 @@ namespace memlane {
 namespace {
 
 constexpr int kSuccess = 0;
-// Attaching would wake every GPU of the machine.
-constexpr unsigned kNoAttach = 2;
 constexpr unsigned kMostProcesses = 512;
 
 // nvmlMemory_v2_t
@@ -32,7 +30,8 @@ struct Process {
 };
 
 struct Nvml {
-  int (*start)(unsigned flags);
+  // The first start decides for the whole process. With a flag, the program's own NVML would find no GPU.
+  int (*start)();
   int (*cardAt)(const char* busId, void** card);
   int (*memoryOf)(void* card, Memory* memory);
   int (*processesOn)(void* card, unsigned* count, Process* processes);
@@ -40,10 +39,10 @@ struct Nvml {
 
   Nvml() {
     void* library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
-    started = library && lookUp(start, library, "nvmlInitWithFlags") &&
+    started = library && lookUp(start, library, "nvmlInit_v2") &&
               lookUp(cardAt, library, "nvmlDeviceGetHandleByPciBusId_v2") &&
               lookUp(memoryOf, library, "nvmlDeviceGetMemoryInfo_v2") &&
-              lookUp(processesOn, library, "nvmlDeviceGetComputeRunningProcesses_v3") && start(kNoAttach) == kSuccess;
+              lookUp(processesOn, library, "nvmlDeviceGetComputeRunningProcesses_v3") && start() == kSuccess;
   }
 };
 
