@@ -57,6 +57,9 @@ export class Ordering {
   readonly #streams = new Map<StreamId, Stream>();
   readonly #contexts = new Map<number, Context>();
   readonly #events = new Map<number, Snapshot>();
+  /** When an event was last recorded, and the same as of the host's last wait. */
+  #lastRecord: Time = -1;
+  #lastRecordBeforeHostWait: Time = -1;
 
   addStream(event: Pick<StreamEvent, 'id' | 'device' | 'context' | 'parentContext' | 'flavor'>): void {
     const context = this.#context(event.context);
@@ -171,6 +174,12 @@ export class Ordering {
 
   record(event: number, snapshot: Snapshot): void {
     this.#events.set(event, snapshot);
+    this.#lastRecord = snapshot.time;
+  }
+
+  /** A record has no tick, so on an idle stream the host's clock covers it before it has run. */
+  mayHaveBeenAwaited({ clock, time }: Snapshot): boolean {
+    return time <= this.#lastRecordBeforeHostWait && this.host.covers(clock);
   }
 
   recorded(event: number): Snapshot | undefined {
@@ -189,6 +198,7 @@ export class Ordering {
 
   hostWait(clock: Readonly<Clock>): void {
     join(this.host, clock);
+    this.#lastRecordBeforeHostWait = this.#lastRecord;
     if (this.gates.any) this.gates.giveUpBefore(this.host);
   }
 

@@ -106,7 +106,7 @@ export class Streams {
     if (event === null || this.#sharedEvents.has(event)) this.#waitForOutside(event, scope, stack);
     if (event === null) this.#checker.waitingUnseen(streamOf(scope));
     // A write that was over before the wait was queued may have been undone since, by a kernel or the host.
-    const mayAwaitLaterSignal = waitedFor === undefined || this.#ordering.host.covers(waitedFor.clock);
+    const mayAwaitLaterSignal = waitedFor === undefined || this.#ordering.mayHaveBeenAwaited(waitedFor);
     if (gate !== undefined && 'stream' in scope && mayAwaitLaterSignal) this.#ordering.addGate(gate, scope.stream);
     this.list({ kind: 'event-wait', name: 'wait for event', stream: streamOf(scope), stack, waitedFor }, time);
   }

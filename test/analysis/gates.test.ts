@@ -85,6 +85,16 @@ describe('a wait that is queued before its signal', () => {
     expect(s.questions()).toEqual([['unknown-extents', ...lines]]);
   });
 
+  it('is in no doubt about a write that has only just been queued, on an idle stream', () => {
+    const s = new Signalling();
+    s.sync({ stream: MAIN });
+    s.signals(MAIN, 2);
+    const writer = s.work(MAIN, [write(BASE)]);
+    s.awaits(SIDE, 1, 2);
+    const reader = s.work(SIDE, [read(BASE)]);
+    expect(s.findings()).toEqual([['stream-race', 'error', writer, reader]]);
+  });
+
   it('gives no error for ordered work, in whatever order the host queues the streams', async () => {
     const stream = fc.constantFrom(LEGACY, MAIN, SIDE);
     const turns = fc.array(stream, { minLength: 2, maxLength: 8 });
