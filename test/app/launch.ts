@@ -65,16 +65,16 @@ export async function launchApp(options: LaunchOptions = {}): Promise<RunningApp
   page.on('pageerror', (error) => errors.push(error.stack ?? error.message));
   page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
 
-  // Electron may collect an inspector call's promise before it has answered. A timer keeps that promise alive.
-  const inMain = (run, argument) =>
-    app.evaluate(
-      new Function(
-        'electron',
-        'argument',
-        `return new Promise((go) => setImmediate(go)).then(() => (${run})(electron, argument))`,
-      ),
-      argument,
-    );
+  // Electron may collect an inspector call's promise before it has answered. So each result is kept, to be asked for again.
+  let calls = 0;
+  const inMain = (run, argument) => {
+    const later = `new Promise((go) => setImmediate(go)).then(() => (${run})(electron, argument))`;
+    const once = new Function('electron', 'argument', `return (globalThis.results ??= [])[${calls++}] ??= ${later}`);
+    return app.evaluate(once, argument).catch((error) => {
+      if (!/garbage collected/.test(error.message)) throw error;
+      return app.evaluate(once, argument);
+    });
+  };
 
   return {
     app,
