@@ -1,7 +1,7 @@
 // The sentences with which every command leads.
 import { HOST } from '../events.ts';
 import { formatBytes, formatChange, formatCount, plural } from '../units.ts';
-import type { DamagedFile, Death, Excess, Job, OutOfMemory, Roster } from './job.ts';
+import type { DamagedFile, Excess, Job, OutOfMemory, Roster } from './job.ts';
 import { countRanks, nameProcesses, nameRanks, ranksOf } from './ranks.ts';
 
 const LISTED = 3;
@@ -78,8 +78,10 @@ export const gapSentences = (roster: Roster): string[] => [
   ...damagedSentences(roster.damaged),
 ];
 
-function deathSentence({ process, cause, exitStatus, failed }: Death): string | null {
-  const who = capitalised(process);
+function deathSentence({ diedFirst, processes }: Job): string | null {
+  if (!diedFirst) return null;
+  const { process, cause, exitStatus, failed } = diedFirst;
+  const who = processes > 1 ? capitalised(process) : 'The run';
   const how = {
     'out-of-memory': 'ran out of memory',
     exited: `exited with status ${exitStatus}`,
@@ -115,11 +117,9 @@ function seriesSentence({ series, grewAt, processes }: Job): string | null {
   return `${span} grew${where} by ${formatBytes(growthBytes)}${grewAt.length > 0 ? `: ${listLines(grewAt)}` : ''}.`;
 }
 
-/** Which rank died first and which is fullest, and how the dumps grew. None for a trace of one process. */
+/** Which rank died first and which is fullest, and how the dumps grew. */
 export const standingSentences = (job: Job): string[] =>
-  [job.diedFirst && deathSentence(job.diedFirst), fullestSentence(job), seriesSentence(job)].filter(
-    (sentence) => sentence !== null,
-  );
+  [deathSentence(job), fullestSentence(job), seriesSentence(job)].filter((sentence) => sentence !== null);
 
 export const leadSentences = (job: Job): string[] => [
   ...oomSentences(job).map(({ message }) => message),

@@ -79,6 +79,11 @@ it('takes nothing from the silence of a rank in a text log, nor from the order o
   });
 });
 
+it('says that a lone process exited with an error, beside a verdict that finds nothing', () => {
+  const { stdout } = memlane('check', fixture('jobs/lone-error'));
+  expect(stdout).toMatch(/^The run exited with status 1\.\n/);
+});
+
 describe('logs of format 1', () => {
   function logs(...ranks: number[]): string {
     const folder = temporaryFolder();

@@ -71,10 +71,12 @@ function dumpSeries(trace: StoredTrace): (DumpSeries & { views: DeviceView[] })[
 export const job = perTrace((trace): Job => {
   const series = dumpSeries(trace);
   const [most] = series;
+  const death = diedFirst(trace);
   return {
     ...roster(trace),
     outOfMemory: outOfMemory(trace),
-    diedFirst: lives(trace).length > 1 ? diedFirst(trace) : null,
+    // A lone process's other ends have lines of their own: an OOM, or a log that is cut short.
+    diedFirst: lives(trace).length > 1 || death?.cause === 'exited' ? death : null,
     fullest: fullest(trace),
     series: series.map(({ process, device, dumps, growthBytes }) => ({ process, device, dumps, growthBytes })),
     grewAt:
