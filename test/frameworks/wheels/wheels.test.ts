@@ -79,11 +79,6 @@ for (const [index, end] of ['Oldest', 'Newest'].entries()) {
       expect([poolOf(1002), poolOf(1003)]).toMatchObject([{ graphPrivate: true }, { graphPrivate: false }]);
     });
 
-    it.runIf(isNewest)('names operators and ranges', () => {
-      expect(only(run.events, 'work')[0]).toMatchObject({ operator: 'aten::fill_' });
-      expect(only(run.events, 'range').map(({ name }) => name)).toContain('step');
-    });
-
     it('has the settings that its allocator follows', () => {
       const { splitAtStart, reusesLargerBlock } = JSON.parse(run.stdout);
       const confs = only(run.events, 'settings').flatMap(({ conf, device }) => (device === undefined ? [conf] : []));
@@ -92,7 +87,12 @@ for (const [index, end] of ['Oldest', 'Newest'].entries()) {
       expect(confs.at(-1)).toBe(`${reusesLargerBlock ? 'max_non_split_rounding_mb:80,' : ''}max_split_size_mb:100`);
     });
 
-    it.runIf(isNewest)('limits only the device whose fraction was set', () => {
+    it('names operators and ranges, unless it has the older string ABI', () => {
+      expect(only(run.events, 'work')[0].operator).toBe(isNewest ? 'aten::fill_' : null);
+      expect(only(run.events, 'range').some(({ name }) => name === 'step')).toBe(isNewest);
+    });
+
+    it('limits only the device whose fraction was set', () => {
       const { devices } = JSON.parse(memlane('whatif', run.folder, '--json').stdout);
       expect(devices.map(({ replay }) => replay.baseline.limit)).toMatchObject([
         { kind: 'card' },
