@@ -14,6 +14,7 @@ import {
   faultsOfHiddenTwin,
   faultsOfBadTwin,
   faultsOfCorrectRun,
+  faultsOfEnding,
   KINDS,
   observed,
   plantedFinding,
@@ -52,7 +53,8 @@ async function result(scratch: string, name: string) {
   );
   if (!json) return { findings: [], unseen: [], hardware: 'nothing', faults: [`${name} left no recording`] };
   const hardware = observed(readFileSync(path.join(folder, 'output.txt'), 'utf8'));
-  return { ...JSON.parse(json), hardware, faults: [] };
+  const verdict = JSON.parse(json);
+  return { ...verdict, hardware, faults: faultsOfEnding(verdict.job) };
 }
 
 /** A library's file is edited in a copy of its package, which shadows the installed one from beside the case. */

@@ -3,9 +3,9 @@ import { describe, expect, it } from 'vitest';
 import { verdictJson } from '../../cli/check/json.ts';
 import { check } from '../../service/check/check.ts';
 import {
-  endsAtOom,
   DEEP_KINDS,
   faultsOfCorrectRun,
+  faultsOfEnding,
   faultsOfHiddenTwin,
   keptRecording,
   stem,
@@ -27,9 +27,15 @@ describe.each([
   });
 });
 
-it.each(Object.keys(WORKLOADS))('%s raises no alarm under --deep', async (name) => {
-  const { findings, unseen, exitCode, job } = await replay(name, true);
-  expect(faultsOfCorrectRun(findings)).toEqual([]);
-  expect(unseen.filter(({ remedy }) => remedy.includes('--deep'))).toEqual([]);
-  if (/^(?:train|transformers|resnet)/.test(name)) expect(exitCode).toBe(endsAtOom(name, job) ? 1 : 0);
-});
+/** The next conformance run with --deep adds its recording. */
+const NOT_RECORDED = ['nccl_through_ctypes'];
+
+it.each(Object.keys(WORKLOADS).filter((name) => !NOT_RECORDED.includes(name)))(
+  '%s raises no alarm under --deep',
+  async (name) => {
+    const { findings, unseen, exitCode, job } = await replay(name, true);
+    expect([...faultsOfCorrectRun(findings), ...faultsOfEnding(job)]).toEqual([]);
+    expect(unseen.filter(({ remedy }) => remedy.includes('--deep'))).toEqual([]);
+    if (/^(?:train|transformers|resnet)/.test(name)) expect(exitCode).toBe(0);
+  },
+);

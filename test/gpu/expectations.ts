@@ -122,6 +122,10 @@ export function faultsOfCorrectRun(findings, file?: string): string[] {
   return findings.filter((finding) => isAlarm(finding) || isOwnAdvice(finding)).map(summarise);
 }
 
+/** A program that the agent takes down raises no alarm either. */
+export const faultsOfEnding = ({ diedFirst }: Job): string[] =>
+  diedFirst?.cause === 'exited' ? [`it exited with status ${diedFirst.exitStatus}`] : [];
+
 /** What the hardware did to a twin, from its output. */
 export const observed = (output: string): string => /^observed: (.*)/m.exec(output)?.[1] ?? 'nothing';
 
@@ -147,7 +151,3 @@ export function keptRecording(name: string, deep = false): string {
   const folder = name in EXAMPLES ? `../../examples/${EXAMPLES[name]}` : `../fixtures/recordings/${name}`;
   return path.resolve(import.meta.dirname, folder);
 }
-
-/** `train.py oom` catches its error and stops, which only a log with the exit status tells from dying of it. */
-export const endsAtOom = (name: string, { outOfMemory }: Job): boolean =>
-  name === 'train.oom' && outOfMemory[0]!.exitStatus === null;

@@ -8,9 +8,9 @@ import { HOST } from '../../analysis/events.ts';
 import { memlane } from '../support/cli.ts';
 import { temporaryFolder } from '../support/traces.ts';
 import {
-  endsAtOom,
   faultsOfBadTwin,
   faultsOfCorrectRun,
+  faultsOfEnding,
   keptRecording,
   KINDS,
   observed,
@@ -46,9 +46,8 @@ const CURES = {
 
 /** Correct programs whose recordings cannot show that they are. Every other one exits 0. */
 const LEAVE_QUESTIONS = `cub_reader_event_overwritten cuda_libraries cupy_worker_thread cupyx_three_analyses
-  driver_tour end_pointers_touch_neighbours flex_attention_masked_cache forked_graph_updates
-  halo_exchange interleaved_view_writers mapped_completion_flag operator_mix
-  ping_pong_frames shared_tensor_processes shared_weights_two_streams
+  end_pointers_touch_neighbours flex_attention_masked_cache forked_graph_updates halo_exchange
+  interleaved_view_writers mapped_completion_flag operator_mix ping_pong_frames shared_weights_two_streams
   sorted_shards threads_share_chunks triton_optional_statistics`.split(/\s+/);
 
 describe.each(Object.keys(KINDS))('%s', (file) => {
@@ -68,8 +67,8 @@ describe.each(Object.keys(KINDS))('%s', (file) => {
 describe.each(Object.keys(WORKLOADS))('%s', (name) => {
   it('raises no alarm', async () => {
     const { findings, exitCode, unseen, job } = await replay(name);
-    expect(faultsOfCorrectRun(findings)).toEqual([]);
-    expect(exitCode).toBe(endsAtOom(name, job) ? 1 : LEAVE_QUESTIONS.includes(name) ? 3 : 0);
+    expect([...faultsOfCorrectRun(findings), ...faultsOfEnding(job)]).toEqual([]);
+    expect(exitCode).toBe(LEAVE_QUESTIONS.includes(name) ? 3 : 0);
     const aboutWork = unseen.filter(({ kind }) => kind !== 'unknown-world-size');
     if (/^(?:train|transformers|timm|resnet)/.test(name)) expect(aboutWork.length).toBeLessThanOrEqual(3);
   });
