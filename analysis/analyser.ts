@@ -263,7 +263,8 @@ export class Analyser {
       return this.#sink.declare({ ...event, time: this.#tick(event.time) });
     }
     if (event.type === 'holders' || event.type === 'card') {
-      return this.#sink.declare({ ...event, time: this.#tick(event.time) });
+      // The card is read during a pause too. That must not start the clock ahead of what was already live.
+      return this.#sink.declare({ ...event, time: this.#timeOf({ time: event.time, preexisting: true }) });
     }
     if (event.type === 'stream') this.#ordering.addStream(event);
     if (event.type === 'range' || event.type === 'activity') this.#rangesEnd = Math.max(this.#rangesEnd, event.time);

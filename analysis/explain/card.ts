@@ -111,7 +111,7 @@ function insidePyTorch(sites: CallSites, readAt: number): CardPart[] {
 function driverParts(readings: CardReading[], reading: CardReading): CardPart[] {
   const all = unallocated(reading);
   if (all === null) return [];
-  const earlier = readings.filter(({ time }) => time <= reading.time);
+  const earlier = readings.slice(0, readings.indexOf(reading) + 1);
   const context = earlier.find(({ occasion }) => occasion === 'context');
   const contextBytes = Math.min(all, (context && unallocated(context)) ?? 0);
   const instantiations = earlier.map((after, index) => {
