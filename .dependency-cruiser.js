@@ -32,7 +32,7 @@ export default {
         '^db/queries/remote/',
         '^db/queries/(finding-markdown|search-text|time-axis)',
         '^analysis/confirmation',
-        '^db/queries/(requested-peak|result-text|source-path)',
+        '^db/queries/(requested-peak|result-text|savings-lead|source-path)',
       ],
       VALUES,
     ),

@@ -127,8 +127,8 @@ export function caveats(
 export function compared(choice: Prediction, baseline: Prediction, recordedOoms: number): Choice {
   const recorded = choice.conf === baseline.conf && choice.limit?.bytes === baseline.limit?.bytes;
   const change = choice.peakReservedBytes - baseline.peakReservedBytes;
-  const share =
-    change === 0 ? '0%' : `${change < 0 ? '-' : '+'}${formatShare(Math.abs(change), baseline.peakReservedBytes)}`;
+  const size = formatShare(Math.abs(change), baseline.peakReservedBytes);
+  const share = change === 0 ? '0%' : size.startsWith('<') ? size : `${change < 0 ? '-' : '+'}${size}`;
   return {
     ...choice,
     name: choice.conf || 'default settings',

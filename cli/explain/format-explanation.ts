@@ -10,6 +10,7 @@ import type {
   ProcessPinned,
   Saving,
 } from '../../db/queries/insights/insights.ts';
+import { savingsLead } from '../../db/queries/savings-lead.ts';
 import { devicesName, deviceTitle, joinSections, paragraph, span } from '../insights/print.ts';
 import { formatTable } from '../output.ts';
 import * as print from './sections.ts';
@@ -59,12 +60,11 @@ function deviceSections(device: DeviceExplanation, pinned: ProcessPinned | undef
   const edits = long ? [] : savings;
 
   const title = `== ${deviceTitle(device)} ==`;
-  // Freeing a little is no answer to a request that is out of all proportion, or to another process on the card.
-  const savingsLead = savings.some(({ makesRoom }) => makesRoom !== false || ooms[0]?.cause === 'live-memory');
+  const leads = savingsLead(device);
   const isCured = edits.some(({ makesRoom, certain }) => makesRoom && certain);
   const failures = ooms
     .slice(0, long ? undefined : 2)
-    .map((oom) => print.oomSection(besideSavings(oom, edits, isCured), after(savingsLead)));
+    .map((oom) => print.oomSection(besideSavings(oom, edits, isCured), after(leads)));
   if (showsOnlyFailures(device)) return `${title}\n${joinSections(failures)}`;
 
   const isPlugged = growth.leaks.every((leak) => edits.some(({ name }) => name === leak.name));
@@ -76,9 +76,9 @@ function deviceSections(device: DeviceExplanation, pinned: ProcessPinned | undef
   const noLeak = !leaking && !pinned?.leaks.length && (long || !hasAnswer || growth.steps !== null);
   const leakAdvice = long || !hasAnswer ? growth.advice.filter((line) => line !== recordAdvice()) : [];
   const sections = [
-    savingsLead && print.savingsSection(device, most),
+    leads && print.savingsSection(device, most),
     ...failures,
-    saves && !savingsLead && print.savingsSection(device, after(true)),
+    saves && !leads && print.savingsSection(device, after(true)),
     leaking && print.leakSection(besideSavings(growth, [], isPlugged), after(isPlugged || failed)),
     hole && print.section('Private pool', hole, most),
     showsPeak && print.peakSection(besideSavings(peak, [], hasAnswer && !long), after(hasAnswer)),

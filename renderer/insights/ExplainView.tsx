@@ -6,6 +6,7 @@ import type {
   PeakExplanation,
   PinnedExplanation,
 } from '../../db/queries/insights/insights.ts';
+import { savingsLead } from '../../db/queries/savings-lead.ts';
 import { useTrace } from '../state/context.ts';
 import { LinkButton } from '../ui/Button.tsx';
 import { formatBytes, formatCount, formatTime } from '../ui/format.ts';
@@ -49,14 +50,15 @@ function Explanations({ device, pinned }: { device: DeviceExplanation; pinned: P
     return <EmptyState title="Nothing to explain" reason="No memory is in use on this GPU." />;
   const showMemoryAt = (time: number) => store.getState().showMemoryAt(time, refOf(device));
   const link = (time: number) => <LinkButton onClick={() => showMemoryAt(time)}>Show memory at that moment</LinkButton>;
-  const saves = device.savings.length > 0;
+  const [saves, leads] = [device.savings.length > 0, savingsLead(device)];
   const leaks = <LeakCard growth={growth} showMemoryAt={showMemoryAt} />;
   return (
     <>
-      {saves && <SavingsCard device={device} />}
+      {leads && <SavingsCard device={device} />}
       {ooms.map((oom) => (
         <OomCard key={oom.time} oom={oom} action={link(oom.time)} />
       ))}
+      {saves && !leads && <SavingsCard device={device} />}
       {growth.leaks.length > 0 && leaks}
       {peak && <PeakCard peak={peak} action={link(peak.time)} />}
       {!saves && <SavingsCard device={device} />}

@@ -30,6 +30,8 @@ const LIMITS: Record<OomLimit, string | null> = {
 
 const OUTSIDE_COLOURS = { direct: 'var(--level-out-of-pool)', 'rest-of-card': 'var(--series-other)' };
 
+const isKnown = (part: Part): part is Part & { bytes: number } => part.bytes !== null;
+
 export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNode }) {
   // Under a limit of its own, the rest of the card is beside the point and would dwarf the pool.
   const wholeCard = oom.limit === 'card-full';
@@ -53,6 +55,7 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
     { name: 'Failed request', bytes: oom.requestBytes, colour: 'var(--error)' },
     { name: 'Largest hole', bytes: oom.largestHoleBytes, colour: CACHED },
   ];
+  const unknown = [...parts, ...compared].filter((part) => !isKnown(part)).map(({ name }) => name.toLowerCase());
   const badges = (
     <>
       <Badge tone="error">{CAUSES[oom.cause]}</Badge>
@@ -63,18 +66,23 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
   return (
     <Card title="Out of memory" badges={badges} action={action} verdict={oom.verdict} advice={oom.advice}>
       <div className="labelled-bars">
-        <span>{wholeCard ? 'The card' : 'The pool'}</span>
-        <span className="number">{oom.liveBytes === null ? 'unknown' : formatBytes(drawnBytes)}</span>
-        <Bar parts={drawn} scale={scale} tall />
-        {compared.map((part) => (
+        {oom.liveBytes !== null && (
+          <>
+            <span>{wholeCard ? 'The card' : 'The pool'}</span>
+            <span className="number">{formatBytes(drawnBytes)}</span>
+            <Bar parts={drawn} scale={scale} tall />
+          </>
+        )}
+        {compared.filter(isKnown).map((part) => (
           <Fragment key={part.name}>
             <span>{part.name}</span>
-            <span className="number">{part.bytes === null ? 'unknown' : formatBytes(part.bytes)}</span>
+            <span className="number">{formatBytes(part.bytes)}</span>
             <Bar parts={[part]} scale={scale} tall />
           </Fragment>
         ))}
       </div>
-      <Figures parts={parts} />
+      {parts.some(isKnown) && <Figures parts={parts.filter(isKnown)} />}
+      {unknown.length > 0 && <p className="muted">Unknown in this source: {unknown.join('; ')}.</p>}
       {oom.cause !== 'fragmentation' && <LargestLine time={oom.time} first={oom.owners[0]} />}
       {oom.cause !== 'fragmentation' && (
         <Owners
