@@ -94,7 +94,12 @@ describe('after a real failure', () => {
     expect((await explained('holders/fails_for_previous_output.bad')).ooms[0]!.largestBatch).toBeNull();
   });
 
-  it.each(['holders/growing_batch', 'traces/pytorch/oom.pickle'])('%s has no Peak table beside it', async (file) => {
-    expect(formatExplanation(await (await insightsOf(file)).explain()).split('\n')).not.toContain('Peak');
-  });
+  it.each(['holders/growing_batch', 'holders/fails_for_checkpoint.bad', 'traces/pytorch/oom.pickle'])(
+    'the answer for %s takes one screen',
+    async (file) => {
+      const lines = formatExplanation(await (await insightsOf(file)).explain()).split('\n');
+      expect(lines.length).toBeLessThanOrEqual(20);
+      expect(lines).not.toContain('Peak');
+    },
+  );
 });
