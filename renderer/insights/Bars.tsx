@@ -4,8 +4,7 @@ import { formatBytes } from '../ui/format.ts';
 
 export interface Part {
   name: string;
-  /** Null where the source does not say. */
-  bytes: number | null;
+  bytes: number;
   colour: string;
 }
 
@@ -23,8 +22,8 @@ export function Bar({ parts, scale, tall = false }: { parts: Part[]; scale: numb
           Boolean(bytes) && (
             <span
               key={name}
-              title={`${name}: ${formatBytes(bytes!)}`}
-              style={{ width: percent(bytes! / scale), background: colour }}
+              title={`${name}: ${formatBytes(bytes)}`}
+              style={{ width: percent(bytes / scale), background: colour }}
             />
           ),
       )}
@@ -42,7 +41,7 @@ export function Figures({ parts }: { parts: Part[] }) {
             {colour && <Swatch colour={colour} />}
             {name}
           </dt>
-          <dd className={bytes ? undefined : 'muted'}>{bytes === null ? 'unknown' : formatBytes(bytes)}</dd>
+          <dd className={bytes ? undefined : 'muted'}>{formatBytes(bytes)}</dd>
         </div>
       ))}
     </dl>

@@ -30,12 +30,15 @@ const LIMITS: Record<OomLimit, string | null> = {
 
 const OUTSIDE_COLOURS = { direct: 'var(--level-out-of-pool)', 'rest-of-card': 'var(--series-other)' };
 
-const isKnown = (part: Part): part is Part & { bytes: number } => part.bytes !== null;
+/** Null bytes where the source does not say. */
+type Stated = Omit<Part, 'bytes'> & { bytes: number | null };
+
+const isKnown = (part: Stated): part is Part => part.bytes !== null;
 
 export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNode }) {
   // Under a limit of its own, the rest of the card is beside the point and would dwarf the pool.
   const wholeCard = oom.limit === 'card-full';
-  const parts: Part[] = [
+  const parts: Stated[] = [
     { name: 'Live', bytes: oom.liveBytes, colour: 'var(--level-allocated)' },
     { name: 'Pending free', bytes: oom.pendingFreeBytes, colour: 'var(--level-pending)' },
     { name: 'Cached, unusable', bytes: oom.cachedBytes, colour: CACHED },
@@ -47,11 +50,12 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
     })),
     { name: 'Free on the card', bytes: oom.deviceFreeBytes, colour: wholeCard ? 'var(--series-3)' : '' },
   ];
-  const drawn = parts.filter((part) => part.colour);
+  const known = parts.filter(isKnown);
+  const drawn = known.filter((part) => part.colour);
   const drawnBytes = sum(drawn, (part) => part.bytes);
   const ownedBytes = sum(oom.owners, (owner) => owner.bytes);
   const scale = Math.max(oom.requestBytes, drawnBytes);
-  const compared: Part[] = [
+  const compared: Stated[] = [
     { name: 'Failed request', bytes: oom.requestBytes, colour: 'var(--error)' },
     { name: 'Largest hole', bytes: oom.largestHoleBytes, colour: CACHED },
   ];
@@ -81,7 +85,7 @@ export function OomCard({ oom, action }: { oom: OomExplanation; action: ReactNod
           </Fragment>
         ))}
       </div>
-      {parts.some(isKnown) && <Figures parts={parts.filter(isKnown)} />}
+      {known.length > 0 && <Figures parts={known} />}
       {unknown.length > 0 && <p className="muted">Unknown in this source: {unknown.join('; ')}.</p>}
       {oom.cause !== 'fragmentation' && <LargestLine time={oom.time} first={oom.owners[0]} />}
       {oom.cause !== 'fragmentation' && (
