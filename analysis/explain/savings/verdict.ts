@@ -16,12 +16,12 @@ export function verdict(savings: Saving[], peak: number, afterAll: number, faile
     const none = `No line was found whose memory, freed sooner, lowers the peak by ${LEAST_FALL.share * 100}%.`;
     return failed ? `${none} What the failed step had just made counts as needed: it might have been read next.` : none;
   }
-  const fall = `falls from ${formatBytes(peak)} to ${formatBytes(first.peakBytesAfter)}`;
+  const fall = ({ peakBytesAfter }: Saving) => `falls from ${formatBytes(peak)} to ${formatBytes(peakBytesAfter)}`;
   const combined =
     formatBytes(afterAll) === formatBytes(first.peakBytesAfter)
       ? ''
       : ` With ${savings.length === 2 ? 'both' : `all ${savings.length}`} savings it falls to ${formatBytes(afterAll)}.`;
-  if (!failed) return `${free(first)}, and the peak ${fall}.${combined}`;
+  if (!failed) return `${free(first)}, and the peak ${fall(first)}.${combined}`;
 
   const request = `the failed request of ${formatBytes(failed.size)}`;
   const enough = savings.find(({ makesRoom }) => makesRoom);
@@ -29,13 +29,10 @@ export function verdict(savings: Saving[], peak: number, afterAll: number, faile
     const room = failed.fitsWithAll()
       ? `Together they make room for ${request}. ${UNRECORDED}`
       : `That is not enough for ${request}.`;
-    return `${free(first)}, and the peak so far ${fall}.${combined} ${room}`;
+    return `${free(first)}, and the peak so far ${fall(first)}.${combined} ${room}`;
   }
   const unless = enough.certain ? '' : ', if no later line needs that memory';
-  const soFar =
-    enough.peakBytesAfter < peak
-      ? ` The peak so far falls from ${formatBytes(peak)} to ${formatBytes(enough.peakBytesAfter)}.`
-      : '';
+  const soFar = enough.peakBytesAfter < peak ? ` The peak so far ${fall(enough)}.` : '';
   return `${free(enough)}: that makes room for ${request}${unless}.${soFar} ${UNRECORDED}`;
 }
 
