@@ -37,8 +37,9 @@ export function Ruler({ width, showInstant }: { width: number; showInstant: bool
       .selectAll<SVGTextElement, number>('text')
       .attr('x', 4)
       .attr('visibility', (_, index, labels) => {
+        if (!covered) return null;
         const { left, right } = labels[index]!.getBoundingClientRect();
-        return covered && left < covered.right + 4 && right > covered.left - 4 ? 'hidden' : null;
+        return left < covered.right + 4 && right > covered.left - 4 ? 'hidden' : null;
       });
   });
 

@@ -44,7 +44,7 @@ export const UNLABELLED: Writer = { label: '', rank: null, pid: null, host: null
 
 function withoutClutter(line: string): string {
   const rest = line.replace(CLUTTER, '');
-  return PYTORCH.test(rest) || RAY.test(rest) ? rest : line;
+  return rest !== line && (PYTORCH.test(rest) || RAY.test(rest)) ? rest : line;
 }
 
 function firstLabel(text: string): RegExpExecArray | undefined {
