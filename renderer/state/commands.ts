@@ -61,6 +61,21 @@ async function zoomToSelection({ source, overview, findings, store }: Trace): Pr
   }
 }
 
+function nudgeInstant({ overview, store }: Trace, direction: 1 | -1): void {
+  const { view, axis, device, instant, setInstant } = store.getState();
+  const step = Math.max(spanOf(view) * INSTANT_STEP, 1) * direction;
+  const moved = axis.positionOf(resolveInstant(overview, device, instant)) + step;
+  setInstant(Math.min(axis.timeAt(Math.min(Math.max(moved, view.from), view.to)), overview.duration));
+  store.setState({ pointer: NO_POINTER });
+}
+
+function goToPeak({ overview, store }: Trace): void {
+  const { device, setInstant, bringIntoView } = store.getState();
+  setInstant(null);
+  bringIntoView(resolveInstant(overview, device, null));
+  store.setState({ pointer: NO_POINTER });
+}
+
 function stepFinding({ findings, ledger, store }: Trace, step: number): void {
   const state = store.getState();
   const stops = [
@@ -78,7 +93,7 @@ function stepFinding({ findings, ledger, store }: Trace, step: number): void {
 export function runAction(trace: Trace, action: Action): void {
   const { overview, store } = trace;
   const state = store.getState();
-  const { view, axis, pointer, device } = state;
+  const { view, pointer } = state;
   switch (action) {
     case 'zoom-in':
     case 'zoom-out':
@@ -96,21 +111,15 @@ export function runAction(trace: Trace, action: Action): void {
       state.setView(state.limits);
       return store.setState({ laneBytes: {} });
     case 'zoom-selection':
-      return void zoomToSelection(trace);
+      return void state.inTurn(() => zoomToSelection(trace));
     case 'instant-earlier':
-    case 'instant-later': {
-      const step = Math.max(spanOf(view) * INSTANT_STEP, 1) * (action === 'instant-later' ? 1 : -1);
-      const moved = axis.positionOf(resolveInstant(overview, device, state.instant)) + step;
-      state.setInstant(Math.min(axis.timeAt(Math.min(Math.max(moved, view.from), view.to)), overview.duration));
-      return store.setState({ pointer: NO_POINTER });
-    }
+    case 'instant-later':
+      return void state.inTurn(() => nudgeInstant(trace, action === 'instant-later' ? 1 : -1));
     case 'go-to-peak':
-      state.setInstant(null);
-      state.bringIntoView(resolveInstant(overview, device, null));
-      return store.setState({ pointer: NO_POINTER });
+      return void state.inTurn(() => goToPeak(trace));
     case 'previous-step':
     case 'next-step':
-      return void goToStep(trace, action === 'next-step' ? 1 : -1);
+      return void state.inTurn(() => goToStep(trace, action === 'next-step' ? 1 : -1));
     case 'toggle-idle':
       return state.setFoldIdle(!state.foldIdle);
     case 'next-finding':
@@ -120,7 +129,9 @@ export function runAction(trace: Trace, action: Action): void {
       if (!document.getElementById(FILTER_INPUT_ID)) state.showTab('memory');
       return void requestAnimationFrame(() => document.getElementById(FILTER_INPUT_ID)?.focus());
     case 'clear-selection':
-      return store.setState(state.selection ? { selection: null } : { callSite: null });
+      return void state.inTurn(() =>
+        store.setState(({ selection }) => (selection ? { selection: null } : { callSite: null })),
+      );
     case 'show-keys':
       return store.setState({ showingKeys: true });
     default:

@@ -1,4 +1,6 @@
 import type { BlockFilter } from '../../db/queries/trace-source.ts';
 
+export const isSearching = ({ stackText }: BlockFilter): boolean => Boolean(stackText?.trim());
+
 export const isFiltering = ({ stackText, ...rest }: BlockFilter): boolean =>
-  Boolean(stackText?.trim()) || Object.values(rest).some((part) => part !== undefined);
+  isSearching({ stackText }) || Object.values(rest).some((part) => part !== undefined);

@@ -63,6 +63,8 @@ export interface WorkspaceState {
   pointer: { across: number | null; lane: number | null; up: number };
   showingKeys: boolean;
   filter: BlockFilter;
+  /** The match that the search last went to, and the filter that found it. */
+  match: { filter: BlockFilter; time: number; ordinal: number } | null;
   colouring: Colouring;
   foldLibraries: boolean;
 
@@ -85,6 +87,11 @@ export interface WorkspaceState {
   chooseFinding(finding: FindingView): void;
   chooseQuestion(question: UnseenView): void;
   setFilter(change: BlockFilter): void;
+  /**
+   * Runs a move of the instant or the selection once those before it have ended. Some wait for a query, and each
+   * starts from where the last one led.
+   */
+  inTurn(move: () => void | Promise<void>): Promise<void>;
   /** Takes in a recording that has grown. */
   follow(overview: Overview, findings: FindingView[], folds?: Fold[]): void;
 }
@@ -130,6 +137,7 @@ export function createWorkspaceStore(
   }
   const heightOf = (lane: number) => lanes.find(({ id }) => id === lane)?.heightBytes ?? 0;
   let deviceChosen = false;
+  let lastMove = Promise.resolve();
   /** The Findings tab zoomed by itself, so the other tabs start from the whole trace. */
   let zoomedUnasked = false;
   function zoomToFinding({ earlier, later }: FindingView) {
@@ -164,6 +172,7 @@ export function createWorkspaceStore(
     pointer: NO_POINTER,
     showingKeys: false,
     filter: {},
+    match: null,
     colouring: 'registration',
     foldLibraries: true,
 
@@ -227,6 +236,7 @@ export function createWorkspaceStore(
     chooseQuestion: ({ id }) =>
       set({ finding: null, question: id, selection: null, laneBytes: {}, ...onAxis(get().foldIdle) }),
     setFilter: (change) => set({ filter: { ...get().filter, ...change } }),
+    inTurn: (move) => (lastMove = lastMove.then(move, move)),
     follow(grown, found, foldsNow = []) {
       const state = get();
       const hasEnded = growing && !grown.growing;

@@ -95,6 +95,14 @@ export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HT
     return scene && hitTest(scene, { x, y });
   }
 
+  function answer(gesture: typeof click) {
+    const hit = clicked.current;
+    store
+      .getState()
+      .inTurn(() => gesture(trace, hit))
+      .catch(setError);
+  }
+
   function onMouseMove(event: MouseEvent) {
     const { offsetX, offsetY, clientX, clientY } = event.nativeEvent;
     const { lane = null, up = 0.5 } = laneAt(painter.current?.scene, offsetY) ?? {};
@@ -137,9 +145,9 @@ export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HT
         onClick={(event) => {
           if (event.detail > 1 && clicked.current?.type !== 'cluster') return;
           clicked.current = hitAt(event);
-          click(trace, clicked.current).catch(setError);
+          answer(click);
         }}
-        onDoubleClick={() => doubleClick(trace, clicked.current).catch(setError)}
+        onDoubleClick={() => answer(doubleClick)}
       />
       {error && (
         <p role="alert" className="plot-error">

@@ -1,8 +1,8 @@
 import { ChevronDown, ChevronUp } from 'lucide-react';
-import { useState } from 'react';
-import type { BlockFilter, Match, SearchResult } from '../../db/queries/trace-source.ts';
+import type { Match } from '../../db/queries/trace-source.ts';
 import { FilterBar } from '../blocks/FilterBar.tsx';
-import { useTrace, useWorkspace } from '../state/context.ts';
+import { useTrace, useWorkspace, type Trace } from '../state/context.ts';
+import { isSearching } from '../state/filter.ts';
 import type { WorkspaceStore } from '../state/store.ts';
 import { IconButton } from '../ui/Button.tsx';
 import { formatCount, plural } from '../ui/format.ts';
@@ -24,26 +24,30 @@ function show(store: WorkspaceStore, match: Match): void {
   }
 }
 
+async function goToMatch({ source, store }: Trace, direction: 1 | -1): Promise<void> {
+  const { filter, window, match } = store.getState();
+  if (!isSearching(filter)) return;
+  const time = match?.filter === filter ? match.time : direction > 0 ? window.from - 1 : window.to;
+  const { next } = await source.search({ filter, beyond: { time, direction } });
+  // The user may have typed on meanwhile.
+  if (!next || store.getState().filter !== filter) return;
+  store.setState({ match: { filter, time: next.match.time, ordinal: next.ordinal } });
+  show(store, next.match);
+}
+
 /** The filter, with a way through what its text finds. */
 export function Search() {
-  const { source, revision, store } = useTrace();
+  const trace = useTrace();
+  const { source, revision, store } = trace;
   const filter = useWorkspace((state) => state.filter);
-  const searching = Boolean(filter.stackText?.trim());
+  const searching = isSearching(filter);
   const { data, error, loading } = useQuery(
     async () => (searching ? source.search({ filter }) : null),
     [source, filter, searching, revision],
   );
-  const [last, setLast] = useState<{ filter: BlockFilter; next: SearchResult['next'] }>();
-  const current = last?.filter === filter ? last.next : null;
-
-  async function step(direction: 1 | -1) {
-    if (!searching) return;
-    const { window } = store.getState();
-    const time = current?.match.time ?? (direction > 0 ? window.from - 1 : window.to);
-    const { next } = await source.search({ filter, beyond: { time, direction } });
-    setLast({ filter, next });
-    if (next) show(store, next.match);
-  }
+  const match = useWorkspace((state) => state.match);
+  const current = match?.filter === filter ? match : null;
+  const step = (direction: 1 | -1) => store.getState().inTurn(() => goToMatch(trace, direction));
 
   const { block = 0, operation = 0, range = 0 } = data?.counts ?? {};
   const total = block + operation + range;

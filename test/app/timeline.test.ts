@@ -46,6 +46,12 @@ const search = (page: Page) => page.getByRole('searchbox', { name: 'Search' });
 /** Whether an element shows all of its text. */
 const isWhole = (text: Locator) => text.evaluate((element) => element.scrollWidth <= element.clientWidth);
 
+/** Within one task, so that no query is answered between two keys. */
+const pressAtOnce = (target: Locator, keys: string[]) =>
+  target.evaluate((element, pressed) => {
+    for (const key of pressed) element.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }));
+  }, keys);
+
 async function instantX(page: Page): Promise<number> {
   const { x, width } = (await instant(page).boundingBox())!;
   return x + width / 2;
@@ -206,6 +212,24 @@ describeNeeding('chromium', 'the timeline', () => {
       await search(page).press('Enter');
       await see(matches(page)).toHaveText(/^2 of \d+$/);
       await see(selection(page)).toContainText(text, { ignoreCase: true });
+    });
+
+    it('counts keys that come faster than their answers', async () => {
+      const page = await start();
+      await search(page).fill('aten::linear');
+      await pressAtOnce(search(page), ['Enter', 'Enter', 'Enter']);
+      await see(matches(page)).toHaveText(/^3 of \d+$/);
+    });
+
+    it('lets no late answer undo a later key', async () => {
+      const page = await start();
+      const peak = await instant(page).textContent();
+      await page.keyboard.press('n');
+      await see(instant(page)).not.toHaveText(peak!);
+      await pressAtOnce(lanes(page), ['0', 'n', 'p']);
+      await see(instant(page)).toHaveText(peak!);
+      await drawnWindow(page);
+      await see(instant(page)).toHaveText(peak!);
     });
 
     it('calls a stream what the program does', async () => {
