@@ -157,6 +157,30 @@ describe("PyTorch's message", () => {
     }
   });
 
+  const THROUGH_STEP = ['model.py:7 forward', 'test_train.py:5 step'];
+  it.each([
+    ['rich', [[...THROUGH_STEP, 'train.py:5 <module>']]],
+    ['rich-locals', [[...THROUGH_STEP, 'train.py:5 <module>']]],
+    ...['auto', 'long', 'short'].map((style) => [
+      `pytest-${style}`,
+      [[...THROUGH_STEP, 'test_train.py:10 test_large'], ['test_train.py:17 test_at_once']],
+    ]),
+  ])('takes the stack from %s.log, also behind a label', async (name, expected) => {
+    const text = fixtureBytes(`tracebacks/${name}.log`).toString();
+    for (const variant of [text, labelled('[rank1]: ', text).replaceAll('\n', '\r\n')]) {
+      const { all, frames } = await read(fileOf(variant));
+      const stacks = all('oom').map(({ stack }) => frames(stack));
+      expect(
+        stacks.map((stack) => stack.map((frame) => `${path.basename(frame.file)}:${frame.line} ${frame.function}`)),
+      ).toEqual(expected);
+    }
+  });
+
+  it("does not take the stack of Rich's box for an exception further down", async () => {
+    const text = fixtureBytes('tracebacks/rich.log').toString().replace('╯\n', '╯\nKeyError: 3\n');
+    expect((await failureIn(text)).request.site).toBeNull();
+  });
+
   it.each([
     ['RuntimeError: CUDA error: out of memory', 'memlane record'],
     ['torch.OutOfMemoryError: Allocation on device \n', 'memlane record'],

@@ -1,7 +1,7 @@
 // Gathers the dumps in one process's lines.
 import type { Address, Frame } from '../../../analysis/events.ts';
 import { sumOf } from '../../../analysis/sum.ts';
-import { TRACEBACK, Traceback } from '../syntax/traceback.ts';
+import { TRACEBACK, Traceback } from '../syntax/traceback/traceback.ts';
 import { xlaDevice } from '../xla-allocator.ts';
 import { BufferPlan, PLAN_START } from './buffer-plan.ts';
 import { ERROR_LINE, type FailedRequest, failedRequest } from './errors.ts';

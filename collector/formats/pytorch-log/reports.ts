@@ -2,7 +2,7 @@
 import type { Frame } from '../../../analysis/events.ts';
 import { deviceNumber } from '../syntax/numbers.ts';
 import { PRINTED_SIZE, printedBytes } from '../syntax/printed-size.ts';
-import { TRACEBACK, Traceback } from '../syntax/traceback.ts';
+import { TRACEBACK, Traceback } from '../syntax/traceback/traceback.ts';
 import { isPartOf, type Message, MESSAGE_END, MESSAGE_START, parseMessage } from './message.ts';
 
 const RAISED = /Error: (?:\w+ out of memory|Allocation on device)/;
