@@ -3,6 +3,7 @@ import { sum } from 'd3';
 import type { OperationMark } from '../../db/queries/trace-source.ts';
 import { SIDES } from '../finding/kinds.ts';
 import { fillFitted, outline, type Context } from '../ui/canvas.ts';
+import { plural } from '../ui/format.ts';
 import type { LaneRow } from './rows.ts';
 import { inWindow, operationsY, streamY, xOf, type Scene } from './scene.ts';
 import { drawArrow, fillPolygon } from './shapes.ts';
@@ -46,12 +47,15 @@ export function drawOperations(context: Context, scene: Scene, row: LaneRow, ope
     const { streamId, time = null } = scene.finding?.[side] ?? {};
     return streamId === row.lane.stream && time !== null ? xOf(scene, time) : [];
   });
+  /** The calls of this mark and of those that run into it, which a label beside them seems to count. */
+  let inClump = 0;
   operations.forEach((mark, index) => {
     if (!inWindow(scene, mark.time)) return;
     const x = Math.round(xOf(scene, mark.time));
     const room = Math.min(xOf(scene, operations[index + 1]?.time ?? Infinity), scene.width) - x;
+    inClump += mark.count;
     if (room > 60 && !flags.some((flag) => Math.abs(flag - x) < FLAG_ROOM)) {
-      const name = mark.count > 1 ? `${mark.count} operations` : mark.name;
+      const name = inClump > 1 ? plural(inClump, 'operation') : mark.name;
       const width = Math.min(room - 16, 240);
       context.fillStyle = palette.surface;
       context.fillRect(x, y, Math.min(context.measureText(name).width, width) + 11, 1);
@@ -59,6 +63,7 @@ export function drawOperations(context: Context, scene: Scene, row: LaneRow, ope
       fillFitted(context, name, x + 8, y + 0.5, width);
     }
     drawMark(context, scene, mark, x, y, room);
+    if (room >= SHAPE_ROOM) inClump = 0;
   });
   // It may share its pixel with others, and so have no mark of its own.
   const selected = scene.selectedOperation;
