@@ -12,6 +12,12 @@ export type History = DeviceHistory<SiteFrame>;
 
 export const WORKSPACES = 'cuBLAS workspaces';
 export const BEFORE_TRACE = 'before the trace (no stack)';
+const IN_BACKWARD = 'backward pass (no stack)';
+export const UNNAMED = 'no stack';
+
+/** Whether a call site has neither a line nor a label. */
+export const isUnplaced = ({ name }: Pick<CallSite, 'name'>): boolean =>
+  [BEFORE_TRACE, IN_BACKWARD, UNNAMED].includes(name);
 
 /** A distinct way to allocate: a stack, with the source's label. Several may share a call site. */
 export interface Origin {
@@ -100,12 +106,7 @@ export class CallSites {
       // A label or an autograd node says more than a line inside a framework.
       const description = site && !site.library ? null : this.history.labels[label] || autogradNode(frames);
       // A dump of one instant has no before.
-      const unnamed =
-        early && this.history.sees.lifetimes
-          ? BEFORE_TRACE
-          : onAutogradThread
-            ? 'backward pass (no stack)'
-            : 'no stack';
+      const unnamed = early && this.history.sees.lifetimes ? BEFORE_TRACE : onAutogradThread ? IN_BACKWARD : UNNAMED;
       const located = description ? null : site;
       const name = description || (site ? siteName(site) : unnamed);
       const key = located ? siteKey(located) : name;

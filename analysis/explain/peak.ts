@@ -5,7 +5,7 @@ import type { Peak } from '../records.ts';
 import { sumOf } from '../sum.ts';
 import { formatBytes, formatShare } from '../units.ts';
 import type { OomExplanation, Owner, PeakExplanation, Role } from './answers.ts';
-import { BEFORE_TRACE, type CallSites, hasHistory, type Usage, WORKSPACES } from './call-sites.ts';
+import { BEFORE_TRACE, type CallSites, hasHistory, isUnplaced, type Usage, WORKSPACES } from './call-sites.ts';
 import { recordAdvice } from './record-advice.ts';
 import { ROLE_NAMES, ROLE_REMEDIES } from './roles.ts';
 import { byScope } from './scopes.ts';
@@ -81,7 +81,7 @@ function describeOwner(owner: Owner, totalBytes: number): string {
 }
 
 function isAnonymous(owner: Owner): boolean {
-  return !owner.site && owner.role === 'other' && owner.name.includes('no stack');
+  return owner.role === 'other' && isUnplaced(owner);
 }
 
 /** How to hold less, by the parts that matter. */

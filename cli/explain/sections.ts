@@ -1,5 +1,5 @@
 // The parts of `explain`'s text. Each is an answer, then what to do, then the figures behind it.
-import { siteName } from '../../analysis/explain/call-sites.ts';
+import { isUnplaced, siteName, UNNAMED } from '../../analysis/explain/call-sites.ts';
 import { sumOf } from '../../analysis/sum.ts';
 import { formatBytes, formatShare, plural } from '../../analysis/units.ts';
 import type {
@@ -67,7 +67,7 @@ function ownersTable(all: Owner[], total: number, most: Lengths, unattributedByt
   const wholeLines = new Set(
     owners.flatMap(({ site, lineBytes }) => (site && lineBytes ? `${siteName(site)} ${formatBytes(lineBytes)}` : [])),
   );
-  const namesNobody = rows.length === 1 && owners[0]?.name.includes('no stack');
+  const namesNobody = rows.length === 1 && owners.some(isUnplaced);
   const table = owners.length > 0 && !namesNobody && formatTable(rows, { right: [0, 1, 2], indent: 4 });
   return (
     table &&
@@ -94,7 +94,7 @@ export function oomSection(oom: OomExplanation, most: Lengths): string {
   const segments = oom.pinnedSegments.slice(0, long || fragmented ? most.rows : 0).map((segment) => {
     const { size, freeBytes, blockCount, pins } = segment;
     const more = blockCount > pins.length ? [`${blockCount - pins.length} more`] : [];
-    const named = pins.map(({ size, name }) => formatBytes(size) + (name === 'no stack' ? '' : ` from ${name}`));
+    const named = pins.map(({ size, name }) => formatBytes(size) + (name === UNNAMED ? '' : ` from ${name}`));
     return [formatBytes(size), formatBytes(freeBytes), [...named, ...more].join(', ')];
   });
   const buffers = oom.peakBuffers
