@@ -10,7 +10,7 @@ export function xlaDevice(name: string): number {
 
 export function xlaAllocator(name: string): LoggedAllocator {
   const device = xlaDevice(name);
-  const onHost = /gpu|cuda|rocm|pinned/i.test(name) ? 'host-allocated' : 'pageable';
+  const onHost = /(?:gpu|cuda|rocm)_host|pinned/i.test(name) ? 'host-allocated' : 'pageable';
   const onDevice = /async/i.test(name) ? 'stream-ordered' : 'device';
   return {
     device,

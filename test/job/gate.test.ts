@@ -12,6 +12,7 @@ import { parseFailOn } from '../../service/check/fail-on.ts';
 import { parseGrowthLimit } from '../../service/check/growth.ts';
 import { unmatchedEntries } from '../../service/check/hazards.ts';
 import { diff } from '../../service/diff.ts';
+import { explain } from '../../service/explain.ts';
 import { summarise } from '../../service/summary.ts';
 import { fileOf, fixture, folderOf, MiB, printed } from './support.ts';
 
@@ -170,3 +171,13 @@ describe('racecheck', () => {
     expect((await Promise.all(verdicts)).map(({ exitCode }) => exitCode)).toEqual([0, 3, 3]);
   });
 });
+
+it.each(['kineto/prefetch.pt.trace.json.gz', 'tensorflow/tensorflow_cpu.xplane.pb.gz', 'mxnet/cpu-1.9.1.json.gz'])(
+  "does not take the CPU allocator's memory in %s for pinned",
+  async (name) => {
+    const trace = fixture(`traces/${name}`);
+    expect((await explain([trace])).pinned).toEqual([]);
+    expect((await diff(trace, trace, { from: 'end' })).pinned).toBeNull();
+    await expect(check([trace], { maxPinned: 1 })).rejects.toThrow('no pinned peak');
+  },
+);

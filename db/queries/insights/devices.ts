@@ -1,5 +1,6 @@
 import { HOST } from '../../../analysis/events.ts';
 import type { History } from '../../../analysis/explain/call-sites.ts';
+import { ID_SPAN } from '../../ids.ts';
 import { overview } from '../overview.ts';
 import { perTrace, type StoredTrace } from '../stored-trace.ts';
 import type { DeviceView, Peak } from '../trace-source.ts';
@@ -9,10 +10,21 @@ export function gpus(trace: StoredTrace): DeviceView[] {
   return overview(trace).devices.filter(({ device }) => device !== HOST);
 }
 
-/** Each process's pinned host memory. */
-export function hosts(trace: StoredTrace): DeviceView[] {
-  return overview(trace).devices.filter((one) => one.device === HOST && livePeak(one)?.bytes);
-}
+/** Each process's host memory, where all of it is known to be pinned. Profilers also log ordinary CPU allocators. */
+export const pinnedHosts = perTrace((trace): DeviceView[] => {
+  const rows = trace.driver.all<{ process: number }>(
+    `SELECT id / ${ID_SPAN} AS process FROM (
+       SELECT c.id, c.registration FROM _block_class c JOIN _lane l ON l.id = c.id - c.id % ${ID_SPAN} + c.lane
+       WHERE l.device = ${HOST}
+       UNION ALL SELECT id, registration FROM _segment WHERE device = ${HOST})
+     GROUP BY process HAVING NOT max(registration IS 'pageable')`,
+  );
+  const pinned = new Set(rows.map(({ process }) => process));
+  return overview(trace).devices.filter(({ device, process }) => device === HOST && pinned.has(process));
+});
+
+/** Those that ever held some. */
+export const hosts = (trace: StoredTrace): DeviceView[] => pinnedHosts(trace).filter((one) => livePeak(one)?.bytes);
 
 export function livePeak({ peaks }: DeviceView): Peak | null {
   return peaks.allocated ?? peaks.requested;

@@ -1,10 +1,9 @@
 // The peaks of what processes share: a card, or a host's pinned memory.
-import { HOST } from '../../../analysis/events.ts';
 import type { Levels } from '../../../analysis/records.ts';
 import { sumOf } from '../../../analysis/sum.ts';
 import { ID_SPAN } from '../../ids.ts';
 import { LEVEL_NAMES, SAMPLE } from '../../tiles/layout.ts';
-import { gpus } from '../insights/devices.ts';
+import { gpus, pinnedHosts } from '../insights/devices.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
@@ -87,14 +86,8 @@ function cardPeaks(trace: StoredTrace, level: 'allocated' | 'reserved'): SharedP
 
 /** Host memory that is known to be pinned, all of it. Null if the trace does not show that. */
 export function pinnedMemory(trace: StoredTrace): DeviceView[] | null {
-  const { devices, processes } = overview(trace);
-  const unpinned = trace.driver.all<{ process: number }>(
-    `SELECT DISTINCT c.id / ${ID_SPAN} AS process FROM _block_class c JOIN _lane l ON l.id = c.id - c.id % ${ID_SPAN} + c.lane
-     WHERE l.device = ${HOST} AND c.registration = 'pageable'`,
-  );
-  const mixed = new Set(unpinned.map(({ process }) => process));
-  const pinned = devices.filter(({ device, process }) => device === HOST && !mixed.has(process));
-  return pinned.length > 0 || processes.some(({ sees }) => sees.accesses) ? pinned : null;
+  const pinned = pinnedHosts(trace);
+  return pinned.length > 0 || overview(trace).processes.some(({ sees }) => sees.accesses) ? pinned : null;
 }
 
 /** The most that was pinned at one time, in its pools and outside them. */
