@@ -28,7 +28,7 @@ export function diffProfiles(before: Profile, after: Profile): Diff {
   const blind = [before, after].find(({ showsLive }) => !showsLive);
   if (blind) throw new Error(`${blind.title} does not say what was live at ${blind.moment}, so it cannot be compared`);
   // A line is neither new nor gone just because the other side names none.
-  const onlyTotals = [before, after].some(({ bytes, unattributedBytes }) => bytes > 0 && unattributedBytes === bytes);
+  const onlyTotals = [before, after].some(({ bytes, sites }) => bytes > 0 && sites.length === 0);
   const { sites, unchangedSites } = onlyTotals ? compareSites([], []) : compareSites(before.sites, after.sites);
   const findings = compareByIdentity(before.findings, after.findings);
   const deltaBytes = after.bytes - before.bytes;

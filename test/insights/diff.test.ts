@@ -5,6 +5,7 @@ import { findingIdentity } from '../../analysis/explain/identity.ts';
 import type { Profile } from '../../analysis/explain/profile.ts';
 import { formatDiff } from '../../cli/commands/diff.ts';
 import { diff } from '../../service/diff.ts';
+import { fileOf } from '../formats/support.ts';
 import { FIXTURES } from '../support/traces.ts';
 import { insightsOf, MiB, Program } from './program.ts';
 
@@ -85,6 +86,21 @@ it('compares pinned host memory apart from the GPU', async () => {
   expect(result.sites.map(({ name }) => name)).not.toContain('train.py:85');
   expect(formatDiff(result)).toContain('60 MiB more is pinned');
   expect((await diff(snapshot('plain'), snapshot('leak'))).pinned).toBeNull();
+});
+
+it('counts at every moment what a profiler gives only as a total', async () => {
+  const event = (ts: number, Addr: number, Bytes: number, total: number) => {
+    const args = { 'Device Type': 1, 'Device Id': 0, Addr, Bytes, 'Total Allocated': total, 'Total Reserved': 8192 };
+    return { ph: 'i', name: '[memory]', pid: 1, tid: 1, ts, args };
+  };
+  const traceEvents = [event(10, 0x1000, 512, 4608), event(20, 0x2000, 1024, 5632), event(30, 0x1000, -512, 5120)];
+  const trace = fileOf(JSON.stringify({ schemaVersion: 1, traceEvents }));
+  expect(await diff(trace, undefined)).toMatchObject({
+    before: { bytes: 4096, unattributedBytes: 4096 },
+    after: { bytes: 5120, unattributedBytes: 4096 },
+    sites: [{ deltaBytes: 1024 }],
+  });
+  expect((await diff(trace, undefined, { to: 'peak' })).deltaBytes).toBe(1536);
 });
 
 describe('findings', () => {

@@ -6,6 +6,7 @@ import { findLoops } from '../../../analysis/explain/steps.ts';
 import { sumOf } from '../../../analysis/sum.ts';
 import { gapSentences, oomSentences } from '../../../analysis/job/words.ts';
 import { findings } from '../findings.ts';
+import { highestLevels } from '../highest-levels.ts';
 import { outOfMemory } from '../job/failures.ts';
 import { lives, members, roster } from '../job/roster.ts';
 import { sharedMemoryChecked } from '../ledger/ledger.ts';
@@ -22,6 +23,20 @@ export function sitesAt(trace: StoredTrace, device: DeviceView, at: Moment): Pro
   if (!livePeak(device)?.bytes) return [];
   const sites = new CallSites(historyOf(trace, device));
   return profileSites(sites, timeOf(at, trace, device, sites));
+}
+
+/** The source's own figure, which also counts blocks that it never describes. */
+function levelAt(trace: StoredTrace, gpu: DeviceView, at: Moment): number {
+  if (at === 'peak') return livePeak(gpu)!.bytes;
+  const history = historyOf(trace, gpu);
+  if (!history.sees.lifetimes) return 0;
+  const { offset, end } = trace.clock(gpu.process);
+  const from = Math.min(timeOf(at, trace, gpu, new CallSites(history)), offset + end);
+  // A profiler states the opening level at some time before its first allocation.
+  const { allocTime, preexisting } = history.blocks;
+  const to = at === 'start' ? (allocTime[preexisting] ?? offset + end + 1) - 1 : from;
+  const levels = highestLevels(trace, { ...gpu, from, to });
+  return gpu.peaks.allocated ? levels.allocated : levels.requested;
 }
 
 /** A rank that was dumped several times starts as its first dump is written, and ends with its last. */
@@ -55,7 +70,7 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
   const [gpu, moment] = dump ? [dump, 'end' as const] : [fullest, at];
   const sites = gpu ? sitesAt(trace, gpu, moment) : [];
   const inSites = sumOf(sites, (site) => site.bytes);
-  const bytes = gpu && moment === 'peak' ? Math.max(inSites, livePeak(gpu)!.bytes) : inSites;
+  const bytes = Math.max(inSites, gpu ? levelAt(trace, gpu, moment) : 0);
   const lifeOf = new Map(lives(trace).flatMap((dumps, index) => dumps.map(({ id }) => [id, index])));
   const job = { ...roster(trace), outOfMemory: outOfMemory(trace) };
   return {
