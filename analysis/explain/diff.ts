@@ -1,6 +1,6 @@
 // Two runs, or two moments of one, compared by call site.
 import { sumOf } from '../sum.ts';
-import { formatBytes } from '../units.ts';
+import { formatBytes, plural } from '../units.ts';
 import { compareByIdentity } from './identity.ts';
 import { matchSites } from './match-sites.ts';
 import type { Diff, PinnedDiff, Profile, ProfiledSite, ProfileHeading, SiteChange } from './profile.ts';
@@ -47,9 +47,9 @@ export function diffProfiles(before: Profile, after: Profile): Diff {
     pinned: comparePinned(before, after),
     newFindings: findings.added,
     // A finding that the second run could not have shown is not resolved.
-    resolvedFindings: after.hazardsChecked ? findings.resolved : [],
+    resolvedFindings: after.hazardsChecked && after.whole ? findings.resolved : [],
     keptFindings: findings.kept.length,
-    notes: notes(before, after),
+    notes: notes(before, after, findings.resolved.length),
   };
 }
 
@@ -108,13 +108,16 @@ function verdict(deltaBytes: number, largest: SiteChange | undefined, state = 'l
   return `${total}. The largest change is ${moved(largest.deltaBytes)} at ${largest.name}${which}.`;
 }
 
-function notes(before: Profile, after: Profile): string[] {
+function notes(before: Profile, after: Profile, absent: number): string[] {
   const unchecked = new Set([before, after].filter((run) => !run.hazardsChecked).map((run) => run.title));
   const unattributed = [before, after]
     .filter(({ unattributedBytes }) => unattributedBytes > 0)
     .map(({ title, unattributedBytes }) => `${title} does not say who holds ${formatBytes(unattributedBytes)}.`);
   return [
     ...new Set(unattributed),
+    ...(absent > 0 && after.hazardsChecked && !after.whole
+      ? [`${after.title} lacks ${plural(absent, 'finding')} of ${before.title}, but is not a whole run.`]
+      : []),
     ...(unchecked.size ? [`Hazards were not checked in ${[...unchecked].join(' or ')}.`] : []),
   ];
 }

@@ -54,8 +54,10 @@ export interface Profile extends ProfileHeading {
   /** The same for pinned host memory, whose peak is its own. */
   pinnedSites: ProfiledSite[];
   findings: ProfiledFinding[];
-  /** That it ran out of memory, or lacks ranks. */
+  /** That it ran out of memory, ended early, or lacks ranks. */
   warnings: string[];
+  /** It holds every rank up to a good end, and so could show each finding. */
+  whole: boolean;
 }
 
 export interface SiteChange extends CallSite {
@@ -74,7 +76,7 @@ export interface PinnedDiff {
 export interface Diff {
   before: ProfileHeading;
   after: ProfileHeading;
-  /** What to know before the figures: a side ran out of memory, or lacks ranks. */
+  /** What to know before the figures: a side ran out of memory, ended early, or lacks ranks. */
   warnings: string[];
   deltaBytes: number;
   verdict: string;

@@ -84,6 +84,10 @@ export interface Job extends Roster {
   /** Null in a job of one process, as `fullest` is. */
   diedFirst: Death | null;
   fullest: Fullest | null;
+  /** The processes whose files lack their end. */
+  cutShort: string[];
+  /** The ranks whose dumps stop before the others' last one. */
+  lackingDump: { dump: string; ranks: Ranks } | null;
   /** The largest growth first. */
   series: DumpSeries[];
   /** The lines behind the first series's growth. */

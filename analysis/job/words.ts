@@ -78,7 +78,23 @@ export const gapSentences = (roster: Roster): string[] => [
   ...damagedSentences(roster.damaged),
 ];
 
-function deathSentence({ diedFirst, processes }: Job): string | null {
+/** What tells how far a run got. */
+export type Ending = Roster & Pick<Job, 'outOfMemory' | 'diedFirst' | 'cutShort'>;
+
+/** Whether every rank is there, up to a good end. Only then does the absence of a finding show that it is gone. */
+export const isWhole = ({ missingRanks, damaged, outOfMemory, diedFirst, cutShort }: Ending): boolean =>
+  missingRanks.length + damaged.length + cutShort.length === 0 &&
+  diedFirst === null &&
+  outOfMemory.every(({ survived }) => survived);
+
+/** For a command whose figures would pass for those of a whole run. An OOM or a death has said so already. */
+export function cutSentences({ cutShort, diedFirst, outOfMemory, processes }: Ending): string[] {
+  if (cutShort.length === 0 || diedFirst || outOfMemory.some(({ survived }) => !survived)) return [];
+  const whose = processes > 1 ? ` of ${nameProcesses(cutShort)}` : '';
+  return [`The trace${whose} is cut short, so its figures may be too low.`];
+}
+
+function deathSentence({ diedFirst, processes }: Ending): string | null {
   if (!diedFirst) return null;
   const { process, cause, exitStatus, failed } = diedFirst;
   const who = processes > 1 ? capitalised(process) : 'The run';
@@ -117,12 +133,29 @@ function seriesSentence({ series, grewAt, processes }: Job): string | null {
   return `${span} grew${where} by ${formatBytes(growthBytes)}${grewAt.length > 0 ? `: ${listLines(grewAt)}` : ''}.`;
 }
 
+function lackingSentence({ lackingDump }: Job): string | null {
+  if (!lackingDump) return null;
+  const { dump, ranks } = lackingDump;
+  return `${capitalised(nameRanks(ranks))} ${countRanks(ranks) === 1 ? 'lacks' : 'lack'} the last dump, ${dump}.`;
+}
+
+/** Why a run's figures are not those of a whole one. */
+export const endingSentences = (ending: Ending): string[] => [
+  ...oomSentences(ending).map(({ message }) => message),
+  ...gapSentences(ending),
+  ...[deathSentence(ending) ?? []].flat(),
+  ...cutSentences(ending),
+];
+
 /** Which rank died first and which is fullest, and how the dumps grew. */
 export const standingSentences = (job: Job): string[] =>
-  [deathSentence(job), fullestSentence(job), seriesSentence(job)].filter((sentence) => sentence !== null);
+  [deathSentence(job), lackingSentence(job), fullestSentence(job), seriesSentence(job)].filter(
+    (sentence) => sentence !== null,
+  );
 
 export const leadSentences = (job: Job): string[] => [
   ...oomSentences(job).map(({ message }) => message),
   ...gapSentences(job),
+  ...cutSentences(job),
   ...standingSentences(job),
 ];

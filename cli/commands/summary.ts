@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Coverage } from '../../analysis/events.ts';
+import { type Coverage, HOST } from '../../analysis/events.ts';
 import { groupAlike } from '../../analysis/job/alike.ts';
 import type { DumpSeries, Job } from '../../analysis/job/job.ts';
 import { nameProcesses } from '../../analysis/job/ranks.ts';
@@ -150,7 +150,7 @@ export function formatSummary(result: Summary): string {
   const lines = (texts: string[]) => [...new Set(texts)].map(printable).join('\n');
   const lead = [
     ...leadSentences(job),
-    ...(job.outOfMemory.length > 0 ? ['`memlane explain` says why memory ran out.'] : []),
+    ...(job.outOfMemory.some(({ device }) => device !== HOST) ? ['`memlane explain` says why memory ran out.'] : []),
   ];
   return joinSections([
     lead.map((sentence) => paragraph(sentence)).join('\n'),

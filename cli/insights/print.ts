@@ -2,7 +2,7 @@
 import { HOST } from '../../analysis/events.ts';
 import type { Job } from '../../analysis/job/job.ts';
 import { formatRanks, ranksOf } from '../../analysis/job/ranks.ts';
-import { gapSentences, leadSentences } from '../../analysis/job/words.ts';
+import { cutSentences, gapSentences, leadSentences } from '../../analysis/job/words.ts';
 import { formatBytes } from '../../analysis/units.ts';
 import type { CallSite, NamedDevice } from '../../db/queries/insights/insights.ts';
 import { printable } from '../output.ts';
@@ -45,8 +45,10 @@ export function joinSections(sections: (string | null | false)[]): string {
   return sections.filter(Boolean).join('\n\n');
 }
 
-/** Of a single process, the command's own text tells all but the ranks that are missing. */
+/** Of a single process, the command's own text tells of its GPUs' failures. */
 export function jobLead(job: Job): string {
-  const sentences = job.processes > 1 || job.series.length > 0 ? leadSentences(job) : gapSentences(job);
+  const isAlone = job.processes <= 1 && job.series.length === 0;
+  const isTold = isAlone && job.outOfMemory.some(({ device }) => device !== HOST);
+  const sentences = isTold ? [...gapSentences(job), ...cutSentences(job)] : leadSentences(job);
   return sentences.map((sentence) => paragraph(sentence)).join('\n');
 }

@@ -1,5 +1,6 @@
 // Puts a run's hazards, failures and peaks to a team's policy, and decides the exit status.
 import type { Job, OutOfMemory } from '../../analysis/job/job.ts';
+import { isWhole } from '../../analysis/job/words.ts';
 import { SEVERITIES, type Place } from '../../analysis/records.ts';
 import { job } from '../../db/queries/job/job.ts';
 import { readTrace, type StoredTrace } from '../../db/queries/stored-trace.ts';
@@ -75,9 +76,9 @@ function judgeMemory(trace: StoredTrace, title: string, policy: Policy): Memory 
 }
 
 /** Only a whole run that could have shown an entry's fault shows that it is gone. */
-function staleEntries(hazards: Hazards, whole: Job, { baselines = [] }: Policy): StaleEntry[] {
+function staleEntries(hazards: Hazards, run: Job, { baselines = [] }: Policy): StaleEntry[] {
   const hasGaps = hazards.unseen.some((entry) => entry.open && !isOpenQuestion(entry));
-  if (hasGaps || whole.chosenRanks || ranOutOfMemory(whole)) return [];
+  if (hasGaps || run.chosenRanks || !isWhole(run)) return [];
   const seesAccesses = hazards.overview.processes.some(({ sees }) => sees.accesses);
   return baselines
     .flatMap((baseline) => unmatchedEntries(baseline, hazards))

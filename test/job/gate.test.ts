@@ -130,7 +130,7 @@ describe('a baseline', () => {
       /1 entry of the baseline no longer occurs.*\n {2}stream-race at torch_missing_wait\.py:\d+/,
     );
     expect((await check([fixed], { ...known, failOn: ['stale-baseline'] })).exitCode).toBe(1);
-    for (const trace of [racy, DIES, fixture('traces/pytorch/plain.pickle')])
+    for (const trace of [racy, DIES, fixture('jobs/lone-error'), fixture('traces/pytorch/plain.pickle')])
       expect((await check([trace], known)).staleInBaseline).toEqual([]);
   });
 

@@ -1,5 +1,6 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import type { TraceEvent } from '../../analysis/events.ts';
 import { formatDiff } from '../../cli/commands/diff.ts';
@@ -82,6 +83,36 @@ it('takes nothing from the silence of a rank in a text log, nor from the order o
 it('says that a lone process exited with an error, beside a verdict that finds nothing', () => {
   const { stdout } = memlane('check', fixture('jobs/lone-error'));
   expect(stdout).toMatch(/^The run exited with status 1\.\n/);
+});
+
+describe('a run that is not whole', () => {
+  const RACY = fixture('recordings/torch_missing_wait.bad');
+
+  it('resolves no finding, and diff says how it ended', async () => {
+    expect((await diff(RACY, FITS)).resolvedFindings).toHaveLength(1);
+    expect(await diff(RACY, fixture('jobs/lone-error'))).toMatchObject({
+      warnings: ['After: The run exited with status 1.'],
+      resolvedFindings: [],
+      notes: [expect.stringContaining('lacks 1 finding')],
+    });
+    for (const after of [DIES, logOfRank0(FITS)]) expect((await diff(RACY, after)).resolvedFindings).toEqual([]);
+  });
+
+  it('leads with its cut, before any figure', async () => {
+    const log = gunzipSync(readFileSync(logOfRank0(LOG_1)));
+    const cut = folderOf({ 'run.mlog': log.subarray(0, log.length / 2) });
+    const sentence = 'The trace is cut short, so its figures may be too low.';
+    expect((await diff(LOG_1, cut)).warnings).toEqual([`After: ${sentence}`]);
+    expect(memlane('explain', cut).stdout.split('\n')[0]).toBe(sentence);
+  });
+});
+
+it('tells of a failure on the host in explain, and sends nobody there for its cause', () => {
+  const folder = folderOf({
+    'out.log': 'OOM when allocating tensor with shape[1024,1024] and type float on /device:CPU:0 by allocator cpu\n',
+  });
+  expect(memlane('explain', folder).stdout).toMatch(/^The run ran out of host memory .* 4 MiB/);
+  for (const command of ['check', 'summary']) expect(memlane(command, folder).stdout).not.toContain('memlane explain');
 });
 
 describe('logs of format 1', () => {
@@ -186,6 +217,14 @@ describe('snapshots', () => {
     ]);
     expect((await check([folder])).job.series).toMatchObject([{ growthBytes: 256 * MiB }, { growthBytes: 0 }]);
     expect((await diff(folder, undefined)).deltaBytes).toBe(256 * MiB);
+  });
+
+  it("name the rank that lacks the last dump, but none for another's dump at a failure", async () => {
+    const first = { 'step_10/rank0.pickle': SMALL, 'step_10/rank1.pickle': SMALL };
+    const summary = await summarise([folderOf({ ...first, 'step_20/rank0.pickle': SMALL })]);
+    expect(formatSummary(summary).split('\n')[0]).toBe('Rank 1 lacks the last dump, step_20.');
+    const failed = await summarise([folderOf({ ...first, 'step_13_exit/rank0.pickle': SMALL })]);
+    expect(failed.job.lackingDump).toBeNull();
   });
 
   it('get one setting, judged by the worst rank under each', async () => {

@@ -4,11 +4,11 @@ import { findingIdentity } from '../../../analysis/explain/identity.ts';
 import { profileSites } from '../../../analysis/explain/profile-sites.ts';
 import { findLoops } from '../../../analysis/explain/steps.ts';
 import { sumOf } from '../../../analysis/sum.ts';
-import { gapSentences, oomSentences } from '../../../analysis/job/words.ts';
+import { endingSentences, isWhole } from '../../../analysis/job/words.ts';
 import { findings } from '../findings.ts';
 import { highestLevels } from '../highest-levels.ts';
-import { outOfMemory } from '../job/failures.ts';
-import { lives, members, roster } from '../job/roster.ts';
+import { ending } from '../job/failures.ts';
+import { lives, members } from '../job/roster.ts';
 import { sharedMemoryChecked } from '../ledger/ledger.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';
@@ -72,7 +72,7 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
   const inSites = sumOf(sites, (site) => site.bytes);
   const bytes = Math.max(inSites, gpu ? levelAt(trace, gpu, moment) : 0);
   const lifeOf = new Map(lives(trace).flatMap((dumps, index) => dumps.map(({ id }) => [id, index])));
-  const job = { ...roster(trace), outOfMemory: outOfMemory(trace) };
+  const job = ending(trace);
   return {
     title,
     moment: dump ? `the dump ${members(trace).get(dump.process)!.dump}` : describe(at),
@@ -86,7 +86,8 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
     hazardsChecked:
       processes.some(({ sees }) => sees.accesses) || sharedMemoryChecked(trace) || findings(trace).length > 0,
     outOfMemory: job.outOfMemory.length === 0 ? null : job.outOfMemory[0]!.survived ? 'survived' : 'fatal',
-    warnings: [...oomSentences(job).map(({ message }) => message), ...gapSentences(job)],
+    warnings: endingSentences(job),
+    whole: isWhole(job),
     showsLive: bytes > 0 || chosen.length === 0 || processes.some(({ sees }) => sees.lifetimes),
     sites,
     curve: gpu ? allocationCurve(trace, gpu) : null,

@@ -4,12 +4,13 @@ import { CallSites, siteName } from '../../../analysis/explain/call-sites.ts';
 import { realFailures } from '../../../analysis/explain/oom.ts';
 import type { Death, OutOfMemory } from '../../../analysis/job/job.ts';
 import { survivalOf } from '../../../analysis/job/survival.ts';
+import type { Ending } from '../../../analysis/job/words.ts';
 import { ID_SPAN } from '../../ids.ts';
 import { historyOf } from '../insights/devices.ts';
 import { overview } from '../overview.ts';
 import { perTrace, type StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
-import { lives, members } from './roster.ts';
+import { lives, members, roster } from './roster.ts';
 
 function lastFailure(trace: StoredTrace, view: DeviceView): OutOfMemory[] {
   const history = historyOf(trace, view);
@@ -40,7 +41,7 @@ function lastFailure(trace: StoredTrace, view: DeviceView): OutOfMemory[] {
   ];
 }
 
-export const outOfMemory = perTrace((trace): OutOfMemory[] => {
+const outOfMemory = perTrace((trace): OutOfMemory[] => {
   const failed = new Set(
     trace.driver
       .all<{ key: string }>(`SELECT DISTINCT (id / ${ID_SPAN}) || ' ' || device AS key FROM _oom`)
@@ -69,7 +70,7 @@ function shareClock(trace: StoredTrace, processes: number[]): boolean {
 }
 
 /** The others run on until they wait for it, so the first to fail is the first whose kernels stop. */
-export function diedFirst(trace: StoredTrace): Death | null {
+function diedFirst(trace: StoredTrace): Death | null {
   const fatal = outOfMemory(trace).filter(({ survived }) => !survived);
   const ranOut = new Set(fatal.map(({ processId }) => processId));
   const failed = lives(trace)
@@ -88,3 +89,18 @@ export function diedFirst(trace: StoredTrace): Death | null {
   const cause = fatal[0] ? 'out-of-memory' : first.exitStatus ? 'exited' : 'killed';
   return { process: first.name, processId: first.id, cause, exitStatus: first.exitStatus, failed: failed.length };
 }
+
+export const ending = perTrace((trace): Ending => {
+  const death = diedFirst(trace);
+  const all = lives(trace);
+  return {
+    ...roster(trace),
+    outOfMemory: outOfMemory(trace),
+    // A lone process's other ends have lines of their own: an OOM, or a log that is cut short.
+    diedFirst: all.length > 1 || death?.cause === 'exited' ? death : null,
+    cutShort: all
+      .flat()
+      .filter(({ notes }) => !overview(trace).growing && notes.some(({ kind }) => kind === 'cut-short'))
+      .map(({ name }) => name),
+  };
+});

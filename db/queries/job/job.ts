@@ -1,6 +1,7 @@
 // The job as a whole: who is missing, who failed, who is fullest, and how its dumps grew.
 import { compareSites } from '../../../analysis/explain/diff.ts';
 import type { DumpSeries, Excess, Fullest, Job } from '../../../analysis/job/job.ts';
+import { ranksOf } from '../../../analysis/job/ranks.ts';
 import { ALIKE } from '../../../analysis/job/words.ts';
 import { fullestOf, gpus, livePeak } from '../insights/devices.ts';
 import { sitesAt } from '../insights/profile.ts';
@@ -8,7 +9,7 @@ import type { Moment } from '../insights/insights.ts';
 import { lastLevels } from '../series.ts';
 import { perTrace, type StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
-import { diedFirst, outOfMemory } from './failures.ts';
+import { ending } from './failures.ts';
 import { lives, members, roster } from './roster.ts';
 
 const LINES_NAMED = 3;
@@ -68,15 +69,27 @@ function dumpSeries(trace: StoredTrace): (DumpSeries & { views: DeviceView[] })[
     .sort((a, b) => b.growthBytes - a.growthBytes);
 }
 
+/** A dump that was written at a failure is one rank's alone, and a damaged one is named as such. */
+function lackingDump(trace: StoredTrace): Job['lackingDump'] {
+  const damaged = new Set(roster(trace).damaged.map(({ rank }) => rank));
+  const ranked = lives(trace).flatMap((own) => {
+    const { rank } = own[0]!;
+    return rank === null
+      ? []
+      : { rank, dumps: own.flatMap(({ dump }) => (dump?.endsWith('_exit') ? [] : (dump ?? []))) };
+  });
+  const longest = ranked.reduce((most, { dumps }) => (dumps.length > most.length ? dumps : most), [] as string[]);
+  const earlier = new Set(longest.slice(0, -1));
+  const behind = ranked.filter(({ rank, dumps }) => earlier.has(dumps.at(-1)!) && !damaged.has(rank));
+  return behind.length > 0 ? { dump: longest.at(-1)!, ranks: ranksOf(behind.map(({ rank }) => rank)) } : null;
+}
+
 export const job = perTrace((trace): Job => {
   const series = dumpSeries(trace);
   const [most] = series;
-  const death = diedFirst(trace);
   return {
-    ...roster(trace),
-    outOfMemory: outOfMemory(trace),
-    // A lone process's other ends have lines of their own: an OOM, or a log that is cut short.
-    diedFirst: lives(trace).length > 1 || death?.cause === 'exited' ? death : null,
+    ...ending(trace),
+    lackingDump: lackingDump(trace),
     fullest: fullest(trace),
     series: series.map(({ process, device, dumps, growthBytes }) => ({ process, device, dumps, growthBytes })),
     grewAt:
