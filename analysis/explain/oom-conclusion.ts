@@ -9,7 +9,8 @@ import { PYTORCH_POOL } from './card.ts';
 import { liveMemoryAdvice } from './peak.ts';
 import { recordAdvice } from './record-advice.ts';
 
-const NOTABLE_LEAK = 0.05;
+/** Of live memory. */
+const NOTABLE_SHARE = 0.05;
 
 type Facts = Omit<OomExplanation, keyof Conclusion>;
 
@@ -42,6 +43,7 @@ export function concludeOom(facts: Facts, circumstances: Circumstances): Conclus
     verdict: [failure, limit(facts, circumstances), plan(facts)].filter(Boolean).join(' '),
     advice: [
       leak(facts, circumstances),
+      neighbours(facts),
       batch(facts),
       ...ownFirst,
       raiseLimit(facts, circumstances),
@@ -55,8 +57,22 @@ function leak({ time, liveBytes, cause }: Facts, { leaks: all }: Circumstances):
   const leaks = all.filter(({ kind }) => kind === (cause === 'out-of-pool' ? 'outside-pool' : 'blocks'));
   const leaked = sumOf(leaks, ({ history }) => history.findLast((point) => point.time <= time)?.bytes ?? 0);
   if (cause !== 'live-memory' && cause !== 'out-of-pool') return [];
-  if (leaks.length === 0 || leaked < NOTABLE_LEAK * (liveBytes ?? 0)) return [];
+  if (leaks.length === 0 || leaked < NOTABLE_SHARE * (liveBytes ?? 0)) return [];
   return [`Stop the leak at ${leaks[0]!.name}: leaks hold ${formatBytes(leaked)} by now.`];
+}
+
+/** Other processes may be too small to be the cause, and yet hold what was lacking. */
+function neighbours({ cause, limit, otherProcesses, requestBytes, deviceFreeBytes, liveBytes }: Facts): string[] {
+  const bytes = sumOf(otherProcesses, (other) => other.bytes);
+  const wouldFit = limit === 'card-full' && bytes + (deviceFreeBytes ?? 0) >= requestBytes;
+  if (cause === 'out-of-pool' || !wouldFit || bytes <= NOTABLE_SHARE * (liveBytes ?? 0)) return [];
+  return [`Stop what else runs on this card: ${othersHold(otherProcesses)}, which would make room.`];
+}
+
+function othersHold(others: Facts['otherProcesses']): string {
+  const who =
+    others.length === 1 ? `another process (pid ${others[0]!.pid}) holds` : `${others.length} other processes hold`;
+  return `${who} ${formatBytes(sumOf(others, ({ bytes }) => bytes))}`;
 }
 
 function batch({ largestBatch }: Facts): string[] {
@@ -121,12 +137,8 @@ function outside(facts: Facts, circumstances: Circumstances): string {
   const [holder, part] = [outsideHolder(facts, circumstances), largestOutside(circumstances)];
   if (holder && part) return `${formatBytes(part.bytes)} of the card goes to ${part.name}, and the pool has ${pool}`;
   switch (holder) {
-    case 'others': {
-      const { length } = otherProcesses;
-      const who =
-        length === 1 ? `another process (pid ${otherProcesses[0]!.pid}) holds` : `${length} other processes hold`;
-      return `${who} ${formatBytes(sumOf(otherProcesses, ({ bytes }) => bytes))} of the card's ${formatBytes(totalBytes!)}`;
-    }
+    case 'others':
+      return `${othersHold(otherProcesses)} of the card's ${formatBytes(totalBytes!)}`;
     case 'self':
       return `this process holds ${formatBytes(stated!.processBytes! - reserved!)} outside PyTorch's allocator, which has ${pool}`;
     default:

@@ -48,13 +48,17 @@ export function realFailures({ ooms, pooled, segments, blocks }: History): Recor
   return ooms.filter((oom) => oom.pool !== 0 || !poolReacts(oom));
 }
 
+/** One for each line, from the first failure's. The last failure may be the fatal one, so its cause is always among them. */
 export function explainOoms(sites: CallSites, failures: RecordedOom[], context: OomContext): OomExplanation[] {
-  const bySite = Map.groupBy(failures, (oom) => sites.origin(oom.stack, oom.pool).key);
-  return [...bySite.values()]
-    .slice(0, LISTED.failures)
-    .map((group, index) =>
-      explain(sites, group, index === 0 ? context : { ...context, largestBatch: null, card: null }),
-    );
+  const last = failures.at(-1);
+  if (!last) return [];
+  const explained = (group: RecordedOom[]) =>
+    explain(sites, group, group[0] === failures[0] ? context : { ...context, largestBatch: null, card: null });
+  const groups = [...Map.groupBy(failures, (oom) => sites.origin(oom.stack, oom.pool).key).values()];
+  let final = groups.find((group) => group.at(-1) === last)!;
+  if (final.length > 1 && explained([last]).cause !== explained(final).cause) final = [final.pop()!];
+  if (final === groups[0]) return groups.slice(0, LISTED.failures).map(explained);
+  return [...groups.filter((group) => group !== final).slice(0, LISTED.failures - 1), final].map(explained);
 }
 
 function explain(sites: CallSites, group: RecordedOom[], context: OomContext): OomExplanation {

@@ -63,7 +63,7 @@ function deviceSections(device: DeviceExplanation, pinned: ProcessPinned | undef
   const leads = savingsLead(device);
   const isCured = edits.some(({ makesRoom, certain }) => makesRoom && certain);
   const failures = ooms
-    .slice(0, long ? undefined : 2)
+    .filter((oom) => long || oom === ooms[0] || oom === ooms.at(-1))
     .map((oom) => print.oomSection(besideSavings(oom, edits, isCured), after(leads)));
   if (showsOnlyFailures(device)) return `${title}\n${joinSections(failures)}`;
 

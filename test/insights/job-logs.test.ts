@@ -347,3 +347,41 @@ describe('a memory plot', () => {
     await expect(read(fileOf(`${page.slice(0, 500)}…${page.slice(500)}`))).rejects.toThrow('not valid base64');
   });
 });
+
+describe('several failures', () => {
+  const message = (request: string, live: string, cached: string, others = '') =>
+    `CUDA out of memory. Tried to allocate ${request}. GPU 0 has a total capacity of 80.00 GiB of which 1.00 GiB is free. ${others}` +
+    `Of the allocated memory ${live} is allocated by PyTorch, and ${cached} is reserved by PyTorch but unallocated.\n`;
+  const at = (line: number) =>
+    `Traceback (most recent call last):\n  File "fit.py", line ${line}, in main\nRuntimeError: `;
+
+  it('keep the cause of the last, where it differs from that of the first', async () => {
+    const probes = message('8.00 GiB', '78.00 GiB', '4.00 MiB') + message('4.00 GiB', '78.00 GiB', '4.00 MiB');
+    expect((await explained(fileOf(probes))).ooms).toMatchObject([{ count: 2 }]);
+    expect((await explained(fileOf(probes + message('2.00 GiB', '58.00 GiB', '20.00 GiB')))).ooms).toMatchObject([
+      { cause: 'live-memory', count: 2 },
+      { cause: 'fragmentation', count: 1, requestBytes: 2 * GiB },
+    ]);
+  });
+
+  it('print the first and the last, however many lines failed', async () => {
+    const log = [1, 2, 3, 4, 5, 6, 7].map((line) => at(line) + message(`${line + 1}.00 GiB`, '78.00 GiB', '4.00 MiB'));
+    const text = formatExplanation(await (await insightsOf(fileOf(log.join('')))).explain());
+    expect(text.match(/at fit\.py:\d failed/g)).toEqual(['at fit.py:1 failed', 'at fit.py:7 failed']);
+  });
+
+  it.each([
+    ['2.00 GiB', true],
+    ['16.00 GiB', false],
+  ])('name a small neighbour only if it holds what %s lacks', async (request, isNamed) => {
+    const { cause, advice } = await failureIn(
+      message(
+        request,
+        '64.00 GiB',
+        '4.00 MiB',
+        'Process 11 has 14.00 GiB memory in use. Process 12 has 65.00 GiB memory in use. ',
+      ),
+    );
+    expect([cause, advice.join().includes('(pid 11) holds 14 GiB')]).toEqual(['live-memory', isNamed]);
+  });
+});
