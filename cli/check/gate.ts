@@ -70,9 +70,9 @@ function growthEntry(regression: Regression, all: Regression[], alone: boolean):
   };
 }
 
-function leakEntry({ name, site, bytesPerStep, bytes, steps, processes }: Leak, alone: boolean): GateEntry {
+function leakEntry({ name, site, bytesPerStep, bytes, steps, pinned, processes }: Leak, alone: boolean): GateEntry {
   const where = alone ? '' : ` in ${nameProcesses(processes)}`;
-  const message = `${name} holds ${formatBytes(bytesPerStep)} more after every step${where}: ${formatBytes(bytes)} after ${plural(steps, 'step')}.`;
+  const message = `${name} holds ${formatBytes(bytesPerStep)} more${pinned ? ' pinned host memory' : ''} after every step${where}: ${formatBytes(bytes)} after ${plural(steps, 'step')}.`;
   return { rule: 'leak', level: 'error', message, details: site?.source ? [describeSite({ name, site })] : [], site };
 }
 

@@ -68,6 +68,12 @@ describe('--fail-on', () => {
     expect((await check([GOOD], { failOn: ['leak'] })).exitCode).toBe(0);
   });
 
+  it('fails on a leak of pinned host memory', async () => {
+    const verdict = await check([fixture('recordings/train.pinned')], { failOn: ['leak'] });
+    expect(verdict).toMatchObject({ exitCode: 1, leaks: [{ name: 'train.py:85', pinned: true }] });
+    expect(printed(verdict)[0]).toContain('more pinned host memory after every step');
+  });
+
   it('is incomplete where no leak could show', async () => {
     const trace = [fixture('recordings/torch_side_reader.good')];
     expect(await check(trace, { failOn: ['leak'] })).toMatchObject({ exitCode: 3, leaksUnchecked: true });
