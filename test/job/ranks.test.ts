@@ -44,6 +44,15 @@ it.each([
   ['out/step_000000000020_exit/000012_step_20.pickle', 12, 'step_20_exit'],
   ['out/rank_2/epoch-3.pickle', 2, 'epoch-3'],
   ['out/lora_rank8/timestep5.pickle', null, undefined],
+  ['out/rank4/iteration_10/snapshot.pickle', 4, 'iteration_10'],
+  ['out/step_10/rank4/snapshot.pickle', 4, 'step_10'],
+  ['rank4/step_10/out/snapshot.pickle', null, undefined],
+  ['out/rank0_step200_epoch01.pickle', 0, 'epoch1 step200'],
+  ['out/epoch_2/rank0_step_100.pickle', 0, 'epoch_2 step_100'],
+  ['out/local_rank1_global_rank9.pickle', 9, undefined],
+  ['out/tp_rank_1_pp_rank_0_rank_5.pickle', 5, undefined],
+  ['out/fsdp_rank2_local_rank0.pickle', 2, undefined],
+  ['out/local_rank1.pickle', 1, undefined],
 ])('reads %s', (file, rank, dump) => expect([rankInPath(file), dumpInPath(file)]).toEqual([rank, dump]));
 
 it.each([
