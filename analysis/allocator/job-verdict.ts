@@ -1,6 +1,6 @@
 // One setting has to serve every rank, so each is judged by the rank that fares worst under it.
 import { sumOf } from '../sum.ts';
-import { formatCount } from '../units.ts';
+import { formatCount, plural } from '../units.ts';
 import { compared, judge } from './commentary.ts';
 import type { Choice, DevicePredictions, JobChoice, JobPredictions } from './predictions.ts';
 import { byMerit } from './what-if.ts';
@@ -8,10 +8,14 @@ import { byMerit } from './what-if.ts';
 export interface ReplayedGpu {
   process: string;
   device: number;
+  /** Equal for the dumps of one process. */
+  life: number;
   replay: DevicePredictions;
 }
 
 const CAVEATS_SHOWN = 5;
+
+const countGpus = (gpus: ReplayedGpu[]) => new Set(gpus.map(({ life, device }) => `${life} ${device}`)).size;
 
 const most = (numbers: number[]) => numbers.reduce((a, b) => Math.max(a, b));
 
@@ -45,7 +49,7 @@ function fidelityOf(gpus: ReplayedGpu[]): string {
   if (inexact.length === 0)
     return `Replaying the recorded settings gives both recorded peaks of every GPU to the byte.`;
   const worst = inexact.reduce((a, b) => (error(b) > error(a) ? b : a));
-  return `The model is not exact for ${formatCount(inexact.length)} of ${formatCount(gpus.length)} GPUs, and furthest off for ${worst.process}. ${worst.replay.fidelity.statement}`;
+  return `The model is not exact for ${formatCount(countGpus(inexact))} of ${plural(countGpus(gpus), 'GPU')}, and furthest off for ${worst.process}. ${worst.replay.fidelity.statement}`;
 }
 
 /** The worst rank's first. Others that differ only in their figures are left out. */
@@ -82,7 +86,7 @@ export function judgeJob(gpus: ReplayedGpu[], ranked: boolean): JobPredictions {
       }
     : null;
   return {
-    gpus: gpus.length,
+    gpus: countGpus(gpus),
     exact: gpus.every(({ replay }) => replay.fidelity.exact),
     recordedOoms,
     statement: fidelityOf(gpus),

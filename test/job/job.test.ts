@@ -217,6 +217,7 @@ describe('snapshots', () => {
     ]);
     expect((await check([folder])).job.series).toMatchObject([{ growthBytes: 256 * MiB }, { growthBytes: 0 }]);
     expect((await diff(folder, undefined)).deltaBytes).toBe(256 * MiB);
+    expect((await whatIf([folder], {})).together.gpus).toBe(2);
   });
 
   it("name the rank that lacks the last dump, but none for another's dump at a failure", async () => {

@@ -8,6 +8,7 @@ import { explainPinned } from '../../../analysis/explain/pinned.ts';
 import type { Loop } from '../../../analysis/explain/repetition.ts';
 import { parseBytes } from '../../../analysis/units.ts';
 import type { Driver } from '../driver.ts';
+import { lifeOf } from '../job/roster.ts';
 import { overview } from '../overview.ts';
 import { perTrace, storedTrace, type StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
@@ -112,7 +113,9 @@ function whatIf(trace: StoredTrace, question: Question): WhatIf {
     };
   };
   const devices = gpus(trace).map(predict);
-  const replayed = devices.flatMap(({ process, device, replay }) => (replay ? { process, device, replay } : []));
+  const replayed = devices.flatMap(({ process, processId, device, replay }) =>
+    replay ? { process, device, life: lifeOf(trace).get(processId)!, replay } : [],
+  );
   return { devices, together: replayed.length > 1 ? judgeJob(replayed, question.conf === undefined) : null };
 }
 

@@ -8,7 +8,7 @@ import { endingSentences, isWhole } from '../../../analysis/job/words.ts';
 import { findings } from '../findings.ts';
 import { highestLevels } from '../highest-levels.ts';
 import { ending } from '../job/failures.ts';
-import { lives, members } from '../job/roster.ts';
+import { lifeOf, lives, members } from '../job/roster.ts';
 import { sharedMemoryChecked } from '../ledger/ledger.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';
@@ -71,14 +71,13 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
   const sites = gpu ? sitesAt(trace, gpu, moment) : [];
   const inSites = sumOf(sites, (site) => site.bytes);
   const bytes = Math.max(inSites, gpu ? levelAt(trace, gpu, moment) : 0);
-  const lifeOf = new Map(lives(trace).flatMap((dumps, index) => dumps.map(({ id }) => [id, index])));
   const job = ending(trace);
   return {
     title,
     moment: dump ? `the dump ${members(trace).get(dump.process)!.dump}` : describe(at),
     process: gpu ? members(trace).get(gpu.process)!.name : null,
     device: gpu?.device ?? null,
-    devices: new Set(used.map((each) => `${lifeOf.get(each.process)} ${each.device}`)).size,
+    devices: new Set(used.map((each) => `${lifeOf(trace).get(each.process)} ${each.device}`)).size,
     bytes,
     unattributedBytes: bytes - inSites,
     peakAllocatedBytes: (gpu && livePeak(gpu)?.bytes) ?? null,

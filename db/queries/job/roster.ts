@@ -56,6 +56,11 @@ export const lives = perTrace((trace): Member[][] => {
   );
 });
 
+/** For each process's id, its place in `lives`. */
+export const lifeOf = perTrace(
+  (trace) => new Map(lives(trace).flatMap((dumps, index) => dumps.map(({ id }) => [id, index]))),
+);
+
 export const roster = perTrace((trace): Roster => {
   const { driver } = trace;
   const all = [...members(trace).values()];
