@@ -21,7 +21,7 @@ export function SavingsCard({ device }: { device: DeviceExplanation }) {
   ];
   const showBlocks = ({ name, stackIds, blockIds: [id] }: Saving) => {
     const callSite = { key: `saving ${name}`, name, stacks: stackIds };
-    store.setState({ callSite, selection: id === undefined ? null : { type: 'block', id } });
+    store.getState().chooseCallSite(callSite, id === undefined ? undefined : { type: 'block', id });
     store.getState().showMemoryAt(peak.time, refOf(device));
   };
   const rows = [...savings, ...summary.idle];

@@ -101,7 +101,7 @@ export function FlameGraph({ usage, selected }: FlameGraphProps) {
   function choose(node: FlameNode | undefined) {
     const stacks = [...new Set(node?.usage.map(({ stackId }) => stackId))];
     const site = node?.parent ? { key: node.key, name: node.name, stacks } : null;
-    store.setState({ callSite: site, selection: null });
+    store.getState().chooseCallSite(site);
     if (node && !placeNode(node, focus)) setFocusKey('');
   }
 

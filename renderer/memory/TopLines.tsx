@@ -36,7 +36,7 @@ function Branch({ held, usage }: { held: Holding; usage: StackUsage[] }) {
               className="ellipsis"
               title={frame?.function ?? site.name}
               aria-pressed={site.key === chosen}
-              onClick={() => store.setState({ callSite: site.key === chosen ? null : site, selection: null })}
+              onClick={() => store.getState().chooseCallSite(site.key === chosen ? null : site)}
             >
               {frame?.function ?? baseName(site.name)}
             </button>

@@ -111,10 +111,10 @@ const PARTS: Record<string, Part> = {
   },
   select: {
     write: ({ selection }) => selection && `${selection.type}:${selection.id}`,
-    read(text) {
+    read(text, { store }) {
       const [type, id = ''] = text.split(':');
       const fits = (type === 'block' || type === 'operation') && Number.isSafeInteger(count(id));
-      return { selection: fits ? { type, id: Number(id) } : null };
+      store.getState().select(fits ? { type, id: Number(id) } : null);
     },
   },
   site: {

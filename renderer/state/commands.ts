@@ -1,12 +1,14 @@
 // What keys, menus and toolbar buttons do.
+import { flushSync } from 'react-dom';
 import type { Overview } from '../../db/queries/trace-source.ts';
 import type { Command } from '../host.ts';
 import { openQuestions } from '../unseen/entries.ts';
 import type { Trace } from './context.ts';
-import { goToStep } from './steps.ts';
+import { findStep } from './steps.ts';
 import { NO_POINTER, resolveInstant, type WorkspaceState } from './store.ts';
 import type { TabId } from './tabs.ts';
 import { FEWEST_BYTES, PAN_STEP, panRange, spanOf, ZOOM_STEP, zoomRange } from './time-window.ts';
+import type { Go } from './turns.ts';
 
 export type Action =
   | Command
@@ -43,22 +45,24 @@ export function zoomAnchor(overview: Overview, { pointer, axis, view, tab, devic
   return pointer.across ?? (tab !== 'findings' && across >= 0 && across <= 1 ? across : 0.5);
 }
 
-async function zoomToSelection({ source, overview, findings, store }: Trace): Promise<void> {
+async function zoomToSelection({ source, overview, findings, store }: Trace): Promise<Go | undefined> {
   const { selection, finding, zoomToBlock, showAround, chooseFinding } = store.getState();
   if (selection?.type === 'block') {
     const block = await source.block(selection.id);
-    if (block) zoomToBlock(block);
-  } else if (selection) {
+    return block ? () => zoomToBlock(block) : undefined;
+  }
+  if (selection) {
     const operation = await source.operation(selection.id);
-    if (!operation) return;
-    showAround([operation.time, operation.waitsFor?.time]);
+    if (!operation) return undefined;
     const { process, stream } = operation;
     const lane = overview.lanes.find((one) => one.process === process && one.stream === stream && one.operations > 0);
-    if (lane) store.setState({ reveal: { lane: lane.id } });
-  } else {
-    const chosen = findings.find(({ id }) => id === finding);
-    if (chosen) chooseFinding(chosen);
+    return () => {
+      showAround([operation.time, operation.waitsFor?.time]);
+      if (lane) store.setState({ reveal: { lane: lane.id } });
+    };
   }
+  const chosen = findings.find(({ id }) => id === finding);
+  return chosen && (() => chooseFinding(chosen));
 }
 
 function nudgeInstant({ overview, store }: Trace, direction: 1 | -1): void {
@@ -74,6 +78,19 @@ function goToPeak({ overview, store }: Trace): void {
   setInstant(null);
   bringIntoView(resolveInstant(overview, device, null));
   store.setState({ pointer: NO_POINTER });
+}
+
+function clearSelection({ store }: Trace): void {
+  const { selection, select, chooseCallSite } = store.getState();
+  if (selection) select(null);
+  else chooseCallSite(null);
+}
+
+/** The box has the focus before the next key comes, which would otherwise be taken for a command. */
+function startSearch({ store }: Trace): void {
+  const input = () => document.getElementById(FILTER_INPUT_ID);
+  if (!input()) flushSync(() => store.getState().showTab('memory'));
+  input()?.focus();
 }
 
 function stepFinding({ findings, ledger, store }: Trace, step: number): void {
@@ -94,6 +111,7 @@ export function runAction(trace: Trace, action: Action): void {
   const { overview, store } = trace;
   const state = store.getState();
   const { view, pointer } = state;
+  const afterOthers = (go: Go) => void state.inTurn(() => go);
   switch (action) {
     case 'zoom-in':
     case 'zoom-out':
@@ -108,30 +126,26 @@ export function runAction(trace: Trace, action: Action): void {
       if (pointer.lane !== null) zoomBytes(trace, pointer.lane, action === 'bytes-in' ? 2 : 0.5, pointer.up);
       return;
     case 'zoom-fit':
-      state.setView(state.limits);
-      return store.setState({ laneBytes: {} });
+      return state.showAll();
     case 'zoom-selection':
       return void state.inTurn(() => zoomToSelection(trace));
     case 'instant-earlier':
     case 'instant-later':
-      return void state.inTurn(() => nudgeInstant(trace, action === 'instant-later' ? 1 : -1));
+      return afterOthers(() => nudgeInstant(trace, action === 'instant-later' ? 1 : -1));
     case 'go-to-peak':
-      return void state.inTurn(() => goToPeak(trace));
+      return afterOthers(() => goToPeak(trace));
     case 'previous-step':
     case 'next-step':
-      return void state.inTurn(() => goToStep(trace, action === 'next-step' ? 1 : -1));
+      return void state.inTurn(() => findStep(trace, action === 'next-step' ? 1 : -1));
     case 'toggle-idle':
       return state.setFoldIdle(!state.foldIdle);
     case 'next-finding':
     case 'previous-finding':
       return stepFinding(trace, action === 'next-finding' ? 1 : -1);
     case 'find':
-      if (!document.getElementById(FILTER_INPUT_ID)) state.showTab('memory');
-      return void requestAnimationFrame(() => document.getElementById(FILTER_INPUT_ID)?.focus());
+      return startSearch(trace);
     case 'clear-selection':
-      return void state.inTurn(() =>
-        store.setState(({ selection }) => (selection ? { selection: null } : { callSite: null })),
-      );
+      return afterOthers(() => clearSelection(trace));
     case 'show-keys':
       return store.setState({ showingKeys: true });
     default:

@@ -3,6 +3,7 @@ import type { TimeWindow } from '../../db/queries/trace-source.ts';
 import type { Trace } from './context.ts';
 import { isZoomed, resolveInstant, type WorkspaceState } from './store.ts';
 import { zoomRange } from './time-window.ts';
+import type { Go } from './turns.ts';
 
 /** A little of its neighbours shows beside a step. */
 const STEP_ZOOM = 0.92;
@@ -37,14 +38,16 @@ export function showStep({ axis, setView }: WorkspaceState, step: TimeWindow): v
 }
 
 /** From the step in the middle of the screen. With everything in view, it starts at the first or the last. */
-export async function goToStep(trace: Trace, direction: 1 | -1): Promise<void> {
-  const steps = await loadSteps(trace);
+export async function findStep(trace: Trace, direction: 1 | -1): Promise<Go | undefined> {
   const state = trace.store.getState();
+  const steps = await loadSteps(trace);
   const middle = isZoomed(state) ? state.axis.timeAt((state.view.from + state.view.to) / 2) : direction * -Infinity;
   const step = direction > 0 ? steps.find(({ from }) => from > middle) : steps.findLast(({ to }) => to < middle);
-  if (!step || !state.device) return;
-  showStep(state, step);
+  if (!step || !state.device) return undefined;
   // The Memory tab follows, at the step's own peak.
   const { time } = await trace.source.highestLevels({ ...state.device, from: step.from + 1, to: step.to });
-  state.setInstant(time === resolveInstant(trace.overview, state.device, null) ? null : time);
+  return () => {
+    showStep(trace.store.getState(), step);
+    state.setInstant(time === resolveInstant(trace.overview, state.device, null) ? null : time);
+  };
 }

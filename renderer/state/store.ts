@@ -15,6 +15,7 @@ import type {
 import { findDevice, hasHistory, hasTimeline, isQuickToRead, mainDevice, peakOf } from './devices.ts';
 import { showsTimeline, type TabId } from './tabs.ts';
 import { clampRange, FEWEST_BYTES, spanOf, wholeTrace, windowAround, type ByteRange } from './time-window.ts';
+import { Turns, type Move } from './turns.ts';
 
 export type Colouring = 'registration' | 'pool' | 'stack' | 'age';
 export type MemoryView = 'flame' | 'addresses' | 'blocks';
@@ -71,6 +72,8 @@ export interface WorkspaceState {
   showTab(tab: TabId): void;
   setView(view: TimeWindow): void;
   setWindow(window: TimeWindow): void;
+  /** All of the time, and all addresses. */
+  showAll(): void;
   /** Shows some moments in the middle half of the screen. */
   showAround(moments: (number | null | undefined)[]): void;
   /** Pans to a moment, if it is out of sight. */
@@ -84,14 +87,12 @@ export interface WorkspaceState {
   /** Opens the memory views at a moment. */
   showMemoryAt(instant: number | null, device: DeviceRef): void;
   select(selection: Selection | null): void;
+  chooseCallSite(callSite: CallSite | null, selection?: Selection): void;
   chooseFinding(finding: FindingView): void;
   chooseQuestion(question: UnseenView): void;
   setFilter(change: BlockFilter): void;
-  /**
-   * Runs a move of the instant or the selection once those before it have ended. Some wait for a query, and each
-   * starts from where the last one led.
-   */
-  inTurn(move: () => void | Promise<void>): Promise<void>;
+  /** For a move that waits for a query, or that starts from where such a move leads. */
+  inTurn(move: Move): Promise<void>;
   /** Takes in a recording that has grown. */
   follow(overview: Overview, findings: FindingView[], folds?: Fold[]): void;
 }
@@ -137,7 +138,7 @@ export function createWorkspaceStore(
   }
   const heightOf = (lane: number) => lanes.find(({ id }) => id === lane)?.heightBytes ?? 0;
   let deviceChosen = false;
-  let lastMove = Promise.resolve();
+  const turns = new Turns();
   /** The Findings tab zoomed by itself, so the other tabs start from the whole trace. */
   let zoomedUnasked = false;
   function zoomToFinding({ earlier, later }: FindingView) {
@@ -177,6 +178,7 @@ export function createWorkspaceStore(
     foldLibraries: true,
 
     showTab(tab) {
+      if (!turns.claim('tab')) return;
       const state = get();
       const finding = findings.find(({ id }) => id === state.finding);
       set({ tab });
@@ -188,6 +190,7 @@ export function createWorkspaceStore(
       }
     },
     setView(wanted) {
+      if (!turns.claim('view')) return;
       zoomedUnasked = false;
       const { axis, limits, view: before, laneBytes } = get();
       const view = clampRange(wanted, limits);
@@ -195,6 +198,10 @@ export function createWorkspaceStore(
       set({ view, window: axis.timesAt(view), laneBytes: zoomedOut ? {} : laneBytes });
     },
     setWindow: (window) => get().setView(get().axis.positionsOf(window)),
+    showAll() {
+      get().setView(get().limits);
+      set({ laneBytes: {} });
+    },
     showAround(moments) {
       const { axis, setView } = get();
       const view = windowAround(moments.map((time) => (typeof time === 'number' ? axis.positionOf(time) : null)));
@@ -207,10 +214,12 @@ export function createWorkspaceStore(
     },
     setFoldIdle: (on) => set(onAxis(on, isZoomed(get()) ? get().window : undefined)),
     setInstant(instant, device) {
+      if (!turns.claim('instant')) return;
       deviceChosen ||= device !== undefined;
       set({ instant: instant === null ? null : Math.round(instant), device: refOf(device) ?? get().device });
     },
     setLaneBytes(lane, bytes) {
+      if (!turns.claim('view')) return;
       const whole = { from: 0, to: heightOf(lane) };
       const clamped = bytes && clampRange(bytes, whole, FEWEST_BYTES);
       set({ laneBytes: { ...get().laneBytes, [lane]: clamped && clamped !== whole ? clamped : undefined } });
@@ -228,15 +237,24 @@ export function createWorkspaceStore(
       get().setInstant(instant, device);
       get().showTab('memory');
     },
-    select: (selection) => set({ selection }),
+    select(selection) {
+      if (turns.claim('selection')) set({ selection });
+    },
+    chooseCallSite(callSite, selection) {
+      if (turns.claim('selection')) set({ callSite, selection: selection ?? null });
+    },
     chooseFinding(finding) {
-      set({ finding: finding.id, question: null, selection: null });
+      set({ finding: finding.id, question: null });
+      get().select(null);
       zoomToFinding(finding);
     },
-    chooseQuestion: ({ id }) =>
-      set({ finding: null, question: id, selection: null, laneBytes: {}, ...onAxis(get().foldIdle) }),
+    chooseQuestion({ id }) {
+      set({ finding: null, question: id });
+      get().select(null);
+      get().showAll();
+    },
     setFilter: (change) => set({ filter: { ...get().filter, ...change } }),
-    inTurn: (move) => (lastMove = lastMove.then(move, move)),
+    inTurn: (move) => turns.take(move),
     follow(grown, found, foldsNow = []) {
       const state = get();
       const hasEnded = growing && !grown.growing;

@@ -10,7 +10,7 @@ import {
 } from 'react';
 import { runAction, zoomBytes } from '../state/commands.ts';
 import { useTrace, type Trace } from '../state/context.ts';
-import { NO_POINTER } from '../state/store.ts';
+import { NO_POINTER, type WorkspaceState } from '../state/store.ts';
 import { zoomRange } from '../state/time-window.ts';
 import { Tooltip, type ScreenPoint } from '../ui/Tooltip.tsx';
 import { attachGestures, laneAt } from './gestures.ts';
@@ -24,9 +24,13 @@ const CLICK_ZOOM = 4;
 
 const ARROWS: Record<string, Direction> = { ArrowUp: 'up', ArrowDown: 'down', ArrowLeft: 'left', ArrowRight: 'right' };
 
-/** The moment that the tooltip names. */
-async function momentOf({ source }: Trace, { device: { process, device }, window, atPeak }: LevelsHit) {
-  return atPeak ? null : (await source.highestLevels({ process, device, ...window })).time;
+/** Goes to the moment that the tooltip names. */
+function goToMoment({ source, store }: Trace, hit: LevelsHit, go: WorkspaceState['showMemoryAt']): Promise<void> {
+  const { process, device } = hit.device;
+  return store.getState().inTurn(async () => {
+    const time = hit.atPeak ? null : (await source.highestLevels({ process, device, ...hit.window })).time;
+    return () => go(time, hit.device);
+  });
 }
 
 function zoomIn({ store }: Trace): void {
@@ -36,7 +40,7 @@ function zoomIn({ store }: Trace): void {
 
 async function click(trace: Trace, hit: Hit | undefined): Promise<void> {
   const state = trace.store.getState();
-  if (hit?.type === 'levels') state.setInstant(await momentOf(trace, hit), hit.device);
+  if (hit?.type === 'levels') await goToMoment(trace, hit, state.setInstant);
   else if (hit?.type === 'block') state.select({ type: 'block', id: hit.block.id });
   else if (hit?.type === 'operation') state.select({ type: 'operation', id: hit.mark.id });
   else if (hit?.type === 'cluster') {
@@ -47,7 +51,7 @@ async function click(trace: Trace, hit: Hit | undefined): Promise<void> {
 
 async function doubleClick(trace: Trace, hit: Hit | undefined): Promise<void> {
   const state = trace.store.getState();
-  if (hit?.type === 'levels') state.showMemoryAt(await momentOf(trace, hit), hit.device);
+  if (hit?.type === 'levels') await goToMoment(trace, hit, state.showMemoryAt);
   else if (hit?.type === 'block') state.zoomToBlock(hit.block);
   else if (hit?.type === 'range') state.showAround([hit.range.from, hit.range.to]);
   else if (hit?.type !== 'cluster') zoomIn(trace);
@@ -95,14 +99,6 @@ export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HT
     return scene && hitTest(scene, { x, y });
   }
 
-  function answer(gesture: typeof click) {
-    const hit = clicked.current;
-    store
-      .getState()
-      .inTurn(() => gesture(trace, hit))
-      .catch(setError);
-  }
-
   function onMouseMove(event: MouseEvent) {
     const { offsetX, offsetY, clientX, clientY } = event.nativeEvent;
     const { lane = null, up = 0.5 } = laneAt(painter.current?.scene, offsetY) ?? {};
@@ -145,9 +141,9 @@ export function Plot({ stage, scroller }: { stage: Stage; scroller: RefObject<HT
         onClick={(event) => {
           if (event.detail > 1 && clicked.current?.type !== 'cluster') return;
           clicked.current = hitAt(event);
-          answer(click);
+          click(trace, clicked.current).catch(setError);
         }}
-        onDoubleClick={() => answer(doubleClick)}
+        onDoubleClick={() => doubleClick(trace, clicked.current).catch(setError)}
       />
       {error && (
         <p role="alert" className="plot-error">
