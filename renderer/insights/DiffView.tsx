@@ -15,7 +15,7 @@ import { Button, IconButton, LinkButton } from '../ui/Button.tsx';
 import { formatBytes, formatMoment, plural } from '../ui/format.ts';
 import { Prose } from '../ui/Prose.tsx';
 import { FrameLink } from '../ui/StackView.tsx';
-import { Loading } from '../ui/states.tsx';
+import { Latest, Loading } from '../ui/states.tsx';
 import { toError } from '../ui/useQuery.ts';
 import { Bar, ChangeBar } from './Bars.tsx';
 import { Card } from './Card.tsx';
@@ -62,7 +62,7 @@ export function DiffView({ insights }: { insights: Insights }) {
   const error = failure ?? query.error;
   return (
     <div className="page">
-      <div className="card insight-form" aria-busy={query.loading}>
+      <div className="card insight-form">
         <SidePicker
           label="Before"
           side={choice.before}
@@ -89,11 +89,11 @@ export function DiffView({ insights }: { insights: Insights }) {
         {error && <p role="alert">{error.message}</p>}
       </div>
       {query.data ? (
-        <>
+        <Latest query={query}>
           <Warnings diff={query.data.diff} />
           {twoRuns && <RunCurves {...query.data.sides} />}
           <Changes diff={query.data.diff} twoRuns={twoRuns} />
-        </>
+        </Latest>
       ) : (
         !error && <Loading />
       )}

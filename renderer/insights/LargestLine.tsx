@@ -9,12 +9,12 @@ import { useInsight } from './hooks.ts';
 export function LargestLine({ time, first }: { time: number; first: Owner | undefined }) {
   const { source, overview } = useTrace();
   const device = useWorkspace((state) => state.device);
-  const { data: line } = useInsight(async () => {
+  const { data: line, loading } = useInsight(async () => {
     const usage = device ? await source.usageByStack({ ...device, time }) : [];
     return topLines(usage.filter(({ held }) => held === 'allocated'))[0];
   }, [source, device, time]);
   // A reduced copy may lack some of a line's blocks.
-  if (!first || !line?.frame?.line || overview.omitted.length > 0) return null;
+  if (loading || !first || !line?.frame?.line || overview.omitted.length > 0) return null;
   const isSameLine = first.site && fullLocation(first.site) === fullLocation(line.frame);
   if (isSameLine && first.lineBytes === undefined) return null;
   return (

@@ -1,7 +1,7 @@
 import { useState, type FormEvent } from 'react';
 import type { DeviceWhatIf, Insights, WhatIfRequest } from '../../db/queries/insights/insights.ts';
 import { Button } from '../ui/Button.tsx';
-import { Answer, EmptyState } from '../ui/states.tsx';
+import { Answer, EmptyState, Latest } from '../ui/states.tsx';
 import { GpuPage } from './GpuPage.tsx';
 import { useInsight, useRemembered } from './hooks.ts';
 import { Predictions } from './Predictions.tsx';
@@ -14,8 +14,10 @@ export function WhatIfView({ insights }: { insights: Insights }) {
   const page = (device: DeviceWhatIf) =>
     device.replay ? (
       <>
-        <QuestionForm request={request} busy={asked.loading} error={asked.error} onAsk={setRequest} />
-        <Predictions device={device} replay={device.replay} together={together} />
+        <QuestionForm request={request} error={asked.error} onAsk={setRequest} />
+        <Latest query={asked}>
+          <Predictions device={device} replay={device.replay} together={together} />
+        </Latest>
       </>
     ) : (
       <EmptyState
@@ -28,12 +30,11 @@ export function WhatIfView({ insights }: { insights: Insights }) {
 
 interface QuestionFormProps {
   request: WhatIfRequest | null;
-  busy: boolean;
   error: Error | undefined;
   onAsk(request: WhatIfRequest | null): void;
 }
 
-function QuestionForm({ request, busy, error, onAsk }: QuestionFormProps) {
+function QuestionForm({ request, error, onAsk }: QuestionFormProps) {
   const [conf, setConf] = useState(request?.conf ?? '');
   const [limit, setLimit] = useState(request?.limit ?? '');
   function ask(event: FormEvent) {
@@ -47,7 +48,7 @@ function QuestionForm({ request, busy, error, onAsk }: QuestionFormProps) {
     onAsk(null);
   }
   return (
-    <form className="card insight-form" onSubmit={ask} aria-busy={busy}>
+    <form className="card insight-form" onSubmit={ask}>
       <label className="spacer">
         Allocator settings
         <input
@@ -62,7 +63,7 @@ function QuestionForm({ request, busy, error, onAsk }: QuestionFormProps) {
         Memory limit
         <input value={limit} placeholder="24GiB, or none" onChange={(event) => setLimit(event.target.value)} />
       </label>
-      <Button type="submit" variant="primary" disabled={busy}>
+      <Button type="submit" variant="primary">
         Replay
       </Button>
       {request && <Button onClick={reset}>Reset</Button>}

@@ -8,7 +8,7 @@ import { useTrace, useWorkspace } from '../state/context.ts';
 import { hasTimeline, streamName } from '../state/devices.ts';
 import { Swatch } from '../ui/Badge.tsx';
 import { formatBytes, formatMoment, frameName, plural } from '../ui/format.ts';
-import { ErrorState, Loading } from '../ui/states.tsx';
+import { ErrorState, Latest, Loading } from '../ui/states.tsx';
 import { useQuery } from '../ui/useQuery.ts';
 import { narrowing } from './call-site.ts';
 import { HOLDING_ORDER, HOLDINGS } from './holdings.ts';
@@ -75,10 +75,11 @@ export function BlockTable({ instant }: { instant: Instant }) {
   });
   const [offset, setOffset] = useState(0);
 
-  const { data: page, error } = useQuery(async () => {
+  const query = useQuery(async () => {
     const narrowed = await narrowing(source, instant, { filter, callSite, foldLibraries });
     return { offset, ...(await source.liveBlocks({ ...instant, ...order, ...narrowed, offset, limit: 3 * PAGE })) };
   }, [source, instant.process, instant.device, instant.time, filter, callSite, foldLibraries, order, offset, revision]);
+  const { data: page, error } = query;
 
   // eslint-disable-next-line react-hooks/incompatible-library -- no compiler memoises this component
   const virtualizer = useVirtualizer({
@@ -113,7 +114,7 @@ export function BlockTable({ instant }: { instant: Instant }) {
   const columns = COLUMNS.filter((column) => !column.timed || hasTimeline(overview));
   const gridTemplateColumns = `10px ${columns.map((column) => column.width).join(' ')}`;
   return (
-    <>
+    <Latest query={query}>
       <div
         ref={scroller}
         className="grid-scroller block-table"
@@ -171,6 +172,6 @@ export function BlockTable({ instant }: { instant: Instant }) {
         {plural(page.total, 'block')}: {subtotals.join(', ')}.
         {page.bytesHeld.pendingFree !== undefined && ' A hatched one is freed but not yet reusable.'}
       </p>
-    </>
+    </Latest>
   );
 }

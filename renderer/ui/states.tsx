@@ -1,6 +1,6 @@
 // What a view shows in place of its content.
 import { CircleAlert, Info, type LucideIcon } from 'lucide-react';
-import { Component, type ReactNode } from 'react';
+import { Component, useEffect, useState, type ReactNode } from 'react';
 import './controls.css';
 import { Prose } from './Prose.tsx';
 import { toError, type Query } from './useQuery.ts';
@@ -44,10 +44,32 @@ export function Loading({ label = 'Loading…' }: { label?: string }) {
   );
 }
 
+const FADE_AFTER_MS = 300;
+
+/** An answer stays while the next one loads. It fades, since what is around it already names the next. */
+export function Latest({ query: { data, loading }, children }: { query: Query<unknown>; children: ReactNode }) {
+  const [late, setLate] = useState(false);
+  // Each answer starts the wait anew, so nothing fades while the instant is dragged.
+  useEffect(() => {
+    if (!loading) return;
+    const timer = setTimeout(() => setLate(true), FADE_AFTER_MS);
+    return () => {
+      clearTimeout(timer);
+      setLate(false);
+    };
+  }, [data, loading]);
+  return (
+    <div className={late ? 'answer answer-late' : 'answer'} aria-busy={loading}>
+      {children}
+    </div>
+  );
+}
+
 /** Shows a query's answer, or that it is loading or has failed. */
 export function Answer<T>({ query, children }: { query: Query<T>; children(data: T): ReactNode }) {
   if (query.error) return <ErrorState error={query.error} />;
-  return query.data === undefined ? <Loading /> : children(query.data);
+  if (query.data === undefined) return <Loading />;
+  return <Latest query={query}>{children(query.data)}</Latest>;
 }
 
 /** Keeps one view's failure from blanking the window. */

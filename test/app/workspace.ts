@@ -1,5 +1,5 @@
 // Steps that work alike in the app and in a report.
-import { expect as expectOnPage, type Page } from '@playwright/test';
+import { expect as expectOnPage, type Locator, type Page } from '@playwright/test';
 import { findOnPath, type Need } from '../support/needs.ts';
 
 const hasDisplay = () => process.platform !== 'linux' || Boolean(process.env.DISPLAY || findOnPath('Xvfb'));
@@ -10,9 +10,12 @@ export const see = expectOnPage.configure({ timeout: 30_000 });
 
 export const timeline = (page: Page) => page.getByTestId('timeline');
 
+/** Waits until no view shows an earlier answer, or none. */
+export const answered = (page: Page) => see(page.locator('[aria-busy=true]')).toHaveCount(0);
+
 export async function showTab(page: Page, name: string): Promise<void> {
   await page.getByRole('tab', { name }).first().click();
-  await see(page.locator('[aria-busy=true]')).toHaveCount(0);
+  await answered(page);
 }
 
 /** The nanoseconds in view, once they are drawn. */
@@ -22,6 +25,12 @@ export async function drawnWindow(page: Page): Promise<{ from: number; to: numbe
   return { from, to, span: to - from };
 }
 
+/** Within one task, so that no query is answered between two keys. */
+export const pressAtOnce = (target: Locator, keys: string[]) =>
+  target.evaluate((element, pressed) => {
+    for (const key of pressed) element.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }));
+  }, keys);
+
 /** Clicks down the timeline until it meets a block. */
 export async function selectSomeBlock(page: Page) {
   const { x, y, width, height } = (await page.getByRole('application', { name: 'Lanes' }).boundingBox())!;
@@ -29,6 +38,8 @@ export async function selectSomeBlock(page: Page) {
   const showsBlock = selection.getByText('Block', { exact: true }).first();
   for (let down = height / 2; down < height && !(await showsBlock.isVisible()); down += 12) {
     await page.mouse.click(x + width * 0.65, y + down);
+    // A click among small blocks zooms in.
+    await drawnWindow(page);
   }
   return selection;
 }
