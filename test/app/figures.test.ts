@@ -13,7 +13,7 @@ import { describeNeeding } from '../support/needs.ts';
 import { FIXTURES, temporaryFolder, traceFromEvents, traceFromProcesses } from '../support/traces.ts';
 import { openReport, type OpenPage } from './browser.ts';
 import { race } from './race.ts';
-import { runSql, see, showTab } from './workspace.ts';
+import { answered, runSql, see, showTab } from './workspace.ts';
 
 const fixture = (name: string) => path.resolve(FIXTURES, name);
 const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
@@ -36,14 +36,17 @@ describeNeeding(['chromium'], 'a report', () => {
   }
 
   async function copy(page: Page, name: string): Promise<string> {
+    const clipboard = () => page.evaluate(() => navigator.clipboard.readText());
+    await page.evaluate(() => navigator.clipboard.writeText('nothing'));
     await button(page, name).click();
-    await see(button(page, name)).toHaveText('Copied');
-    return page.evaluate(() => navigator.clipboard.readText());
+    await see.poll(clipboard).not.toBe('nothing');
+    return clipboard();
   }
 
   /** The status bar's count of the selection, which its list has to have too. */
   async function listSelection(page: Page): Promise<string> {
-    await see(page.locator('[aria-busy=true]')).toHaveCount(0);
+    await answered(page);
+    await see(button(page, 'List its blocks')).toBeVisible();
     const [blocks] = /[\d,]+ blocks?/.exec(await page.locator('.flame-status').innerText())!;
     await button(page, 'List its blocks').click();
     await see(page.locator('.memory .legend')).toContainText(new RegExp(`^${blocks}:`));

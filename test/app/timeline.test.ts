@@ -8,7 +8,7 @@ import { describeNeeding, ROOT } from '../support/needs.ts';
 import { copyAsRanks } from '../support/ranks.ts';
 import { FIXTURES, temporaryFolder } from '../support/traces.ts';
 import { openReport, type OpenPage } from './browser.ts';
-import { drawnWindow, runSql, see, showTab } from './workspace.ts';
+import { drawnWindow, pressAtOnce, runSql, see, showTab } from './workspace.ts';
 
 /** Opens a fixture's report for the tests of one `describe`. `start` shows its timeline afresh. */
 function inReport(fixture: string | (() => string), options = {}) {
@@ -45,12 +45,6 @@ const search = (page: Page) => page.getByRole('searchbox', { name: 'Search' });
 
 /** Whether an element shows all of its text. */
 const isWhole = (text: Locator) => text.evaluate((element) => element.scrollWidth <= element.clientWidth);
-
-/** Within one task, so that no query is answered between two keys. */
-const pressAtOnce = (target: Locator, keys: string[]) =>
-  target.evaluate((element, pressed) => {
-    for (const key of pressed) element.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }));
-  }, keys);
 
 async function instantX(page: Page): Promise<number> {
   const { x, width } = (await instant(page).boundingBox())!;
@@ -120,11 +114,12 @@ describeNeeding('chromium', 'the timeline', () => {
     it('draws the peak over the instant’s line', async () => {
       const page = await start();
       const x = (await instantX(page)) - (await lanes(page).boundingBox())!.x;
-      const coloured = await lanes(page).evaluate((canvas: HTMLCanvasElement, x) => {
-        const { data } = canvas.getContext('2d')!.getImageData(Math.round(x), 0, 1, canvas.height);
-        return data.filter((red, at) => at % 4 === 0 && Math.abs(red - data[at + 2]) > 40).length / canvas.height;
-      }, x);
-      expect(coloured).toBeGreaterThan(0.5);
+      const coloured = () =>
+        lanes(page).evaluate((canvas: HTMLCanvasElement, x) => {
+          const { data } = canvas.getContext('2d')!.getImageData(Math.round(x), 0, 1, canvas.height);
+          return data.filter((red, at) => at % 4 === 0 && Math.abs(red - data[at + 2]) > 40).length / canvas.height;
+        }, x);
+      await see.poll(coloured).toBeGreaterThan(0.5);
     });
 
     it('zooms about the instant, and all the way out of addresses too', async () => {
@@ -395,10 +390,18 @@ describeNeeding('chromium', 'the timeline', () => {
       await search(page).fill('cunn_SoftMaxForward');
       await search(page).press('Enter');
       await see(matches(page)).toHaveText('1 of 3');
-      await drawnWindow(page);
-      const [row, plot] = [await page.getByText('GPU time · stream 7').boundingBox(), await lanes(page).boundingBox()];
-      await page.mouse.move(plot!.x + plot!.width / 2, row!.y + 6);
-      await see(page.getByRole('tooltip')).toContainText(/cunn_SoftMaxForward.*Starts.*Queued.* before/);
+      // The lanes scroll to the match a frame later.
+      await see(async () => {
+        await drawnWindow(page);
+        const [row, plot] = [
+          await page.getByText('GPU time · stream 7').boundingBox(),
+          await lanes(page).boundingBox(),
+        ];
+        await page.mouse.move(plot!.x + plot!.width / 2, row!.y + 6);
+        expect((await page.getByRole('tooltip').allTextContents()).join()).toMatch(
+          /cunn_SoftMaxForward.*Starts.*Queued.* before/,
+        );
+      }).toPass({ timeout: 30_000 });
     });
   });
 });

@@ -16,13 +16,22 @@ const snapshot = (name: string) => path.join(FIXTURES, `traces/pytorch/${name}.p
 /** Forwards another port of loopback, as `ssh -L` does. */
 async function tunnelTo(port: number) {
   const open: Socket[] = [];
+  let isUp = true;
   const listener = createServer((near) => {
+    if (!isUp) return void near.destroy();
     const far = connect(port, '127.0.0.1');
     for (const end of [near, far]) open.push(end.on('error', () => {}));
     near.pipe(far).pipe(near);
   }).listen(0, '127.0.0.1');
   await once(listener.unref(), 'listening');
-  return { port: listener.address().port, drop: () => open.splice(0).forEach((end) => end.destroy()) };
+  return {
+    port: listener.address().port,
+    drop() {
+      isUp = false;
+      for (const end of open.splice(0)) end.destroy();
+    },
+    restore: () => void (isUp = true),
+  };
 }
 
 describeNeeding('chromium', 'a served page', () => {
@@ -84,6 +93,7 @@ describeNeeding('chromium', 'a served page', () => {
     tunnel.drop();
     await see(served.page.getByRole('alert')).toContainText('does not answer');
     await runSql(served.page, "SELECT upper('back')");
+    tunnel.restore();
     await see(served.page.getByText('BACK', { exact: true })).toBeVisible();
     await see(served.page.getByRole('alert')).toHaveCount(0);
   });
