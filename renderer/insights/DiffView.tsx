@@ -10,12 +10,13 @@ import type {
 } from '../../db/queries/insights/insights.ts';
 import { formatChange } from '../../analysis/units.ts';
 import { useHost, useInstant, useTrace, useWorkspace } from '../state/context.ts';
+import { hasBlocks } from '../state/devices.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Button, IconButton, LinkButton } from '../ui/Button.tsx';
 import { formatBytes, formatMoment, plural } from '../ui/format.ts';
 import { Prose } from '../ui/Prose.tsx';
 import { FrameLink } from '../ui/StackView.tsx';
-import { Latest, Loading } from '../ui/states.tsx';
+import { EmptyState, Latest, Loading } from '../ui/states.tsx';
 import { toError } from '../ui/useQuery.ts';
 import { Bar, ChangeBar } from './Bars.tsx';
 import { Card } from './Card.tsx';
@@ -42,11 +43,13 @@ export function DiffView({ insights }: { insights: Insights }) {
     other: comparison,
   });
   const [failure, setFailure] = useState<Error>();
+  const comparable = hasBlocks(useTrace().overview) || choice.other !== null;
   const query = useInsight(async () => {
+    if (!comparable) return undefined;
     const profile = (at: Side) => (at === 'other' ? choice.other! : insights.profile({ at }));
     const sides = { before: await profile(choice.before), after: await profile(choice.after) };
     return { sides, diff: await insights.diff(sides) };
-  }, [insights, choice]);
+  }, [insights, choice, comparable]);
 
   async function pickOther() {
     try {
@@ -88,7 +91,12 @@ export function DiffView({ insights }: { insights: Insights }) {
         )}
         {error && <p role="alert">{error.message}</p>}
       </div>
-      {query.data ? (
+      {!comparable ? (
+        <EmptyState
+          title="No moments to compare"
+          reason="This source lists no blocks. It can still be compared with another trace."
+        />
+      ) : query.data ? (
         <Latest query={query}>
           <Warnings diff={query.data.diff} />
           {twoRuns && <RunCurves {...query.data.sides} />}

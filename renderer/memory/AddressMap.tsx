@@ -1,18 +1,18 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { max, sum } from 'd3';
 import { useEffect, useMemo, useRef, useState } from 'react';
-import type { Instant, SegmentView } from '../../db/queries/trace-source.ts';
+import type { Instant, LevelsAt, SegmentView } from '../../db/queries/trace-source.ts';
 import { BlockLegend, useColourScheme } from '../blocks/Colours.tsx';
 import { useSelectedBlockId } from '../selection/useSelectedBlock.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
 import { findProcess, poolName, streamName } from '../state/devices.ts';
 import { isFiltering } from '../state/filter.ts';
-import { formatBytes, formatShare, plural } from '../ui/format.ts';
+import { formatBytes, formatShare } from '../ui/format.ts';
 import { Answer, EmptyState } from '../ui/states.tsx';
 import { useQuery } from '../ui/useQuery.ts';
 import { useSize } from '../ui/useSize.ts';
+import { AddressTotals } from './AddressTotals.tsx';
 import { narrowing } from './call-site.ts';
-import { HOLDING_ORDER, HOLDINGS } from './holdings.ts';
 import { NothingHeld } from './NothingHeld.tsx';
 import { SegmentBar } from './SegmentBar.tsx';
 import { mapSegment, SEGMENT_ORDERS } from './segments.ts';
@@ -40,7 +40,7 @@ function useLitBlocks({ process, device, time }: Instant, found: SegmentView[]):
   }, [source, found, filter, callSite, foldLibraries]).data;
 }
 
-function Segments({ instant, found }: { instant: Instant; found: SegmentView[] }) {
+function Segments({ instant, found, levels }: { instant: Instant; found: SegmentView[]; levels: LevelsAt }) {
   const lit = useLitBlocks(instant, found);
   const { overview } = useTrace();
   const colours = useColourScheme();
@@ -64,36 +64,10 @@ function Segments({ instant, found }: { instant: Instant; found: SegmentView[] }
 
   const largest = max(segments, (segment) => segment.size) ?? 1;
   const severalPools = segments.some(({ pool, stream }) => pool !== segments[0]!.pool || stream === null);
-  const reserved = segments.filter(({ outside }) => !outside);
-  const total = sum(reserved, (segment) => segment.size);
-  const others = HOLDING_ORDER.map((held) => ({
-    ...HOLDINGS[held],
-    bytes: sum(segments, ({ outside, size }) => (outside === held ? size : 0)),
-  })).filter(({ bytes }) => bytes > 0);
-  const free = sum(segments, (segment) => segment.freeBytes);
   return (
     <>
       <div className="toolbar address-totals">
-        {findProcess(overview, instant.process)?.sees.reservedSizes ? (
-          <>
-            <span>
-              <strong>{formatBytes(total)}</strong> reserved in {plural(reserved.length, 'segment')}
-            </span>
-            <span>
-              <strong>{formatBytes(free)}</strong> free ({formatShare(free, total)})
-            </span>
-            <span>
-              largest hole <strong>{formatBytes(max(segments, (segment) => segment.largestHole) ?? 0)}</strong>
-            </span>
-            {others.map(({ name, meaning, bytes }) => (
-              <span key={name} title={meaning}>
-                <strong>{formatBytes(bytes)}</strong> {name.toLowerCase()}
-              </span>
-            ))}
-          </>
-        ) : (
-          <span>This source does not record segments, so the holes between its blocks are unknown.</span>
-        )}
+        <AddressTotals process={instant.process} segments={segments} levels={levels} />
         <span className="spacer" />
         <label className="field">
           <input type="checkbox" checked={toScale} onChange={(event) => setToScale(event.target.checked)} />
@@ -164,13 +138,26 @@ function Segments({ instant, found }: { instant: Instant; found: SegmentView[] }
 export function AddressMap({ instant }: { instant: Instant }) {
   const { source, overview, revision } = useTrace();
   const { process, device, time } = instant;
-  const query = useQuery(() => source.addressMap({ process, device, time }), [source, process, device, time, revision]);
+  const query = useQuery(
+    () =>
+      Promise.all([
+        source.addressMap({ process, device, time }),
+        source.highestLevels({ process, device, from: time, to: time }),
+      ]),
+    [source, process, device, time, revision],
+  );
   if (!findProcess(overview, process)?.sees.addresses) {
     return <EmptyState title="No address map" reason="This source does not record addresses." />;
   }
   return (
     <Answer query={query}>
-      {(found) => (found.length > 0 ? <Segments instant={instant} found={found} /> : <NothingHeld instant={instant} />)}
+      {([found, levels]) =>
+        found.length > 0 ? (
+          <Segments instant={instant} found={found} levels={levels} />
+        ) : (
+          <NothingHeld instant={instant} />
+        )
+      }
     </Answer>
   );
 }

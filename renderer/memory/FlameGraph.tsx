@@ -34,7 +34,7 @@ function amount(part: StackUsage[], root: FlameNode): string {
   if (!branch) return 'holds nothing here at this instant';
   const [bytes, blocks] = [sum(part, (entry) => entry.bytes), sum(part, (entry) => entry.blocks)];
   const share = `${formatShare(bytes, branch.bytes)} of ${branch.name.toLowerCase()}`;
-  return `${formatBytes(bytes)} · ${share} · ${plural(blocks, 'block')}`;
+  return `${formatBytes(bytes)} · ${share} · ${blocks > 0 ? plural(blocks, 'block') : 'only a total'}`;
 }
 
 interface FlameGraphProps {
@@ -157,7 +157,10 @@ export function FlameGraph({ usage, selected }: FlameGraphProps) {
             {chosen?.frame && <FrameLink frame={chosen.frame} />}
             <span className="muted number">{amount(selected, root)}</span>
             <span className="spacer" />
-            <Button disabled={selected.length === 0} onClick={() => store.setState({ memoryView: 'blocks' })}>
+            <Button
+              disabled={selected.every(({ blocks }) => blocks === 0)}
+              onClick={() => store.setState({ memoryView: 'blocks' })}
+            >
               List its blocks
             </Button>
           </>

@@ -1,12 +1,14 @@
 import { useEffect, useMemo } from 'react';
 import type { Instant, StackUsage } from '../../db/queries/trace-source.ts';
 import { useTrace, useWorkspace } from '../state/context.ts';
+import { isFiltering } from '../state/filter.ts';
 import { Answer } from '../ui/states.tsx';
 import { useQuery } from '../ui/useQuery.ts';
 import { callSiteTest } from './call-site.ts';
 import { FlameGraph } from './FlameGraph.tsx';
 import { NothingHeld } from './NothingHeld.tsx';
 import { TopLines } from './TopLines.tsx';
+import { listingAt, withUnlisted } from './unlisted.ts';
 
 /** What the selected call site holds of `usage`; undefined without one. */
 function useSelectedUsage(usage: StackUsage[] | undefined): StackUsage[] | undefined {
@@ -29,12 +31,16 @@ function useSelectedUsage(usage: StackUsage[] | undefined): StackUsage[] | undef
 }
 
 export function Holders({ instant }: { instant: Instant }) {
-  const { source, revision } = useTrace();
+  const trace = useTrace();
+  const { source, revision } = trace;
   const filter = useWorkspace((state) => state.filter);
-  const query = useQuery(
-    () => source.usageByStack({ ...instant, filter }),
-    [source, instant.process, instant.device, instant.time, filter, revision],
-  );
+  const query = useQuery(async () => {
+    const [usage, listing] = await Promise.all([
+      source.usageByStack({ ...instant, filter }),
+      isFiltering(filter) ? null : listingAt(trace, instant),
+    ]);
+    return withUnlisted(usage, listing);
+  }, [source, instant.process, instant.device, instant.time, filter, revision]);
   const selected = useSelectedUsage(query.data);
   return (
     <Answer query={query}>

@@ -4,7 +4,7 @@ import { ColouringPicker } from '../blocks/Colours.tsx';
 import { FilterBar } from '../blocks/FilterBar.tsx';
 import { runAction } from '../state/commands.ts';
 import { useInstant, useTrace, useWorkspace } from '../state/context.ts';
-import { hasTimeline, sameDevice } from '../state/devices.ts';
+import { hasBlocks, hasTimeline, sameDevice } from '../state/devices.ts';
 import { Button } from '../ui/Button.tsx';
 import { DevicePicker } from '../ui/DevicePicker.tsx';
 import { formatMoment } from '../ui/format.ts';
@@ -70,7 +70,8 @@ export function MemoryView() {
           onChange={(memoryView) => store.setState({ memoryView })}
         />
         <DevicePicker />
-        {timed ? <Moments instant={instant} /> : <span className="muted">when the snapshot was taken</span>}
+        {timed && <Moments instant={instant} />}
+        {!timed && hasBlocks(overview) && <span className="muted">when the snapshot was taken</span>}
         {callSite && (
           <Button
             aria-pressed

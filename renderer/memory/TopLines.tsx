@@ -6,12 +6,9 @@ import { Meter, Swatch } from '../ui/Badge.tsx';
 import { baseName, formatBytes, formatShare, plural } from '../ui/format.ts';
 import { FrameLink } from '../ui/StackView.tsx';
 import { HOLDING_ORDER, HOLDINGS } from './holdings.ts';
-import { topLines } from './top-lines.ts';
+import { scopeOf, topLines } from './top-lines.ts';
 
 const MOST_LINES = 50;
-
-/** The scopes just above a tensor's name, which tell it from its namesakes. */
-const scopeOf = (label: string): string => label.split('/').slice(-4, -1).join('/');
 
 function Branch({ held, usage }: { held: Holding; usage: StackUsage[] }) {
   const { store } = useTrace();
@@ -20,7 +17,8 @@ function Branch({ held, usage }: { held: Holding; usage: StackUsage[] }) {
   if (lines.length === 0) return null;
   const { name, meaning, colour } = HOLDINGS[held];
   const total = sum(lines, (line) => line.bytes);
-  const rest = lines.slice(MOST_LINES);
+  const [shown, rest] = [lines.slice(0, MOST_LINES), lines.slice(MOST_LINES)];
+  const names = shown.map((line) => line.name);
   return (
     <details open aria-label={name}>
       <summary title={meaning}>
@@ -29,7 +27,7 @@ function Branch({ held, usage }: { held: Holding; usage: StackUsage[] }) {
         <strong className="number">{formatBytes(total)}</strong>
       </summary>
       <ol>
-        {lines.slice(0, MOST_LINES).map(({ frame, bytes, blocks, ...site }) => (
+        {shown.map(({ frame, bytes, blocks, ...site }) => (
           <li key={site.key} className={site.key === chosen ? 'chosen' : undefined}>
             <button
               type="button"
@@ -41,9 +39,12 @@ function Branch({ held, usage }: { held: Holding; usage: StackUsage[] }) {
               {frame?.function ?? baseName(site.name)}
             </button>
             <strong className="number">{formatBytes(bytes)}</strong>
-            <span className="ellipsis muted">{frame ? <FrameLink frame={frame} fitted /> : scopeOf(site.name)}</span>
+            <span className="ellipsis muted">
+              {frame ? <FrameLink frame={frame} fitted /> : scopeOf(site.name, names)}
+            </span>
             <span className="muted number">
-              {plural(blocks, 'block')} · {formatShare(bytes, total)}
+              {blocks > 0 && `${plural(blocks, 'block')} · `}
+              {formatShare(bytes, total)}
             </span>
             {frame?.source && <code className="ellipsis muted">{frame.source.trim()}</code>}
             <Meter share={bytes / total} />

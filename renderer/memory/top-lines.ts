@@ -33,3 +33,17 @@ export function topLines(usage: StackUsage[]): Line[] {
     })
     .sort((a, b) => b.bytes - a.bytes);
 }
+
+const FEWEST_SCOPES = 3;
+
+/** The scopes just above a tensor's name: as many as tell it from its namesakes among `labels`. */
+export function scopeOf(label: string, labels: string[]): string {
+  const path = label.split('/');
+  const isShared = (from: number) => {
+    const end = `/${path.slice(from).join('/')}`;
+    return labels.some((other) => other !== label && other.endsWith(end));
+  };
+  let from = Math.max(path.length - 1 - FEWEST_SCOPES, 0);
+  while (from > 0 && isShared(from)) from--;
+  return path.slice(from, -1).join('/');
+}

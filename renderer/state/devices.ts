@@ -58,6 +58,9 @@ export function hasTimeline(overview: Overview): boolean {
   return overview.duration > 0 && overview.processes.some((process) => process.sees.clock);
 }
 
+/** Some sources give only totals. */
+export const hasBlocks = ({ lanes }: Overview): boolean => lanes.some(({ blocks }) => blocks > 0);
+
 /** Stacked curves and steps read every block and operation. Beyond this many, they wait to be asked for. */
 const FEW_RECORDS = 500_000;
 

@@ -12,7 +12,7 @@ import type {
   TimeWindow,
   UnseenView,
 } from '../../db/queries/trace-source.ts';
-import { findDevice, hasHistory, hasTimeline, isQuickToRead, mainDevice, peakOf } from './devices.ts';
+import { findDevice, hasBlocks, hasHistory, hasTimeline, isQuickToRead, mainDevice, peakOf } from './devices.ts';
 import { showsTimeline, type TabId } from './tabs.ts';
 import { clampRange, FEWEST_BYTES, spanOf, wholeTrace, windowAround, type ByteRange } from './time-window.ts';
 import { Turns, type Move } from './turns.ts';
@@ -108,7 +108,8 @@ function firstTab(overview: Overview, hasFindings: boolean): TabId {
   if (overview.growing) return 'timeline';
   // A sanitizer's output has a verdict, and no memory to show.
   if (hasFindings || overview.devices.length === 0) return 'findings';
-  return hasTimeline(overview) ? 'timeline' : 'memory';
+  if (hasTimeline(overview)) return 'timeline';
+  return hasBlocks(overview) ? 'memory' : 'explain';
 }
 
 export const isZoomed = ({ view, limits }: WorkspaceState): boolean => spanOf(view) < spanOf(limits);

@@ -3,7 +3,7 @@ import { requestedPeakNote, requestedPeakWindow } from '../../db/queries/request
 import type { DeviceView, Levels } from '../../db/queries/trace-source.ts';
 import { HOLDINGS } from '../memory/holdings.ts';
 import { useTrace } from '../state/context.ts';
-import { deviceKey, deviceName, peakOf } from '../state/devices.ts';
+import { deviceKey, deviceName, hasBlocks, peakOf } from '../state/devices.ts';
 import { Swatch } from '../ui/Badge.tsx';
 import { LinkButton } from '../ui/Button.tsx';
 import { formatBytes, formatCount } from '../ui/format.ts';
@@ -37,7 +37,7 @@ function RequestedNote() {
 export function Peaks() {
   const { overview, store } = useTrace();
   const { devices } = overview;
-  const timeless = overview.processes.every(({ sees }) => !sees.clock && !sees.lifetimes);
+  const timeless = hasBlocks(overview) && overview.processes.every(({ sees }) => !sees.clock && !sees.lifetimes);
   const most = max(devices, reserved) || 1;
   const levels = LEVELS.filter(
     ({ level }) => !OCCASIONAL.includes(level) || devices.some(({ peaks }) => peaks[level]?.bytes),

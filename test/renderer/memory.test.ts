@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { buildFlameTree, neighbour, placeNode } from '../../renderer/memory/flame-tree.ts';
 import { mapSegment, SEGMENT_ORDERS } from '../../renderer/memory/segments.ts';
-import { topLines } from '../../renderer/memory/top-lines.ts';
+import { scopeOf, topLines } from '../../renderer/memory/top-lines.ts';
 import { frame } from './builders.ts';
 
 const [main, step, load] = ['main', 'step', 'load'].map((name) => frame(name));
@@ -84,4 +84,19 @@ describe('the address map', () => {
     const [low, high] = [{ address: '0xfffffffffffffe00' }, { address: '0xffffffffffffff00' }];
     expect([high, low].sort(SEGMENT_ORDERS.address.compare)).toEqual([low, high]);
   });
+});
+
+it('shows enough scopes to tell tensors of one name apart', () => {
+  const labels = [
+    'net/layer_1/attention/norm/drop/Cast',
+    'net/layer_2/attention/norm/drop/Cast',
+    'net/a/b/c/d/Cast',
+    'Add',
+  ];
+  expect(labels.map((label) => scopeOf(label, labels))).toEqual([
+    'layer_1/attention/norm/drop',
+    'layer_2/attention/norm/drop',
+    'b/c/d',
+    '',
+  ]);
 });
