@@ -82,7 +82,9 @@ function PeakCard({ peak, action }: { peak: PeakExplanation; action: ReactNode }
   const onlyOther = peak.roles.every(({ role }) => role === 'other');
   const parts: Part[] = [
     ...peak.roles.map(({ role, bytes }) =>
-      onlyOther ? { ...ROLES.forward, name: 'Live', bytes } : { ...ROLES[role], bytes },
+      onlyOther
+        ? { ...ROLES.forward, name: peak.unattributedBytes > 0 ? 'Described' : 'Live', bytes }
+        : { ...ROLES[role], bytes },
     ),
     { name: 'Not described', bytes: peak.unattributedBytes, colour: 'var(--series-other)' },
     {
@@ -97,7 +99,7 @@ function PeakCard({ peak, action }: { peak: PeakExplanation; action: ReactNode }
       <Figures parts={parts} />
       {!peak.repeatsFailure && (
         <>
-          <LargestLine time={peak.time} first={peak.owners[0]} />
+          <LargestLine time={peak.time} first={peak.owners[0]} atPeak />
           <Owners
             heading="Allocated at"
             owners={peak.owners}

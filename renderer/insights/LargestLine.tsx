@@ -5,8 +5,15 @@ import { formatBytes, fullLocation } from '../ui/format.ts';
 import { FrameLink } from '../ui/StackView.tsx';
 import { useInsight } from './hooks.ts';
 
+interface LargestLineProps {
+  time: number;
+  first: Owner | undefined;
+  /** `memlane summary` gives owners only there. */
+  atPeak?: boolean;
+}
+
 /** Says so where Memory's first row is not Explain's, and why. */
-export function LargestLine({ time, first }: { time: number; first: Owner | undefined }) {
+export function LargestLine({ time, first, atPeak }: LargestLineProps) {
   const { source, overview } = useTrace();
   const device = useWorkspace((state) => state.device);
   const { data: line, loading } = useInsight(async () => {
@@ -19,9 +26,15 @@ export function LargestLine({ time, first }: { time: number; first: Owner | unde
   if (isSameLine && first.lineBytes === undefined) return null;
   return (
     <p role="note" className="muted">
-      The Memory tab and <code>memlane summary</code> count whole lines, and put <FrameLink frame={line.frame} /> first,
-      with {formatBytes(line.bytes)}. Here a line’s cuBLAS workspaces and backward pass are rows of their own, and an
-      installed package counts as the line that calls it.
+      {atPeak ? (
+        <>
+          The Memory tab and <code>memlane summary</code> count whole lines, and put
+        </>
+      ) : (
+        'The Memory tab counts whole lines, and at that moment puts'
+      )}{' '}
+      <FrameLink frame={line.frame} /> first, with {formatBytes(line.bytes)}. Here a line’s cuBLAS workspaces and
+      backward pass are rows of their own, and an installed package counts as the line that calls it.
     </p>
   );
 }

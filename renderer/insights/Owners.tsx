@@ -6,12 +6,12 @@ import { Bar } from './Bars.tsx';
 import { SiteTable, type Column } from './SiteTable.tsx';
 
 const BY_LINE: Column<Owner> = {
-  name: 'Whole line',
+  name: 'Memory tab',
   cell: ({ lineBytes }) =>
     lineBytes && (
       <span
         className="muted"
-        title="As in Memory: with its backward pass and workspaces, without the packages that it calls"
+        title="The Memory tab’s figure for this line: with its backward pass and workspaces, without the packages that it calls"
       >
         {formatBytes(lineBytes)}
       </span>

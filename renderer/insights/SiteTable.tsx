@@ -65,7 +65,7 @@ function SiteRow<Row extends CallSite>({
               onClick={() => setOpen(!open)}
             />
             {site?.line ? (
-              <FrameLink frame={site} />
+              <FrameLink frame={site} fitted />
             ) : (
               <span className="ellipsis" title={name}>
                 {name}

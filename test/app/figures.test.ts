@@ -1,6 +1,6 @@
 // A report agrees with the command line, and what is copied from it works.
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Page } from '@playwright/test';
@@ -15,6 +15,7 @@ import { openReport, type OpenPage } from './browser.ts';
 import { race } from './race.ts';
 import { answered, runSql, see, showTab } from './workspace.ts';
 
+const MIB = 2 ** 20;
 const fixture = (name: string) => path.resolve(FIXTURES, name);
 const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
 
@@ -25,13 +26,13 @@ describeNeeding(['chromium'], 'a report', () => {
     expect(opened?.errors).toEqual([]);
   });
 
-  async function show(trace: string, tab: string): Promise<Page> {
+  async function show(trace: string, tab?: string): Promise<Page> {
     const file = path.join(temporaryFolder(), 'report.html');
     await report([fixture(trace)], file, {});
     if (opened) await opened.page.goto(pathToFileURL(file).href);
     opened ??= await openReport(file);
     await opened.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
-    await showTab(opened.page, tab);
+    if (tab) await showTab(opened.page, tab);
     return opened.page;
   }
 
@@ -156,6 +157,57 @@ describeNeeding(['chromium'], 'a report', () => {
     const peak = (await show(trace, 'Explain')).getByRole('region', { name: 'Peak' });
     await see(peak.getByRole('row').nth(1)).toContainText('cuBLAS workspaces');
     await see(peak.getByRole('note')).toContainText(`prefetch.py:${line} first, with ${formatBytes(bytes)}`);
+  });
+
+  it('does not give the owners at an OOM as those of `summary`', async () => {
+    const failure = (await show('jobs/dies', 'Explain')).getByRole('region', { name: 'Out of memory' });
+    await see(failure.getByRole('note')).toContainText(/at that moment puts failing_rank.py:21 first, with 77 MiB/);
+    await see(failure.getByRole('note')).not.toContainText('summary');
+  });
+
+  it('has the levels of a profile that starts mid-run in Memory too', async () => {
+    const file = path.join(temporaryFolder(), 'late.pt.trace.json');
+    const traceEvents = [1, 2].map((count) => ({
+      ph: 'i',
+      name: '[memory]',
+      pid: 1,
+      tid: 1,
+      ts: 100 * count,
+      args: {
+        'Device Type': 1,
+        'Device Id': 0,
+        Addr: count * MIB,
+        Bytes: MIB,
+        'Total Allocated': (6 + count) * MIB,
+        'Total Reserved': 20 * MIB,
+      },
+    }));
+    writeFileSync(file, JSON.stringify({ schemaVersion: 1, traceEvents }));
+    const page = await show(file, 'Memory');
+    await see(page.getByRole('group', { name: 'Allocated' })).toContainText(
+      /Allocated8 MiBNot described6 MiB75%.*2 MiB2 blocks · 25%/,
+    );
+    await showTab(page, 'Address map');
+    await see(page.locator('.address-totals')).toContainText(/^20 MiB reserved.*holes between its blocks are unknown/);
+  });
+
+  it('opens a job’s log on its OOM, and finds no fault in its lack of blocks', async () => {
+    const page = await show('traces/tracebacks/rich.log');
+    await see(page.getByRole('region', { name: 'Out of memory' })).toContainText('512 MiB');
+    await showTab(page, 'Compare');
+    await see(page.getByText('No moments to compare')).toBeVisible();
+    await see(page.getByRole('alert')).toHaveCount(0);
+  });
+
+  it('keeps a call site clear of its bar, and a device on one line, in a narrow window', async () => {
+    const page = await show('jobs/dies', 'Explain');
+    const size = page.viewportSize()!;
+    await page.setViewportSize({ ...size, width: 760 });
+    const site = page.locator('.site').filter({ hasText: 'Backward' }).first();
+    await see.poll(() => site.evaluate((cell) => cell.scrollWidth - cell.clientWidth)).toBeLessThanOrEqual(0);
+    await showTab(page, 'Summary');
+    expect((await button(page, 'rank 0 · GPU 0').boundingBox())!.height).toBeLessThan(24);
+    await page.setViewportSize(size);
   });
 
   it('keeps each of the allocator’s settings on one line in a narrow window', async () => {
