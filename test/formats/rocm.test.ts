@@ -83,6 +83,13 @@ describe.each([3, 4] as const)('rocpd schema %i', (schema) => {
     ]);
   });
 
+  it('takes the world size from the launcher that gave the rank', async () => {
+    const outer = { SLURM_PROCID: '0', SLURM_STEP_NUM_TASKS: '2' };
+    const sizesIn = async (environment) => (await read(fileFor(training(schema, 41, environment)))).all('job');
+    expect(await sizesIn({ ...outer, RANK: '1', WORLD_SIZE: '16' })).toMatchObject([{ worldSize: 16 }]);
+    expect(await sizesIn({ ...outer, RANK: '1' })).toEqual([]);
+  });
+
   it('claims no peak for a capture of work alone', async () => {
     const file = fileFor(new Capture(schema).dispatch(5, 0, GPU_0, 0, 'scale'));
     const { process, notes } = await read(file);

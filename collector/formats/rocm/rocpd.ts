@@ -12,7 +12,15 @@ import { type HipCall, hipCalls } from './hip-calls.ts';
 import { RocpdMemory, type Step } from './rocpd-memory.ts';
 import { integer, PROCESS_TABLE, type Region, RocpdTables, type Span, text, type WorkRow } from './rocpd-tables.ts';
 
-const RANK_VARIABLES = ['RANK', 'OMPI_COMM_WORLD_RANK', 'MV2_COMM_WORLD_RANK', 'PMIX_RANK', 'PMI_RANK', 'SLURM_PROCID'];
+/** The variables of the rank and the world size. The innermost launcher comes first. */
+const LAUNCHERS = [
+  ['RANK', 'WORLD_SIZE'],
+  ['OMPI_COMM_WORLD_RANK', 'OMPI_COMM_WORLD_SIZE'],
+  ['MV2_COMM_WORLD_RANK', 'MV2_COMM_WORLD_SIZE'],
+  ['PMIX_RANK', 'SLURM_STEP_NUM_TASKS'],
+  ['PMI_RANK', 'PMI_SIZE'],
+  ['SLURM_PROCID', 'SLURM_STEP_NUM_TASKS'],
+];
 const STEPS_BETWEEN_PAUSES = 10_000;
 
 export const rocpdFormat: Format = {
@@ -106,10 +114,12 @@ function objectIn(json: unknown): Row {
   }
 }
 
-function rankOf({ environment }: Row): number | null {
+function placeInJob({ environment }: Row): { rank: number | null; worldSize: number | null } {
   const variables = objectIn(environment);
-  const rank = RANK_VARIABLES.map((name) => text(variables[name])).find((value) => /^\d{1,6}$/.test(value));
-  return rank === undefined ? null : Number(rank);
+  const numberIn = (name: string) => (/^\d{1,6}$/.test(text(variables[name])) ? Number(variables[name]) : null);
+  const [rank = null, worldSize = null] =
+    LAUNCHERS.map((names) => names.map(numberIn)).find(([rank]) => rank !== null) ?? [];
+  return { rank, worldSize };
 }
 
 async function replay(
@@ -120,12 +130,13 @@ async function replay(
   share: (done: number) => number,
 ): Promise<void> {
   const { hasAllocations: sized } = memory;
+  const { rank, worldSize } = placeInJob(info);
   const emit = withDevices(
     tables,
     open(
       processInfo(input, rocpdFormat.id, {
         pid: integer(info.pid),
-        rank: rankOf(info),
+        rank,
         host,
         command: text(info.command) || null,
         sees: {
@@ -139,6 +150,7 @@ async function replay(
       }),
     ),
   );
+  if (worldSize) emit({ type: 'job', worldSize });
   for (const text of notices(memory, calls)) emit({ type: 'note', kind: 'notice', text });
 
   const streams = new StreamTable(emit);
