@@ -19,6 +19,12 @@ export const UNNAMED = 'no stack';
 export const isUnplaced = ({ name }: Pick<CallSite, 'name'>): boolean =>
   [BEFORE_TRACE, IN_BACKWARD, UNNAMED].includes(name);
 
+/** A call site's name within a sentence, where "no stack leaks" would say the opposite. */
+export const inProse = (name: string): string => (name === UNNAMED ? 'an unknown line' : name);
+
+/** The same, to begin one. */
+export const asSubject = (name: string): string => (name === UNNAMED ? 'An unknown line' : name);
+
 /** A distinct way to allocate: a stack, with the source's label. Several may share a call site. */
 export interface Origin {
   index: number;

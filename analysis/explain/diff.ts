@@ -1,6 +1,7 @@
 // Two runs, or two moments of one, compared by call site.
 import { sumOf } from '../sum.ts';
 import { formatBytes, plural } from '../units.ts';
+import { inProse } from './call-sites.ts';
 import { compareByIdentity } from './identity.ts';
 import { matchSites } from './match-sites.ts';
 import type { Diff, PinnedDiff, Profile, ProfiledSite, ProfileHeading, SiteChange } from './profile.ts';
@@ -105,7 +106,7 @@ function verdict(deltaBytes: number, largest: SiteChange | undefined, state = 'l
   const total = deltaBytes === 0 ? 'The total is the same' : `${moved(deltaBytes)} is ${state}`;
   if (!largest) return `${total}.`;
   const which = { new: ', which is new', gone: ', which is gone', changed: '' }[largest.status];
-  return `${total}. The largest change is ${moved(largest.deltaBytes)} at ${largest.name}${which}.`;
+  return `${total}. The largest change is ${moved(largest.deltaBytes)} at ${inProse(largest.name)}${which}.`;
 }
 
 function notes(before: Profile, after: Profile, absent: number): string[] {

@@ -2,7 +2,7 @@
 import { sumOf } from '../sum.ts';
 import { formatBytes, plural } from '../units.ts';
 import type { Conclusion, LeakExplanation, Steps } from './answers.ts';
-import { hasHistory, type History } from './call-sites.ts';
+import { asSubject, hasHistory, type History, inProse, isUnplaced } from './call-sites.ts';
 import { recordAdvice } from './record-advice.ts';
 
 export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, history: History): Conclusion {
@@ -24,7 +24,7 @@ export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, h
     .slice(0, 1)
     .map(
       (buffer) =>
-        `${buffer.name} replaces its block with a larger one, by ${formatBytes(buffer.bytesPerStep)} a step. A key-value cache does that by design; otherwise preallocate it or collect the pieces on the host.`,
+        `${asSubject(buffer.name)} replaces its block with a larger one, by ${formatBytes(buffer.bytesPerStep)} a step. A key-value cache does that by design; otherwise preallocate it or collect the pieces on the host.`,
     );
   const isTorch = [...history.pools.values()].some(({ allocator }) => allocator === 'pytorch');
   const pool = isTorch ? "PyTorch's allocator" : 'the pool';
@@ -35,7 +35,7 @@ export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, h
     const seesAll = !history.pooled || history.sees.accesses;
     const none = seesAll ? 'No leak' : `No leak inside ${pool}`;
     const verdict = slow
-      ? `${none} that matters over ${over(slow.steps)}: ${slow.name} keeps only ${formatBytes(slow.bytesPerStep)} a step.`
+      ? `${none} that matters over ${over(slow.steps)}: ${inProse(slow.name)} keeps only ${formatBytes(slow.bytesPerStep)} a step.`
       : `${none}: no call site piles up blocks over ${over(steps)}.`;
     if (seesAll) return { verdict, advice: regrowth };
     return {
@@ -53,15 +53,18 @@ export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, h
   const rate = `${formatBytes(first.bytesPerStep)} a step`;
   if (first.kind === 'stream-caches') {
     return {
-      verdict: `Reserved memory grows by ${rate} over ${over(first.steps)}: ${first.name} allocates on a new stream each time, and each stream has its own cache. Those caches keep ${formatBytes(first.bytes)}.${others}`,
-      advice: [`Make the stream for ${first.name} once, outside the loop, and use it in every step.`, ...regrowth],
+      verdict: `Reserved memory grows by ${rate} over ${over(first.steps)}: ${inProse(first.name)} allocates on a new stream each time, and each stream has its own cache. Those caches keep ${formatBytes(first.bytes)}.${others}`,
+      advice: [
+        `Make the stream for ${inProse(first.name)} once, outside the loop, and use it in every step.`,
+        ...regrowth,
+      ],
     };
   }
   if (first.kind === 'outside-pool') {
     return {
-      verdict: `${first.name} leaks ${rate} outside ${pool} over ${over(first.steps)}.${others}`,
+      verdict: `${asSubject(first.name)} leaks ${rate} outside ${pool} over ${over(first.steps)}.${others}`,
       advice: [
-        `It comes straight from the driver, so the pool's counters miss it and emptying its cache cannot help. Release what ${first.name} creates, or create it once.`,
+        `It comes straight from the driver, so the pool's counters miss it and emptying its cache cannot help. Release what ${inProse(first.name)} creates, or create it once.`,
         ...regrowth,
       ],
     };
@@ -72,14 +75,16 @@ export function concludeGrowth(found: Omit<LeakExplanation, keyof Conclusion>, h
       ? 'Free it in the step that allocates it.'
       : `Drop it, or keep ${isTorch ? '`.item()` or `.detach().cpu()`' : 'a copy on the host'} instead.`;
   return {
-    verdict: `${first.name} leaks ${rate} over ${over(first.steps)}.${others}`,
+    verdict: `${asSubject(first.name)} leaks ${rate} over ${over(first.steps)}.${others}`,
     advice: [
       ...(keepsGraph
         ? [
             'Tensors from the forward pass outlive their step. Look for an output or a loss that is stored or summed without `.detach()`, or evaluation without `torch.no_grad()`.',
           ]
         : []),
-      `Find the list, dictionary or attribute that keeps what ${first.name} allocates. ${freeing}`,
+      isUnplaced(first) && first.role === 'other'
+        ? recordAdvice()
+        : `Find the list, dictionary or attribute that keeps what ${inProse(first.name)} allocates. ${freeing}`,
       ...regrowth,
     ],
   };

@@ -4,7 +4,7 @@ import type { Allocator, StatedMemory } from '../events.ts';
 import { sumOf } from '../sum.ts';
 import { formatBytes, formatShare } from '../units.ts';
 import type { CardExplanation, Conclusion, Growth, OomCause, OomExplanation } from './answers.ts';
-import { type Usage } from './call-sites.ts';
+import { inProse, type Usage } from './call-sites.ts';
 import { PYTORCH_POOL } from './card.ts';
 import { liveMemoryAdvice } from './peak.ts';
 import { recordAdvice } from './record-advice.ts';
@@ -58,7 +58,7 @@ function leak({ time, liveBytes, cause }: Facts, { leaks: all }: Circumstances):
   const leaked = sumOf(leaks, ({ history }) => history.findLast((point) => point.time <= time)?.bytes ?? 0);
   if (cause !== 'live-memory' && cause !== 'out-of-pool') return [];
   if (leaks.length === 0 || leaked < NOTABLE_SHARE * (liveBytes ?? 0)) return [];
-  return [`Stop the leak at ${leaks[0]!.name}: leaks hold ${formatBytes(leaked)} by now.`];
+  return [`Stop the leak at ${inProse(leaks[0]!.name)}: leaks hold ${formatBytes(leaked)} by now.`];
 }
 
 /** Other processes may be too small to be the cause, and yet hold what was lacking. */

@@ -2,7 +2,7 @@
 import type { Peak } from '../records.ts';
 import { formatBytes, formatShare } from '../units.ts';
 import type { PinnedExplanation } from './answers.ts';
-import { CallSites } from './call-sites.ts';
+import { asSubject, CallSites, inProse } from './call-sites.ts';
 import type { DeviceFacts } from './device.ts';
 import { explainGrowth } from './leaks.ts';
 import type { Loop } from './repetition.ts';
@@ -28,15 +28,15 @@ export function explainPinned({ history, ownPackages, loops, peak, peakReservedB
   const matters = (bytes: number) => bytes >= Math.max(LEAST_ADVISED_BYTES, NOTABLE * peak.bytes);
   const [[owner], [leak]] = [owners, leaks];
   const share = owner
-    ? `, ${owner.bytes === peak.bytes ? 'all' : formatShare(owner.bytes, peak.bytes)} of it from ${owner.name}`
+    ? `, ${owner.bytes === peak.bytes ? 'all' : formatShare(owner.bytes, peak.bytes)} of it from ${inProse(owner.name)}`
     : '';
   const verdict = [
     `Pinned host memory peaks at ${formatBytes(peak.bytes)}${share}.`,
     outOfPoolBytes >= peak.bytes / 100 && `Another ${formatBytes(outOfPoolBytes)} is pinned outside the pool.`,
-    leak && `${leak.name} leaks ${formatBytes(leak.bytesPerStep)} a step.`,
+    leak && `${asSubject(leak.name)} leaks ${formatBytes(leak.bytesPerStep)} a step.`,
   ];
   const advice = [
-    leak && `Drop what ${leak.name} pins, or reuse one buffer.`,
+    leak && `Drop what ${inProse(leak.name)} pins, or reuse one buffer.`,
     matters(roundingBytes) &&
       `${formatBytes(roundingBytes)} is rounding, since the pool pins powers of two. Pin one buffer and take views of it.`,
     matters(cachedBytes) &&

@@ -1,5 +1,6 @@
 // The sentences with which every command leads.
 import { HOST } from '../events.ts';
+import { inProse } from '../explain/call-sites.ts';
 import { formatBytes, formatChange, formatCount, plural } from '../units.ts';
 import type { DamagedFile, Excess, Job, OutOfMemory, Roster } from './job.ts';
 import { countRanks, nameProcesses, nameRanks, ranksOf } from './ranks.ts';
@@ -108,7 +109,7 @@ function deathSentence({ diedFirst, processes }: Ending): string | null {
 }
 
 const listLines = (lines: Excess[]): string =>
-  lines.map(({ name, bytes }) => `${formatChange(bytes)} at ${name}`).join(', ');
+  lines.map(({ name, bytes }) => `${formatChange(bytes)} at ${inProse(name)}`).join(', ');
 
 function fullestSentence({ fullest, processes }: Job): string | null {
   if (!fullest) return null;

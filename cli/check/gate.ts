@@ -1,5 +1,6 @@
 // What a check says of memory and of the job, in one form for the terminal, Markdown and SARIF.
 import { HOST } from '../../analysis/events.ts';
+import { asSubject } from '../../analysis/explain/call-sites.ts';
 import { nameProcesses } from '../../analysis/job/ranks.ts';
 import { capitalised, oomSentences } from '../../analysis/job/words.ts';
 import { baseName, formatBytes, formatChange, formatShare, plural } from '../../analysis/units.ts';
@@ -72,7 +73,7 @@ function growthEntry(regression: Regression, all: Regression[], alone: boolean):
 
 function leakEntry({ name, site, bytesPerStep, bytes, steps, pinned, processes }: Leak, alone: boolean): GateEntry {
   const where = alone ? '' : ` in ${nameProcesses(processes)}`;
-  const message = `${name} holds ${formatBytes(bytesPerStep)} more${pinned ? ' pinned host memory' : ''} after every step${where}: ${formatBytes(bytes)} after ${plural(steps, 'step')}.`;
+  const message = `${asSubject(name)} holds ${formatBytes(bytesPerStep)} more${pinned ? ' pinned host memory' : ''} after every step${where}: ${formatBytes(bytes)} after ${plural(steps, 'step')}.`;
   return { rule: 'leak', level: 'error', message, details: site?.source ? [describeSite({ name, site })] : [], site };
 }
 

@@ -1,4 +1,5 @@
 // Chooses what `explain` prints, and in what order: the answer first, and little that does not bear on it.
+import { asSubject } from '../../analysis/explain/call-sites.ts';
 import { recordAdvice } from '../../analysis/explain/record-advice.ts';
 import { groupAlike } from '../../analysis/job/alike.ts';
 import { nameProcesses } from '../../analysis/job/ranks.ts';
@@ -28,7 +29,7 @@ export interface Detail {
 function withoutNoise({ growth, peak }: DeviceExplanation): LeakExplanation {
   const [buffer] = growth.growingBuffers;
   if (!buffer || buffer.bytes >= print.LEAST_SHARE * (peak?.bytes ?? 0)) return growth;
-  return { ...growth, advice: growth.advice.filter((line) => !line.startsWith(`${buffer.name} replaces`)) };
+  return { ...growth, advice: growth.advice.filter((line) => !line.startsWith(`${asSubject(buffer.name)} replaces`)) };
 }
 
 /** A log that shows only failures leaves the other sections nothing to add. */

@@ -138,3 +138,9 @@ it('does not raise an alarm over a list of losses', async () => {
   const { growth } = await loop(10, 'step 1', (program) => program.alloc(512, 'a.py:2')).explain();
   expect(growth).toMatchObject({ leaks: [], negligible: [{ name: 'a.py:2', bytesPerStep: 512 }] });
 });
+
+it('words a leak without a stack as a leak, and says how to find its line', async () => {
+  const { verdict, advice } = (await loop(6, 'step', (program) => program.alloc(4 * MiB)).explain()).growth;
+  expect(verdict).toMatch(/^An unknown line leaks 4 MiB a step/);
+  expect(advice).toEqual([expect.stringContaining('memlane record')]);
+});
