@@ -22,6 +22,8 @@ export function fidelityStatement(figures: Omit<Fidelity, 'statement'>): string 
 
 interface Comparison extends Pick<DevicePredictions, 'baseline' | 'choices' | 'recordedOoms'> {
   ranked: boolean;
+  /** The question was about no limit. */
+  unlimited: boolean;
   /** For a history that starts mid-run, the recorded settings from the same tidy start as the others. */
   packed: Pick<Peaks, 'peakReservedBytes'> | null;
 }
@@ -49,10 +51,11 @@ export function judge<C extends Choice>(comparison: Comparison & { choices: C[] 
 }
 
 function verdict(comparison: Comparison): string {
-  const { baseline, choices, recordedOoms, ranked } = comparison;
+  const { baseline, choices, recordedOoms, ranked, unlimited } = comparison;
   const first = choices[0]!;
   const subject = first.conf ? `\`${first.conf}\`` : 'the default settings';
-  const under = first.limit && !first.limit.inferred ? ` under a limit of ${formatBytes(first.limit.bytes)}` : '';
+  const lifted = unlimited && !first.limit ? ' under no limit' : '';
+  const under = first.limit && !first.limit.inferred ? ` under a limit of ${formatBytes(first.limit.bytes)}` : lifted;
   if (first.outOfMemory) {
     const where = `a request for ${formatBytes(first.outOfMemory.requestBytes)} fails after ${plural(first.outOfMemory.allocation, 'allocation')}`;
     return ranked

@@ -3,7 +3,7 @@ import { sumOf } from '../sum.ts';
 import { formatCount, plural } from '../units.ts';
 import { compared, judge } from './commentary.ts';
 import type { Choice, DevicePredictions, JobChoice, JobPredictions } from './predictions.ts';
-import { byMerit } from './what-if.ts';
+import { byMerit, type Question } from './what-if.ts';
 
 export interface ReplayedGpu {
   process: string;
@@ -66,8 +66,7 @@ function caveatsOf(gpus: ReplayedGpu[], worst: JobChoice['worst']): string[] {
     );
 }
 
-/** `ranked` says that the GPUs' choices are the usual ones. */
-export function judgeJob(gpus: ReplayedGpu[], ranked: boolean): JobPredictions {
+export function judgeJob(gpus: ReplayedGpu[], question: Question): JobPredictions {
   const recordedOoms = sumOf(gpus, ({ replay }) => replay.recordedOoms);
   const recorded = worstOf(gpus, (replay) => replay.baseline);
   const beside = (choice: JobChoice): JobChoice => ({ ...choice, ...compared(choice, recorded, recordedOoms) });
@@ -91,7 +90,14 @@ export function judgeJob(gpus: ReplayedGpu[], ranked: boolean): JobPredictions {
     recordedOoms,
     statement: fidelityOf(gpus),
     baseline,
-    ...judge({ baseline, choices, recordedOoms, ranked, packed }),
+    ...judge({
+      baseline,
+      choices,
+      recordedOoms,
+      ranked: question.conf === undefined,
+      unlimited: question.limitBytes === null,
+      packed,
+    }),
     caveats: caveatsOf(gpus, choices[0]!.worst),
   };
 }

@@ -144,7 +144,7 @@ export class Replayer {
       tidyReservedBytes: packed?.peakReservedBytes ?? null,
       axis: recorded.axis,
       allocatedCurve: recorded.allocatedCurve,
-      ...judge({ baseline, choices, recordedOoms, ranked: conf === undefined, packed }),
+      ...judge({ baseline, choices, recordedOoms, ranked: conf === undefined, unlimited: limitBytes === null, packed }),
       caveats: caveats(script, choices, packed, this.withOtherAddresses(choices[0]!.conf, limit)),
     };
   }

@@ -47,6 +47,7 @@ describe('limits', () => {
   it('lifts the recorded limit', async () => {
     const { replay } = await predict('traces/pytorch/oom.pickle', { conf: '', limit: 'none' });
     expect(replay!.choices[0]).toMatchObject({ oomsAvoided: 1, retries: 0, limit: null });
+    expect(replay!.verdict).toMatch(/^With the default settings under no limit .* now fits/);
   });
 
   it('ranks the settings that fit above those that fail', async () => {

@@ -116,7 +116,7 @@ function whatIf(trace: StoredTrace, question: Question): WhatIf {
   const replayed = devices.flatMap(({ process, processId, device, replay }) =>
     replay ? { process, device, life: lifeOf(trace).get(processId)!, replay } : [],
   );
-  return { devices, together: replayed.length > 1 ? judgeJob(replayed, question.conf === undefined) : null };
+  return { devices, together: replayed.length > 1 ? judgeJob(replayed, question) : null };
 }
 
 function named(trace: StoredTrace, { process, device, name, totalBytes }: DeviceView): NamedDevice {
