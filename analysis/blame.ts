@@ -10,7 +10,9 @@ const HARNESS_PACKAGES = '_?pytest|pluggy|xdist|execnet|IPython|ipykernel|traitl
 const FRAMEWORK_PYTHON = new RegExp(
   [
     `(?:^|/)(?:site|dist)-packages/(?:${FRAMEWORK_PACKAGES}|${HARNESS_PACKAGES})/`,
-    '(?:^|/)torch/(?:_\\w+|nn|cuda|autograd|optim|amp|distributed|utils|fx|functional|storage|serialization)(?:/|\\.py$)',
+    // The profiler gives paths from the folder that they were imported from.
+    '^(?:torch|functorch)/',
+    '/torch/(?:_\\w+|nn|cuda|autograd|optim|amp|distributed|utils|fx|functional|storage|serialization|overrides|jit|backends|compiler|profiler)(?:/|\\.py$)',
     '/(?:lib(?:64)?/python3\\.\\d+t?|Lib)/(?!(?:site|dist)-packages/)',
     '^<(?:frozen|built-in|eval_with_key)',
     '/torchinductor_',
