@@ -4,6 +4,7 @@ import type { Overview } from '../../db/queries/trace-source.ts';
 import type { Command } from '../host.ts';
 import { openQuestions } from '../unseen/entries.ts';
 import type { Trace } from './context.ts';
+import { sameDevice } from './devices.ts';
 import { findStep } from './steps.ts';
 import { NO_POINTER, resolveInstant, type WorkspaceState } from './store.ts';
 import type { TabId } from './tabs.ts';
@@ -78,6 +79,15 @@ function goToPeak({ overview, store }: Trace): void {
   setInstant(null);
   bringIntoView(resolveInstant(overview, device, null));
   store.setState({ pointer: NO_POINTER });
+}
+
+/** Explain shows one device, so it has to be one that ran out of memory. */
+export function explainFailure({ overview: { ooms }, store }: Trace): void {
+  const { device, setInstant, showTab } = store.getState();
+  const ofPools = ooms.filter((oom) => oom.fromPool);
+  const failures = ofPools.length > 0 ? ofPools : ooms;
+  if (!failures.some((oom) => device && sameDevice(oom, device))) setInstant(null, failures[0]);
+  showTab('explain');
 }
 
 function clearSelection({ store }: Trace): void {

@@ -1,5 +1,6 @@
 import { FindingLink, QuestionLink } from '../finding/FindingLink.tsx';
 import { verdictOf } from '../finding/verdict.ts';
+import { explainFailure } from '../state/commands.ts';
 import { useTrace } from '../state/context.ts';
 import { deviceName, hasTimeline } from '../state/devices.ts';
 import { Badge } from '../ui/Badge.tsx';
@@ -46,7 +47,8 @@ function Hazards() {
 }
 
 function OutOfMemory() {
-  const { overview, store } = useTrace();
+  const trace = useTrace();
+  const { overview, store } = trace;
   const { ooms } = overview;
   if (ooms.length === 0) return null;
   return (
@@ -66,7 +68,7 @@ function OutOfMemory() {
       ))}
       {ooms.length > MOST_LISTED && <p className="muted">The timeline marks the rest.</p>}
       <p>
-        <LinkButton onClick={() => store.getState().showTab('explain')}>Explain why</LinkButton>
+        <LinkButton onClick={() => explainFailure(trace)}>Explain why</LinkButton>
       </p>
     </section>
   );

@@ -1,7 +1,8 @@
 import { House, Keyboard, Moon, Share, Sun } from 'lucide-react';
 import { verdictOf } from '../finding/verdict.ts';
+import { explainFailure } from '../state/commands.ts';
 import { useHost, useTrace, useWorkspace } from '../state/context.ts';
-import { TABS, type TabId } from '../state/tabs.ts';
+import { TABS } from '../state/tabs.ts';
 import { applyTheme, useShownTheme } from '../state/theme.ts';
 import { Badge, type Tone } from '../ui/Badge.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
@@ -20,8 +21,9 @@ export function Header() {
   const onlyAdvice = listed === findings.filter(({ severity }) => severity === 'advice').length;
   const count = listed > 0 && <Badge tone={onlyAdvice ? 'advice' : verdict.tone}>{listed}</Badge>;
   const tabs = TABS.map((entry) => (entry.id === 'findings' ? { ...entry, badge: count } : entry));
-  const status = (text: string, tone: Tone, target: TabId, details: string[] = []) => (
-    <button type="button" className="header-status" title={details.join('\n')} onClick={() => showTab(target)}>
+  const toSummary = () => showTab('summary');
+  const status = (text: string, tone: Tone, go: () => void, details: string[] = []) => (
+    <button type="button" className="header-status" title={details.join('\n')} onClick={go}>
       <Badge tone={tone}>{text}</Badge>
     </button>
   );
@@ -34,11 +36,11 @@ export function Header() {
       </h1>
       <Tabs label="Views" tabs={tabs} value={tab} onChange={showTab} />
       <span className="spacer" />
-      {overview.omitted.length > 0 && status('Reduced copy', 'warning', 'summary', overview.omitted)}
-      {overview.ooms.some((oom) => oom.fromPool) && status('Out of memory', 'error', 'explain')}
-      {ledger.olderRules && status('Older rules', 'warning', 'summary', [ledger.olderRules])}
-      {verdict.partlyChecked && status('Partly checked', 'neutral', 'summary', [ledger.scope])}
-      {status(verdict.text, verdict.tone, 'findings', [ledger.scope])}
+      {overview.omitted.length > 0 && status('Reduced copy', 'warning', toSummary, overview.omitted)}
+      {overview.ooms.some((oom) => oom.fromPool) && status('Out of memory', 'error', () => explainFailure(trace))}
+      {ledger.olderRules && status('Older rules', 'warning', toSummary, [ledger.olderRules])}
+      {verdict.partlyChecked && status('Partly checked', 'neutral', toSummary, [ledger.scope])}
+      {status(verdict.text, verdict.tone, () => showTab('findings'), [ledger.scope])}
       <div className="button-row">
         {exportReport && (
           <Button variant="quiet" icon={Share} title="Write an HTML report" onClick={() => exportReport()}>

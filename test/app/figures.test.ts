@@ -165,6 +165,16 @@ describeNeeding(['chromium'], 'a report', () => {
     await see(failure.getByRole('note')).not.toContainText('summary');
   });
 
+  it('leads to the rank that ran out of memory, whichever was chosen', async () => {
+    const page = await show('jobs/dies', 'Explain');
+    for (const link of ['Out of memory', 'Explain why']) {
+      await page.getByRole('combobox', { name: 'Device' }).selectOption('0:0');
+      await showTab(page, 'Summary');
+      await button(page, link).click();
+      await see(page.getByRole('region', { name: 'Out of memory' })).toContainText('failing_rank.py:26');
+    }
+  });
+
   it('has the levels of a profile that starts mid-run in Memory too', async () => {
     const file = path.join(temporaryFolder(), 'late.pt.trace.json');
     const traceEvents = [1, 2].map((count) => ({
