@@ -92,7 +92,7 @@ function ooms(trace: StoredTrace): OomView[] {
       fromPool: row.fromPool === 1,
       stack: trace.stacks.stack(referenced(id, row.stack)),
     }))
-    .sort((a, b) => a.time - b.time);
+    .sort((a, b) => a.time - b.time || a.process - b.process);
 }
 
 /** Each reason once, naming the processes that it applies to unless that is all of them. */

@@ -209,6 +209,18 @@ describeNeeding(['chromium'], 'a report', () => {
     await see(page.getByRole('alert')).toHaveCount(0);
   });
 
+  it('opens a log of several ranks on the one that `summary` names first', async () => {
+    const file = path.join(temporaryFolder(), 'job.log');
+    const failure = (rank: number) =>
+      `[rank${rank}]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU ${rank} has a total ` +
+      'capacity of 79.15 GiB of which 1.20 GiB is free. Including non-PyTorch memory, this process has 77.94 GiB ' +
+      'memory in use. Of the allocated memory 66.10 GiB is allocated by PyTorch, and 10.30 GiB is reserved by ' +
+      'PyTorch but unallocated.\n';
+    writeFileSync(file, failure(1) + failure(3));
+    const [first] = (await summarise([file])).job!.outOfMemory;
+    await see((await show(file)).getByRole('combobox', { name: 'Device' })).toHaveValue(`${first!.processId}:1`);
+  });
+
   it('keeps a call site clear of its bar, and a device on one line, in a narrow window', async () => {
     const page = await show('jobs/dies', 'Explain');
     const size = page.viewportSize()!;
