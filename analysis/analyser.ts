@@ -55,7 +55,8 @@ export class Analyser {
     const [catalog, ordering] = [this.#catalog, this.#ordering];
     const ledger = (this.#ledger = new Ledger(catalog, process.deep ?? false));
     const notes = new Notes(ledger, sink);
-    if (process.racecheck) ledger.limit('racecheck-only', NO_STACK);
+    if (process.sanitizer === 'racecheck') ledger.limit('racecheck-only', NO_STACK);
+    else if (process.sanitizer) ledger.incomplete('sanitizer-only');
     else if (!process.sees.accesses) ledger.incomplete('no-accesses');
     const lifetimes = new Lifetimes(process.sees, catalog, sink, {
       movedIn: (tenant) => checker.movedIn(tenant),

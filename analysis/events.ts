@@ -77,8 +77,8 @@ export interface ProcessInfo {
   machine?: string;
   /** It was recorded with `--deep`. */
   deep?: boolean;
-  /** It is the output of racecheck, which watched all shared memory and nothing else. */
-  racecheck?: boolean;
+  /** It is compute-sanitizer's output. Of its tools, racecheck watches all shared memory and nothing else. */
+  sanitizer?: 'racecheck' | 'other';
 }
 
 /** How the driver knows a piece of memory. */

@@ -233,6 +233,7 @@ export const UNSEEN_KINDS = [
   'missing-rank',
   'damaged-file',
   'no-accesses',
+  'sanitizer-only',
   'never-started',
   'cut-short',
   'forgotten',

@@ -1,6 +1,9 @@
 import { type BlindSpot, NO_STACK, type NoteEvent, type StackId } from '../events.ts';
-import type { AnalysisSink, Unseen } from '../records.ts';
+import type { AnalysisSink, Unseen, UnseenKind } from '../records.ts';
 import type { Ledger } from './ledger.ts';
+
+/** What a source lacks is told from its format, and needs no note. */
+const OF_THE_FORMAT: UnseenKind[] = ['no-accesses', 'sanitizer-only'];
 
 /** Keeps a trace's notes and the ledger in step: whatever one says was not checked, so does the other. */
 export class Notes {
@@ -26,7 +29,7 @@ export class Notes {
 
   addQuestions(entries: Unseen[]): void {
     for (const { kind, open, message } of entries) {
-      if (open && kind !== 'no-accesses') this.#say(kind === 'opaque-pool' ? kind : 'not-checked', message);
+      if (open && !OF_THE_FORMAT.includes(kind)) this.#say(kind === 'opaque-pool' ? kind : 'not-checked', message);
     }
   }
 

@@ -31,6 +31,11 @@ export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
     message: 'This trace shows who owned memory, but not who accessed it.',
     remedy: 'Record the program with `memlane record`.',
   },
+  'sanitizer-only': {
+    subject: 'reuse inside pools, and races between streams',
+    message: "This is compute-sanitizer's output, which holds only what that tool reported.",
+    remedy: 'Record the program with `memlane record`.',
+  },
   'never-started': {
     subject: 'all work, since recording never started',
     message: 'Recording was paused whenever the program queued work, so none was checked.',

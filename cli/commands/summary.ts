@@ -38,8 +38,11 @@ const MEASURE_NAMES: Record<Outlier['measure'], string> = {
 const peakOf = (device: DeviceSummary) => device.peakAllocatedBytes ?? device.peakRequestedBytes ?? 0;
 
 /** Ranks that are alike share a row, and the fullest comes first. */
-function peaksTable({ devices, hostMemory, job }: Summary): string {
-  if (devices.length + hostMemory.length === 0) return 'The trace shows no memory in use.';
+function peaksTable({ devices, hostMemory, job, processes }: Summary): string {
+  if (devices.length + hostMemory.length === 0) {
+    const seesSizes = processes.some(({ sees }) => sees.requestedSizes || sees.allocatedSizes || sees.reservedSizes);
+    return seesSizes ? 'The trace shows no memory in use.' : 'The trace gives no figures of memory.';
+  }
   const dumpOf = new Map(job.series.flatMap(({ dumps }) => dumps.map(({ processId, name }) => [processId, name])));
   const lastDumps = new Set(job.series.map(({ dumps }) => dumps.at(-1)!.processId));
   const figures = (one: DeviceSummary) => [peakOf(one), one.peakRequestedBytes, one.peakReservedBytes];
@@ -54,7 +57,8 @@ function peaksTable({ devices, hostMemory, job }: Summary): string {
     nameProcesses(alike.map(({ process }) => process)),
     devicesName(alike) + (alike[0]!.name ? ` (${alike[0]!.name})` : ''),
     span(
-      alike.map(({ allocations }) => allocations),
+      // A device on which none was seen has no history, so its count is unknown.
+      alike.map(({ allocations }) => allocations || null),
       formatCount,
     ),
     ...(['peakRequestedBytes', 'peakAllocatedBytes', 'peakReservedBytes'] as const).map((peak) =>

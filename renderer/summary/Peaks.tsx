@@ -83,7 +83,13 @@ export function Peaks() {
                     {[device.name, device.totalBytes && formatBytes(device.totalBytes)].filter(Boolean).join(', ')}
                   </div>
                 </th>
-                <td className="number">{formatCount(device.allocations)}</td>
+                <td className="number">
+                  {device.allocations > 0 ? (
+                    formatCount(device.allocations)
+                  ) : (
+                    <span className="summary-note">not recorded</span>
+                  )}
+                </td>
                 {levels.map(({ level }) => {
                   const peak = device.peaks[level];
                   return (

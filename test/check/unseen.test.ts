@@ -13,6 +13,7 @@ import { suppressionLines } from '../../db/queries/ledger/suppression-lines.ts';
 import { check } from '../../service/check/check.ts';
 import { readSuppressions } from '../../service/check/suppressions.ts';
 import { BASE, MAIN, pointer, read, Scenario, SIDE, write } from '../analysis/scenario.ts';
+import { PYTORCH_LOG } from '../formats/samples.ts';
 import { FIXTURES, temporaryFolder, traceFromProcesses } from '../support/traces.ts';
 
 const folder = temporaryFolder();
@@ -74,6 +75,20 @@ describe('the exit status', () => {
   it('is 3 where no process was recorded', async () => {
     expect(await check(await traceOf())).toMatchObject({ exitCode: 3, unseen: [{ kind: 'no-accesses' }] });
   });
+});
+
+it("does not say of memcheck's output that it shows who owned memory, or that none was in use", async () => {
+  const output = path.join(FIXTURES, 'traces/sanitizer/memcheck-stream-order.xml');
+  const verdict = await check([output]);
+  expect(verdict.unseen).toMatchObject([{ kind: 'sanitizer-only', open: true }]);
+  expect(verdict.scope).toBe(
+    "Checked compute-sanitizer's reports; not checked: reuse inside pools, and races between streams.",
+  );
+  expect(formatSummary(await summarise([output]))).toContain('The trace gives no figures of memory.');
+});
+
+it("leaves the count of a job log's allocations unknown", async () => {
+  expect(formatSummary(await summarise([file('job.log', PYTORCH_LOG)]))).toMatch(/GPU 1 +- +- +8.75 GiB/);
 });
 
 it('joins the entries of ranks, and keeps apart their reasons for ending early', async () => {

@@ -145,9 +145,9 @@ export class Reports {
     const events = [...this.events, ...[...this.races.values()].map((entry) => this.raceEvent(entry))];
     const known = {
       startsMidRun: false,
-      ...(this.fromRacecheck && { racecheck: true }),
+      sanitizer: this.fromRacecheck ? 'racecheck' : 'other',
       sees: { stacks: !this.stacks.isEmpty },
-    };
+    } as const;
     const emit = open(processInfo(input, format, known, writer));
     this.stacks.declare(emit);
     for (const event of events) emit(event);

@@ -38,6 +38,7 @@ export function scopeOf(
   chosenRanks: Ranks | null,
 ): string {
   const checked = [checkedPhrase(overview, evidence), sharedMemoryChecked && 'races in shared memory'].filter(Boolean);
+  if (unseen.some(({ kind }) => kind === 'sanitizer-only')) checked.push("compute-sanitizer's reports");
   const subjects = [
     ...(chosenRanks ? [`all but ${nameRanks(chosenRanks)}`] : []),
     ...distinct(unseen, ({ kind }) => kind).map(({ subject }) => subject),

@@ -87,7 +87,7 @@ function withSuppressions(entries: Omit<UnseenView, 'suppression'>[]): UnseenVie
 
 /** A sanitizer's output holds findings and no memory. Beside a recording, it leaves no memory's accesses unknown. */
 function isCovered(trace: StoredTrace, { id, kind }: Entry): boolean {
-  if (kind !== 'no-accesses' && kind !== 'racecheck-only') return false;
+  if (!['no-accesses', 'sanitizer-only', 'racecheck-only'].includes(kind)) return false;
   const own = members(trace).get(processOf(id));
   return own !== undefined && isSanitizer(own) && overview(trace).processes.some(({ sees }) => sees.accesses);
 }
