@@ -37,7 +37,8 @@ export interface OutOfMemory extends ProcessGpu {
   exitStatus: number | null;
   /** All failed requests of the device. */
   count: number;
-  requestBytes: number;
+  /** Null where the source only counts its failures. */
+  requestBytes: number | null;
   /** "train.py:56", where the request has a stack. */
   name: string | null;
   site: SiteFrame | null;
@@ -58,6 +59,8 @@ export interface Excess {
 }
 
 export interface Fullest extends ProcessGpu {
+  /** Whether each process that it is compared with is another rank. Two runs have the same ones. */
+  amongRanks: boolean;
   /** Its allocated peak. */
   bytes: number;
   /** The lowest peak of the other processes. */

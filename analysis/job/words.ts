@@ -21,13 +21,19 @@ function aftermath({ survived, then, exitStatus }: OutOfMemory): string {
   return then === 'killed' ? 'and was then killed' : 'with no GPU work seen after it';
 }
 
+/** Whether `explain` has a cause to give for it. */
+export const isExplained = ({ device, requestBytes }: OutOfMemory): boolean => device !== HOST && requestBytes !== null;
+
 /** Takes failures with one line and one outcome. */
 function oomSentence(alike: OutOfMemory[], alone: boolean): string {
   const first = alike[0]!;
   const { device, count, requestBytes, name } = first;
   const who = alone ? 'The run' : capitalised(nameProcesses(alike.map(({ process }) => process)));
   const what = device === HOST ? 'host memory' : alike.length > 1 ? 'memory' : `memory on GPU ${device}`;
-  const request = `${count > 1 ? `the last of ${formatCount(count)} failed requests was` : 'it asked'} for ${formatBytes(requestBytes)}`;
+  const request =
+    requestBytes === null
+      ? `it counted ${plural(count, 'failed request')}, but the log lacks the error's message`
+      : `${count > 1 ? `the last of ${formatCount(count)} failed requests was` : 'it asked'} for ${formatBytes(requestBytes)}`;
   const detail = alike.length > 1 && !alone ? request.replace(/^it /, `${first.process} `) : request;
   return `${who} ran out of ${what} ${aftermath(first)}: ${detail}${name ? ` at ${name}` : ''}.`;
 }
@@ -113,8 +119,8 @@ const listLines = (lines: Excess[]): string =>
 
 function fullestSentence({ fullest, processes }: Job): string | null {
   if (!fullest) return null;
-  const { process, device, bytes, leastBytes, typical, excess } = fullest;
-  const noun = process.startsWith('rank ') ? 'ranks' : 'processes';
+  const { process, device, bytes, leastBytes, typical, excess, amongRanks } = fullest;
+  const noun = amongRanks ? 'ranks' : 'processes';
   if (bytes - leastBytes <= bytes * ALIKE) {
     return `The ${formatCount(processes)} ${noun} are alike: the fullest, ${process}, peaks at ${formatBytes(bytes)} allocated.`;
   }

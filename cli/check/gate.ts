@@ -1,8 +1,7 @@
 // What a check says of memory and of the job, in one form for the terminal, Markdown and SARIF.
-import { HOST } from '../../analysis/events.ts';
 import { asSubject } from '../../analysis/explain/call-sites.ts';
 import { nameProcesses } from '../../analysis/job/ranks.ts';
-import { capitalised, oomSentences } from '../../analysis/job/words.ts';
+import { capitalised, isExplained, oomSentences } from '../../analysis/job/words.ts';
 import { baseName, formatBytes, formatChange, formatShare, plural } from '../../analysis/units.ts';
 import type { StackFrame } from '../../db/queries/trace-source.ts';
 import type { Overrun } from '../../service/check/budgets.ts';
@@ -98,7 +97,7 @@ export function oomEntries({ job, outOfMemory, failedOn }: Verdict): GateEntry[]
     rule: 'out-of-memory',
     level: first.survived && !failedOn.includes('oom') ? 'warning' : 'error',
     message,
-    details: first.device === HOST ? [] : ['`memlane explain` says why, and what would make room.'],
+    details: isExplained(first) ? ['`memlane explain` says why, and what would make room.'] : [],
     site: first.site,
   }));
 }

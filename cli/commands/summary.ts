@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { type Coverage, HOST } from '../../analysis/events.ts';
+import type { Coverage } from '../../analysis/events.ts';
 import { groupAlike } from '../../analysis/job/alike.ts';
 import type { DumpSeries, Job } from '../../analysis/job/job.ts';
 import { nameProcesses } from '../../analysis/job/ranks.ts';
-import { deviceName, leadSentences } from '../../analysis/job/words.ts';
+import { deviceName, isExplained, leadSentences } from '../../analysis/job/words.ts';
 import { formatBytes, formatChange, formatCount, plural } from '../../analysis/units.ts';
 import type { LineOwner } from '../../db/queries/owners.ts';
 import type { DeviceSummary, Outlier, Summary } from '../../db/queries/summary.ts';
@@ -154,7 +154,7 @@ export function formatSummary(result: Summary): string {
   const lines = (texts: string[]) => [...new Set(texts)].map(printable).join('\n');
   const lead = [
     ...leadSentences(job),
-    ...(job.outOfMemory.some(({ device }) => device !== HOST) ? ['`memlane explain` says why memory ran out.'] : []),
+    ...(job.outOfMemory.some(isExplained) ? ['`memlane explain` says why memory ran out.'] : []),
   ];
   return joinSections([
     lead.map((sentence) => paragraph(sentence)).join('\n'),

@@ -2,7 +2,7 @@
 import { HOST } from '../../analysis/events.ts';
 import type { Job } from '../../analysis/job/job.ts';
 import { formatRanks, ranksOf } from '../../analysis/job/ranks.ts';
-import { cutSentences, gapSentences, leadSentences } from '../../analysis/job/words.ts';
+import { cutSentences, gapSentences, isExplained, leadSentences } from '../../analysis/job/words.ts';
 import { formatBytes } from '../../analysis/units.ts';
 import type { CallSite, NamedDevice } from '../../db/queries/insights/insights.ts';
 import { printable } from '../output.ts';
@@ -48,7 +48,7 @@ export function joinSections(sections: (string | null | false)[]): string {
 /** Of a single process, the command's own text tells of its GPUs' failures. */
 export function jobLead(job: Job): string {
   const isAlone = job.processes <= 1 && job.series.length === 0;
-  const isTold = isAlone && job.outOfMemory.some(({ device }) => device !== HOST);
+  const isTold = isAlone && job.outOfMemory.some(isExplained);
   const sentences = isTold ? [...gapSentences(job), ...cutSentences(job)] : leadSentences(job);
   return sentences.map((sentence) => paragraph(sentence)).join('\n');
 }

@@ -6,6 +6,7 @@ import { verdictMarkdown } from '../../cli/check/markdown.ts';
 import { verdictSarif } from '../../cli/check/sarif.ts';
 import { formatDiff } from '../../cli/commands/diff.ts';
 import { diffMarkdown } from '../../cli/diff/markdown.ts';
+import { jobLead } from '../../cli/insights/print.ts';
 import { readBaseline } from '../../service/check/baseline.ts';
 import { check } from '../../service/check/check.ts';
 import { parseFailOn } from '../../service/check/fail-on.ts';
@@ -14,6 +15,7 @@ import { unmatchedEntries } from '../../service/check/hazards.ts';
 import { diff } from '../../service/diff.ts';
 import { explain } from '../../service/explain.ts';
 import { summarise } from '../../service/summary.ts';
+import { PYTORCH_LOG } from '../formats/samples.ts';
 import { fileOf, fixture, folderOf, MiB, printed } from './support.ts';
 
 const [FITS, SURVIVES, DIES] = ['fits', 'survives', 'dies'].map((mode) => fixture(`jobs/${mode}`));
@@ -55,6 +57,50 @@ describe('an OOM', () => {
       exitCode: 0,
       unusedSuppressions: [],
     });
+  });
+});
+
+describe('an OOM that only memory_summary() counts', () => {
+  const table = (device: number, failures: number) => `| PyTorch CUDA memory summary, device ID ${device} |
+| CUDA OOMs: ${failures} | cudaMalloc retries: 1 |
+| Allocated memory | 1024 MiB | 3072 MiB | 9000 GiB | 8999 GiB |
+`;
+  const labelled = (label: string, text: string) => text.replace(/^(?=.)/gm, label);
+  const failures = async (log: string) =>
+    (await check([fileOf(log)])).outOfMemory.map(({ process, device, count, requestBytes }) => [
+      process,
+      device,
+      count,
+      requestBytes,
+    ]);
+
+  it('is told by check and explain, and fails on request', async () => {
+    const log = [fileOf(table(2, 0) + table(2, 1200))];
+    const words = 'The run ran out of memory on GPU 2 and went on: it counted 1,200 failed requests';
+    const verdict = await check(log, { allowPartial: true });
+    expect([verdict.exitCode, printed(verdict)[0]]).toEqual([0, expect.stringContaining(words)]);
+    expect(jobLead((await explain(log)).job)).toContain(words);
+    expect((await check(log, { allowPartial: true, failOn: ['oom'] })).exitCode).toBe(1);
+  });
+
+  it.each([
+    ['a count of 0', table(0, 0), []],
+    ['the GPU of a message', table(1, 1) + PYTORCH_LOG, [['file', 1, 1, 1024 * MiB]]],
+    [
+      "the rank's own message",
+      labelled('3: ', table(1, 1) + labelled('[rank3]: ', PYTORCH_LOG)),
+      [[expect.stringContaining('rank 3'), 1, 1, 1024 * MiB]],
+    ],
+    [
+      "another rank's message",
+      labelled('2: ', table(1, 4)) + labelled('3: ', PYTORCH_LOG),
+      [
+        ['rank 3', 1, 1, 1024 * MiB],
+        ['rank 2', 1, 4, null],
+      ],
+    ],
+  ])('is counted once, given %s', async (_, log, expected) => {
+    expect(await failures(log)).toEqual(expected);
   });
 });
 

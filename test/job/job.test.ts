@@ -204,6 +204,15 @@ describe('snapshots', () => {
     );
   });
 
+  it.each([
+    ['processes', ['rank0_2026-01-01', 'rank0_2026-01-02']],
+    ['processes', ['rank0', 'server']],
+    ['ranks', ['rank0_2026-01-01', 'rank1_2026-01-02']],
+  ])('are counted as %s when named %j', async (noun, [fuller, other]) => {
+    const folder = folderOf({ [`${fuller}.pickle`]: LEAK, [`${other}.pickle`]: PLAIN });
+    expect(formatSummary(await summarise([folder]))).toContain(`is the fullest of 2 ${noun}:`);
+  });
+
   it('are the dumps of their ranks, in order', async () => {
     const folder = folderOf({
       ...{ 'iteration_9/rank0.pickle': PLAIN, 'iteration_9/rank1.pickle': PLAIN },

@@ -49,8 +49,29 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
       allocatedSizes: gives('allocated'),
       reservedSizes: gives('reserved'),
     };
-    emitReports(open(processInfo(input, pytorchLogFormat.id, { levels: 'reported', sees }, writer)), reports);
+    const emit = open(processInfo(input, pytorchLogFormat.id, { levels: 'reported', sees }, writer));
+    emitReports(emit, reports);
+    const messages = processes.flatMap((other) => (mayBeSame(writer, other.writer) ? other.reports : []));
+    for (const [device, count] of failuresOnlyCounted(reports, messages)) {
+      const text = `PyTorch's summary of GPU ${device} counts ${plural(count, 'failed request')}, but the log lacks the error's message.`;
+      emit({ type: 'note', kind: 'notice', text });
+    }
   }
+}
+
+/** PyTorch adds a rank's label to its traceback, but not to what the program prints. */
+const mayBeSame = (printer: Writer, raiser: Writer): boolean =>
+  printer.label === '' || `${raiser.label} `.startsWith(`${printer.label} `);
+
+/** The highest count in each device's tables, unless a message tells of a failure there. */
+function failuresOnlyCounted(tables: Report[], messages: Report[]): Map<number, number> {
+  const counts = new Map<number, number>();
+  for (const table of tables) {
+    if (table.kind === 'table' && table.failures > (counts.get(table.device) ?? 0))
+      counts.set(table.device, table.failures);
+  }
+  for (const report of messages) if (report.kind === 'failure') counts.delete(report.message.device ?? 0);
+  return counts;
 }
 
 /** A launcher prints its worker's error again, and a server quotes it. Neither ran out of memory itself. */
@@ -68,22 +89,16 @@ function withoutEchoes(processes: Process[]): Process[] {
 }
 
 function emitReports(emit: Emit, reports: Report[]): void {
-  const notice = (text: string) => emit({ type: 'note', kind: 'notice', text });
   const stacks = new StackTable();
   emit({ type: 'pool', id: POOL, allocator: 'pytorch', name: 'PyTorch allocator', graphPrivate: false });
-  let counted = 0;
   for (const report of reports) {
     if (report.kind === 'failure') emitFailure(emit, report, stacks);
     else {
       emitLevels(emit, report.device, report.peak);
       emitLevels(emit, report.device, report.current);
-      counted = Math.max(counted, report.failures);
     }
   }
-  notice('The log gives rounded totals at a few moments, and no blocks.');
-  if (counted > 0 && reports.every(({ kind }) => kind === 'table')) {
-    notice(`PyTorch's summary counts ${plural(counted, 'failed request')}, but the log lacks the error's message.`);
-  }
+  emit({ type: 'note', kind: 'notice', text: 'The log gives rounded totals at a few moments, and no blocks.' });
 }
 
 const levelsAt = ({ message }: Failure): Levels => ({

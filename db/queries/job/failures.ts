@@ -10,6 +10,7 @@ import { historyOf } from '../insights/devices.ts';
 import { overview } from '../overview.ts';
 import { perTrace, type StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
+import { countedFailures } from './counted-failures.ts';
 import { lives, members, roster } from './roster.ts';
 
 function lastFailure(trace: StoredTrace, view: DeviceView): OutOfMemory[] {
@@ -53,7 +54,10 @@ const outOfMemory = perTrace((trace): OutOfMemory[] => {
   );
   return lives(trace)
     .flatMap((dumps) => {
-      const all = dumps.flatMap(({ id }) => views.get(id) ?? []).flatMap((view) => lastFailure(trace, view));
+      const all = dumps.flatMap((dump) => [
+        ...countedFailures(dump),
+        ...(views.get(dump.id) ?? []).flatMap((view) => lastFailure(trace, view)),
+      ]);
       // A later dump repeats an earlier one's history, and shows that the process outlived that.
       return [...new Map(all.map((oom) => [oom.device, oom])).values()].map((oom): OutOfMemory =>
         oom.processId === dumps.at(-1)!.id ? oom : { ...oom, survived: true, then: 'went-on' },

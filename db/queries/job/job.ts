@@ -36,8 +36,10 @@ function fullest(trace: StoredTrace): Fullest | null {
     ...{ process: members(trace).get(gpu.process)!.name, processId: gpu.process, device: gpu.device, bytes },
   });
   const gap = first.bytes - typical.bytes;
+  const ranks = new Set(lives(trace).flatMap((dumps) => dumps[0]!.rank ?? []));
   return {
     ...named(first),
+    amongRanks: ranks.size === lives(trace).length,
     leastBytes: others.at(-1)!.bytes,
     typical: named(typical),
     excess: gap > first.bytes * ALIKE ? excess(trace, first.gpu, typical.gpu, 'peak', gap) : [],
