@@ -60,25 +60,32 @@ const definitions = (db: Connection) =>
 const expectedDefinitions: Map<string, string>[] = [];
 
 function definitionsOfVersion(version: number): Map<string, string> {
-  const reference = new Database(':memory:');
-  migrate(reference, version);
-  const expected = definitions(reference);
-  reference.close();
-  return expected;
+  if (!expectedDefinitions[version]) {
+    const reference = new Database(':memory:');
+    migrate(reference, version);
+    expectedDefinitions[version] = definitions(reference);
+    reference.close();
+  }
+  return expectedDefinitions[version];
 }
 
 /** The tables of the current version, without any that a user added. */
 export function ownTables(): string[] {
-  const expected = (expectedDefinitions[SCHEMA_VERSION] ??= definitionsOfVersion(SCHEMA_VERSION));
+  const expected = definitionsOfVersion(SCHEMA_VERSION);
   return [...expected].flatMap(([name, sql]) => (sql?.startsWith('CREATE TABLE') ? name : [])).sort();
 }
 
 /** A view is a program, so only the definitions that Memlane itself writes are ever run. */
 function checkDefinitions(db: Connection, version: number, name: string): void {
-  const expected = (expectedDefinitions[version] ??= definitionsOfVersion(version));
+  const expected = definitionsOfVersion(version);
   const actual = definitions(db);
   for (const [object, sql] of expected) {
     if (actual.get(object) !== sql) throw damagedError(name, `${object} is missing or altered`);
+  }
+  // An upgrade or a stored outcome would fire it.
+  const triggered = db.prepare<[], string>(`SELECT lower(tbl_name) FROM sqlite_schema WHERE type = 'trigger'`);
+  for (const object of triggered.pluck().all()) {
+    if (expected.has(object)) throw damagedError(name, `${object} has a trigger`);
   }
 }
 
@@ -127,12 +134,23 @@ function maskCommands(db: Connection): void {
   db.exec('UPDATE _trace SET title = mask(title); UPDATE _process SET command = mask(command)');
 }
 
+/** Drops what a user added under a name that a later version takes for itself. */
+function freeNewNames(db: Connection): void {
+  const [old, current] = [definitionsOfVersion(schemaVersion(db)), definitionsOfVersion(SCHEMA_VERSION)];
+  const objects = db.prepare<[], [string, string]>('SELECT lower(type), lower(name) FROM sqlite_schema').raw().all();
+  db.pragma('foreign_keys = OFF');
+  for (const [type, object] of objects) {
+    if (current.has(object) && !old.has(object)) db.exec(`DROP ${type} IF EXISTS ${object}`);
+  }
+}
+
 /** Upgrades a file in place, one version at a time. It must have passed `openDatabase`. */
 export function upgradeDatabase(path: string, name: string): void {
   const db = new Database(path, { fileMustExist: true });
   try {
     db.pragma('trusted_schema = OFF');
     if (schemaVersion(db) === 1) maskCommands(db);
+    freeNewNames(db);
     migrate(db);
   } catch (error) {
     throw blameFile(name, error);

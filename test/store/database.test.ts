@@ -77,6 +77,15 @@ describe('a version 1 database', () => {
       await askEverything(await traceFromFiles(saved(VERSION_1))),
     );
   });
+
+  it("opens with a user's objects under names that a later version took, and keeps the others", async () => {
+    const own = `CREATE TABLE Job (name PRIMARY KEY); CREATE INDEX cards ON Job (name); INSERT INTO Job VALUES ('a');
+      CREATE VIEW peak_blocks AS SELECT 1; CREATE TABLE mine (name REFERENCES Job); INSERT INTO mine VALUES ('a')`;
+    const [added, plain] = [await traceFromFiles(saved(VERSION_1, own)), await traceFromFiles(saved(VERSION_1))];
+    expect(added.driver.all('SELECT * FROM mine')).toEqual([{ name: 'a' }]);
+    for (const view of ['job', 'cards', 'peak_blocks'])
+      expect(added.driver.all(`SELECT * FROM ${view}`)).toEqual(plain.driver.all(`SELECT * FROM ${view}`));
+  });
 });
 
 describe('a file that cannot be trusted', () => {
@@ -93,6 +102,12 @@ describe('a file that cannot be trusted', () => {
       VERSION_1,
       `DROP VIEW blocks; CREATE VIEW blocks AS ${endless}`,
       'blocks is missing or altered',
+    ],
+    [
+      'with a trigger that its upgrade would fire',
+      VERSION_1,
+      `CREATE TRIGGER t AFTER UPDATE ON _TRACE BEGIN SELECT raise(ABORT, 'it ran'); END`,
+      '_trace has a trigger',
     ],
   ])('is refused when %s', async (_, bytes, change, cause) => {
     const file = saved(bytes, change);
