@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { causeIdentity, compareByIdentity, findingIdentity, siteIdentity } from '../../analysis/explain/identity.ts';
-import type { LinePair, Place } from '../../analysis/records.ts';
+import { SEVERITIES, type LinePair, type Place, type Severity } from '../../analysis/records.ts';
 import type {
   FindingView,
   LedgerView,
@@ -71,7 +71,7 @@ function markBaseline(known: Identified[], found: (Identified & Judgement)[]): v
 
 const fingerprintOf = (identity: string): string => createHash('sha256').update(identity).digest('hex').slice(0, 32);
 
-const formerIdentity = (pair: LinePair): string => fingerprintOf(findingIdentity(pair)) + pair.severity;
+const formerFingerprint = (pair: LinePair): string => fingerprintOf(findingIdentity(pair));
 
 /** Release 0.1.0 knew a finding by its two lines. To have accepted one of a cause's pairs is to accept the cause. */
 function markFormerBaseline(known: Baseline['findings'], found: JudgedFinding[]): void {
@@ -83,7 +83,7 @@ function markFormerBaseline(known: Baseline['findings'], found: JudgedFinding[])
   // What was one finding may be several now, and its one entry accepts them all.
   const entries = [...Map.groupBy(former, ({ pair }) => JSON.stringify(pair)).values()].map((heirs) => ({
     heirs,
-    identity: formerIdentity(heirs[0]!.pair),
+    identity: formerFingerprint(heirs[0]!.pair) + heirs[0]!.pair.severity,
   }));
   const accepted = known.map(({ fingerprint, severity }) => ({ identity: fingerprint + severity }));
   for (const { heirs } of compareByIdentity(accepted, entries).kept)
@@ -105,18 +105,22 @@ function rulesFor(finding: FindingView, suppressions: Suppression[]): Suppressio
   return needRules.every((pair) => matching(pair).length > 0) ? rules : [];
 }
 
+/** The identities of the baseline entries that a finding shows to occur still, be it in a worse form. */
+function entriesShownBy({ fingerprint, severity, cause }: JudgedFinding): string[] {
+  const orMilder = (print: string, worst: Severity) =>
+    SEVERITIES.slice(SEVERITIES.indexOf(worst)).map((each) => print + each);
+  // Two pairs of lines with the same text were two entries.
+  const former = (cause?.formerly ?? []).flatMap((pair) => orMilder(formerFingerprint(pair), pair.severity));
+  return [...former, ...orMilder(fingerprint, severity).filter((identity) => !former.includes(identity))];
+}
+
 /** The entries that nothing in the run matches. */
 export function unmatchedEntries(baseline: Baseline, hazards: Hazards): StaleEntry[] {
   const [found, unseen] = [
     [...hazards.findings, ...hazards.suppressed],
     [...hazards.unseen, ...hazards.suppressedUnseen],
   ];
-  const present = [
-    ...found.flatMap(({ fingerprint, severity, cause }) => [
-      ...new Set([fingerprint + severity, ...(cause?.formerly ?? []).map(formerIdentity)]),
-    ]),
-    ...unseen.map(({ fingerprint }) => fingerprint),
-  ];
+  const present = [...found.flatMap(entriesShownBy), ...unseen.map(({ fingerprint }) => fingerprint)];
   const known = [
     ...baseline.findings.map(({ earlier, later, ...entry }) => ({
       ...entry,

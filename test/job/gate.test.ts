@@ -186,6 +186,27 @@ describe('a baseline', () => {
       expect((await check([trace], known)).staleInBaseline).toEqual([]);
   });
 
+  it('has no stale entry for a warning that has become an error, which still fails', async () => {
+    const racy = fixture('recordings/torch_missing_wait.bad');
+    const { findings } = verdictJson(await check([racy]));
+    const milder = fileOf(JSON.stringify({ findings: findings.map((each) => ({ ...each, severity: 'warning' })) }));
+    expect(await check([racy], { baseline: milder })).toMatchObject({ exitCode: 1, staleInBaseline: [] });
+  });
+
+  it('of release 0.1.0 may hold two pairs of lines with one text, which are now one finding', async () => {
+    const verdict = await check([fixture('released/0.1.0/logs')]);
+    const known = await readBaseline(fixture('released/0.1.0/logs.check.json'));
+    const twice = { ...known, findings: [...known.findings, ...known.findings] };
+    const findings = verdict.findings.map(({ cause, ...finding }) => ({
+      ...finding,
+      cause: cause && { ...cause, formerly: [...cause.formerly, ...cause.formerly] },
+    }));
+    expect(unmatchedEntries(twice, verdict)).toHaveLength(known.findings.length);
+    expect(unmatchedEntries(twice, { ...verdict, findings })).toHaveLength(
+      findings.filter(({ cause }) => !cause).length,
+    );
+  });
+
   it('of release 0.1.0 has no stale entry against its own logs', async () => {
     const suppressions = fixture('released/0.1.0/suppressions.txt');
     const verdict = await check([fixture('released/0.1.0/logs')], { suppressions });
