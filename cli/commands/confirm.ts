@@ -33,7 +33,7 @@ function checkStorable(run: string, { databasePath }: OpenTrace): void {
 
 async function planFor(trace: OpenTrace, { limit, rank }: Options): Promise<Plan> {
   const { plan, leftOut } = await makePlan(trace, Math.round(limit * 1000), rank);
-  for (const finding of leftOut) say(`left out: ${titleOf(finding)}. Its sides cannot be reordered and compared.`);
+  for (const finding of leftOut) say(`left out: ${titleOf(finding)}. ${finding.reason}`);
   return plan;
 }
 

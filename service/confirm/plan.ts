@@ -23,7 +23,7 @@ export interface Plan {
 export interface Planned {
   plan: Plan;
   /** The errors and warnings that cannot be tried. */
-  leftOut: FindingView[];
+  leftOut: (FindingView & { reason: string })[];
 }
 
 export const DEFAULT_LIMIT_MS = 2000;
@@ -31,6 +31,8 @@ export const MAX_LIMIT_MS = 600_000;
 /** Each attempt takes one of the agent's 1,024 mailboxes. */
 const MAX_TARGETS = 128;
 const ORDERABLE: FindingKind[] = ['stream-race', 'unsafe-reuse', 'free-in-flight', 'host-race'];
+const NOT_ORDERABLE = 'Its sides cannot be reordered and compared.';
+const NO_LOG = "The trace lacks the agent's log: import that, or record the program again.";
 
 const placeOf = ({ site, operation }: FindingSideView) =>
   site?.line ? `${baseName(site.file)}:${site.line}` : operation;
@@ -59,9 +61,10 @@ export async function makePlan(
   try {
     const conflicts = storedConflicts(db).filter(({ id }) => orderable.some((finding) => finding.id === id));
     const found = new Map<number, Target>();
-    for (const origin of processOrigins(db)) {
+    const kept = processOrigins(db).filter(({ logBytes }) => logBytes > 0);
+    for (const origin of kept) {
       const own = conflicts.filter(({ id }) => processOf(id) === origin.id);
-      if (own.length === 0 || origin.logBytes === 0) continue;
+      if (own.length === 0) continue;
       const targets = await findTargets((open) => readKeptLog(db, origin, open, { name }), own);
       targets.forEach((target, id) => found.set(id, target));
     }
@@ -69,9 +72,13 @@ export async function makePlan(
       const target = found.get(finding.id);
       return target ? { finding: finding.id, title: titleOf(finding), ...target } : [];
     });
+    const lacksLog = ({ id, kind }: FindingView) =>
+      ORDERABLE.includes(kind) && !kept.some((origin) => origin.id === processOf(id));
     return {
       plan: { memlanePlan: 1, recording: findingsDigest(db), limitMs, targets },
-      leftOut: findings.filter(({ id }) => !found.has(id)),
+      leftOut: findings
+        .filter(({ id }) => !found.has(id))
+        .map((finding) => ({ ...finding, reason: lacksLog(finding) ? NO_LOG : NOT_ORDERABLE })),
     };
   } finally {
     db.close();
