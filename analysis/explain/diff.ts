@@ -2,7 +2,7 @@
 import { sumOf } from '../sum.ts';
 import { formatBytes, plural } from '../units.ts';
 import { inProse } from './call-sites.ts';
-import { compareByIdentity } from './identity.ts';
+import { compareFindings } from './compare-findings.ts';
 import { matchSites } from './match-sites.ts';
 import type { Diff, PinnedDiff, Profile, ProfiledSite, ProfileHeading, SiteChange } from './profile.ts';
 
@@ -31,7 +31,7 @@ export function diffProfiles(before: Profile, after: Profile): Diff {
   // A line is neither new nor gone just because the other side names none.
   const onlyTotals = [before, after].some(({ bytes, sites }) => bytes > 0 && sites.length === 0);
   const { sites, unchangedSites } = onlyTotals ? compareSites([], []) : compareSites(before.sites, after.sites);
-  const findings = compareByIdentity(before.findings, after.findings);
+  const findings = compareFindings(before, after);
   const deltaBytes = after.bytes - before.bytes;
   return {
     before: heading(before),
@@ -47,10 +47,9 @@ export function diffProfiles(before: Profile, after: Profile): Diff {
     unchangedSites,
     pinned: comparePinned(before, after),
     newFindings: findings.added,
-    // A finding that the second run could not have shown is not resolved.
-    resolvedFindings: after.hazardsChecked && after.whole ? findings.resolved : [],
-    keptFindings: findings.kept.length,
-    notes: notes(before, after, findings.resolved.length),
+    resolvedFindings: findings.resolved,
+    keptFindings: after.findings.length - findings.added.length,
+    notes: notes(before, after, findings.undecided.length),
   };
 }
 
@@ -109,15 +108,16 @@ function verdict(deltaBytes: number, largest: SiteChange | undefined, state = 'l
   return `${total}. The largest change is ${moved(largest.deltaBytes)} at ${inProse(largest.name)}${which}.`;
 }
 
-function notes(before: Profile, after: Profile, absent: number): string[] {
+function notes(before: Profile, after: Profile, undecided: number): string[] {
+  const reason = after.whole ? 'was not checked in the same way' : 'is not a whole run';
   const unchecked = new Set([before, after].filter((run) => !run.hazardsChecked).map((run) => run.title));
   const unattributed = [before, after]
     .filter(({ unattributedBytes }) => unattributedBytes > 0)
     .map(({ title, unattributedBytes }) => `${title} does not say who holds ${formatBytes(unattributedBytes)}.`);
   return [
     ...new Set(unattributed),
-    ...(absent > 0 && after.hazardsChecked && !after.whole
-      ? [`${after.title} lacks ${plural(absent, 'finding')} of ${before.title}, but is not a whole run.`]
+    ...(undecided > 0 && after.hazardsChecked
+      ? [`${after.title} lacks ${plural(undecided, 'finding')} of ${before.title}, but ${reason}.`]
       : []),
     ...(unchecked.size ? [`Hazards were not checked in ${[...unchecked].join(' or ')}.`] : []),
   ];

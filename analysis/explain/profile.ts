@@ -14,9 +14,15 @@ export interface ProfiledSite extends Owner {
   sizes: number[];
 }
 
+/** How a run was checked. Each finds what the others cannot; `calls` is a profiler's list of them. */
+export type Means = 'recording' | 'deep' | 'racecheck' | 'sanitizer' | 'calls';
+
 export interface ProfiledFinding {
   id: number;
   identity: string;
+  /** Those of the other conflicts that it stands for. */
+  otherIdentities: string[];
+  foundBy: Means;
   kind: FindingKind;
   severity: Severity;
   message: string;
@@ -54,6 +60,7 @@ export interface Profile extends ProfileHeading {
   /** The same for pinned host memory, whose peak is its own. */
   pinnedSites: ProfiledSite[];
   findings: ProfiledFinding[];
+  checkedBy: Means[];
   /** That it ran out of memory, ended early, or lacks ranks. */
   warnings: string[];
   /** It holds every rank up to a good end, and so could show each finding. */

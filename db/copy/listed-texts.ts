@@ -44,12 +44,12 @@ export const COLUMNS = byName({
 
 /** Of the JSON columns, and of the insights that a report stores. A list's items go by the list's name. */
 export const JSON_FIELDS = byName({
-  word: 'address cause foundBy holderKind kind known language limit names outOfMemory place severity status',
+  word: 'address cause checkedBy foundBy holderKind kind known language limit names outOfMemory place severity status',
   prose: `advice assignment callees caveats change className conf function kernel label lines marker message module moment name
     notReplayed notes lastUse omitted operation outcome process role shape statement verdict warnings`,
   'source-file': 'file',
   title: 'title',
   code: 'code',
   source: 'holder remedy source variable',
-  identity: 'identity',
+  identity: 'identity otherIdentities',
 });

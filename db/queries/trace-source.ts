@@ -70,7 +70,8 @@ export interface ProcessView {
   rank: number | null;
   host: string | null;
   command: string | null;
-  sees: Coverage;
+  /** `deep` is there if it was recorded with `--deep`. */
+  sees: Coverage & { deep?: boolean };
   startsMidRun: boolean;
   allocatorSettings: string | null;
   /** Of the driver, Python and PyTorch, where the source says. */

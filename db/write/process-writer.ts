@@ -161,7 +161,7 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
     for (const table of ['_device', '_finding', '_late_touches']) {
       tables.db.prepare(`DELETE FROM ${table} WHERE id BETWEEN ? AND ?`).run(...idRange(process));
     }
-    const { format, formatName, file, pid, rank, host, command, originUnixNs, sees, startsMidRun } = this.info;
+    const { format, formatName, file, pid, rank, host, command, originUnixNs, sees, deep, startsMidRun } = this.info;
     const source = [
       format,
       formatName,
@@ -171,7 +171,7 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
       host,
       command && maskSecrets(command),
       originUnixNs?.toString() ?? null,
-      JSON.stringify(sees),
+      JSON.stringify({ ...sees, deep }),
     ];
     tables.get('_process').add(process, file, ...source, Number(startsMidRun), 0, result.endTime);
     const { worldSize, exit } = this.scope.declared;

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { diffProfiles } from '../../analysis/explain/diff.ts';
 import { findingIdentity } from '../../analysis/explain/identity.ts';
-import type { Profile } from '../../analysis/explain/profile.ts';
+import type { Profile, ProfiledFinding } from '../../analysis/explain/profile.ts';
 import { formatDiff } from '../../cli/commands/diff.ts';
 import { diff } from '../../service/diff.ts';
 import { fileOf } from '../formats/support.ts';
@@ -107,12 +107,22 @@ describe('findings', () => {
   const finding = (file: string, line: number, source: string) => {
     const side = { operation: `kernel_${line}`, site: { file, line, function: 'step', source } };
     const identity = findingIdentity({ kind: 'unsafe-reuse', earlier: side, later: side });
-    return { id: line, identity, kind: 'unsafe-reuse', severity: 'error', message: source, site: null } as const;
+    return {
+      id: line,
+      identity,
+      otherIdentities: [],
+      foundBy: 'recording',
+      kind: 'unsafe-reuse',
+      severity: 'error',
+      message: source,
+      site: null,
+    } satisfies ProfiledFinding;
   };
-  const run = async (findings: Profile['findings'], hazardsChecked = true) => ({
+  const run = async (findings: Profile['findings'], hazardsChecked = true): Promise<Profile> => ({
     ...(await profileOf()),
     findings,
     hazardsChecked,
+    checkedBy: hazardsChecked ? ['recording'] : [],
   });
 
   it('are new or resolved by their code, not their place', async () => {
@@ -129,5 +139,28 @@ describe('findings', () => {
     const result = diffProfiles(await run([finding('t.py', 1, 'del x')]), await run([], false));
     expect(result.resolvedFindings).toEqual([]);
     expect(result.notes.join()).toContain('not checked');
+  });
+
+  const OVERRUN = 'workspace_overrun_into_neighbour';
+  const [RACECHECK, CLEAN] = ['racecheck', 'racecheck-clean'].map((name) => `traces/sanitizer/${name}.xml`);
+
+  it.each([
+    [`deep/${OVERRUN}.bad`, `deep/${OVERRUN}.good`, 1],
+    [`deep/${OVERRUN}.bad`, `recordings/${OVERRUN}.bad`, 0],
+    [RACECHECK, CLEAN, 1],
+    [RACECHECK, 'recordings/torch_missing_wait.good', 0],
+    ['recordings/torch_missing_wait.bad', CLEAN, 0],
+    ['recordings/torch_missing_wait.bad', 'traces/sanitizer/memcheck-api-error.xml', 0],
+  ])('of %s are resolved by %s only if it was checked in the same way', async (before, after, resolved) => {
+    const { resolvedFindings, notes } = await diff(path.join(FIXTURES, before), path.join(FIXTURES, after));
+    expect(resolvedFindings).toHaveLength(resolved);
+    expect(notes.join().includes('not checked in the same way')).toBe(resolved === 0);
+  });
+
+  it('are neither new nor resolved where one run joins what the other has apart', async () => {
+    const apart = [finding('t.py', 1, 'a = x'), finding('t.py', 2, 'b = x'), finding('t.py', 3, 'c = y')];
+    const joined = [{ ...apart[0], otherIdentities: [apart[1].identity] }];
+    expect(diffProfiles(await run(apart), await run(joined)).resolvedFindings).toEqual([apart[2]]);
+    expect(diffProfiles(await run(joined), await run(apart)).newFindings).toEqual([apart[2]]);
   });
 });

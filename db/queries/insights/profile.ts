@@ -1,21 +1,19 @@
 // Reduces a trace at one moment to what `diff` compares.
 import { CallSites } from '../../../analysis/explain/call-sites.ts';
-import { findingIdentity } from '../../../analysis/explain/identity.ts';
 import { profileSites } from '../../../analysis/explain/profile-sites.ts';
 import { findLoops } from '../../../analysis/explain/steps.ts';
 import { sumOf } from '../../../analysis/sum.ts';
 import { endingSentences, isWhole } from '../../../analysis/job/words.ts';
-import { findings } from '../findings.ts';
 import { highestLevels } from '../highest-levels.ts';
 import { ending } from '../job/failures.ts';
 import { lifeOf, lives, members } from '../job/roster.ts';
-import { sharedMemoryChecked } from '../ledger/ledger.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
 import { allocationCurve } from './allocation-curve.ts';
 import { fullestOf, gpus, historyOf, hosts, livePeak } from './devices.ts';
 import type { Moment, Profile, ProfiledSite, ProfileRequest } from './insights.ts';
+import { profileFindings } from './profile-findings.ts';
 import { readAnnotations } from './read-history.ts';
 
 /** What each line holds on one device. */
@@ -72,6 +70,7 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
   const inSites = sumOf(sites, (site) => site.bytes);
   const bytes = Math.max(inSites, gpu ? levelAt(trace, gpu, moment) : 0);
   const job = ending(trace);
+  const hazards = profileFindings(trace, process);
   return {
     title,
     moment: dump ? `the dump ${members(trace).get(dump.process)!.dump}` : describe(at),
@@ -82,8 +81,7 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
     unattributedBytes: bytes - inSites,
     peakAllocatedBytes: (gpu && livePeak(gpu)?.bytes) ?? null,
     peakReservedBytes: gpu?.peaks.reserved?.bytes ?? null,
-    hazardsChecked:
-      processes.some(({ sees }) => sees.accesses) || sharedMemoryChecked(trace) || findings(trace).length > 0,
+    hazardsChecked: hazards.checkedBy.length > 0,
     outOfMemory: job.outOfMemory.length === 0 ? null : job.outOfMemory[0]!.survived ? 'survived' : 'fatal',
     warnings: endingSentences(job),
     whole: isWhole(job),
@@ -91,12 +89,7 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
     sites,
     curve: gpu ? allocationCurve(trace, gpu) : null,
     pinnedSites: gpu ? pinnedSitesAt(trace, gpu, moment) : [],
-    findings: findings(trace)
-      .filter((finding) => process === undefined || finding.processes.includes(process))
-      .map((finding) => {
-        const { id, kind, severity, message, earlier, later } = finding;
-        return { id, identity: findingIdentity(finding), kind, severity, message, site: later.site ?? earlier.site };
-      }),
+    ...hazards,
   };
 }
 
