@@ -109,7 +109,7 @@ function verdict(deltaBytes: number, largest: SiteChange | undefined, state = 'l
 }
 
 function notes(before: Profile, after: Profile, undecided: number): string[] {
-  const reason = after.whole ? 'was not checked in the same way' : 'is not a whole run';
+  const reason = after.whole ? 'was not checked in the same way' : 'does not show a whole run';
   const unchecked = new Set([before, after].filter((run) => !run.hazardsChecked).map((run) => run.title));
   const unattributed = [before, after]
     .filter(({ unattributedBytes }) => unattributedBytes > 0)

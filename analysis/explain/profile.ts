@@ -63,7 +63,7 @@ export interface Profile extends ProfileHeading {
   checkedBy: Means[];
   /** That it ran out of memory, ended early, or lacks ranks. */
   warnings: string[];
-  /** It holds every rank up to a good end, and so could show each finding. */
+  /** It holds every rank from its start to a good end, and every pool's blocks. */
   whole: boolean;
 }
 

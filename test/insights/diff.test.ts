@@ -6,7 +6,7 @@ import type { Profile, ProfiledFinding } from '../../analysis/explain/profile.ts
 import { formatDiff } from '../../cli/commands/diff.ts';
 import { diff } from '../../service/diff.ts';
 import { fileOf } from '../formats/support.ts';
-import { FIXTURES } from '../support/traces.ts';
+import { FIXTURES, traceFromEvents } from '../support/traces.ts';
 import { insightsOf, MiB, Program } from './program.ts';
 
 const snapshot = (name: string) => path.join(FIXTURES, `traces/pytorch/${name}.pickle`);
@@ -155,6 +155,18 @@ describe('findings', () => {
     const { resolvedFindings, notes } = await diff(path.join(FIXTURES, before), path.join(FIXTURES, after));
     expect(resolvedFindings).toHaveLength(resolved);
     expect(notes.join().includes('not checked in the same way')).toBe(resolved === 0);
+  });
+
+  it('are not resolved by a recording that never started, or in which the pool is opaque', async () => {
+    const racy = path.join(FIXTURES, 'pools/rmm_pool_reuse.bad');
+    const paused = await traceFromEvents([], { startsMidRun: true });
+    for (const after of [paused.databasePath, path.join(FIXTURES, 'pools/rmm_resources.26.4.0')]) {
+      expect(await diff(racy, after)).toMatchObject({
+        resolvedFindings: [],
+        notes: [expect.stringContaining('does not show a whole run')],
+      });
+    }
+    expect((await diff(racy, path.join(FIXTURES, 'pools/rmm_pool_reuse.good'))).resolvedFindings).toHaveLength(1);
   });
 
   it('are neither new nor resolved where one run joins what the other has apart', async () => {

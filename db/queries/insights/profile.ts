@@ -7,14 +7,18 @@ import { endingSentences, isWhole } from '../../../analysis/job/words.ts';
 import { highestLevels } from '../highest-levels.ts';
 import { ending } from '../job/failures.ts';
 import { lifeOf, lives, members } from '../job/roster.ts';
+import { unseen } from '../ledger/unseen.ts';
 import { overview } from '../overview.ts';
 import type { StoredTrace } from '../stored-trace.ts';
-import type { DeviceView } from '../trace-source.ts';
+import type { DeviceView, UnseenKind } from '../trace-source.ts';
 import { allocationCurve } from './allocation-curve.ts';
 import { fullestOf, gpus, historyOf, hosts, livePeak } from './devices.ts';
 import type { Moment, Profile, ProfiledSite, ProfileRequest } from './insights.ts';
 import { profileFindings } from './profile-findings.ts';
 import { readAnnotations } from './read-history.ts';
+
+/** A part of the run, or of its memory, in which no finding could show. */
+const UNRECORDED: UnseenKind[] = ['never-started', 'forgotten', 'opaque-pool'];
 
 /** What each line holds on one device. */
 export function sitesAt(trace: StoredTrace, device: DeviceView, at: Moment): ProfiledSite[] {
@@ -84,7 +88,7 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
     hazardsChecked: hazards.checkedBy.length > 0,
     outOfMemory: job.outOfMemory.length === 0 ? null : job.outOfMemory[0]!.survived ? 'survived' : 'fatal',
     warnings: endingSentences(job),
-    whole: isWhole(job),
+    whole: isWhole(job) && !unseen(trace).some(({ kind, open }) => open && UNRECORDED.includes(kind)),
     showsLive: bytes > 0 || chosen.length === 0 || processes.some(({ sees }) => sees.lifetimes),
     sites,
     curve: gpu ? allocationCurve(trace, gpu) : null,
