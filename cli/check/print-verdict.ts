@@ -38,7 +38,7 @@ function countsLine(verdict: Verdict): string {
     operations + findings.length + questions.length + suppressed.length + suppressedUnseen.length === 0 &&
     !sharedMemoryChecked
   ) {
-    return `${gate.length > 0 ? `${counts.join(', ')}. ` : ''}Hazards were not checked.`;
+    return `${gate.length + accepted > 0 ? `${counts.join(', ')}. ` : ''}Hazards were not checked.`;
   }
   const where = operations > 0 ? ` in ${plural(operations, 'recorded operation')}` : '';
   const incomplete = leaksUnchecked || unseen.some((entry) => entry.open && !isOpenQuestion(entry));

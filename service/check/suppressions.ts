@@ -27,8 +27,9 @@ function parseRule(text: string, path: string, lineNumber: number): Suppression[
   }
   const pattern = file.replaceAll('\\', '/').replace(/^\.?\//, '');
   const isFile = picomatch(`**/${pattern}`, { dot: true });
-  const isPlace = (site: Place | null): boolean =>
-    site !== null &&
+  // The only way to accept what has no stack, such as the OOM in an allocator's log.
+  const isAnywhere = kind !== '*' && pattern === '**' && (line ?? name) === undefined;
+  const isPlace = (site: Place): boolean =>
     isFile(site.file.replaceAll('\\', '/').replace(/^(?:\.*\/)+/, '')) &&
     (line === undefined || site.line === Number(line)) &&
     (name === undefined || site.function.replace(/\(.*/, '') === name);
@@ -36,7 +37,8 @@ function parseRule(text: string, path: string, lineNumber: number): Suppression[
     {
       origin: `${path}:${lineNumber}`,
       reason: comment?.trim() || null,
-      matches: (found, sites) => (kind === '*' || kind === found) && sites.some(isPlace),
+      matches: (found, sites) =>
+        (kind === '*' || kind === found) && sites.some((site) => (site ? isPlace(site) : isAnywhere)),
     },
   ];
 }

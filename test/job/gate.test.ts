@@ -58,6 +58,16 @@ describe('an OOM', () => {
       unusedSuppressions: [],
     });
   });
+
+  it.each([
+    ['out-of-memory **', 0, '0 errors, 0 warnings, 1 suppressed.'],
+    ['out-of-memory **:7', 1, '1 error, 0 warnings.'],
+    ['* **', 1, '1 error, 0 warnings.'],
+  ])('without a stack, under the rule "%s", exits %i and is counted', async (rule, exitCode, counts) => {
+    const log = fileOf(PYTORCH_LOG.slice(PYTORCH_LOG.indexOf('torch.OutOfMemoryError')));
+    const verdict = await check([log], { allowPartial: true, suppressions: fileOf(rule) });
+    expect([verdict.exitCode, printed(verdict).at(-1)]).toEqual([exitCode, expect.stringContaining(counts)]);
+  });
 });
 
 describe('an OOM that only memory_summary() counts', () => {
