@@ -12,6 +12,8 @@ MAX_LINES_TO_DEFINITION = 40
 MAX_LINE_LENGTH = 400
 MAX_FILE_BYTES = 16 << 20
 MAX_PARSED_LENGTH = 1 << 20
+# They hold statements without being one. By name, since Python 3.8 has no `match`.
+CLAUSES = ("ExceptHandler", "match_case")
 
 
 def read_lines(path: Path) -> list[str]:
@@ -44,10 +46,10 @@ def parse(lines: list[str]) -> ast.AST | None:
 def definition_line(node: ast.AST, line: int) -> int | None:
     """Where the innermost function around a line begins, or else the module's statement that holds it."""
     for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.match_case | ast.ExceptHandler) or (
+        if type(child).__name__ in CLAUSES or (
             isinstance(child, ast.stmt) and child.lineno <= line <= (child.end_lineno or 0)
         ):
-            is_function = isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef)
+            is_function = isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef))
             own = child.lineno if isinstance(child, ast.stmt) and (is_function or isinstance(node, ast.Module)) else 0
             if found := definition_line(child, line) or own:
                 return found

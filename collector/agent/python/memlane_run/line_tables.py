@@ -11,7 +11,6 @@ import sys
 import time
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +48,8 @@ def misplaced_code(module: str, reported: dict[int, tuple[str, int]], deadline: 
         offsets = sorted(at for at, (file, _) in reported.items() if os.path.basename(file) == os.path.basename(wrong))
         if wrong == right or not offsets:
             continue
-        for row, following in pairwise(entry.state for entry in program.get_entries() if entry.state):
+        rows = [entry.state for entry in program.get_entries() if entry.state]
+        for row, following in zip(rows, rows[1:]):
             if row.file == 1 and not row.end_sequence:
                 inside = offsets[bisect_left(offsets, row.address) : bisect_left(offsets, following.address)]
                 # The rows of functions that the linker dropped start at address 0, and may overlap real code.

@@ -10,10 +10,11 @@ from .errors import RunnerError
 
 NANOSECONDS = {"ms": 10**6, "": 10**9, "s": 10**9, "m": 60 * 10**9, "h": 3600 * 10**9}
 # As everywhere in Memlane, GB is decimal; GiB and a bare G are binary.
-BYTES = {"": 1, "b": 1} | {
+BYTES = {
     prefix + suffix: base**power
-    for power, prefix in enumerate("kmgt", 1)
+    for power, prefix in enumerate(["", *"kmgt"])
     for suffix, base in (("", 1024), ("ib", 1024), ("b", 1000))
+    if prefix or suffix != "ib"
 }
 # Two chunks.
 LEAST_KEPT = 10**6
