@@ -97,6 +97,33 @@ describeNeeding(['cuda-headers', 'python'], 'memlane-run', () => {
     expect([status, stderr.split('\n')]).toEqual([expected, [expect.stringContaining(message), '']]);
   });
 
+  it("keeps the command's status and completes its logs when it cannot print", async () => {
+    const folder = newFolder();
+    const unheard = (...command: string[]) =>
+      run('/bin/sh', ['-c', '"$@" 2>/dev/full', '', python(), RUNNER, '-o', folder, '--', ...command], { PATH: '' });
+    expect(unheard('/bin/sh', '-c', 'exit 5').status).toBe(5);
+    // It has to say that there is no addr2line.
+    expect(unheard(PROGRAM, 'race').status).toBe(7);
+    expect(readdirSync(folder)).toContain(`${path.basename(logsIn(folder)[0]!)}.symbols`);
+  });
+
+  it('takes no limit from a recording around it', () => {
+    const inner = newFolder();
+    runUnderAgent([RUNNER, '-o', inner, '--', PROGRAM, 'race'], { flags: ['--paused', '--max-size', '1'] });
+    expect(memlane('check', inner).status).toBe(1);
+  });
+
+  it("runs on the host's own Python, however old the docs allow", async () => {
+    const folder = newFolder();
+    const [oldest, command] = [process.env.MEMLANE_TEST_OLDEST_PYTHON ?? python(), path.join(folder, 'job.py')];
+    const driver = `ctypes.CDLL(${JSON.stringify(path.join(MOCK, 'libcuda.so.1'))})`;
+    const lines = ['import ctypes', 'def main():', `    gpu = ${driver}`, '    gpu.mockInitialise()'];
+    writeFileSync(command, [...lines, '    gpu.mockAllocate(4096, 4096)', 'main()'].join('\n'));
+    const { status } = run(oldest, [RUNNER, '-o', folder, '--keep-last', '1MB', '--', python(), command]);
+    const sources = only((await readLog(logsIn(folder)[0]!)).events, 'source');
+    expect([status, sources.map(({ file }) => file)]).toEqual([0, expect.arrayContaining([command])]);
+  });
+
   it('forwards a signal, and still completes the log', async () => {
     const folder = newFolder();
     const runner = await startWaiting(RUNNER, ['-o', folder]);

@@ -55,5 +55,9 @@ def agent_environment(options: Options, run: str) -> dict[str, str]:
         "MEMLANE_MAX_BYTES": options.max_size,
         "MEMLANE_KEEP_BYTES": options.keep_last,
     }
-    variables.update({name: str(value) for name, value in settings.items() if value})
+    for name, value in settings.items():
+        # Those of a recording around this one, such as a notebook's, must not reach it.
+        variables.pop(name, None)
+        if value:
+            variables[name] = str(value)
     return variables

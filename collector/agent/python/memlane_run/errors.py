@@ -1,4 +1,5 @@
-import sys
+import os
+from contextlib import suppress
 
 
 class RunnerError(Exception):
@@ -10,4 +11,6 @@ class RunnerError(Exception):
 
 
 def warn(message: str) -> None:
-    print(f"memlane: {message}", file=sys.stderr)
+    """A terminal that has gone, or a closed pipe, must cost neither the logs nor the exit status."""
+    with suppress(OSError):
+        os.write(2, os.fsencode(f"memlane: {message}\n"))
