@@ -6,6 +6,7 @@ import { importTraces } from '../import/import-traces.ts';
 import type { WithProgress } from '../progress.ts';
 import { defaultDestination, destinationAt, holdsLogs } from './destination.ts';
 import { savedStretches } from './saved-stretches.ts';
+import { sharedOutput } from './shared-output.ts';
 import { startRecording, type Limits, type Recording } from './start-recording.ts';
 
 export interface RecordOptions extends Limits {
@@ -45,7 +46,8 @@ export async function record(
 ): Promise<Recorded> {
   if (named === '') throw new Error('the output file has an empty name');
   if (named) await checkOutput(named);
-  const { output, logDir } = named ? destinationAt(named) : defaultDestination();
+  const { output: wanted, logDir } = named ? destinationAt(named) : defaultDestination();
+  const outputs = sharedOutput(wanted);
   const removeLogs = () => rmSync(logDir, { recursive: true, force: true });
   try {
     const status = await waitFor(startRecording({ ...options, command, logDir }));
@@ -59,6 +61,7 @@ export async function record(
       );
     const unresolved = readdirSync(logDir).some((name) => name.endsWith('.lookups'));
     const stretches: string[] = [];
+    const output = outputs.claim();
     for (const { logs, database } of savedStretches(logDir, output)) {
       // A stretch may hold only the rank that failed, so it is kept whole.
       await importLogs(logs, database);
@@ -73,5 +76,7 @@ export async function record(
       throw new Error(`${(error as Error).message}; the logs are kept in ${logDir}`, { cause: error });
     removeLogs();
     throw error;
+  } finally {
+    outputs.release();
   }
 }

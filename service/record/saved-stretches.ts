@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { SAVED_SUFFIX } from '../../collector/agent-log/sidecar.ts';
+import { tagged } from './shared-output.ts';
 
 /** The earlier stretches that a flight recorder saved among its logs, each with its database's place beside `output`. */
 export function savedStretches(logDir: string, output: string): { logs: string; database: string }[] {
@@ -9,6 +10,6 @@ export function savedStretches(logDir: string, output: string): { logs: string; 
     .sort()
     .map((name) => ({
       logs: path.join(logDir, name),
-      database: `${output.replace(/\.memlane$/, '')}.${path.basename(name, SAVED_SUFFIX)}.memlane`,
+      database: tagged(output, `.${path.basename(name, SAVED_SUFFIX)}`),
     }));
 }

@@ -41,6 +41,25 @@ describeNeeding(['cuda-headers', 'python'], 'a recording', () => {
     expect(storedBytes(path.join(folder, name))).toContain(`env HF_TOKEN=*** ${PROGRAM} race --key ***`);
   });
 
+  it('replaces an earlier run under its name, but not one that ran beside it', async () => {
+    const folder = newFolder();
+    recordIn(folder, '-o', 'a.memlane', '--', PROGRAM, 'oneAllocation');
+    // As an import that was killed leaves it.
+    mkdirSync(path.join(folder, '.a.memlane.claim'));
+    const ranks = ['0', '1', '2'].map((RANK) =>
+      spawn(process.execPath, [CLI, 'record', '-o', 'a.memlane', '--', PROGRAM, 'longRun'], {
+        cwd: folder,
+        env: { ...MOCK_ENV, RANK },
+      }),
+    );
+    await Promise.all(ranks.map(({ stdin, stdout }) => (stdin.write('race\n'), once(stdout, 'data'))));
+    await Promise.all(ranks.map((rank) => (rank.stdin.end(), once(rank, 'close'))));
+    const names = readdirSync(folder);
+    expect(names).toEqual(['a-2.memlane', 'a-3.memlane', 'a.memlane']);
+    const { source } = await traceFromFiles(...names.map((name) => path.join(folder, name)));
+    expect((await source.overview()).processes.map(({ rank }) => rank)).toEqual([0, 1, 2]);
+  });
+
   it('leaves its logs if the import fails', () => {
     const folder = newFolder();
     const { status, stderr } = recordIn(
