@@ -1,12 +1,14 @@
 // Tells from the files alone whether a run is still being recorded, since it may run on another machine.
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { open, readdir } from 'node:fs/promises';
+import { open, readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { HEADER_BYTES, parseHeader } from '../../collector/agent-log/header.ts';
 import { findSymbols, LOG_SUFFIX } from '../../collector/agent-log/sidecar.ts';
+import { InputFile } from '../../collector/input-file.ts';
 import { listTraceFiles } from '../../collector/read-trace.ts';
 import { recordedLogs } from '../import/check-output.ts';
+import { isDatabase } from '../import/database-input.ts';
 import { logsIn } from '../record/follow-logs.ts';
 
 /** How long to wait for more of a log that has no end. Its program may be idle, or dead. */
@@ -33,11 +35,13 @@ async function surveyLog(log: string): Promise<Omit<LogSurvey, 'logs' | 'lengths
     if (size < HEADER_BYTES) return { length: 0, version: '', modifiedMs, waitMs: WAIT_FOR_END_MS };
     const { buffer } = await file.read(Buffer.alloc(HEADER_BYTES), 0, HEADER_BYTES, 0);
     const { committed, ending } = parseHeader(log, buffer);
-    const hasSymbols = findSymbols(log, log) !== undefined;
+    // Symbols are also written for a log that is saved while it runs, but then its lookups stay.
+    const awaitsSymbols = existsSync(`${log}.lookups`);
+    const hasSymbols = !awaitsSymbols && findSymbols(log, log) !== undefined;
     let waitMs = 0;
     if (size < committed) waitMs = WAIT_FOR_END_MS;
     else if (ending === 'open') waitMs = hasSymbols ? WAIT_AFTER_SYMBOLS_MS : WAIT_FOR_END_MS;
-    else if (!hasSymbols && existsSync(`${log}.lookups`)) waitMs = WAIT_FOR_SYMBOLS_MS;
+    else if (awaitsSymbols) waitMs = WAIT_FOR_SYMBOLS_MS;
     return { length: Math.min(size, committed), version: `${ending} ${hasSymbols}`, modifiedMs, waitMs };
   } finally {
     await file.close();
@@ -78,12 +82,19 @@ export async function canFollow(paths: string[]): Promise<boolean> {
   return answers.every(Boolean);
 }
 
-/** `memlane record` ends by turning its log folder into a database beside it. */
-export async function databaseMadeOf(log: string): Promise<string | undefined> {
-  const beside = path.dirname(path.dirname(path.resolve(log)));
+const isDatabaseFile = async (file: string): Promise<boolean> =>
+  (await stat(file)).isFile() && isDatabase(await InputFile.open(file));
+
+/** `memlane record` ends by turning its log folder into a database beside it, which may hold only some ranks. */
+export async function databaseMadeOf(logs: string[]): Promise<string | undefined> {
+  const beside = path.dirname(path.dirname(path.resolve(logs[0]!)));
+  const logNames = new Set(logs.map((log) => path.basename(log)));
   const names = await readdir(beside).catch(() => []);
-  return names
-    .filter((name) => name.endsWith('.memlane'))
-    .map((name) => path.join(beside, name))
-    .find((database) => recordedLogs(database).some((each) => path.basename(each) === path.basename(log)));
+  // A flight recorder's earlier stretches hold the same logs, under longer names.
+  for (const name of names.sort((a, b) => a.length - b.length)) {
+    const file = path.join(beside, name);
+    if (!(await isDatabaseFile(file).catch(() => false))) continue;
+    if (recordedLogs(file).some((log) => logNames.has(path.basename(log)))) return file;
+  }
+  return undefined;
 }

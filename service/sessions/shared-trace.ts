@@ -85,7 +85,7 @@ export class SharedTrace extends EventEmitter<{ change: [] }> {
     const started = performance.now();
     const [before, survey] = [this.#survey, await surveyLogs(this.#paths)];
     this.#surveyTookMs = performance.now() - started;
-    if (survey.logs.length === 0 && before?.logs[0]) return this.#leaveRemovedLogs(before.logs[0]);
+    if (survey.logs.length === 0 && before?.logs.length) return this.#leaveRemovedLogs(before.logs);
     if (survey.version !== before?.version) this.#changedMs = before ? Date.now() : survey.modifiedMs;
     this.#survey = survey;
     if (survey.version === this.#versionReadWhole) return;
@@ -99,9 +99,9 @@ export class SharedTrace extends EventEmitter<{ change: [] }> {
     await this.#readWhole(onProgress);
   }
 
-  async #leaveRemovedLogs(log: string): Promise<void> {
+  async #leaveRemovedLogs(logs: string[]): Promise<void> {
     this.#survey = this.#versionReadWhole = undefined;
-    const database = await databaseMadeOf(log);
+    const database = await databaseMadeOf(logs);
     if (database) {
       this.#follows = false;
       this.#paths = [database];

@@ -3,6 +3,7 @@ import { copyFileSync, mkdirSync, renameSync, rmSync, utimesSync, writeFileSync 
 import path from 'node:path';
 import { expect, it } from 'vitest';
 import { importTraces } from '../../service/import/import-traces.ts';
+import { databaseMadeOf } from '../../service/sessions/log-survey.ts';
 import { copySidecars, readLog } from '../bench/long-log.ts';
 import { shareOfLog } from '../support/growing-log.ts';
 import { FIXTURES, temporaryFolder, traceFromFiles } from '../support/traces.ts';
@@ -81,6 +82,25 @@ it('goes on to the database that record makes of its logs', async () => {
   rmSync(logs, { recursive: true });
   await soon(() => tab.state().following).toBeNull();
   await soon(() => kinds(tab)).toContain('unsafe-reuse');
+});
+
+it('finds that database under any name, with only a later rank, and beside earlier stretches', async () => {
+  const { logs, log, write } = newRun();
+  const [database, stretch] = ['run.db', 'run.db.oom-first.memlane'].map((name) => path.join(logs, '..', name));
+  write(1);
+  await importTraces([logs], stretch!);
+  await importTraces([logs], database!);
+  expect(await databaseMadeOf([path.join(logs, 'rank-0.mlog'), log])).toBe(database);
+});
+
+it('still follows a log that was given symbols while it runs', async () => {
+  const { logs, log, write } = newRun();
+  write(0.4);
+  copySidecars(RECORDING, logs);
+  writeFileSync(`${log}.lookups`, '');
+  const aMinuteAgo = new Date(Date.now() - 60_000);
+  utimesSync(log, aMinuteAgo, aMinuteAgo);
+  expect((await startServer([logs])).printed).toMatch(/^Following /);
 });
 
 it('shows a database that was written anew to the next tab', async () => {
