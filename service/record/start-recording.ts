@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import path from 'node:path';
 import { agentFolder } from './agent-folder.ts';
+import { launch } from './launch.ts';
 
 /** As `memlane-run` takes them: `10m`, `2G`. */
 export interface Limits {
@@ -36,8 +37,6 @@ export interface Recording {
   stop(): void;
 }
 
-/** The wheel's `memlane` names the interpreter that it is installed for. */
-const PYTHON = process.env.MEMLANE_PYTHON || 'python3';
 const TERMINATE_AFTER_MS = 5_000;
 const KILL_AFTER_MS = 20_000;
 /** A daemon that the command left behind may keep its output open for ever. */
@@ -62,15 +61,20 @@ function runnerArguments(options: RecordingOptions): string[] {
   );
 }
 
+function inheritedFiles(): (number | 'ignore')[] {
+  const open = [0, 1, 2, ...launch.descriptors];
+  return Array.from({ length: Math.max(...open) + 1 }, (_, number) => (open.includes(number) ? number : 'ignore'));
+}
+
 export function startRecording(options: RecordingOptions): Recording {
   if (process.platform !== 'linux') throw new Error('recording needs Linux and an NVIDIA GPU');
   const { command, logDir, cwd, onOutput } = options;
   const runner = path.join(agentFolder(), 'memlane-run');
   const detached = Boolean(onOutput);
-  const child = spawn(PYTHON, ['-B', runner, ...runnerArguments(options), '--', ...command], {
+  const child = spawn(launch.python, ['-B', runner, ...runnerArguments(options), '--', ...command], {
     cwd,
     detached,
-    stdio: detached ? ['ignore', 'pipe', 'pipe'] : 'inherit',
+    stdio: detached ? ['ignore', 'pipe', 'pipe'] : inheritedFiles(),
     env: { ...(detached && { PYTHONUNBUFFERED: '1' }), ...process.env, ...options.env },
   });
   for (const stream of [child.stdout, child.stderr]) stream?.setEncoding('utf8').on('data', onOutput!);

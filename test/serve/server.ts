@@ -38,7 +38,7 @@ export function startServer(args: string[], { cwd = ROOT, env = {} } = {}): Prom
   });
 }
 
-export async function openTab({ address }: Server, options?: ClientOptions, search = address.search) {
+export async function openTab({ address }: Pick<Server, 'address'>, options?: ClientOptions, search = address.search) {
   const socket = new WebSocket(`ws://${address.host}/socket${search}`, options);
   const waiting = new Map<number, PromiseWithResolvers<unknown>>();
   let state: ServedState;

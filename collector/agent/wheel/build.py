@@ -78,6 +78,7 @@ def stage(agent: Path, addon: Path, node: Path, source: Path) -> None:
     copy_tree(agent / "python", source)
     for package in HERE.glob("memlane_*"):
         copy_tree(package, source / package.name)
+    shutil.copy(HERE / "memlane_app/__main__.py", source / "memlane")
     binaries = stage_app(agent, addon, source / "memlane_app")
     stage_licences(node, source)
     for file in (HERE / "pyproject.toml", ROOT / "README.md"):

@@ -66,6 +66,9 @@ def run(options: Options) -> int:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    # Node, which stands between `nohup` and this process, has undone it.
+    if os.environ.pop("MEMLANE_NOHUP", None):
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
     try:
         return run(parse_options(arguments))
     except (RunnerError, OSError) as error:

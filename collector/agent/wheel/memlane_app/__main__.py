@@ -1,5 +1,5 @@
 import sys
 
-from . import main
+from memlane_app import main
 
 sys.exit(main())
