@@ -21,6 +21,12 @@ interface Request {
   maxAllocated?: string;
 }
 
+/** What the stretches leave to the end of the run. */
+interface Gathered {
+  warnings: string[];
+  found: boolean;
+}
+
 interface Options {
   run: string;
   pid: string;
@@ -60,25 +66,32 @@ function readBudget(size: string | undefined): { budget?: number; mistakes: stri
   }
 }
 
-async function endStretch(checker: StretchChecker, name: string, maxAllocated?: string) {
+/** Gives the errors, and gathers the rest. */
+function errorsText(checker: StretchChecker, verdict: Hazards | null, gathered: Gathered, stretch?: string): string {
+  const [errors, warnings] = ['error', 'warning'].map((level) => text(findingsText(checker, verdict, level, stretch)));
+  const when = stretch === undefined ? 'At the end of the run' : `In ${printable(stretch)}`;
+  if (warnings) gathered.warnings.push(`${when}:\n${warnings}`);
+  gathered.found ||= Boolean(errors || warnings);
+  return errors!;
+}
+
+async function endStretch(checker: StretchChecker, gathered: Gathered, name: string, maxAllocated?: string) {
   const { budget, mistakes } = readBudget(maxAllocated);
   const { verdict, growth } = await checker.endStretch(name, { measure: budget !== undefined });
   const overBudget = budget === undefined ? [] : budgetLines(growth, budget);
-  return {
-    errors: text([...findingsText(checker, verdict, 'error', name), ...overBudget, ...mistakes]),
-    warnings: text(findingsText(checker, verdict, 'warning', name)),
-  };
+  gathered.found ||= growth !== null && overBudget.length > 0;
+  return { errors: errorsText(checker, verdict, gathered, name), budget: text([...overBudget, ...mistakes]) };
 }
 
-async function endRun(checker: StretchChecker) {
+async function endRun(checker: StretchChecker, gathered: Gathered) {
   const verdict = await checker.finish();
   const processes = verdict?.overview.processes ?? [];
   // The agent's own note says why it could not record a process.
   const obstacles = processes.flatMap(({ sees, notes }) => (sees.accesses ? [] : notes.map((note) => note.text)));
   const open = verdict?.unseen.filter((entry) => entry.open && entry.kind !== 'no-accesses') ?? [];
   return {
-    errors: text(findingsText(checker, verdict, 'error')),
-    warnings: text(findingsText(checker, verdict, 'warning')),
+    errors: errorsText(checker, verdict, gathered),
+    ...gathered,
     open: verdict ? text([...new Set(obstacles.map(printable)), ...unseenLines({ ...verdict, unseen: open })]) : '',
     scope: verdict ? printable(verdict.scope) : '',
     recorded: processes.some(({ sees }) => sees.accesses),
@@ -89,6 +102,7 @@ async function checkStretches(folder: string, { run, pid, suppressions: files }:
   const suppressions = (await Promise.all(files.map(readSuppressions))).flat();
   const isOwn = (name: string) => name.split(/[-.]/).includes(run) || name.includes(`-${pid}-`);
   const checker = new StretchChecker(folder, isOwn, { suppressions });
+  const gathered: Gathered = { warnings: [], found: false };
   const reply = (answer: object) => console.log(JSON.stringify(answer));
   // A failure stays in the chain, and so ends the next request.
   let turn = Promise.resolve();
@@ -99,7 +113,9 @@ async function checkStretches(folder: string, { run, pid, suppressions: files }:
       const { name, maxAllocated } = JSON.parse(line) as Request;
       if (name === undefined) clearInterval(timer);
       await (turn = turn.then(async () =>
-        reply(await (name === undefined ? endRun(checker) : endStretch(checker, name, maxAllocated))),
+        reply(
+          await (name === undefined ? endRun(checker, gathered) : endStretch(checker, gathered, name, maxAllocated)),
+        ),
       ));
       if (name === undefined) break;
     }

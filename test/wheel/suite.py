@@ -1,5 +1,6 @@
 """Tests for the plugin to judge. Each name says what should become of it."""
 
+import json
 import os
 import subprocess
 import sys
@@ -47,6 +48,22 @@ def test_fails_though_it_skips():
     pytest.skip()
 
 
+def test_fails_though_it_raises_skiptest():
+    race()
+    raise unittest.SkipTest("too late")
+
+
+def test_fails_for_a_race_before_it_exits():
+    race()
+    sys.exit(0)
+
+
+def test_fails_for_a_race_among_mocks(monkeypatch):
+    for module, name in ((json, "loads"), (json, "dumps"), (os, "listdir"), (os, "write")):
+        monkeypatch.setattr(module, name, lambda *_: None)
+    race()
+
+
 @pytest.mark.xfail(strict=True)
 def test_xfails_for_a_known_race():
     race()
@@ -55,6 +72,14 @@ def test_xfails_for_a_known_race():
 class Classic(unittest.TestCase):
     def test_fails_under_unittest(self):
         race()
+
+    def test_fails_for_a_race_though_unittest_skips(self):
+        race()
+        self.skipTest("too late")
+
+    def test_fails_for_an_assertion_and_a_race(self):
+        race()
+        self.fail("its own failure")
 
 
 @pytest.fixture

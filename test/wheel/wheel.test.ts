@@ -1,11 +1,15 @@
 // Builds the wheel, installs it beside pytest and IPython, and uses it on the mock driver with nothing on the PATH.
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync, existsSync, globSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
 import { PACKAGE_ROOT } from '../../service/paths.ts';
 import { buildAgentAndMock, MOCK, MOCK_ENV, newFolder, PROGRAM, removeFolders } from '../agent/harness.ts';
+import { openTab } from '../serve/server.ts';
 import { describeNeeding } from '../support/needs.ts';
+import { FIXTURES } from '../support/traces.ts';
 
 const PYTHON = process.env.MEMLANE_TEST_WHEEL_PYTHON ?? '';
 const WITH_PYTEST = { what: 'MEMLANE_TEST_WHEEL_PYTHON, with pytest-xdist and ipykernel', met: () => Boolean(PYTHON) };
@@ -16,7 +20,7 @@ let wheel: string;
 function run(program: string, args: string[], { env = {}, input = '' } = {}) {
   const tmp = newFolder();
   const mock = { CUDA_HOME: MOCK_ENV.CUDA_HOME, MOCK_DRIVER: path.join(MOCK, 'libcuda.so.1'), MOCK_PROGRAM: PROGRAM };
-  const { status, stdout, stderr } = spawnSync(path.join(home, 'env/bin', program), args, {
+  const { status, stdout, stderr } = spawnSync(path.resolve(home, 'env/bin', program), args, {
     cwd: home,
     encoding: 'utf8',
     env: { PATH: '/none', HOME: home, TMPDIR: tmp, COLUMNS: '200', ...mock, ...env },
@@ -26,6 +30,8 @@ function run(program: string, args: string[], { env = {}, input = '' } = {}) {
   return { status, stdout, output: stdout + stderr, leftovers: readdirSync(tmp).filter((n) => n.includes('memlane')) };
 }
 
+/** `$0` is the wheel's `memlane`. */
+const shell = (script: string) => run('/bin/sh', ['-c', script, path.join(home, 'env/bin/memlane')]);
 const pytest = (args: string[], env = {}) => run('python', ['-m', 'pytest', 'suite.py', ...args], { env });
 
 function outcomes(output: string): Record<string, string> {
@@ -72,6 +78,32 @@ describeNeeding(['cuda-headers', WITH_PYTEST], 'the wheel', () => {
     expect(run('memlane', ['summary', 'logs']).stdout).toContain('4 KiB');
   });
 
+  it('is also `python -m memlane`', () => {
+    expect(run('python', ['-m', 'memlane', '--version'])).toMatchObject({ status: 0, stdout: `${manifest.version}\n` });
+  });
+
+  it('hands its open files on to the command, as an MPI launcher needs', () => {
+    writeFileSync(path.join(home, 'message'), 'from the launcher\n');
+    const { stdout } = shell('"$0" record -- /bin/sh -c \'read line <&5; echo "$line"\' 5<message');
+    expect(stdout).toBe('from the launcher\n');
+  });
+
+  it('lets a command under nohup outlive a hangup', () => {
+    const command = `/bin/sh -c 'kill -HUP $PPID $$; exec "$MOCK_PROGRAM" race'`;
+    expect(shell(`trap '' HUP; "$0" record -o nohup.memlane -- ${command}`).status).toBe(7);
+  });
+
+  it('goes on serving under nohup after a hangup', async () => {
+    const trace = path.join(FIXTURES, 'traces/pytorch/plain.pickle');
+    const script = `trap '' HUP; exec "$0" serve "$1"`;
+    const child = spawn('/bin/sh', ['-c', script, path.join(home, 'env/bin/memlane'), trace], { detached: true });
+    onTestFinished(() => void child.kill());
+    const [printed] = await once(child.stdout, 'data');
+    process.kill(-child.pid!, 'SIGHUP');
+    const tab = await openTab({ address: new URL(/http:\S+/.exec(String(printed))![0]) });
+    expect((await tab.source.overview()).title).toBe('plain.pickle');
+  });
+
   describe('pytest --memlane', () => {
     it('fails each test for what happened in it, and shows that under it', () => {
       const { status, output, leftovers } = pytest(['--memlane', '-rpxfE']);
@@ -79,7 +111,10 @@ describeNeeding(['cuda-headers', WITH_PYTEST], 'the wheel', () => {
       const again = sectionOf(output, 'test_fails_for_the_same_race_again');
       expect(again).toMatch(/error\[stream-race\][^]*mockFill[^]*in test_fails_for_the_same_race_again/);
       expect(again).not.toMatch(/test_fails_for_a_race|_pytest/);
-      expect(sectionOf(output, 'test_fails_for_itself_and_a_race')).toMatch(/its own failure[^]*stream-race/);
+      for (const test of ['test_fails_for_itself_and_a_race', 'test_fails_for_an_assertion_and_a_race'])
+        expect(sectionOf(output, test)).toMatch(/its own failure[^]*stream-race/);
+      expect(sectionOf(output, 'test_fails_for_a_race_before_it_exits')).toMatch(/SystemExit[^]*stream-race/);
+      expect(sectionOf(output, 'test_fails_for_a_race_among_mocks')).toContain('stream-race');
       expect(sectionOf(output, 'test_fails_on_meeting_that_work')).toContain(
         'The earlier one was in suite.py::test_passes_leaving_work_running.',
       );
@@ -116,6 +151,22 @@ describeNeeding(['cuda-headers', WITH_PYTEST], 'the wheel', () => {
       expect(pytest([...args, '--memlane-allow-partial']).status).toBe(0);
     });
 
+    it('fails a session that a racing test ends', () => {
+      const test = 'import mock_gpu, pytest\ndef test_it():\n  mock_gpu.race()\n  pytest.exit("done", returncode=0)\n';
+      writeFileSync(path.join(home, 'ending.py'), test);
+      const { status, output } = run('python', ['-m', 'pytest', '--memlane', 'ending.py']);
+      expect([status, output]).toEqual([1, expect.stringContaining('error[stream-race]')]);
+    });
+
+    it.each([
+      ['--setup-plan', 0],
+      ['--fixtures', 0],
+      ['--no-such-option', 4],
+    ])('leaves no verdict and no folder after %s', (option, expected) => {
+      const { status, output, leftovers } = pytest(['--memlane', option]);
+      expect([status, leftovers, output]).toEqual([expected, [], expect.not.stringContaining('Nothing was recorded')]);
+    });
+
     it('does nothing without the flag', () => {
       const { status, output } = pytest(['--strict-markers', '-k', 'same_race or budget']);
       expect([status, output]).toEqual([0, expect.not.stringContaining('memlane:')]);
@@ -146,6 +197,26 @@ describeNeeding(['cuda-headers', WITH_PYTEST], 'the wheel', () => {
       expect(existsSync(path.join(home, 'cell.memlane'))).toBe(true);
       expect(run('memlane', ['summary', 'cell.memlane']).stdout).toMatch(/Mock GPU\) +0 +9 MiB +9 MiB/);
       expect(leftovers).toEqual([]);
+    });
+
+    it('lets commands between recorded cells make recordings of their own', () => {
+      const { shown } = runCells(
+        '%load_ext memlane',
+        `import subprocess, sys
+def show(*words):
+  print(subprocess.run([sys.executable, "-m", *words], capture_output=True, text=True).stdout)`,
+        `show("memlane", "record", "-o", "own.memlane", "--", "${PROGRAM}", "race")`,
+        'show("pytest", "--memlane", "suite.py::test_fails_for_a_race")',
+      );
+      expect(shown[2]!.text).toContain('error[stream-race]');
+      expect(shown[3]!.text).toMatch(/error\[stream-race\][^]*1 failed/);
+    });
+
+    it('shows a report though its file cannot be written', () => {
+      const { shown } = runCells('%load_ext memlane', '%%memlane -o none/a.memlane\nimport mock_gpu\nmock_gpu.race()');
+      expect(shown[1]).toMatchObject({ html: expect.stringMatching(/^<iframe /) });
+      expect(shown[1]!.text).toContain('error[stream-race]');
+      expect(shown[1]!.text).toContain('none/a.memlane: no such file');
     });
 
     it('refuses to load once CUDA is in use', () => {

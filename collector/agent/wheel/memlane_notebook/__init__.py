@@ -46,13 +46,16 @@ def run_memlane(*arguments: str | Path) -> str:
 def show(logs: Path, output: Path | None) -> None:
     if not any(logs.glob("*.mlog")):
         raise RunnerError("nothing was recorded: neither this kernel nor a process of this cell has used CUDA")
-    database, page = output or logs / "cell.memlane", logs / "cell.html"
+    database, page = logs / f"{logs.name}.memlane", logs / "cell.html"
     run_memlane("import", logs, "-o", database)
     # As text too, which stays where a viewer strips scripts.
     print(run_memlane("check", database), end="")
     run_memlane("report", database, "-o", page)
     bundle = {"text/html": FRAME.format(html.escape(page.read_text("utf-8"))), "text/plain": "<Memlane report>"}
     display(bundle, raw=True)  # type: ignore[no-untyped-call]
+    # Last, so that a name that cannot be written does not cost the cell its report.
+    if output:
+        run_memlane("import", database, "--output", output)
 
 
 def output_of(line: str) -> Path | None:

@@ -57,11 +57,18 @@ class KernelRecording:
         agent = load()
         assert agent
         self._agent = agent
+        self._library = os.environ["MEMLANE_AGENT"]
+        self._pause_children()
         atexit.register(self._close)
+
+    def _pause_children(self) -> None:
+        os.environ["MEMLANE_PAUSED"] = "1"
+        # Otherwise `!pytest --memlane` would take itself to be recorded already.
+        os.environ.pop("MEMLANE_AGENT", None)
 
     def begin_cell(self) -> None:
         self._earlier_logs = set(self._folder.glob("*.mlog"))
-        os.environ["MEMLANE_PAUSED"] = "0"
+        os.environ.update(MEMLANE_PAUSED="0", MEMLANE_AGENT=self._library)
         self._agent.memlane_start()
         self._agent.memlane_restart_log(b"")
 
@@ -69,7 +76,7 @@ class KernelRecording:
     def end_cell(self, name: str) -> Iterator[Path]:
         """Gives a folder with the logs of the kernel and of the processes that the cell started."""
         saved = self._folder / "cell.saved"
-        os.environ["MEMLANE_PAUSED"] = "1"
+        self._pause_children()
         self._agent.memlane_stop()
         try:
             saved.mkdir(exist_ok=True)

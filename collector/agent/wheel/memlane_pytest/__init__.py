@@ -11,6 +11,17 @@ MARKER = (
     "memlane(max_allocated): under --memlane, fail the test if it raises a GPU's allocated memory by more than this, "
     "such as '512MiB'"
 )
+# Options under which pytest runs no test.
+ONLY_LISTING = (
+    "help",
+    "version",
+    "markers",
+    "collectonly",
+    "showfixtures",
+    "show_fixtures_per_test",
+    "setupplan",
+    "cacheshow",
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -29,7 +40,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def is_wanted(options: argparse.Namespace) -> bool:
-    runs_tests = not (options.help or options.version or options.collectonly)
+    runs_tests = not any(getattr(options, name, False) for name in ONLY_LISTING)
     return runs_tests and bool(options.memlane or options.memlane_deep)
 
 
@@ -42,7 +53,10 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Iterator[None]
         from .plugin import Plugin
         from .recording import begin_recording
 
-        early_config.pluginmanager.register(Plugin(begin_recording(early_config)), "memlane-checks")
+        plugin = Plugin(begin_recording(early_config))
+        early_config.pluginmanager.register(plugin, "memlane-checks")
+        # Unlike pytest_unconfigure, this also follows a usage error or a broken conftest.py.
+        early_config.add_cleanup(plugin.close)
     yield
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import subprocess
 import tempfile
 from contextlib import suppress
-from typing import TypedDict
+from json import dumps, loads  # Bound now, since a test's mocks are still in place as its phases end.
+from typing import TypedDict, cast
 
 import memlane_app
 
@@ -18,11 +18,18 @@ class Answer(TypedDict, total=False):
     """Texts are ready to print, and empty where there is nothing to say."""
 
     errors: str
-    warnings: str
-    # These three come at the end of the run.
+    # What is amiss with the budget, which counts only for a test that ran to its end.
+    budget: str
+
+
+class End(Answer):
+    """The checker gathers these, since a phase may end in a fork that takes what it knows with it."""
+
+    warnings: list[str]
     open: str
     scope: str
     recorded: bool
+    found: bool
 
 
 class CheckerError(Exception):
@@ -53,20 +60,21 @@ class Checker:
         budget = {} if max_allocated is None else {"maxAllocated": str(max_allocated)}
         return self._ask({"name": name, **budget})
 
-    def end_run(self) -> Answer:
+    def end_run(self) -> End:
         try:
-            return self._ask({})
+            return cast(End, self._ask({}))
         finally:
             self._process.communicate()
             self._stderr.close()
 
     def _ask(self, request: dict[str, str]) -> Answer:
         assert self._process.stdin
-        # Without symbols a finding is harder to read, but still found.
-        with suppress(OSError):
+        # A test's mocks can make this fail in any way. Without symbols a finding is harder to read, but still found.
+        with suppress(Exception):
             self._recording.resolve_ended()
         with suppress(BrokenPipeError):  # Reading says why.
-            os.write(self._process.stdin.fileno(), json.dumps(request).encode() + b"\n")
+            self._process.stdin.write(dumps(request).encode() + b"\n")
+            self._process.stdin.flush()
         self._unanswered += 1
         return self._read()
 
@@ -81,7 +89,6 @@ class Checker:
                 self._stderr.seek(0)
                 raise CheckerError(self._stderr.read().strip().removeprefix("memlane: ") or f"it ended with {status}")
             self._unanswered -= 1
-            earlier, answer = answer, json.loads(line)
+            earlier, answer = answer, loads(line)
             answer["errors"] = paragraphs(earlier.get("errors"), answer.get("errors"))
-            answer["warnings"] = paragraphs(earlier.get("warnings"), answer.get("warnings"))
         return answer

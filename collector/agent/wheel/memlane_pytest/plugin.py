@@ -8,7 +8,7 @@ from typing import Any
 import memlane
 import pytest
 
-from .checker import Answer, Checker, CheckerError
+from .checker import Answer, Checker, CheckerError, paragraphs
 from .recording import Recording
 from .summary import Summary
 
@@ -31,6 +31,9 @@ class Plugin:
         self._checker: Checker | None = None
         self._summary = Summary()
         self._lines: list[str] = []
+        # Those of the phase that has just ended, until its report is made, and what was raised for them.
+        self._errors = ""
+        self._failure: BaseException | None = None
 
     def pytest_configure(self, config: pytest.Config) -> None:
         try:
@@ -42,7 +45,7 @@ class Plugin:
         return f"memlane: recording to {self._recording.folder}"
 
     def pytest_collection_finish(self) -> None:
-        self._summary.add(self._end_stretch("collection"), "While the tests were collected")
+        self._summary.add_errors(self._end_stretch("collection"), "While the tests were collected")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
@@ -63,27 +66,31 @@ class Plugin:
 
     def _checked(self, item: pytest.Item, phase: str, budget: object = None) -> Wrapper:
         __tracebackhide__ = True
+        name = PHASES[phase].format(item.nodeid)
         try:
             result = yield
-        except pytest.skip.Exception:
-            if errors := self._errors_of(item, phase):
-                raise pytest.fail.Exception(errors, pytrace=False) from None
+        except (KeyboardInterrupt, pytest.exit.Exception):
+            raise  # The phase gets no report, so its findings are left to the end of the run.
+        except BaseException:
+            self._errors = self._end_stretch(name).get("errors", "")
             raise
-        except (Exception, pytest.fail.Exception):
-            # The test's own failure comes first. The race may well be its cause.
-            item.add_report_section(phase, "memlane", self._errors_of(item, phase))
-            raise
-        if errors := self._errors_of(item, phase, budget):
-            pytest.fail(errors, pytrace=False)
+        answer = self._end_stretch(name, budget)
+        self._errors = answer.get("errors", "")
+        if text := paragraphs(self._errors, answer.get("budget")):
+            self._failure = pytest.fail.Exception(text, pytrace=False)
+            raise self._failure
         return result
 
-    def _errors_of(self, item: pytest.Item, phase: str, budget: object = None) -> str:
-        name = PHASES[phase].format(item.nodeid)
-        answer = self._end_stretch(name, budget)
-        errors = answer.pop("errors", "")
-        self._summary.add(answer, f"In {name}")
-        self._summary.has_findings |= bool(errors)
-        return errors
+    # Only here is the phase's own outcome known: unittest's is not raised, but takes the place of what was.
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        errors, self._errors = self._errors, ""
+        if not errors or not call.excinfo or call.excinfo.value is self._failure:
+            return
+        if call.excinfo.errisinstance(pytest.skip.Exception):
+            call.excinfo = pytest.CallInfo.from_call(lambda: pytest.fail(errors, pytrace=False), call.when).excinfo
+        else:
+            # The test's own failure comes first. The race may well be its cause.
+            item.add_report_section(call.when, "memlane", errors)
 
     def _end_stretch(self, name: str, budget: object = None) -> Answer:
         try:
@@ -95,9 +102,10 @@ class Plugin:
         checker, self._checker = self._checker, None
         try:
             if checker:
-                self._summary.add(checker.end_run(), "At the end of the run")
+                self._summary.add_end(checker.end_run())
         except CheckerError as error:
             self._summary.errors.append(f"The check stopped early, so later tests were not checked: {error}")
+            self._summary.has_findings = True
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
@@ -128,6 +136,6 @@ class Plugin:
         if self._summary.has_findings:
             terminalreporter.line(f"To look closer: memlane serve {self._recording.folder}")
 
-    def pytest_unconfigure(self) -> None:
+    def close(self) -> None:
         self._end_run()
         self._recording.close(keep=self._summary.has_findings)

@@ -7,7 +7,7 @@ from typing import Any
 
 from memlane_run.diagnosis import why_no_logs
 
-from .checker import Answer
+from .checker import Answer, End
 
 
 @dataclass
@@ -20,16 +20,19 @@ class Summary:
     # Those of the tests too.
     has_findings: bool = False
 
-    def add(self, answer: Answer, when: str) -> None:
-        for texts, text in ((self.errors, answer.get("errors")), (self.warnings, answer.get("warnings"))):
-            if text:
-                texts.append(f"{when}:\n{text}")
-        if answer.get("open"):
-            self.open.append(answer["open"])
-        if answer.get("recorded"):
-            self.scopes.append(answer["scope"])
+    def add_errors(self, answer: Answer, when: str) -> None:
+        if errors := answer.get("errors"):
+            self.errors.append(f"{when}:\n{errors}")
+
+    def add_end(self, end: End) -> None:
+        self.add_errors(end, "At the end of the run")
+        self.warnings += end["warnings"]
+        if end["open"]:
+            self.open.append(end["open"])
+        if end["recorded"]:
+            self.scopes.append(end["scope"])
             self.recorded = True
-        self.has_findings |= bool(self.errors or self.warnings or (self.open and self.recorded))
+        self.has_findings |= end["found"] or bool(self.open and self.recorded)
 
     def merge(self, other: dict[str, Any]) -> None:
         for name, value in other.items():
