@@ -195,7 +195,7 @@ describeNeeding(['cuda-headers', WITH_PYTEST], 'the wheel', () => {
       expect(racing!.html).toMatch(/^<iframe [^>]*srcdoc="&lt;!doctype html&gt;/);
       expect(failing).toMatchObject({ error: 'ZeroDivisionError', text: expect.stringContaining('0 errors') });
       expect(existsSync(path.join(home, 'cell.memlane'))).toBe(true);
-      expect(run('memlane', ['summary', 'cell.memlane']).stdout).toMatch(/Mock GPU\) +0 +9 MiB +9 MiB/);
+      expect(run('memlane', ['summary', 'cell.memlane']).stdout).toMatch(/Mock GPU\) +- +9 MiB +9 MiB/);
       expect(leftovers).toEqual([]);
     });
 
