@@ -47,7 +47,7 @@ function findingsText(checker: StretchChecker, verdict: Hazards | null, severity
 }
 
 function budgetLines(growth: Growth | null, budget: number): string[] {
-  if (growth === null) return ['error[peak-budget]: The budget was not checked, since no use of a GPU was recorded.'];
+  if (growth === null) return ['error[peak-budget]: The budget was not checked, since the GPU could not be recorded.'];
   if (growth.bytes <= budget) return [];
   const [bytes, excess] = [growth.bytes, growth.bytes - budget].map((each) => formatBytes(each));
   return [

@@ -9,16 +9,24 @@ export interface Growth {
   owners: { site: StackFrame; bytes: number }[];
 }
 
-async function ownersOfGrowth(source: TraceSource, where: DeviceRef, from: number, to: number) {
+/** What was allocated at `to`, less what was at `from`. */
+async function growthBetween(source: TraceSource, where: DeviceRef, from: number, to: number): Promise<Growth> {
   const byLine = new Map<string, Growth['owners'][number]>();
-  for (const time of [from, to]) {
+  let total = 0;
+  for (const [time, sign] of [
+    [from, -1],
+    [to, 1],
+  ] as const) {
     for (const { site, bytes, held } of await source.usageByStack({ ...where, time })) {
-      if (site === null || held !== 'allocated') continue;
+      if (held !== 'allocated') continue;
+      total += sign * bytes;
+      if (site === null) continue;
       const line = `${site.file}:${site.line}`;
-      byLine.set(line, { site, bytes: (byLine.get(line)?.bytes ?? 0) + (time === from ? -bytes : bytes) });
+      byLine.set(line, { site, bytes: (byLine.get(line)?.bytes ?? 0) + sign * bytes });
     }
   }
-  return [...byLine.values()].filter(({ bytes }) => bytes > 0).sort((a, b) => b.bytes - a.bytes);
+  const owners = [...byLine.values()].filter(({ bytes }) => bytes > 0).sort((a, b) => b.bytes - a.bytes);
+  return { device: where.device, bytes: total, owners };
 }
 
 /** Nothing may have happened at `from` itself. */
@@ -28,6 +36,8 @@ export async function growthOf(source: TraceSource, where: DeviceRef, { from, to
   const before = times[0] === from ? allocated[0]! : 0;
   const peak = allocated.reduce((highest, bytes, index) => (bytes > allocated[highest]! ? index : highest), 0);
   const bytes = (allocated[peak] ?? 0) - before;
-  const owners = bytes > 0 ? await ownersOfGrowth(source, where, from, times[peak]!) : [];
-  return { device: where.device, bytes, owners };
+  // The curve lacks the driver's latest allocations, which a pool may yet claim.
+  const atEnd = await growthBetween(source, where, from, to);
+  if (bytes <= Math.max(atEnd.bytes, 0)) return atEnd;
+  return { ...(await growthBetween(source, where, from, times[peak]!)), bytes };
 }

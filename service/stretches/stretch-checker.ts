@@ -25,7 +25,7 @@ const FOOTPRINT_POLL_MS = 2;
 export interface Stretch {
   /** Null if nothing was found. Only its findings are the stretch's own. */
   verdict: Hazards | null;
-  /** If asked for: that of the GPU that grew most, in any one process. Null if none is being recorded. */
+  /** If asked for: that of the GPU that grew most, in any one process. Null if the agent could record none. */
   growth: Growth | null;
 }
 
@@ -128,7 +128,7 @@ export class StretchChecker {
 
   async #greatestGrowth(): Promise<Growth | null> {
     const { devices, processes } = await this.#source.overview();
-    if (!processes.some(({ sees }) => sees.accesses)) return null;
+    if (processes.length > 0 && !processes.some(({ sees }) => sees.accesses)) return null;
     let greatest: Growth = { device: 0, bytes: 0, owners: [] };
     for (const { process, device } of devices) {
       const { starts, endTime } = this.#processes[process]!;

@@ -10,6 +10,11 @@ import pytest
 from mock_gpu import MIB, Buffer, Stream, race
 
 
+@pytest.mark.memlane(max_allocated=0)
+def test_passes_within_a_budget_before_any_use_of_a_gpu():
+    pass
+
+
 def test_passes_when_ordered():
     buffer, first, second = Buffer(), Stream(), Stream()
     buffer.fill(1, first)
@@ -19,6 +24,11 @@ def test_passes_when_ordered():
 
 def test_passes_without_a_gpu():
     assert MIB == 1024**2
+
+
+def test_passes_with_no_child_of_the_plugin():
+    with pytest.raises(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)
 
 
 def test_passes_with_a_killed_child():
@@ -133,6 +143,21 @@ def test_fails_over_its_budget():
     buffers = [Buffer(4 * MIB), Buffer(5 * MIB)]
     for buffer in buffers:
         buffer.free()
+
+
+@pytest.mark.memlane(max_allocated="8MiB")
+def test_fails_over_its_budget_at_its_last_call():
+    Buffer(9 * MIB)
+
+
+@pytest.mark.memlane(max_allocated="8MiB")
+def test_passes_at_its_budget_after_that():
+    Buffer(8 * MIB)
+
+
+@pytest.mark.memlane(max_allocated="8MiB")
+def test_passes_at_its_budget_after_both():
+    Buffer(8 * MIB).free()
 
 
 @pytest.mark.memlane(max_allocated="a lot")

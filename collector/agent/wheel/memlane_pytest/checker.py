@@ -13,6 +13,9 @@ import memlane_app
 
 from .recording import Recording
 
+# Tests wait for all of their process's children, count them, or kill them. This one must not be among them.
+AS_ORPHAN = ("/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh")
+
 
 class Answer(TypedDict, total=False):
     """Texts are ready to print, and empty where there is nothing to say."""
@@ -47,13 +50,14 @@ class Checker:
         self._unanswered = 1
         options = [f"--run={recording.run}", f"--pid={os.getpid()}", *(f"--suppressions={f}" for f in suppressions)]
         self._process = subprocess.Popen(
-            memlane_app.command("check-stretches", *options, recording.folder),
+            [*AS_ORPHAN, *memlane_app.command("check-stretches", *options, recording.folder)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._stderr,
             # After Ctrl-C it still has a verdict to give.
             start_new_session=True,
         )
+        self._process.wait()
         self._read()
 
     def end_stretch(self, name: str, max_allocated: object = None) -> Answer:
@@ -85,9 +89,8 @@ class Checker:
         while self._unanswered:
             line = self._process.stdout.readline()
             if not line:
-                status = self._process.wait()
                 self._stderr.seek(0)
-                raise CheckerError(self._stderr.read().strip().removeprefix("memlane: ") or f"it ended with {status}")
+                raise CheckerError(self._stderr.read().strip().removeprefix("memlane: ") or "it was killed")
             self._unanswered -= 1
             earlier, answer = answer, loads(line)
             answer["errors"] = paragraphs(earlier.get("errors"), answer.get("errors"))
