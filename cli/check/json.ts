@@ -2,7 +2,7 @@
 import { skippedIn } from '../../db/queries/skipped.ts';
 import type { FindingSideView, StackFrame } from '../../db/queries/trace-source.ts';
 import type { JudgedFinding, JudgedUnseen } from '../../service/check/hazards.ts';
-import type { Verdict } from '../../service/check/verdict.ts';
+import { isDeep, type Verdict } from '../../service/check/verdict.ts';
 import { processNames } from './wording.ts';
 
 const frameJson = ({ file, line, function: name, library }: StackFrame) => ({ file, line, function: name, library });
@@ -52,6 +52,7 @@ export function verdictJson(verdict: Verdict) {
   };
   return {
     scope: verdict.scope,
+    deep: isDeep(verdict),
     olderRules: overview.olderRules,
     notChecked: overview.notChecked,
     skipped: skippedIn(overview),

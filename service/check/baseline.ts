@@ -22,6 +22,7 @@ const LINE = z.object({
 });
 
 const BASELINE = z.object({
+  deep: z.boolean().default(false),
   findings: z.array(ENTRY.extend({ severity: z.enum(SEVERITIES), earlier: SIDE, later: SIDE })),
   unseen: z.array(ENTRY.extend({ open: z.boolean().optional(), sites: z.array(PLACE).optional() })).default([]),
   peaks: z

@@ -52,6 +52,8 @@ export interface Verdict extends Hazards, Memory {
 export const ranOutOfMemory = ({ outOfMemory }: Pick<Job, 'outOfMemory'>): boolean =>
   outOfMemory.some(({ survived }) => !survived);
 
+export const isDeep = ({ overview }: Hazards): boolean => overview.processes.some(({ sees }) => sees.deep);
+
 function judgeMemory(trace: StoredTrace, title: string, policy: Policy): Memory {
   const { suppressions = [], baselines = [], budget = {}, maxGrowth, failOn = [], withPeaks } = policy;
   const peaks = withPeaks || maxGrowth ? peaksToKeep(trace) : [];
@@ -81,6 +83,7 @@ function staleEntries(hazards: Hazards, run: Job, { baselines = [] }: Policy): S
   if (hasGaps || run.chosenRanks || !isWhole(run)) return [];
   const seesAccesses = hazards.overview.processes.some(({ sees }) => sees.accesses);
   return baselines
+    .filter(({ deep }) => !deep || isDeep(hazards))
     .flatMap((baseline) => unmatchedEntries(baseline, hazards))
     .filter(({ kind }) => (kind === 'shared-memory-race' ? hazards.sharedMemoryChecked : seesAccesses));
 }

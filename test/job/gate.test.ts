@@ -196,6 +196,13 @@ describe('a baseline', () => {
       expect((await check([trace], known)).staleInBaseline).toEqual([]);
   });
 
+  it('from --deep has no stale entry in a plain run, which could not have shown it', async () => {
+    const twin = 'kv_page_reused_during_offload';
+    const known = { baseline: await baselineOf(fixture(`deep/${twin}.bad`)), allowPartial: true };
+    expect((await check([fixture(`recordings/${twin}.bad`)], known)).staleInBaseline).toEqual([]);
+    expect((await check([fixture(`deep/${twin}.good`)], known)).staleInBaseline).not.toEqual([]);
+  });
+
   it('has no stale entry for a warning that has become an error, which still fails', async () => {
     const racy = fixture('recordings/torch_missing_wait.bad');
     const { findings } = verdictJson(await check([racy]));
