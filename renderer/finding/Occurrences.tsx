@@ -11,13 +11,15 @@ interface OccurrencesProps {
 /** A kind, how often it came up, and in which ranks. */
 export function Occurrences({ of: { kind, count, processes }, note = '' }: OccurrencesProps) {
   const { overview } = useTrace();
-  const ranks = processes.map((id) => findProcess(overview, id)?.name);
+  const own = processes.map((id) => findProcess(overview, id));
+  const names = own.map((process) => process?.name);
+  const ranks = new Set(own.flatMap((process) => process?.rank ?? []));
+  const several = ranks.size === own.length ? plural(own.length, 'rank') : plural(own.length, 'process', 'processes');
   return (
-    <span className="muted" title={ranks.join(', ')}>
+    <span className="muted" title={names.join(', ')}>
       <code>{kind}</code>
       {count > 1 && ` · ${formatCount(count)} times${note}`}
-      {overview.processes.length > 1 &&
-        ` · in ${ranks.length > 2 ? plural(ranks.length, 'rank') : ranks.join(' and ')}`}
+      {overview.processes.length > 1 && ` · in ${own.length > 2 ? several : names.join(' and ')}`}
     </span>
   );
 }
