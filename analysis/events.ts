@@ -277,6 +277,13 @@ export interface SettingsEvent {
   device?: number;
 }
 
+/** Failed requests that a source only counts. They have no size and no moment. */
+export interface OomCountEvent {
+  type: 'oom-count';
+  device: number;
+  count: number;
+}
+
 /** The version of something that the process ran with, such as `PyTorch`. */
 export interface VersionEvent {
   type: 'version';
@@ -779,6 +786,7 @@ export type TraceEvent =
   | PoolEvent
   | SettingsEvent
   | VersionEvent
+  | OomCountEvent
   | HoldersEvent
   | CardEvent
   | JobEvent

@@ -11,6 +11,7 @@ import type {
   FrameEvent,
   HoldersEvent,
   NoteEvent,
+  OomCountEvent,
   OomEvent,
   PoolEvent,
   PoolId,
@@ -305,6 +306,7 @@ export type Declaration =
   | ExitEvent
   | NoteEvent
   | OomEvent
+  | OomCountEvent
   | RangeEvent
   | ActivityEvent;
 

@@ -29,6 +29,7 @@ export const COPIED_TABLES: Record<string, CopiedTable> = {
   _rules: table('id version'),
   _note: table('id kind text'),
   _settings: table('id time conf device'),
+  _oom_count: table('id device count'),
   _version: table('id name version'),
   _device: table('id device name total_bytes allocations pooled peaks'),
   _stream: table('id device name flavor context handle thread'),

@@ -132,6 +132,9 @@ export class Declarations {
         this.insert('_oom', event.time, event.device, event.size, event.deviceFreeBytes, ...where, stated);
         break;
       }
+      case 'oom-count':
+        this.insert('_oom_count', event.device, event.count);
+        break;
       case 'holders':
         for (const { address, place, throughGraph, path, keeper, tensorBytes, stack } of event.holders) {
           const found = [place, Number(throughGraph), path, keeper, tensorBytes, this.stack(stack)];

@@ -55,6 +55,7 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
     for (const [device, count] of failuresOnlyCounted(reports, messages)) {
       const text = `PyTorch's summary of GPU ${device} counts ${plural(count, 'failed request')}, but the log lacks the error's message.`;
       emit({ type: 'note', kind: 'notice', text });
+      emit({ type: 'oom-count', device, count });
     }
   }
 }

@@ -55,7 +55,7 @@ const outOfMemory = perTrace((trace): OutOfMemory[] => {
   return lives(trace)
     .flatMap((dumps) => {
       const all = dumps.flatMap((dump) => [
-        ...countedFailures(dump),
+        ...countedFailures(trace, dump),
         ...(views.get(dump.id) ?? []).flatMap((view) => lastFailure(trace, view)),
       ]);
       // A later dump repeats an earlier one's history, and shows that the process outlived that.
