@@ -5,6 +5,7 @@ import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { builtFile } from '../../service/paths.ts';
 import { startRecording } from '../../service/record/start-recording.ts';
+import { writeAgent } from '../../service/record/write-agent.ts';
 import { buildsRelease } from '../../collector/agent/build.ts';
 import { CLI, memlane } from '../support/cli.ts';
 import { only } from '../support/events.ts';
@@ -190,6 +191,15 @@ describeNeeding(['cuda-headers', 'python'], 'memlane agent and record', () => {
     expect(statSync(library).nlink).toBe(1);
     expect(run(path.join(target, 'memlane-run'), ['-o', folder, '--', PROGRAM, 'oneAllocation']).stderr).toBe('');
     expect(logsIn(folder)).toHaveLength(1);
+  });
+
+  it('writes a copy that its owner can replace, even of a read-only install', () => {
+    const [source, target] = [newFolder(), path.join(newFolder(), 'agent')];
+    mkdirSync(path.join(source, 'python'), { mode: 0o555 });
+    for (const name of ['memlane-run', 'libmemlane.so']) writeFileSync(path.join(source, name), '', { mode: 0o444 });
+    writeAgent(target, source);
+    const ownerWrites = (name: string) => Boolean(statSync(path.join(target, name)).mode & 0o200);
+    expect(['python', 'libmemlane.so'].map(ownerWrites)).toEqual([true, true]);
   });
 
   it("prints findings, keeps only the database, and exits with the command's status", () => {
