@@ -19,6 +19,8 @@ sys.path[:0] = map(str, Path(__file__).resolve().parent.glob("pyelftools-*.whl")
 
 def line_programs(module: str, unit_names: set[str]) -> Iterator[Any]:
     """The DWARF 5 line tables of the units whose own file has one of the names."""
+    if sys.version_info < (3, 10):
+        raise RuntimeError("pyelftools, which reads their line tables, needs Python 3.10")
     # Importing takes a while, and most runs have no native lines.
     from elftools.elf.elffile import ELFFile  # type: ignore[import-not-found, unused-ignore]
 
