@@ -3,6 +3,7 @@ import type { Ranks } from '../analysis/job/ranks.ts';
 import type { ImportOptions } from '../service/import/import-traces.ts';
 import { openTrace, type OpenTrace, type WithTrace } from '../service/open-trace.ts';
 import type { WorkOptions } from '../service/progress.ts';
+import { honourNohup } from '../service/record/launch.ts';
 import { progressBar } from './progress.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -21,6 +22,7 @@ export async function withProgress<T>(
   };
   const restoreSignals = () => SIGNALS.forEach((signal) => process.off(signal, exit));
   for (const signal of SIGNALS) process.on(signal, exit);
+  honourNohup();
   try {
     return await work({ onProgress: bar.update }, { stopBar: bar.stop, restoreSignals });
   } finally {
