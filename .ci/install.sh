@@ -26,6 +26,10 @@ conda_environment python3.12 python=3.12 'pytorch=2.10.0=cpu_generic*' numpy
 MEMLANE_TEST_PYTHONS=$(printf '%s\n' "$cache"/python3.*/bin/python | paste -sd:)
 export MEMLANE_TEST_PYTHONS
 
+# The runner starts with the GPU host's own Python, which may be older.
+conda_environment oldest-python python=3.8
+export MEMLANE_TEST_OLDEST_PYTHON=$cache/oldest-python/bin/python
+
 # wheels NAME UNUSED_FILES PACKAGE...: PyPI's own wheels, without their dependencies.
 wheels() {
   local folder=$cache/$1 unused=$2
