@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, globSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
@@ -13,7 +13,8 @@ describeNeeding(APP, 'opening traces', () => {
   const [folder, userData, tmp] = [temporaryFolder(), temporaryFolder(), temporaryFolder()];
   const launch = (traces: string[] = []) => launchApp({ traces, userData, env: { TMPDIR: tmp } });
   const scratchFolders = () => readdirSync(tmp).filter((name) => name.startsWith('.memlane-'));
-  const scratchFiles = () => scratchFolders().flatMap((name) => readdirSync(path.join(tmp, name)));
+  // A folder may be removed while it is listed, which a glob allows.
+  const scratchFiles = () => globSync('.memlane-*/{*,.*}', { cwd: tmp });
   const title = () => app.page.getByRole('heading', { level: 1 }).first();
   let app: RunningApp;
 
