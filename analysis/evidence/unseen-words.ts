@@ -28,7 +28,7 @@ export const UNSEEN_WORDS: Record<UnseenKind, Words> = {
   },
   'no-accesses': {
     subject: 'races, since the trace shows no accesses',
-    message: 'This trace shows who owned memory, but not who accessed it.',
+    message: 'This trace does not show which work accessed its memory.',
     remedy: 'Record the program with `memlane record`.',
   },
   'sanitizer-only': {
