@@ -2,7 +2,6 @@ import { existsSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { Served, ServeOptions } from '../../serve/server.ts';
-import { honourNohup } from '../../service/record/launch.ts';
 import { repeatable, withAcceptingOptions } from '../accepting-options.ts';
 import { printable } from '../output.ts';
 import { rankOption, withChosenRanks, type RankOption } from '../rank-option.ts';
@@ -50,7 +49,6 @@ export function register(program: Command): void {
   withAcceptingOptions(command).action((paths: string[], { rank, ...options }: ServeOptions & RankOption) =>
     withChosenRanks(paths, rank, (chosen) =>
       withProgress(async (work, { stopBar }) => {
-        honourNohup();
         // The other commands start sooner without the HTTP libraries.
         const { serve } = await import('../../serve/server.ts');
         const served = await serve(chosen, options, work);
