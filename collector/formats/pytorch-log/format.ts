@@ -51,8 +51,7 @@ async function read(input: Input, open: OpenProcess): Promise<void> {
     };
     const emit = open(processInfo(input, pytorchLogFormat.id, { levels: 'reported', sees }, writer));
     emitReports(emit, reports);
-    const messages = processes.flatMap((other) => (mayBeSame(writer, other.writer) ? other.reports : []));
-    for (const [device, count] of failuresOnlyCounted(reports, messages)) {
+    for (const [device, count] of failuresOnlyCounted({ writer, reports }, processes)) {
       const text = `PyTorch's summary of GPU ${device} counts ${plural(count, 'failed request')}, but the log lacks the error's message.`;
       emit({ type: 'note', kind: 'notice', text });
       emit({ type: 'oom-count', device, count });
@@ -65,12 +64,14 @@ const mayBeSame = (printer: Writer, raiser: Writer): boolean =>
   printer.label === '' || `${raiser.label} `.startsWith(`${printer.label} `);
 
 /** The highest count in each device's tables, unless a message tells of a failure there. */
-function failuresOnlyCounted(tables: Report[], messages: Report[]): Map<number, number> {
+function failuresOnlyCounted({ writer, reports }: Process, all: Process[]): Map<number, number> {
   const counts = new Map<number, number>();
-  for (const table of tables) {
+  for (const table of reports) {
     if (table.kind === 'table' && table.failures > (counts.get(table.device) ?? 0))
       counts.set(table.device, table.failures);
   }
+  if (counts.size === 0) return counts;
+  const messages = all.flatMap((other) => (mayBeSame(writer, other.writer) ? other.reports : []));
   for (const report of messages) if (report.kind === 'failure') counts.delete(report.message.device ?? 0);
   return counts;
 }
