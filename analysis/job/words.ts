@@ -2,6 +2,7 @@
 import { HOST } from '../events.ts';
 import { inProse } from '../explain/call-sites.ts';
 import { formatBytes, formatChange, formatCount, plural } from '../units.ts';
+import { type Ending, ranOutOfMemory } from './ending.ts';
 import type { DamagedFile, Excess, Job, OutOfMemory, Roster } from './job.ts';
 import { countRanks, nameProcesses, nameRanks, ranksOf } from './ranks.ts';
 
@@ -85,18 +86,10 @@ export const gapSentences = (roster: Roster): string[] => [
   ...damagedSentences(roster.damaged),
 ];
 
-/** What tells how far a run got. */
-export type Ending = Roster & Pick<Job, 'outOfMemory' | 'diedFirst' | 'cutShort'>;
-
-/** Whether every rank is there, up to a good end. Only then does the absence of a finding show that it is gone. */
-export const isWhole = ({ missingRanks, damaged, outOfMemory, diedFirst, cutShort }: Ending): boolean =>
-  missingRanks.length + damaged.length + cutShort.length === 0 &&
-  diedFirst === null &&
-  outOfMemory.every(({ survived }) => survived);
-
 /** For a command whose figures would pass for those of a whole run. An OOM or a death has said so already. */
-export function cutSentences({ cutShort, diedFirst, outOfMemory, processes }: Ending): string[] {
-  if (cutShort.length === 0 || diedFirst || outOfMemory.some(({ survived }) => !survived)) return [];
+export function cutSentences(ending: Ending): string[] {
+  const { cutShort, diedFirst, processes } = ending;
+  if (cutShort.length === 0 || diedFirst || ranOutOfMemory(ending)) return [];
   const whose = processes > 1 ? ` of ${nameProcesses(cutShort)}` : '';
   return [`The trace${whose} is cut short, so its figures may be too low.`];
 }

@@ -1,5 +1,6 @@
 // What a check says of memory and of the job, in one form for the terminal, Markdown and SARIF.
 import { asSubject } from '../../analysis/explain/call-sites.ts';
+import { ranOutOfMemory } from '../../analysis/job/ending.ts';
 import { nameProcesses } from '../../analysis/job/ranks.ts';
 import { capitalised, isExplained, oomSentences } from '../../analysis/job/words.ts';
 import { baseName, formatBytes, formatChange, formatShare, plural } from '../../analysis/units.ts';
@@ -8,7 +9,7 @@ import type { Overrun } from '../../service/check/budgets.ts';
 import type { Regression } from '../../service/check/growth.ts';
 import type { Leak } from '../../service/check/leaks.ts';
 import type { StaleEntry } from '../../service/check/hazards.ts';
-import { ranOutOfMemory, type Verdict } from '../../service/check/verdict.ts';
+import type { Verdict } from '../../service/check/verdict.ts';
 import { describeSite } from '../insights/print.ts';
 
 const LINES_NAMED = 5;

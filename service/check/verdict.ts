@@ -1,6 +1,6 @@
 // Puts a run's hazards, failures and peaks to a team's policy, and decides the exit status.
+import { isWhole, ranOutOfMemory } from '../../analysis/job/ending.ts';
 import type { Job, OutOfMemory } from '../../analysis/job/job.ts';
-import { isWhole } from '../../analysis/job/words.ts';
 import { SEVERITIES, type Place } from '../../analysis/records.ts';
 import { job } from '../../db/queries/job/job.ts';
 import { readTrace, type StoredTrace } from '../../db/queries/stored-trace.ts';
@@ -48,9 +48,6 @@ export interface Verdict extends Hazards, Memory {
   failedOn: FailOn[];
   exitCode: 0 | 1 | 3;
 }
-
-export const ranOutOfMemory = ({ outOfMemory }: Pick<Job, 'outOfMemory'>): boolean =>
-  outOfMemory.some(({ survived }) => !survived);
 
 export const isDeep = ({ overview }: Hazards): boolean => overview.processes.some(({ sees }) => sees.deep);
 

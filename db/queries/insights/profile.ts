@@ -3,7 +3,8 @@ import { CallSites } from '../../../analysis/explain/call-sites.ts';
 import { profileSites } from '../../../analysis/explain/profile-sites.ts';
 import { findLoops } from '../../../analysis/explain/steps.ts';
 import { sumOf } from '../../../analysis/sum.ts';
-import { endingSentences, isWhole } from '../../../analysis/job/words.ts';
+import { isWhole } from '../../../analysis/job/ending.ts';
+import { endingSentences } from '../../../analysis/job/words.ts';
 import { highestLevels } from '../highest-levels.ts';
 import { ending } from '../job/failures.ts';
 import { lifeOf, lives, members } from '../job/roster.ts';
@@ -20,20 +21,22 @@ import { readAnnotations } from './read-history.ts';
 /** A part of the run, or of its memory, in which no finding could show. */
 const UNRECORDED: UnseenKind[] = ['never-started', 'forgotten', 'opaque-pool'];
 
+/** A moment that takes no search for steps to find. */
+export type PlainMoment = Exclude<Moment, { step: number }>;
+
 /** What each line holds on one device. */
-export function sitesAt(trace: StoredTrace, device: DeviceView, at: Moment): ProfiledSite[] {
+export function sitesAt(trace: StoredTrace, device: DeviceView, at: PlainMoment): ProfiledSite[] {
   if (!livePeak(device)?.bytes) return [];
-  const sites = new CallSites(historyOf(trace, device));
-  return profileSites(sites, timeOf(at, trace, device, sites));
+  return profileSites(new CallSites(historyOf(trace, device)), timeOf(at, trace, device));
 }
 
 /** The source's own figure, which also counts blocks that it never describes. */
-function levelAt(trace: StoredTrace, gpu: DeviceView, at: Moment): number {
+function levelAt(trace: StoredTrace, gpu: DeviceView, at: PlainMoment): number {
   if (at === 'peak') return livePeak(gpu)!.bytes;
   const history = historyOf(trace, gpu);
   if (!history.sees.lifetimes) return 0;
   const { offset, end } = trace.clock(gpu.process);
-  const from = Math.min(timeOf(at, trace, gpu, new CallSites(history)), offset + end);
+  const from = Math.min(timeOf(at, trace, gpu), offset + end);
   // A profiler states the opening level at some time before its first allocation.
   const { allocTime, preexisting } = history.blocks;
   const to = at === 'start' ? (allocTime[preexisting] ?? offset + end + 1) - 1 : from;
@@ -50,11 +53,14 @@ function dumpFor(trace: StoredTrace, gpu: DeviceView, at: Moment): DeviceView | 
   return dumps.length > 1 ? dumps.at(at === 'start' ? 0 : -1) : undefined;
 }
 
-function pinnedSitesAt(trace: StoredTrace, gpu: DeviceView, at: Moment): ProfiledSite[] {
+function heldAt(trace: StoredTrace, gpu: DeviceView, moment: Moment) {
+  const at = typeof moment === 'object' && 'step' in moment ? { time: endOfStep(trace, gpu, moment.step) } : moment;
   const host = hosts(trace).find(({ process }) => process === gpu.process);
-  if (!host) return [];
-  const isStep = typeof at === 'object' && 'step' in at;
-  return sitesAt(trace, host, isStep ? { time: timeOf(at, trace, gpu, new CallSites(historyOf(trace, gpu))) } : at);
+  return {
+    sites: sitesAt(trace, gpu, at),
+    level: levelAt(trace, gpu, at),
+    pinnedSites: host ? sitesAt(trace, host, at) : [],
+  };
 }
 
 export function profile(trace: StoredTrace, { at, process, device }: ProfileRequest): Profile {
@@ -70,9 +76,9 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
   const fullest = fullestOf(used);
   const dump = fullest && process === undefined ? dumpFor(trace, fullest, at) : undefined;
   const [gpu, moment] = dump ? [dump, 'end' as const] : [fullest, at];
-  const sites = gpu ? sitesAt(trace, gpu, moment) : [];
+  const { sites, level, pinnedSites } = gpu ? heldAt(trace, gpu, moment) : { sites: [], level: 0, pinnedSites: [] };
   const inSites = sumOf(sites, (site) => site.bytes);
-  const bytes = Math.max(inSites, gpu ? levelAt(trace, gpu, moment) : 0);
+  const bytes = Math.max(inSites, level);
   const job = ending(trace);
   const hazards = profileFindings(trace, process);
   return {
@@ -92,21 +98,23 @@ export function profile(trace: StoredTrace, { at, process, device }: ProfileRequ
     showsLive: bytes > 0 || chosen.length === 0 || processes.some(({ sees }) => sees.lifetimes),
     sites,
     curve: gpu ? allocationCurve(trace, gpu) : null,
-    pinnedSites: gpu ? pinnedSitesAt(trace, gpu, moment) : [],
+    pinnedSites,
     ...hazards,
   };
 }
 
-function timeOf(at: Moment, trace: StoredTrace, gpu: DeviceView, sites: CallSites): number {
+function timeOf(at: PlainMoment, trace: StoredTrace, gpu: DeviceView): number {
   if (at === 'peak') return livePeak(gpu)!.time;
   if (at === 'start') return trace.clock(gpu.process).offset;
-  if (at === 'end') return Number.MAX_VALUE;
-  if ('time' in at) return at.time;
-  const [loop] = findLoops(sites, readAnnotations(trace, gpu.process));
-  const end = at.step >= 1 ? loop?.boundaries[at.step] : undefined;
+  return at === 'end' ? Number.MAX_VALUE : at.time;
+}
+
+function endOfStep(trace: StoredTrace, gpu: DeviceView, step: number): number {
+  const [loop] = findLoops(new CallSites(historyOf(trace, gpu)), readAnnotations(trace, gpu.process));
+  const end = step >= 1 ? loop?.boundaries[step] : undefined;
   if (end !== undefined) return end;
   const known = loop ? `its steps end from step 1 to step ${loop.boundaries.length - 1}` : 'no steps were found in it';
-  throw new Error(`${overview(trace).title}: there is no step ${at.step}: ${known}`);
+  throw new Error(`${overview(trace).title}: there is no step ${step}: ${known}`);
 }
 
 function describe(at: Moment): string {

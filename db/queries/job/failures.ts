@@ -2,9 +2,9 @@
 import { firstIndex } from '../../../analysis/allocator/history.ts';
 import { CallSites, siteName } from '../../../analysis/explain/call-sites.ts';
 import { realFailures } from '../../../analysis/explain/oom.ts';
+import type { Ending } from '../../../analysis/job/ending.ts';
 import type { Death, OutOfMemory } from '../../../analysis/job/job.ts';
 import { survivalOf } from '../../../analysis/job/survival.ts';
-import type { Ending } from '../../../analysis/job/words.ts';
 import { ID_SPAN } from '../../ids.ts';
 import { historyOf } from '../insights/devices.ts';
 import { overview } from '../overview.ts';

@@ -4,8 +4,7 @@ import type { DumpSeries, Excess, Fullest, Job } from '../../../analysis/job/job
 import { ranksOf } from '../../../analysis/job/ranks.ts';
 import { ALIKE } from '../../../analysis/job/words.ts';
 import { fullestOf, gpus, livePeak } from '../insights/devices.ts';
-import { sitesAt } from '../insights/profile.ts';
-import type { Moment } from '../insights/insights.ts';
+import { sitesAt, type PlainMoment } from '../insights/profile.ts';
 import { lastLevels } from '../series.ts';
 import { perTrace, type StoredTrace } from '../stored-trace.ts';
 import type { DeviceView } from '../trace-source.ts';
@@ -18,7 +17,7 @@ const TELLING = 0.05;
 
 const gpusByProcess = perTrace((trace) => Map.groupBy(gpus(trace), ({ process }) => process));
 
-function excess(trace: StoredTrace, more: DeviceView, less: DeviceView, at: Moment, total: number): Excess[] {
+function excess(trace: StoredTrace, more: DeviceView, less: DeviceView, at: PlainMoment, total: number): Excess[] {
   return compareSites(sitesAt(trace, less, at), sitesAt(trace, more, at))
     .sites.filter(({ deltaBytes }) => deltaBytes >= total * TELLING)
     .slice(0, LINES_NAMED)
