@@ -81,6 +81,18 @@ class Stacks(unittest.TestCase):
             self.check(scope[name]())
             scope.clear()
 
+    def test_recycled_code_objects_beneath_the_same_callee(self):
+        def callee():
+            return both()
+
+        addresses = set()
+        for i in range(200):
+            code = compile("\n" * (i % 3) + "callee()", f"/cell/{i % 7}.py", "eval")
+            addresses.add(id(code))
+            self.check(eval(code, {"callee": callee}))
+            del code
+        self.assertLess(len(addresses), 100)
+
     def test_names_of_every_width(self):
         for name in ("é", "模型", "𠀋"):
             self.check(defined(f"def {name}(): return both()", f"/données/{name}.py")[name]())

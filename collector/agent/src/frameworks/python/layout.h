@@ -40,8 +40,8 @@ inline constexpr Layout kLayouts[] = {
 constexpr int kObjectCount = 0;
 constexpr int kObjectType = 8;
 constexpr int kObjectLength = 16;
-constexpr int kTypeName = 24, kTypeBasicSize = 32, kTypeFlags = 168, kTypeTraverse = 184, kTypeMembers = 240,
-              kTypeBase = 256;
+constexpr int kTypeName = 24, kTypeBasicSize = 32, kTypeDeallocate = 48, kTypeFlags = 168, kTypeTraverse = 184,
+              kTypeMembers = 240, kTypeBase = 256;
 constexpr int kBytesContents = 32;
 constexpr int kStringState = 32;
 constexpr int kCodeUnitBytes = 2;

@@ -20,7 +20,8 @@ constexpr size_t kMaxDepth = 512;
 
 // None of these functions needs the GIL; faulthandler calls them from signal handlers.
 struct Interpreter {
-  const char* codeType;
+  char* codeType;
+  void (*freeCode)(void* code);
   int (*isInitialized)();
   const char* (*threadState)();
   int (*lineAt)(const void* code, int byteOffset);
@@ -30,6 +31,7 @@ Interpreter python;
 // The walk for the interpreter's release. Null until there is one that can be read.
 std::atomic<Position (*)()> walk{nullptr};
 const Layout* chosenLayout = nullptr;
+std::atomic<uint64_t> codesFreed{0};
 
 struct Place {
   const char* code;
@@ -39,6 +41,8 @@ struct Place {
 };
 
 struct Known {
+  // By `addressHash`.
+  Cache<Position> recent;
   // By the hash of all of a stack's places.
   Cache<StackId> stacks;
   Cache<FrameId> frames;
@@ -80,7 +84,12 @@ StackId stackOf(const std::vector<FrameId>& innermostFirst) {
   return innermostFrameOf(layout, thread);
 }
 
-// Code objects are rarely in the processor's cache, so this reads only a version number from each.
+[[gnu::always_inline]] inline int64_t instructionOf(const Layout& layout, const char* frame) {
+  return layout.codeFirstTraceable != kAbsent ? fieldAt<int64_t>(frame, layout.frameInstruction)
+                                              : fieldAt<int>(frame, layout.frameInstruction);
+}
+
+// A place's key outlasts its code object, whose address may go to another.
 template <class Callback>
 [[gnu::always_inline]] inline void forEachPlace(const Layout& layout, const char* frame, Callback callback) {
   for (size_t depth = 0; frame && depth < kMaxDepth; frame = fieldAt(frame, layout.frameCaller)) {
@@ -92,8 +101,7 @@ template <class Callback>
     if (MEMLANE_RARELY(!identity) && fieldAt(code, kObjectType) == python.codeType) {
       identity = codeFingerprint(layout, code);
     }
-    const int64_t instruction = layout.codeFirstTraceable != kAbsent ? fieldAt<int64_t>(frame, layout.frameInstruction)
-                                                                     : fieldAt<int>(frame, layout.frameInstruction);
+    const int64_t instruction = instructionOf(layout, frame);
     callback(Place{code, instruction, (identity ^ address) * kGoldenRatio + instruction});
     ++depth;
   }
@@ -109,10 +117,7 @@ template <class Callback>
   return stackOf(frames);
 }
 
-template <size_t kRelease>
-[[gnu::hot]] Position walkRelease() {
-  constexpr const Layout& layout = kLayouts[kRelease];
-  const char* frame = innermostFrame(layout);
+[[gnu::noinline]] Position identify(const Layout& layout, const char* frame) {
   uint64_t hash = 0;
   forEachPlace(layout, frame, [&](const Place& place) { hash = mix(hash, place.key); });
   if (!hash) return {};
@@ -122,14 +127,53 @@ template <size_t kRelease>
   return {stack == kNoStack ? stack : stacks.put(hash, stack), hash};
 }
 
+// Code objects are rarely in the processor's cache. Until one is freed, their addresses tell them apart without a read.
+// 0 for a stack that is too deep.
+[[gnu::always_inline]] inline uint64_t addressHash(const Layout& layout, const char* frame) {
+  uint64_t hash = codesFreed.load(std::memory_order_relaxed) * kGoldenRatio;
+  for (size_t depth = 0; frame; frame = fieldAt(frame, layout.frameCaller)) {
+    if (MEMLANE_RARELY(++depth > kMaxDepth)) return 0;
+    hash = mix(hash, fieldAt<uint64_t>(frame, layout.frameCode) * kGoldenRatio + instructionOf(layout, frame));
+  }
+  return hash;
+}
+
+template <size_t kRelease>
+[[gnu::hot]] Position walkRelease() {
+  constexpr const Layout& layout = kLayouts[kRelease];
+  const char* frame = innermostFrame(layout);
+  if (!frame) return {};
+  const uint64_t hash = addressHash(layout, frame);
+  Cache<Position>& recent = threadState<Known>().recent;
+  if (const Position* known = recent.find(hash); MEMLANE_LIKELY(known)) return *known;
+  const Position position = identify(layout, frame);
+  return hash && position.stack != kNoStack ? recent.put(hash, position) : position;
+}
+
+void freeCode(void* code) {
+  codesFreed.fetch_add(1, std::memory_order_relaxed);
+  python.freeCode(code);
+}
+
+void countFreedCodes() {
+  auto& slot = *reinterpret_cast<decltype(python.freeCode)*>(python.codeType + kTypeDeallocate);
+  if (python.freeCode) return;
+  python.freeCode = slot;
+  __atomic_store_n(&slot, &freeCode, __ATOMIC_RELEASE);
+}
+
 // Free-threaded and reference-tracing builds have longer object headers, and so fail the size check.
 template <size_t... kReleases>
 bool chooseWalk(int minorVersion, std::index_sequence<kReleases...>) {
   const auto codeSize = fieldAt<int64_t>(python.codeType, kTypeBasicSize);
-  const auto fits = [&](const Layout& layout) {
-    return layout.minorVersion == minorVersion && layout.codeSize == codeSize;
+  const auto choose = [&](const Layout& layout, Position (*itsWalk)()) {
+    if (layout.minorVersion != minorVersion || layout.codeSize != codeSize) return false;
+    countFreedCodes();
+    chosenLayout = &layout;
+    walk = itsWalk;
+    return true;
   };
-  return ((fits(kLayouts[kReleases]) && (chosenLayout = &kLayouts[kReleases], walk = walkRelease<kReleases>)) || ...);
+  return (choose(kLayouts[kReleases], walkRelease<kReleases>) || ...);
 }
 
 }  // namespace
