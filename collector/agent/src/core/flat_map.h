@@ -50,6 +50,13 @@ class FlatMap {
 
   size_t size() const { return count_; }
 
+  template <class Callback>
+  void forEach(Callback callback) {
+    for (Entry& entry : entries_) {
+      if (entry.key) callback(entry.value);
+    }
+  }
+
   void clear() {
     entries_.assign(entries_.size(), {});
     count_ = 0;

@@ -66,7 +66,9 @@ void mergeDuplicates(std::vector<Access>& accesses) {
   for (const Access& access : accesses) {
     auto kept = accesses.begin();
     while (kept != end && !absorb(*kept, access)) ++kept;
-    if (kept == end) *end++ = access;
+    if (kept != end) continue;
+    if (&*end != &access) *end = access;
+    ++end;
   }
   accesses.erase(end, accesses.end());
 }

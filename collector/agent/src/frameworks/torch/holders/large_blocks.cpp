@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <memory_resource>
 #include <mutex>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
+#include "core/flat_map.h"
 #include "core/log/clock.h"
 #include "core/shared_state.h"
 
@@ -41,8 +40,7 @@ struct Levels {
 
 struct State {
   std::mutex mutex;
-  std::pmr::unsynchronized_pool_resource nodes;
-  std::pmr::unordered_map<Address, LargeBlock> blocks{&nodes};
+  FlatMap<LargeBlock> blocks;
   std::map<int, Levels> devices;
   uint64_t serial = 0;
   const uint64_t startNs = monotonicNs();
@@ -62,7 +60,7 @@ struct State {
 bool addLargeBlock(const LargeBlock& block) {
   State& state = processState<State>();
   const std::lock_guard lock(state.mutex);
-  (state.blocks[block.address] = block).serial = ++state.serial;
+  state.blocks.put(block.address, block).serial = ++state.serial;
   Levels& levels = state.devices[block.device];
   levels.live += block.size;
   if (levels.live < kNearPeak * levels.peak) return false;
@@ -94,16 +92,16 @@ bool noteFailedRequest(int device) {
 void removeLargeBlock(Address address) {
   State& state = processState<State>();
   const std::lock_guard lock(state.mutex);
-  const auto found = state.blocks.find(address);
-  if (found == state.blocks.end()) return;
-  state.devices[found->second.device].live -= found->second.size;
-  state.blocks.erase(found);
+  const LargeBlock* block = state.blocks.find(address);
+  if (!block) return;
+  state.devices[block->device].live -= block->size;
+  state.blocks.erase(address);
 }
 
 void markSaved(Address address, uint64_t node) {
   State& state = processState<State>();
   const std::lock_guard lock(state.mutex);
-  if (const auto found = state.blocks.find(address); found != state.blocks.end()) found->second.savedBy = node;
+  if (LargeBlock* block = state.blocks.find(address)) block->savedBy = node;
 }
 
 Search beginSearch() {
@@ -115,12 +113,12 @@ Search beginSearch() {
                 state.devices[state.device].live,
                 {}};
   std::vector<LargeBlock> live;
-  for (auto& [address, block] : state.blocks) {
+  state.blocks.forEach([&](LargeBlock& block) {
     const auto searches = state.heapSearches.find({block.stack, block.size});
     block.isKnown = searches != state.heapSearches.end() && searches->second >= kHeapSearchesOfKind;
     // The newest has had no time to be idle, and has seldom reached a variable.
     if (block.device == search.device && (search.afterFailure || block.serial < state.serial)) live.push_back(block);
-  }
+  });
   lock.unlock();
 
   std::sort(live.begin(), live.end(), [](const LargeBlock& a, const LargeBlock& b) {

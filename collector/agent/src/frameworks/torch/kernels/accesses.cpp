@@ -143,9 +143,10 @@ void refineUsedSlots(Work& work, const Slots& slots, Refine refine) {
   size_t kept = 0;
   for (size_t i = 0; i < slots.size(); ++i) {
     if (slots[i].role == Slot::Role::Stale) continue;
-    Access& access = work.accesses[i];
+    Access& access = work.accesses[kept];
+    // A copy of bytes that were just written waits until they are stored.
+    if (kept++ != i) access = work.accesses[i];
     access.remark = refine(access, slots[i]);
-    work.accesses[kept++] = access;
   }
   work.unusedWords += static_cast<uint32_t>(slots.size() - kept);
   work.accesses.resize(kept);
