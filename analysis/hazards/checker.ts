@@ -98,8 +98,8 @@ export class Checker implements TenantObserver {
     for (const listener of this.#on.retired) listener(tenant.block);
     if (!this.#context.seesAccesses) return;
     // A graph's temporary keeps its history for the replays. The driver orders its own reuse after the release.
-    if (this.#inGraphPool(tenant)) this.#shadow.markFreed(tenant, []);
-    else this.#shadow.vacate(tenant, tenant.block.pool === null ? [] : this.#shadow.running(tenant));
+    if (this.#inGraphPool(tenant)) this.#shadow.markFreed(tenant);
+    else this.#shadow.vacate(tenant);
   }
 
   /** `stamp` is the place of a stream-ordered allocation. */
@@ -221,8 +221,7 @@ export class Checker implements TenantObserver {
     const occupancy = this.#shadow.occupancy(tenant);
     const live = { tenant, occupancy, pointer, access, clock };
     for (const listener of this.#on.accessed) listener(live);
-    occupancy.wasRead ||= mode !== 'write';
-    occupancy.history.add(access, this.#context.host);
+    this.#shadow.add(occupancy, access);
     const isSized = size !== null;
     accessed.push({ block: block.id, offset: isSized ? from : null, size: isSized ? to - from : null, mode, evidence });
     return to - from;

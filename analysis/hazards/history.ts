@@ -1,4 +1,4 @@
-import type { Clock } from '../ordering/clock.ts';
+import type { Clock, Stamp } from '../ordering/clock.ts';
 import { AccessIndex, type Query } from './access-index.ts';
 import { CROWDING } from './crowding.ts';
 import { covers, mayConflict, overlaps, type PlacedAccess } from './placed-access.ts';
@@ -135,6 +135,10 @@ export class History {
     const older = this.#older.index.all(EVERYWHERE, clock).sort((a, b) => b.serial - a.serial);
     for (const { access } of older) (found ??= []).push(access);
     return found ?? NONE;
+  }
+
+  get latestOfOnlyTimeline(): Stamp | undefined {
+    return this.#timelines === 1 && this.#older === null ? this.#first! : undefined;
   }
 
   newest(timeline: number): PlacedAccess | undefined {

@@ -2,19 +2,32 @@
 import { FIRM } from '../evidence/weight.ts';
 import type { Address } from '../events.ts';
 import type { Tenant } from '../memory/address-space.ts';
-import { distance, type Range, RangeMap } from '../memory/range-map.ts';
-import { type Clock, precedes, type Stamp } from '../ordering/clock.ts';
+import { type Range, RangeMap } from '../memory/range-map.ts';
+import type { Clock, Stamp } from '../ordering/clock.ts';
 import type { Block } from '../records.ts';
 import { History } from './history.ts';
-import { type Leftover, LeftoverIndex, leftoverOf } from './leftover-index.ts';
-import { type Span, type PlacedAccess } from './placed-access.ts';
+import { type Leftover, LeftoverIndex } from './leftover-index.ts';
+import {
+  leftoversIn,
+  Legacy,
+  MOST_REPLACEMENTS,
+  outlasting,
+  type Remains,
+  replaces,
+  SEVERAL_TIMELINES,
+} from './leftovers.ts';
+import type { PlacedAccess, Span } from './placed-access.ts';
 
 export interface Occupancy {
   history: History;
-  /** Short. Where there is more, it is in `Shadow.crowded`. */
-  inherited: Leftover[];
-  /** A timeline that is known to follow all of `inherited`, or -1. */
+  /** The freed bytes that it took over, while `inherited` has not been worked out from them. */
+  beneath: readonly Remains[];
+  /** Read it through `Shadow.inherited`. It is short: where there is more, that is in `Shadow.crowded`. */
+  inherited: readonly Leftover[];
+  /** A timeline that is known to follow all that it inherited, or -1. */
   followedBy: number;
+  /** An access on that timeline replaces whatever came before it there. */
+  isRenewed: boolean;
   /** For a stream-ordered allocation, the point from which it may be used. */
   ready: { stamp: Stamp; block: Block; call: string } | null;
   /** The bytes that nothing is known to have written, where that can be told. */
@@ -23,44 +36,16 @@ export interface Occupancy {
 }
 
 /** Bytes without a tenant, and the last one that they had. */
-interface FreedRange extends Range {
-  tenant: Tenant;
+interface FreedRange extends Remains {
   /** The block that a kept address into these bytes most likely meant: the last one, or one that it hid. */
   likelyMeant: Block;
   /** That block's contents were never read, so they may have been meant for someone. */
   unread: boolean;
-  /** Counted from the start of `tenant`. */
-  leftovers: Leftover[];
 }
 
-/** How many of a block's newest accesses may replace older ones; it only bounds the cost of freeing it. */
-const MOST_REPLACEMENTS = 8;
-
-/** Whether all that would conflict with an older access conflicts with a newer one too, and as surely. */
-const replaces = (newer: PlacedAccess, stamp: Stamp, older: PlacedAccess): boolean =>
-  newer.timeline === stamp.timeline &&
-  newer.tick >= stamp.tick &&
-  newer.weight === FIRM &&
-  (newer.mode !== 'read' || older.mode === 'read');
-
-/** Keeps the parts of an access that none of those already kept replaces. */
-function keepOutlasting(
-  kept: Leftover[],
-  whole: Span & Stamp,
-  access: PlacedAccess,
-  from = whole.from,
-  to = whole.to,
-  first = 0,
-): void {
-  for (let index = first; index < kept.length && index < MOST_REPLACEMENTS; index++) {
-    const cover = kept[index]!;
-    if (cover.from >= to || from >= cover.to || !replaces(cover.access, whole, access)) continue;
-    if (from < cover.from) keepOutlasting(kept, whole, access, from, cover.from, index + 1);
-    if (cover.to >= to) return;
-    from = cover.to;
-  }
-  kept.push(leftoverOf(from, to, whole, access));
-}
+/** Bounds the memory of a program that never waits. */
+const MOST_DEFERRED_TENANTS = 16;
+const NONE: readonly never[] = [];
 
 export class Shadow {
   readonly crowded: LeftoverIndex;
@@ -74,65 +59,89 @@ export class Shadow {
   }
 
   occupancy(tenant: Tenant): Occupancy {
-    return (tenant.observed ??= {
+    return (tenant.observed ??= this.#moveIn(tenant)) as Occupancy;
+  }
+
+  #moveIn(tenant: Tenant): Occupancy {
+    const complete = this.#complete;
+    const beneath = tenant.block.pool === null ? NONE : this.#freed.overlapping(tenant.start, tenant.end);
+    let timeline: number | undefined;
+    for (const { legacy } of beneath) {
+      if (legacy.isOver(complete)) continue;
+      timeline = timeline === undefined || timeline === legacy.timeline ? legacy.timeline : SEVERAL_TIMELINES;
+    }
+    const isMixed = timeline === SEVERAL_TIMELINES;
+    return {
       history: new History(),
-      inherited: tenant.block.pool === null ? [] : this.crowded.absorb(tenant, this.#listedIn(tenant)),
-      followedBy: -1,
+      beneath: timeline === undefined || isMixed ? NONE : beneath,
+      inherited: isMixed ? this.crowded.absorb(tenant, leftoversIn(tenant, beneath, complete)) : NONE,
+      followedBy: timeline ?? -1,
+      isRenewed: false,
       ready: null,
-      unwritten: [],
+      unwritten: NONE,
       wasRead: false,
-    } satisfies Occupancy) as Occupancy;
+    };
+  }
+
+  inherited(tenant: Tenant): readonly Leftover[] {
+    const occupancy = this.occupancy(tenant);
+    if (occupancy.beneath !== NONE) {
+      occupancy.inherited = this.crowded.absorb(tenant, leftoversIn(tenant, occupancy.beneath, this.#complete));
+      occupancy.beneath = NONE;
+    }
+    return occupancy.inherited;
+  }
+
+  add(occupancy: Occupancy, access: PlacedAccess): void {
+    const { mode, weight, from, to, block, timeline } = access;
+    occupancy.history.add(access, this.#complete);
+    if (mode !== 'write') occupancy.wasRead = true;
+    if (mode !== 'read' && weight === FIRM && from === 0 && to === block.size && timeline === occupancy.followedBy) {
+      occupancy.isRenewed = true;
+    }
   }
 
   /** The work that freed blocks left running in a range, counted from its start. */
   leftoversIn(range: Range): Leftover[] {
-    return [...this.#listedIn(range), ...this.crowded.all(range)];
-  }
-
-  #listedIn(range: Range): Leftover[] {
-    const found: Leftover[] = [];
-    for (const freed of this.#freed.overlapping(range.start, range.end)) {
-      const { leftovers, tenant } = freed;
-      if (leftovers.length === 0) continue;
-      const shift = tenant.start === range.start ? 0 : distance(range.start, tenant.start);
-      const low = freed.start > range.start ? distance(range.start, freed.start) : 0;
-      const high = distance(range.start, freed.end < range.end ? freed.end : range.end);
-      for (const leftover of leftovers) {
-        const { from, to, access } = leftover;
-        if (from + shift >= high || to + shift <= low || precedes(leftover, this.#complete)) continue;
-        if (shift === 0 && from >= low && to <= high) found.push(leftover);
-        else found.push(leftoverOf(Math.max(low, from + shift), Math.min(high, to + shift), leftover, access));
-      }
-    }
-    return found;
+    const listed = leftoversIn(range, this.#freed.overlapping(range.start, range.end), this.#complete);
+    return [...listed, ...this.crowded.all(range)];
   }
 
   /** All that may still be running in a tenant's bytes, but for what is in `crowded`. */
   running(tenant: Tenant): Leftover[] {
-    const { history, inherited } = this.occupancy(tenant);
-    const kept: Leftover[] = [];
-    for (const access of history.notBefore(this.#complete)) keepOutlasting(kept, access, access);
-    for (const leftover of inherited) {
-      if (!precedes(leftover, this.#complete)) keepOutlasting(kept, leftover, leftover.access);
-    }
+    const kept = outlasting(this.occupancy(tenant).history, this.inherited(tenant), this.#complete);
     const { assumedHolds } = tenant;
     return assumedHolds ? kept.filter(({ access }) => !assumedHolds.some((held) => held === access.call.stream)) : kept;
   }
 
-  markFreed(tenant: Tenant, leftovers: Leftover[]): void {
+  markFreed(tenant: Tenant, legacy = Legacy.NOTHING): void {
     const { start, end, block } = tenant;
     // A temporary that dies on its own line has seldom lent its address.
     const hidden = block.allocStack === block.freeStack ? this.#freed.startingAt(start) : undefined;
     const unread = !this.occupancy(tenant).wasRead;
     const likelyMeant = unread && hidden?.unread ? hidden.likelyMeant : block;
-    this.#freed.overwrite({ start, end, tenant, leftovers, likelyMeant, unread });
+    this.#freed.overwrite({ start, end, tenant, legacy, likelyMeant, unread });
   }
 
   /** As `markFreed`, for a block that nothing may use again. */
-  vacate(tenant: Tenant, leftovers: Leftover[]): void {
-    if (!this.crowded.isEmpty) this.#thinCrowd(tenant, leftovers);
-    this.markFreed(tenant, this.crowded.absorb(tenant, leftovers));
+  vacate(tenant: Tenant): void {
+    this.markFreed(tenant, this.#deferredLegacy(tenant) ?? this.#listedLegacy(tenant));
     tenant.observed = null;
+  }
+
+  #deferredLegacy(tenant: Tenant): Legacy | undefined {
+    const { history, beneath, inherited, followedBy, isRenewed } = this.occupancy(tenant);
+    const latest = history.latestOfOnlyTimeline;
+    if (latest === undefined || inherited.length > 0 || (beneath !== NONE && followedBy !== latest.timeline)) return;
+    if (tenant.block.pool === null || tenant.assumedHolds || !this.crowded.isEmpty) return;
+    const legacy = Legacy.deferred(latest, history, isRenewed ? NONE : beneath);
+    return legacy.depth > MOST_DEFERRED_TENANTS ? undefined : legacy;
+  }
+
+  #listedLegacy(tenant: Tenant): Legacy {
+    const running = tenant.block.pool === null ? [] : this.running(tenant);
+    if (!this.crowded.isEmpty) this.#thinCrowd(tenant, running);
+    return Legacy.of(this.crowded.absorb(tenant, running));
   }
 
   /** Does to the indexed leftovers in a tenant's bytes what `running` does to the listed ones. */

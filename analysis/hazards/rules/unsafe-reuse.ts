@@ -15,7 +15,7 @@ const NONE: readonly Leftover[] = [];
 const isReusedInStreamOrder = (pool: PoolEvent | undefined): boolean =>
   pool?.allocator === 'rmm' || pool?.name === 'xla_gpu_host_bfc';
 
-function allPrecede(leftovers: Leftover[], clock: Readonly<Clock>): boolean {
+function allPrecede(leftovers: readonly Leftover[], clock: Readonly<Clock>): boolean {
   for (const leftover of leftovers) if (!precedes(leftover, clock)) return false;
   return true;
 }
@@ -24,7 +24,7 @@ function allPrecede(leftovers: Leftover[], clock: Readonly<Clock>): boolean {
 export function unsafeReuse({ catalog, shadow, host, report }: RuleContext): Rule {
   /** The best-evidenced leftover of each old tenant that a clock does not follow. */
   function conflicts(tenant: Tenant, query: Query, clock: Readonly<Clock>): Iterable<Leftover> {
-    const { inherited } = shadow.occupancy(tenant);
+    const inherited = shadow.inherited(tenant);
     const { crowded } = shadow;
     let found: Map<Block, Leftover> | undefined;
     for (const leftover of crowded.isEmpty ? inherited : [...inherited, ...crowded.unordered(tenant, query, clock)]) {
@@ -96,7 +96,8 @@ export function unsafeReuse({ catalog, shadow, host, report }: RuleContext): Rul
     },
 
     accessed({ tenant, occupancy, access, clock }) {
-      const { inherited } = occupancy;
+      if (occupancy.followedBy === access.timeline && shadow.crowded.isEmpty) return;
+      const inherited = shadow.inherited(tenant);
       // A long-lived block soon outlasts all that it inherited.
       if (inherited.length > 0 && precedes(inherited[0]!, host)) {
         occupancy.inherited = inherited.filter((leftover) => !precedes(leftover, host));
