@@ -27,11 +27,18 @@ const PAGE_LIMIT = 32;
 /** Pages grow once they are this many times as numerous as they are long, since each new one moves those after it. */
 const PAGES_PER_SLOT = 64;
 
-interface Page<R> {
-  ranges: R[];
+interface Page {
   /** Each start as a number. Those compare far faster, and only equal ones need the exact address. */
   keys: number[];
+  slots: number[];
 }
+
+const HINT_BITS = 14;
+/** By a hash of a map and an address, the slot that last held it. A hint is checked before use, so none is withdrawn. */
+const hints = new Int32Array(1 << HINT_BITS);
+let maps = 0;
+
+const isExact = (key: number): boolean => key <= Number.MAX_SAFE_INTEGER;
 
 /** How many of the sorted keys are at most `key`. It adds where it could branch, since such a branch cannot be predicted. */
 function countUpTo(keys: number[], key: number): number {
@@ -48,45 +55,46 @@ function countUpTo(keys: number[], key: number): number {
  * here several times, and a general B-tree of bigints took a tenth of a whole import.
  */
 export class RangeMap<R extends Range> {
+  /** By slot. Pages move only numbers, since the collector has to be told of each object that moves. */
+  readonly #ranges: (R | undefined)[] = [];
+  readonly #startKeys: number[] = [];
+  readonly #endKeys: number[] = [];
+  readonly #spareSlots: number[] = [];
   /** Only a sole page may be empty. */
-  readonly #pages: Page<R>[] = [{ ranges: [], keys: [] }];
+  readonly #pages: Page[] = [{ keys: [], slots: [] }];
   /** The first key of each page after the first. */
   readonly #borders: number[] = [];
   /** Where `#seek` stopped: at the last range that starts at or below its address, or at index -1. */
   #pageIndex = 0;
   #index = -1;
   #key = NaN;
+  readonly #salt = ++maps;
 
   /** Replaces a range with the same start. */
   add(range: R): void {
-    const replaces = this.startingAt(range.start) !== undefined;
-    const { ranges, keys } = this.#pages[this.#pageIndex]!;
-    if (!replaces) {
-      for (let slot = ranges.length; slot > this.#index + 1; slot--) {
-        ranges[slot] = ranges[slot - 1]!;
-        keys[slot] = keys[slot - 1]!;
-      }
-      keys[++this.#index] = this.#key;
-    }
-    ranges[this.#index] = range;
-    if (ranges.length <= PAGE_LIMIT || ranges.length * PAGES_PER_SLOT <= this.#pages.length) return;
-    const half = ranges.length >> 1;
-    const upperHalf = { ranges: ranges.splice(half), keys: keys.splice(half) };
-    this.#pages.splice(this.#pageIndex + 1, 0, upperHalf);
-    this.#borders.splice(this.#pageIndex, 0, upperHalf.keys[0]!);
-    this.#key = NaN;
+    const { start, end } = range;
+    const held = this.#seek(start);
+    const slot = this.#landedOnStart(held, start) ? held : this.#insert();
+    this.#ranges[slot] = range;
+    this.#startKeys[slot] = keyOf(start);
+    hints[this.#hintPlace()] = slot;
+    this.#endKeys[slot] = keyOf(end);
   }
 
   remove({ start }: R): void {
-    if (this.startingAt(start) === undefined) return;
-    const { ranges, keys } = this.#pages[this.#pageIndex]!;
-    for (let slot = this.#index + 1; slot < ranges.length; slot++) {
-      ranges[slot - 1] = ranges[slot]!;
-      keys[slot - 1] = keys[slot]!;
+    const slot = this.#seek(start);
+    if (!this.#landedOnStart(slot, start)) return;
+    this.#ranges[slot] = undefined;
+    this.#endKeys[slot] = 0;
+    this.#spareSlots.push(slot);
+    const { keys, slots } = this.#pages[this.#pageIndex]!;
+    for (let index = this.#index + 1; index < keys.length; index++) {
+      keys[index - 1] = keys[index]!;
+      slots[index - 1] = slots[index]!;
     }
-    ranges.pop();
     keys.pop();
-    if (ranges.length === 0 && this.#pages.length > 1) {
+    slots.pop();
+    if (keys.length === 0 && this.#pages.length > 1) {
       this.#pages.splice(this.#pageIndex, 1);
       this.#borders.splice(Math.max(this.#pageIndex - 1, 0), 1);
     } else if (this.#pageIndex > 0) {
@@ -96,29 +104,52 @@ export class RangeMap<R extends Range> {
   }
 
   startingAt(address: Address): R | undefined {
-    const range = this.#seek(address);
-    return range !== undefined && this.#landedOnStart(range, address) ? range : undefined;
+    const slot = this.#seek(address);
+    return this.#landedOnStart(slot, address) ? this.#ranges[slot] : undefined;
   }
 
   containing(address: Address): R | undefined {
-    const range = this.#seek(address);
-    return range !== undefined && (this.#landedOnStart(range, address) || address < range.end) ? range : undefined;
+    const key = keyOf(address);
+    const place = this.#hintPlace();
+    const hint = hints[place]!;
+    if (hint < this.#ranges.length && this.#startKeys[hint]! <= key && key < this.#endKeys[hint]! && isExact(key)) {
+      return this.#ranges[hint];
+    }
+    const slot = this.#slotContaining(address);
+    if (slot < 0) return undefined;
+    hints[place] = slot;
+    return this.#ranges[slot];
+  }
+
+  /** For the address that `keyOf` was last given. */
+  #hintPlace(): number {
+    return Math.imul(scratch.getInt32(0, true) + this.#salt, 0x9e3779b1) >>> (32 - HINT_BITS);
+  }
+
+  #slotContaining(address: Address): number {
+    const slot = this.#seek(address);
+    if (slot < 0) return slot;
+    const isInside = isExact(this.#key) ? this.#key < this.#endKeys[slot]! : address < this.#ranges[slot]!.end;
+    return isInside ? slot : -1;
   }
 
   /** The first range that starts above an address. */
   above(address: Address): R | undefined {
     this.#seek(address);
-    return this.#pages[this.#pageIndex]!.ranges[this.#index + 1] ?? this.#pages[this.#pageIndex + 1]?.ranges[0];
+    const slot = this.#pages[this.#pageIndex]!.slots[this.#index + 1] ?? this.#pages[this.#pageIndex + 1]?.slots[0];
+    return slot === undefined ? undefined : this.#ranges[slot];
   }
 
   overlapping(start: Address, end: Address, most?: number): R[] {
-    const first = this.containing(start);
-    const found = first === undefined ? [] : [first];
+    const first = this.#slotContaining(start);
+    const found = first < 0 ? [] : [this.#ranges[first]!];
+    const endKey = keyOf(end);
     let index = this.#index + 1;
     for (let pageIndex = this.#pageIndex; pageIndex < this.#pages.length; pageIndex++, index = 0) {
-      for (const { ranges } = this.#pages[pageIndex]!; index < ranges.length; index++) {
-        if (ranges[index]!.start >= end || found.length === most) return found;
-        found.push(ranges[index]!);
+      for (const { keys, slots } = this.#pages[pageIndex]!; index < keys.length; index++) {
+        const range = this.#ranges[slots[index]!]!;
+        if ((isExact(endKey) ? keys[index]! >= endKey : range.start >= end) || found.length === most) return found;
+        found.push(range);
       }
     }
     return found;
@@ -140,7 +171,7 @@ export class RangeMap<R extends Range> {
   }
 
   all(): R[] {
-    return this.#pages.flatMap(({ ranges }) => ranges);
+    return this.#pages.flatMap(({ slots }) => slots.map((slot) => this.#ranges[slot]!));
   }
 
   #trim(range: R, start: Address, end: Address): void {
@@ -149,29 +180,48 @@ export class RangeMap<R extends Range> {
     if (range.end > end) this.add({ ...range, start: end });
   }
 
-  #landedOnStart(range: R, address: Address): boolean {
-    if (this.#pages[this.#pageIndex]!.keys[this.#index] !== this.#key) return false;
-    return this.#key <= Number.MAX_SAFE_INTEGER || range.start === address;
+  /** Gives a slot to the address that was just sought. */
+  #insert(): number {
+    const slot = this.#spareSlots.pop() ?? this.#ranges.length;
+    const { keys, slots } = this.#pages[this.#pageIndex]!;
+    for (let index = keys.length; index > this.#index + 1; index--) {
+      keys[index] = keys[index - 1]!;
+      slots[index] = slots[index - 1]!;
+    }
+    keys[++this.#index] = this.#key;
+    slots[this.#index] = slot;
+    if (keys.length <= PAGE_LIMIT || keys.length * PAGES_PER_SLOT <= this.#pages.length) return slot;
+    const half = keys.length >> 1;
+    const upperHalf = { keys: keys.splice(half), slots: slots.splice(half) };
+    this.#pages.splice(this.#pageIndex + 1, 0, upperHalf);
+    this.#borders.splice(this.#pageIndex, 0, upperHalf.keys[0]!);
+    this.#key = NaN;
+    return slot;
+  }
+
+  #landedOnStart(slot: number, address: Address): boolean {
+    if (slot < 0 || this.#pages[this.#pageIndex]!.keys[this.#index] !== this.#key) return false;
+    return isExact(this.#key) || this.#ranges[slot]!.start === address;
   }
 
   /** Passes over the ranges that start above an address, but whose keys are rounded to its own. */
   #stepBackTo(address: Address): void {
     const pages = this.#pages;
-    while (this.#index >= 0 && pages[this.#pageIndex]!.ranges[this.#index]!.start > address) {
-      if (--this.#index < 0 && this.#pageIndex > 0) this.#index = pages[--this.#pageIndex]!.ranges.length - 1;
+    while (this.#index >= 0 && this.#ranges[pages[this.#pageIndex]!.slots[this.#index]!]!.start > address) {
+      if (--this.#index < 0 && this.#pageIndex > 0) this.#index = pages[--this.#pageIndex]!.keys.length - 1;
     }
   }
 
-  /** Callers ask several things about one address in a row, so the last search is kept. */
-  #seek(address: Address): R | undefined {
+  /** Returns a slot, or -1. Callers ask several things about one address in a row, so the last search is kept. */
+  #seek(address: Address): number {
     const pages = this.#pages;
     const key = keyOf(address);
-    if (key !== this.#key || key > Number.MAX_SAFE_INTEGER) {
+    if (key !== this.#key || !isExact(key)) {
       this.#pageIndex = countUpTo(this.#borders, key);
       this.#index = countUpTo(pages[this.#pageIndex]!.keys, key) - 1;
       this.#key = key;
-      if (key > Number.MAX_SAFE_INTEGER) this.#stepBackTo(address);
+      if (!isExact(key)) this.#stepBackTo(address);
     }
-    return this.#index < 0 ? undefined : pages[this.#pageIndex]!.ranges[this.#index];
+    return this.#index < 0 ? -1 : pages[this.#pageIndex]!.slots[this.#index]!;
   }
 }
