@@ -31,10 +31,10 @@ export class HostSignals {
     this.#host = host;
   }
 
+  /** To pinned or managed memory. */
   accessed(access: PlacedAccess, clock: Readonly<Clock>): void {
     const { block, proven, mode, watch } = access;
     if (block.device === HOST) this.#clocks.set(access, clock.copy());
-    else if (block.registration !== 'managed') return;
     const mayBeFlag = watch === 'atomic' || (watch !== 'unfollowed' && (!proven || sizeOf(access) <= MAILBOX_BYTES));
     if (!mayBeFlag || !isFromHandWritten(access)) return;
     if (mode !== 'read') join(this.#announced, clock);

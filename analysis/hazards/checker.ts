@@ -19,23 +19,15 @@ import type { Report } from '../findings/report.ts';
 import type { Acquisition, Tenant } from '../memory/address-space.ts';
 import type { TenantObserver } from '../memory/lifetimes.ts';
 import { distance, type Range } from '../memory/range-map.ts';
-import type { Clock, Stamp } from '../ordering/clock.ts';
-import type { BlockAccess } from '../records.ts';
+import type { Stamp } from '../ordering/clock.ts';
+import { AccessListeners } from './access-listeners.ts';
 import { HarmlessRaces } from './harmless-races.ts';
-import { type Call, type PlacedAccess, rowAfter } from './placed-access.ts';
-import type { Conflict, ReleaseAttempt, Rule, RuleContext } from './rule.ts';
+import { type PlacedAccess, rowAfter } from './placed-access.ts';
+import type { Conflict, Execution, ReleaseAttempt, Rule, RuleContext } from './rule.ts';
 import { RULES } from './rules/index.ts';
 import { Shadow } from './shadow.ts';
 
-/** An operation at its place in the order, and the blocks that it has accessed so far. */
-export interface Execution {
-  call: Call;
-  stamp: Stamp;
-  clock: Readonly<Clock>;
-  accessed: BlockAccess[];
-}
-
-type Listeners = { [Moment in keyof Rule]-?: NonNullable<Rule[Moment]>[] };
+type Listeners = { [Moment in Exclude<keyof Rule, 'concerns' | 'accessed'>]: NonNullable<Rule[Moment]>[] };
 
 /** Leads each access to its block, and tells the rules. */
 export class Checker implements TenantObserver {
@@ -46,6 +38,7 @@ export class Checker implements TenantObserver {
   readonly #tables: Tables;
   readonly #shadow: Shadow;
   readonly #on: Listeners;
+  readonly #onAccess: AccessListeners;
   readonly #allocationStamps = new WeakMap<Acquisition, Stamp>();
 
   constructor(parts: Omit<RuleContext, 'shadow' | 'report' | 'followRace'>, addFinding: (report: Report) => void) {
@@ -64,11 +57,11 @@ export class Checker implements TenantObserver {
     rules.push(harmless.copies.rule);
     const listeners = <Moment extends keyof Rule>(moment: Moment) =>
       rules.map((rule) => rule[moment]).filter((listener) => listener !== undefined);
+    this.#onAccess = new AccessListeners(rules);
     this.#on = {
       acquired: listeners('acquired'),
       shared: listeners('shared'),
       allocated: listeners('allocated'),
-      accessed: listeners('accessed'),
       accessedFreed: listeners('accessedFreed'),
       replayedFreed: listeners('replayedFreed'),
       overran: listeners('overran'),
@@ -175,7 +168,7 @@ export class Checker implements TenantObserver {
       }
       if (!pointer.watch) this.#checkBlocksAfter(execution, pointer, done);
     }
-    for (const listener of this.#on.queued) listener(work, call, execution.stamp, execution.clock);
+    for (const listener of this.#on.queued) listener(work, execution);
   }
 
   finish(): void {
@@ -197,9 +190,9 @@ export class Checker implements TenantObserver {
   }
 
   /** Returns how many bytes of the extent lie in the block. */
-  #checkInBlock({ call, stamp, clock, accessed }: Execution, tenant: Tenant, pointer: AdmittedAccess): number {
+  #checkInBlock({ call, stamp, clock, accesses }: Execution, tenant: Tenant, pointer: AdmittedAccess): number {
     const { block } = tenant;
-    const { size, mode, evidence, rows } = pointer;
+    const { size, mode, rows } = pointer;
     const origin = size === null ? 0 : distance(tenant.start, pointer.address);
     const from = Math.max(0, origin);
     const to = size === null ? block.size : Math.min(block.size, origin + size);
@@ -220,10 +213,9 @@ export class Checker implements TenantObserver {
     if (rows && rowAfter(access, from).from >= to) return to - from;
     const occupancy = this.#shadow.occupancy(tenant);
     const live = { tenant, occupancy, pointer, access, clock };
-    for (const listener of this.#on.accessed) listener(live);
+    for (const listener of this.#onAccess.of(live)) listener(live);
     this.#shadow.add(occupancy, access);
-    const isSized = size !== null;
-    accessed.push({ block: block.id, offset: isSized ? from : null, size: isSized ? to - from : null, mode, evidence });
+    accesses.push(live);
     return to - from;
   }
 

@@ -44,8 +44,7 @@ export class CopyResults {
   readonly #shared = new RangeMap<Range>();
   /** The work that something opaque has followed. */
   readonly #exposed = new Clock();
-  /** Of the call that is being queued: all of a copy's, and any other's to a destination. */
-  #accesses: LiveAccess[] = [];
+  /** The earlier reads of the source of the copy that is being queued. */
   #sourceReads: PlacedAccess[] = [];
 
   constructor(host: Readonly<Clock>) {
@@ -62,27 +61,20 @@ export class CopyResults {
 
   readonly rule: Rule = {
     accessed: (live) => {
-      const { access, occupancy } = live;
-      const isCopy = access.call.kind === 'copy';
-      if (isCopy || this.#destinations.has(access.block)) this.#accesses.push(live);
-      if (!isCopy || access.mode !== 'read') return;
-      const isHidden = ({ mode, timeline }: PlacedAccess) => mode === 'read' && timeline === access.timeline;
-      const anyAccess = { from: access.from, to: access.to, block: access.block, mode: 'write' } as const;
-      for (const read of occupancy.history.conflicting(anyAccess, this.#host, isHidden)) this.#sourceReads.push(read);
+      if (live.access.call.kind === 'copy' && live.access.mode === 'read') this.#noteEarlierReads(live);
     },
 
-    queued: (work, call, stamp, clock) => {
+    queued: (work, { call, stamp, clock, accesses }) => {
       if (isOpaque(call)) join(this.#exposed, clock);
-      const accesses = this.#accesses;
-      if (accesses.length === 0) return;
+      if (call.kind !== 'copy' && this.#unread.isEmpty) return;
+      const relevant = call.kind === 'copy' ? accesses : accesses.filter(this.#isToDestination);
       // Reads come first: a call may read what it also replaces.
-      for (const live of accesses) if (live.access.mode !== 'write') this.#settle(rangeOf(live), null);
-      const written = accesses.filter(({ access }) => access.mode === 'write');
+      for (const live of relevant) if (live.access.mode !== 'write') this.#settle(rangeOf(live), null);
+      const written = relevant.filter(({ access }) => access.mode === 'write');
       for (const live of written) this.#settle(rangeOf(live), isExact(live.access) ? clock : null);
       const [only] = written;
       const isPlain = work.accesses.length === 2 && written.length === 1 && only && isExact(only.access);
       if (isPlain && only.access.to - only.access.from === only.pointer.size) this.#deliver(only, stamp);
-      this.#accesses = [];
       this.#sourceReads = [];
     },
 
@@ -90,10 +82,18 @@ export class CopyResults {
     shared: ({ address, size }) => this.#shared.overwrite(rangeAt(address, size)),
 
     retired: (block) => {
-      if (block.address !== null && this.#destinations.has(block))
+      if (!this.#unread.isEmpty && block.address !== null && this.#destinations.has(block))
         this.#settle(rangeAt(block.address, block.size), null);
     },
   };
+
+  readonly #isToDestination = ({ access }: LiveAccess): boolean => this.#destinations.has(access.block);
+
+  #noteEarlierReads({ access, occupancy }: LiveAccess): void {
+    const isHidden = ({ mode, timeline }: PlacedAccess) => mode === 'read' && timeline === access.timeline;
+    const anyAccess = { from: access.from, to: access.to, block: access.block, mode: 'write' } as const;
+    for (const read of occupancy.history.conflicting(anyAccess, this.#host, isHidden)) this.#sourceReads.push(read);
+  }
 
   #deliver(live: LiveAccess, stamp: Stamp): void {
     const result = this.of(live.access.call);

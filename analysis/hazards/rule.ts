@@ -70,18 +70,36 @@ export interface ReleaseAttempt {
   clock: Readonly<Clock>;
 }
 
+/** Blocks that are alike in this are of interest to the same rules. */
+export interface MemoryKind extends Pick<Block, 'registration'> {
+  isPooled: boolean;
+  isOnHost: boolean;
+}
+
+/** A piece of work at its place in the order. */
+export interface Execution {
+  call: Call;
+  stamp: Stamp;
+  clock: Readonly<Clock>;
+  /** Those that have been checked so far. */
+  accesses: LiveAccess[];
+}
+
 /** A rule listens to the moments that concern it. */
 export interface Rule {
   acquired?(acquisition: Acquisition): void;
   shared?(event: ShareEvent): void;
   allocated?(tenant: Tenant): void;
+  /** Limits `accessed` to some memory. */
+  concerns?(kind: MemoryKind): boolean;
+  /** Before the access enters its block's history. A rule that needs no history is cheaper in `queued`. */
   accessed?(access: LiveAccess): void;
   accessedFreed?(stray: StrayAccess): void;
   /** A graph's node runs with a pointer whose block was freed after the capture. */
   replayedFreed?(stray: StrayAccess): void;
   overran?(overrun: Overrun, call: Call): void;
   /** After the last of a piece of work's accesses. */
-  queued?(work: Work, call: Call, stamp: Stamp, clock: Readonly<Clock>): void;
+  queued?(work: Work, execution: Readonly<Execution>): void;
   /** A stream, or with null a whole context, waits for a signal that the trace does not show. */
   waitingUnseen?(stream: StreamId | null): void;
   /** The host is about to learn that some work is complete. */

@@ -33,6 +33,8 @@ export interface Occupancy {
   /** The bytes that nothing is known to have written, where that can be told. */
   unwritten: readonly Span[];
   wasRead: boolean;
+  /** The rules that hear of its accesses, once there has been one. */
+  listeners: unknown;
 }
 
 /** Bytes without a tenant, and the last one that they had. */
@@ -80,6 +82,7 @@ export class Shadow {
       ready: null,
       unwritten: NONE,
       wasRead: false,
+      listeners: null,
     };
   }
 

@@ -11,6 +11,7 @@ import type {
 import type { Notes } from '../evidence/notes.ts';
 import type { AdmittedAccess, Target } from '../evidence/weight.ts';
 import type { Checker } from '../hazards/checker.ts';
+import type { Execution } from '../hazards/rule.ts';
 import type { Tenant } from '../memory/address-space.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
 import { type Range, RangeMap } from '../memory/range-map.ts';
@@ -19,7 +20,7 @@ import type { Cursor, Ordering } from '../ordering/ordering.ts';
 import type { BlockAccess } from '../records.ts';
 import type { JournalWriter } from '../run/journal-writer.ts';
 import type { DriverMemory } from './driver-memory.ts';
-import { oncePerBlock } from './once-per-block.ts';
+import { blockAccessOf, oncePerBlock } from './block-accesses.ts';
 
 const UNKNOWN_GRAPH = 'A graph was launched that was built before the recording began, so its work was not checked.';
 const HOST_NODES = 'A graph has host nodes, whose signals are unseen; its launches were taken as awaited.';
@@ -202,7 +203,8 @@ export class Graphs {
       const tenant = movable ? checker.pointers.blockOf(pointer, call) : bound;
       if (tenant !== undefined) targets.push({ pointer, tenant });
     }
-    const execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock, accessed };
+    const execution: Execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock, accesses: [] };
     checker.checkTargets(execution, work, targets, footprint);
+    for (const live of execution.accesses) accessed.push(blockAccessOf(live));
   }
 }

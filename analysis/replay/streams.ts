@@ -11,11 +11,12 @@ import {
 } from '../events.ts';
 import type { Notes } from '../evidence/notes.ts';
 import type { Checker } from '../hazards/checker.ts';
+import type { Execution } from '../hazards/rule.ts';
 import { Clock, join } from '../ordering/clock.ts';
 import type { Ordering, Snapshot } from '../ordering/ordering.ts';
 import type { AnalysisSink, BlockAccess, Operation } from '../records.ts';
 import type { JournalWriter } from '../run/journal-writer.ts';
-import { oncePerBlock } from './once-per-block.ts';
+import { blockAccessOf, oncePerBlock } from './block-accesses.ts';
 
 const MOST_LISTED_RUNS = 16;
 
@@ -69,8 +70,9 @@ export class Streams {
     if (event.hostWaits === 'earlier-work') ordering.hostWait(cursor.clock);
     const footprint = event.footprints?.[0];
     const call = { kind, name, operator, stream, time, stack, forwardStack, watched: footprint?.complete, runsAhead };
-    const accessed: BlockAccess[] = [];
-    this.#checker.checkWork({ call, stamp: ordering.advance(cursor), clock: cursor.clock, accessed }, event, footprint);
+    const execution: Execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock, accesses: [] };
+    this.#checker.checkWork(execution, event, footprint);
+    const accessed = execution.accesses.map(blockAccessOf);
     const accesses = accessed.length > MOST_LISTED_RUNS && footprint ? oncePerBlock(accessed) : accessed;
     peerContexts?.forEach((context) => ordering.serialise(cursor, context));
     if (runsAhead) join(queue.clock, cursor.clock);

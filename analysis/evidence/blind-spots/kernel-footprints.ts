@@ -4,7 +4,7 @@ import { isHandWritten } from '../kernel-origin.ts';
 /** An unwatched kernel's accesses come from its arguments, and every kernel's order from its stream. */
 export function kernelFootprints({ ledger }: RuleContext): Rule {
   return {
-    queued(work, call) {
+    queued(work, { call }) {
       if (work.kind !== 'kernel' || work.accesses.length === 0) return;
       const handWritten = isHandWritten(work);
       if (work.startsEarly && handWritten) ledger.limit('dependent-launch', call);

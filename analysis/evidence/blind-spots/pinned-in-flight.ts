@@ -40,8 +40,10 @@ export function pinnedInFlight({ lifetimes, shadow, ledger, host }: RuleContext)
   }
 
   return {
+    concerns: ({ isOnHost }) => isOnHost,
+
     accessed({ occupancy, access, pointer }) {
-      if (access.block.device !== HOST || access.weight !== FIRM) return;
+      if (access.weight !== FIRM) return;
       // A watch begins at the launch, when only the kernel's arguments are known.
       const gap = !ledger.isDeep ? NOT_DEEP : pointer.indirect ? GAPS.memory : undefined;
       if (latest?.access.call === access.call) return void (latest.gap ??= gap);
@@ -53,8 +55,8 @@ export function pinnedInFlight({ lifetimes, shadow, ledger, host }: RuleContext)
       latest = { access, rank: isSentAgain ? 2 : Number(access.mode !== 'read'), gap };
     },
 
-    queued(_, { time }) {
-      lastQueued = time;
+    queued(_, { call }) {
+      lastQueued = call.time;
     },
 
     hostUnwatched({ address, size, gap }) {

@@ -13,7 +13,7 @@ export function pointerTable({ lifetimes, ledger }: RuleContext): Rule {
   const blockAt = (address: bigint): Block | undefined => lifetimes.tenantAt(address)?.block;
 
   return {
-    queued(work, call) {
+    queued(work, { call }) {
       const { kind, name, accesses } = work;
       if (kind === 'copy') {
         const target = accesses.find(({ mode }) => mode === 'write');

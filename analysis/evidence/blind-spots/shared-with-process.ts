@@ -61,16 +61,17 @@ export function sharedWithProcess({ catalog, lifetimes, shadow, ledger, host, jo
       if (journal.share(event)) tellRunning(address, address + BigInt(size));
     },
 
-    accessed({ tenant, pointer, access }) {
-      const { block, call, weight } = access;
-      const isImported = block.registration === 'ipc' || (block.registration === 'virtual' && imported.has(block));
-      if (isImported && weight === FIRM && isProgramsOwn(call)) ledger.ask('shared-with-process', call);
-      if (journal.concerns(tenant, access) && isCompared(access)) {
-        journal.access(tenant, access, pointer.size === null ? pointer.address : undefined);
+    queued(_, { call, stamp, clock, accesses }) {
+      for (const { tenant, pointer, access } of accesses) {
+        const { block, weight } = access;
+        const isImported = block.registration === 'ipc' || (block.registration === 'virtual' && imported.has(block));
+        if (isImported && weight === FIRM && isProgramsOwn(call)) ledger.ask('shared-with-process', call);
+        if (journal.concerns(tenant, access) && isCompared(access)) {
+          journal.access(tenant, access, pointer.size === null ? pointer.address : undefined);
+        }
       }
+      journal.queued(call, stamp, clock);
     },
-
-    queued: (_, call, stamp, clock) => journal.queued(call, stamp, clock),
 
     releasing({ event, acquisition }) {
       if (acquisition && event.error === null) journal.release(acquisition);

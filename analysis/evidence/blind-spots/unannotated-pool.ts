@@ -11,8 +11,10 @@ export function unannotatedPool({ ledger }: RuleContext): Rule {
   const offsets = new WeakMap<Block, Set<Address>>();
 
   return {
+    concerns: ({ isPooled }) => !isPooled,
+
     accessed({ pointer, access: { block, call } }) {
-      if (block.pool !== null || pointer.size !== null || pointer.address === block.address) return;
+      if (pointer.size !== null || pointer.address === block.address) return;
       if (call.watched || !isHandWritten(call)) return;
       const seen = offsets.get(block) ?? new Set();
       offsets.set(block, seen);

@@ -78,9 +78,11 @@ export function graphOverwrite({ lifetimes, ledger, report }: RuleContext): Rule
       if (block.registration === 'graph-private') wide.forget(block);
     },
 
+    concerns: ({ registration }) => registration === 'graph-private',
+
     accessed({ tenant: { start, block }, access }) {
       const { call, mode } = access;
-      if (block.registration !== 'graph-private' || access.weight !== FIRM) return;
+      if (access.weight !== FIRM) return;
       if (block.freeTime !== null) {
         if (mode === 'read' || !call.captured) return;
         const [from, to] = [start + BigInt(access.from), start + BigInt(access.to)];

@@ -47,9 +47,11 @@ export function graphPoolRace({ catalog, lifetimes, host, ledger, report }: Rule
   }
 
   return {
+    concerns: ({ registration, isPooled }) => isPooled && registration === 'graph-private',
+
     accessed({ tenant, access, clock }) {
       const { block } = tenant;
-      const region = block.registration === 'graph-private' && block.pool !== null && regionAt(tenant.start);
+      const region = regionAt(tenant.start);
       if (!region) return;
       const shift = distance(region.start, tenant.start);
       const placed = { ...access, from: access.from + shift, to: access.to + shift, rows: undefined };

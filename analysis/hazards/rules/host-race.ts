@@ -77,8 +77,9 @@ export function hostRace({ catalog, lifetimes, shadow, ledger, host, report }: R
   }
 
   return {
+    concerns: ({ registration, isOnHost }) => isOnHost || registration === 'managed',
     accessed: ({ access, clock }) => signals.accessed(access, clock),
-    queued: (_, call, stamp) => signals.queued(call, stamp),
+    queued: (_, { call, stamp }) => signals.queued(call, stamp),
     waitingUnseen: (stream) => signals.waitsUnseen(stream),
 
     hostAccessed(event, time) {

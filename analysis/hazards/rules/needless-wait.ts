@@ -4,7 +4,7 @@ import { HOST, type HostSyncEvent, NO_STACK, type StackId, type StreamId, type T
 import { callSide, type Report } from '../../findings/report.ts';
 import { type Clock, precedes, type Stamp } from '../../ordering/clock.ts';
 import type { Call } from '../placed-access.ts';
-import type { Rule, RuleContext } from '../rule.ts';
+import type { LiveAccess, Rule, RuleContext } from '../rule.ts';
 
 const LEAST_REPEATS = 8;
 const LEAST_WAITED_NS = 10e6;
@@ -106,13 +106,24 @@ function advice(catalog: Catalog, site: Site, lastSwitch: Time): Report {
   };
 }
 
+function tally(accesses: readonly LiveAccess[]) {
+  const seen = { deviceAccesses: 0, writesDevice: false, usesHost: false, isGuessed: false };
+  for (const { access } of accesses) {
+    const { block, known, mode } = access;
+    const isHosts = block.device === HOST || block.registration === 'managed';
+    seen.isGuessed ||= known === 'guessed';
+    seen.usesHost ||= isHosts;
+    seen.writesDevice ||= !isHosts && mode !== 'read';
+    if (!isHosts) seen.deviceAccesses++;
+  }
+  return seen;
+}
+
 /** A line keeps blocking the host on a device or a stream, for work whose results only the GPU goes on to use. */
 export function needlessWait({ catalog, host }: RuleContext): Rule {
   const streams = new Map<StreamId | null, InFlight>();
   /** By line. Null once one of its waits may have been needed. */
   const sites = new Map<string, Site | null>();
-  // Of the call that is being queued.
-  let [deviceAccesses, writesDevice, usesHost, isGuessed] = [0, false, false, false];
   let previous: Call | undefined;
   /** When work last followed work of another stream. */
   let lastSwitch = 0;
@@ -138,14 +149,8 @@ export function needlessWait({ catalog, host }: RuleContext): Rule {
   }
 
   return {
-    accessed({ access: { block, known, mode } }) {
-      isGuessed ||= known === 'guessed';
-      if (block.device === HOST || block.registration === 'managed') return void (usesHost = true);
-      deviceAccesses++;
-      writesDevice ||= mode !== 'read';
-    },
-
-    queued(work, call, stamp, clock) {
+    queued(work, { call, stamp, clock, accesses }) {
+      const { deviceAccesses, writesDevice, usesHost, isGuessed } = tally(accesses);
       const { kind, stream } = call;
       let inFlight = streams.get(stream);
       if (inFlight === undefined) streams.set(stream, (inFlight = { call, stamp }));
@@ -158,8 +163,6 @@ export function needlessWait({ catalog, host }: RuleContext): Rule {
       const isUnknown = kind === 'kernel' && !call.watched && (isGuessed || (!deviceAccesses && isHandWritten(call)));
       if (isUnknown || kind === 'host-function' || kind === 'collective') inFlight.opaque = stamp;
       const isDownload = kind === 'copy' && !writesDevice;
-      deviceAccesses = 0;
-      writesDevice = usesHost = isGuessed = false;
       if (previous && previous.stream !== stream) lastSwitch = call.time;
       previous = call;
       if (latest && ++latest.callsSince <= CALLS_UNTIL_DOWNLOAD && isDownload) {

@@ -2,7 +2,7 @@ import { isNvidias } from '../../evidence/kernel-origin.ts';
 import { accessSide, bytesOf, lifetimeSide, MESSAGES, strayingSide } from '../../findings/report.ts';
 import { requestedBytes } from '../../memory/padding.ts';
 import { formatBytes } from '../../units.ts';
-import { type Call, verb, writes } from '../placed-access.ts';
+import { type Call, type PlacedAccess, verb, writes } from '../placed-access.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 
 /** A vector store may round an array's end up to this. */
@@ -15,6 +15,24 @@ const FIX = "Size the block for the launch's grid, or mask the accesses past its
 /** A watched kernel ran past a block that it was given. Inside a pool that crashes nothing. */
 export function outOfBounds({ report }: RuleContext): Rule {
   let lastOverrun: Call | undefined;
+
+  // Reading a block's rounding is common and harmless. Writing it is luck.
+  function checkRounding(access: PlacedAccess): void {
+    const { block, watch, to } = access;
+    if (watch === undefined || watch === 'unfollowed' || !writes(access)) return;
+    const unit = isNvidias(access.call) ? ALIGNMENT_BYTES : VECTOR_BYTES;
+    const end = Math.ceil(requestedBytes(block) / unit) * unit;
+    if (to <= end) return;
+    report({
+      kind: 'out-of-bounds',
+      severity: 'warning',
+      message: `${MESSAGES['out-of-bounds'].slice(0, -1)}, into the bytes by which its pool rounded it up.`,
+      ...bytesOf(block, Math.max(end, access.from), to),
+      earlier: lifetimeSide(block, 'alloc', { operation: 'allocation', role: 'allocates the block' }),
+      later: accessSide(access, 'past its end'),
+      remedy: { type: 'words', fix: FIX },
+    });
+  }
 
   return {
     overran({ from: { block }, into, pointer }, call) {
@@ -35,22 +53,8 @@ export function outOfBounds({ report }: RuleContext): Rule {
       });
     },
 
-    // Reading a block's rounding is common and harmless. Writing it is luck.
-    accessed({ access }) {
-      const { block, watch, to } = access;
-      if (watch === undefined || watch === 'unfollowed' || !writes(access)) return;
-      const unit = isNvidias(access.call) ? ALIGNMENT_BYTES : VECTOR_BYTES;
-      const end = Math.ceil(requestedBytes(block) / unit) * unit;
-      if (to <= end || access.call === lastOverrun) return;
-      report({
-        kind: 'out-of-bounds',
-        severity: 'warning',
-        message: `${MESSAGES['out-of-bounds'].slice(0, -1)}, into the bytes by which its pool rounded it up.`,
-        ...bytesOf(block, Math.max(end, access.from), to),
-        earlier: lifetimeSide(block, 'alloc', { operation: 'allocation', role: 'allocates the block' }),
-        later: accessSide(access, 'past its end'),
-        remedy: { type: 'words', fix: FIX },
-      });
+    queued(_, { call, accesses }) {
+      if (call.watched !== undefined && call !== lastOverrun) for (const { access } of accesses) checkRounding(access);
     },
   };
 }

@@ -1,11 +1,11 @@
 import { AUTOTUNING, isLibraryFrame } from '../../blame.ts';
-import { HOST } from '../../events.ts';
+import { HOST, type Work } from '../../events.ts';
 import { isBuiltInOperator, isHandWritten } from '../../evidence/kernel-origin.ts';
 import { accessSide, bytesOf, lifetimeSide, MESSAGES } from '../../findings/report.ts';
 import { requestedBytes } from '../../memory/padding.ts';
 import type { Block } from '../../records.ts';
-import { covers, intersection, overlaps, type PlacedAccess, reads, type Span } from '../placed-access.ts';
-import type { Rule, RuleContext } from '../rule.ts';
+import { type Call, covers, intersection, overlaps, type PlacedAccess, reads, type Span } from '../placed-access.ts';
+import type { LiveAccess, Rule, RuleContext } from '../rule.ts';
 
 /** A block that is written in more scattered pieces than this is taken as written. */
 const MOST_GAPS = 64;
@@ -23,13 +23,18 @@ interface Origin extends Span {
 
 const requested = (block: Block): Span => ({ from: 0, to: requestedBytes(block) });
 
-function without(gaps: readonly Span[], { from, to }: Span): Span[] {
+const NO_GAPS: readonly Span[] = [];
+
+const firstOverlap = (gaps: readonly Span[], span: Span): Span | undefined => gaps.find((gap) => overlaps(gap, span));
+
+function without(gaps: readonly Span[], { from, to }: Span): readonly Span[] {
+  if (from <= gaps[0]!.from && gaps.at(-1)!.to <= to) return NO_GAPS;
   const rest: Span[] = [];
   for (const gap of gaps) {
     if (gap.from < from) rest.push({ from: gap.from, to: Math.min(gap.to, from) });
     if (gap.to > to) rest.push({ from: Math.max(gap.from, to), to: gap.to });
   }
-  return rest.length > MOST_GAPS ? [] : rest;
+  return rest.length > MOST_GAPS ? NO_GAPS : rest;
 }
 
 /**
@@ -41,7 +46,6 @@ export function uninitialisedRead(context: RuleContext): Rule {
   /** Blocks that were computed from such bytes, by operators that use every element. */
   const tainted = new Map<Block, Origin>();
   let carried: Origin | undefined;
-  const written: PlacedAccess[] = [];
   /** The last kernel that could have written anywhere, through a table in device memory. */
   let lastUnboundedLaunch = 0;
 
@@ -80,6 +84,29 @@ export function uninitialisedRead(context: RuleContext): Rule {
       flag(origin, ': the whole block was unwritten');
   }
 
+  function follow({ occupancy, access }: LiveAccess): void {
+    const { block, call, proven, mode } = access;
+    const isRead = proven && reads(access);
+    if (tainted.size > 0 && isRead && covers(access, requested(block))) carried ??= tainted.get(block);
+    if (occupancy.unwritten.length === 0) return;
+    // A copy only moves the bytes along, as it does a struct's padding.
+    const gap = isRead && call.kind === 'kernel' && firstOverlap(occupancy.unwritten, access);
+    if (gap) judge(access, gap);
+    if (gap || mode !== 'read') occupancy.unwritten = gap ? NO_GAPS : without(occupancy.unwritten, access);
+  }
+
+  /** What a call writes is as tainted as what it read. */
+  function carry({ kind, accesses: given }: Work, call: Call, accesses: readonly LiveAccess[]): void {
+    const written = accesses.map(({ access }) => access).filter(({ mode }) => mode !== 'read');
+    for (const { block } of written) tainted.delete(block);
+    if (carried && kind === 'copy' && written.every(({ block }) => block.device === HOST)) {
+      if (given.every(({ size }) => size! <= SCALAR_BYTES)) flag(carried, ', and a result of them reached the host');
+    } else if (carried && (kind === 'copy' || isBuiltInOperator(call))) {
+      for (const { block, proven } of written) if (proven) tainted.set(block, carried);
+    }
+    carried = undefined;
+  }
+
   return {
     allocated(tenant) {
       const { block } = tenant;
@@ -90,34 +117,15 @@ export function uninitialisedRead(context: RuleContext): Rule {
 
     shared({ address, size }) {
       for (const tenant of lifetimes.tenantsIn(address, address + BigInt(size)))
-        shadow.occupancy(tenant).unwritten = [];
+        shadow.occupancy(tenant).unwritten = NO_GAPS;
     },
 
-    accessed({ occupancy, access }) {
-      const { block, call, proven, mode } = access;
-      const isRead = proven && reads(access);
-      if (mode !== 'read') written.push(access);
-      if (tainted.size > 0 && isRead && covers(access, requested(block))) carried ??= tainted.get(block);
-      if (occupancy.unwritten.length === 0) return;
-      // A copy only moves the bytes along, as it does a struct's padding.
-      const gap = isRead && call.kind === 'kernel' && occupancy.unwritten.find((each) => overlaps(each, access));
-      if (gap) judge(access, gap);
-      if (gap || mode !== 'read') occupancy.unwritten = gap ? [] : without(occupancy.unwritten, access);
-    },
-
-    queued({ kind, accesses }, call) {
-      if (tainted.size > 0) for (const { block } of written) tainted.delete(block);
-      if (carried && kind === 'copy' && written.every(({ block }) => block.device === HOST)) {
-        if (accesses.every(({ size }) => size! <= SCALAR_BYTES))
-          flag(carried, ', and a result of them reached the host');
-      } else if (carried && (kind === 'copy' || isBuiltInOperator(call))) {
-        for (const { block, proven } of written) if (proven) tainted.set(block, carried);
+    queued(work, { call, accesses }) {
+      for (const live of accesses) follow(live);
+      if (carried || tainted.size > 0) carry(work, call, accesses);
+      if (work.kind === 'kernel' && !call.watched && !isBuiltInOperator(call)) {
+        if (work.accesses.some(({ size, remark }) => size === null && !remark)) lastUnboundedLaunch = call.time;
       }
-      if (kind === 'kernel' && !call.watched && accesses.some(({ size, remark }) => size === null && !remark)) {
-        if (!isBuiltInOperator(call)) lastUnboundedLaunch = call.time;
-      }
-      carried = undefined;
-      written.length = 0;
     },
 
     retired(block) {

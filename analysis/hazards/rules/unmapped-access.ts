@@ -26,8 +26,10 @@ export function unmappedAccess({ lifetimes, report }: RuleContext): Rule {
       anyUnmapped = true;
     },
 
+    concerns: ({ registration, isPooled }) => isPooled && registration !== 'device',
+
     accessed({ tenant: { start, block }, access, pointer }) {
-      if (!anyUnmapped || block.pool === null) return;
+      if (!anyUnmapped) return;
       // A block may be mapped in part, so an unknown extent proves only its own address.
       const gone = access.proven
         ? unmapped.overlapping(start + BigInt(access.from), start + BigInt(access.to))[0]

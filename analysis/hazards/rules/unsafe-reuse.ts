@@ -95,6 +95,8 @@ export function unsafeReuse({ catalog, shadow, host, report }: RuleContext): Rul
       check(tenant, { from: 0, to: block.size, mode: 'write' }, host);
     },
 
+    concerns: ({ isPooled }) => isPooled,
+
     accessed({ tenant, occupancy, access, clock }) {
       if (occupancy.followedBy === access.timeline && shadow.crowded.isEmpty) return;
       const inherited = shadow.inherited(tenant);
@@ -105,8 +107,7 @@ export function unsafeReuse({ catalog, shadow, host, report }: RuleContext): Rul
       if (occupancy.followedBy !== access.timeline && allPrecede(inherited, clock)) {
         occupancy.followedBy = access.timeline;
       }
-      const mayBeCrowded = !shadow.crowded.isEmpty && tenant.block.pool !== null;
-      if (mayBeCrowded || occupancy.followedBy !== access.timeline) check(tenant, access, clock, access);
+      if (!shadow.crowded.isEmpty || occupancy.followedBy !== access.timeline) check(tenant, access, clock, access);
     },
   };
 }

@@ -6,6 +6,8 @@ import type { Rule, RuleContext } from '../rule.ts';
 /** An access is not ordered after its stream-ordered allocation. */
 export function useBeforeAlloc({ report }: RuleContext): Rule {
   return {
+    concerns: ({ registration, isPooled }) => !isPooled || registration === 'stream-ordered',
+
     accessed({ tenant, occupancy, access, clock }) {
       const { ready } = occupancy;
       if (ready === null || precedes(ready.stamp, clock)) return;

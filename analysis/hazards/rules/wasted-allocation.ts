@@ -38,12 +38,15 @@ export function wastedAllocation({ catalog, lifetimes }: RuleContext): Rule {
   const sites = new Map<unknown, Site>();
 
   return {
-    accessed({ tenant: { block }, access }) {
-      if (!isCandidate(block)) return;
-      const usage = usages.get(block);
-      // The first call to be handed a fresh block has nothing to read in it.
-      if (usage === undefined) usages.set(block, { writer: access.call, read: access.mode === 'read' });
-      else if (usage.writer !== access.call && access.mode !== 'write') usage.read = true;
+    queued(_, { call, accesses }) {
+      for (const { access } of accesses) {
+        const { block, mode } = access;
+        if (!isCandidate(block)) continue;
+        const usage = usages.get(block);
+        // The first call to be handed a fresh block has nothing to read in it.
+        if (usage === undefined) usages.set(block, { writer: call, read: mode === 'read' });
+        else if (usage.writer !== call && mode !== 'write') usage.read = true;
+      }
     },
 
     retired(block) {

@@ -1,4 +1,16 @@
+import type { LiveAccess } from '../hazards/rule.ts';
 import type { BlockAccess } from '../records.ts';
+
+export function blockAccessOf({ access: { block, from, to, mode }, pointer }: LiveAccess): BlockAccess {
+  const isSized = pointer.size !== null;
+  return {
+    block: block.id,
+    offset: isSized ? from : null,
+    size: isSized ? to - from : null,
+    mode,
+    evidence: pointer.evidence,
+  };
+}
 
 /** For a launch with too many accesses to store each. */
 export function oncePerBlock(accesses: BlockAccess[]): BlockAccess[] {
