@@ -96,9 +96,6 @@ export class Analyser {
   }
 
   push(event: TraceEvent): void {
-    const { type } = event;
-    this.#sawWork ||= type === 'work' || type === 'graph-launch';
-    this.#wasPaused ||= type === 'note' && event.blindSpot === 'paused';
     this.#join.push(event);
   }
 
@@ -119,6 +116,7 @@ export class Analyser {
       case 'reusable':
         return this.#lifetimes.reusable(event, this.#tick(event.time));
       case 'work':
+        this.#sawWork = true;
         this.#lifetimes.settle();
         return this.#streams.work(event, this.#tick(event.time));
       case 'label':
@@ -165,6 +163,7 @@ export class Analyser {
       case 'graph-step':
         return this.#graphs.replaceStep(event);
       case 'graph-launch': {
+        this.#sawWork = true;
         this.#lifetimes.settle();
         const time = this.#tick(event.time);
         const accesses = this.#graphs.launch(event, time);
@@ -175,6 +174,9 @@ export class Analyser {
         return this.#destroy(event);
       case 'sanitizer-report':
         return this.#book.add(sanitizerReport(event));
+      case 'note':
+        this.#wasPaused ||= event.blindSpot === 'paused';
+        return this.#notes.add(event);
       case 'stack':
         return this.#declare(this.#catalog.withoutKernelStub(event));
       default:
@@ -258,7 +260,6 @@ export class Analyser {
   }
 
   #declare(event: Declaration): void {
-    if (event.type === 'note') return this.#notes.add(event);
     if (event.type === 'oom') {
       this.#lifetimes.meter(event.device);
       return this.#sink.declare({ ...event, time: this.#tick(event.time) });

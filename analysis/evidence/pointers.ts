@@ -37,13 +37,14 @@ export class Pointers {
     const takesIterators =
       work.accesses.length > 1 && work.operator === null && catalog.site(work.stack)?.language !== 'python';
     const admitted: AdmittedAccess[] = [];
-    work.accesses.forEach((access, index) => {
+    for (let index = 0; index < work.accesses.length; index++) {
+      const access = work.accesses[index]!;
       const heuristic = access.remark && this.#rulesOut(access, access.remark);
       if (heuristic) ledger.setAside(heuristic, call);
       else if (this.#isInDoubt(access, work)) admitted.push(asStructWord(access));
       else if (takesIterators && this.#ends.mayBeAnEnd(work, index)) admitted.push({ ...access, maybeAnEnd: true });
       else if (access.size !== 0) admitted.push(access);
-    });
+    }
     return admitted;
   }
 
@@ -122,7 +123,7 @@ export class Pointers {
 }
 
 function asStructWord({ address, mode }: Access): AdmittedAccess {
-  return { address, size: null, dense: false, mode, evidence: 'struct-word' };
+  return { address, mode, dense: false, size: null, evidence: 'struct-word', rows: undefined, remark: undefined };
 }
 
 function leadsInto(accesses: readonly Access[], { start, end }: Tenant): boolean {

@@ -12,6 +12,8 @@ export const valueOr = <Value, Otherwise>(values: readonly Value[], index: numbe
 
 const ADDRESS_SLOTS = 1 << 15;
 const MAX_DEVICES = 4096;
+/** Up to here a number is put together without floating point. */
+const SMALL_INTEGER_BITS = 28;
 
 /** Reads the fields of one record after another, and keeps the state that their encoding shares. */
 export class Fields {
@@ -52,14 +54,23 @@ export class Fields {
 
   /** Inexact above 2^53, which only the size of an absurd, failed request reaches. */
   number(): number {
-    let byte = this.bytes[this.take(1)]!;
-    let value = byte & 0x7f;
-    for (let scale = 0x80; byte >= 0x80; scale *= 0x80) {
-      if (scale > 2 ** 63) throw new DamagedRecord('a number has more than 64 bits');
-      byte = this.bytes[this.take(1)]!;
-      value += (byte & 0x7f) * scale;
+    const first = this.bytes[this.take(1)]!;
+    return first < 0x80 ? first : this.longNumber(first & 0x7f);
+  }
+
+  private longNumber(value: number): number {
+    const { bytes } = this;
+    for (let shift = 7; shift < SMALL_INTEGER_BITS; shift += 7) {
+      const byte = bytes[this.take(1)]!;
+      value |= (byte & 0x7f) << shift;
+      if (byte < 0x80) return value;
     }
-    return value;
+    for (let scale = 2 ** SMALL_INTEGER_BITS; scale <= 2 ** 63; scale *= 0x80) {
+      const byte = bytes[this.take(1)]!;
+      value += (byte & 0x7f) * scale;
+      if (byte < 0x80) return value;
+    }
+    throw new DamagedRecord('a number has more than 64 bits');
   }
 
   /** A number that has to be exact. */

@@ -80,18 +80,11 @@ function argumentsOf(layout: Layout): string[] {
 function reader(name: string, layout: Layout, type: string | undefined, first: string[]): string {
   const { lines, fields } = read(layout);
   const parameters = argumentsOf(layout).map((each) => `${each}: ${each === 'ids' ? 'Declarations' : 'Fields'}`);
-  const optional = fields.filter((field) => field.optional);
-  const always = fields.filter((field) => !field.optional).map((field) => property(field.name));
-  const literal = `{ ${[...first, ...always].join(', ')} }`;
-  const result = optional.length
-    ? [
-        `const result: ${type} = ${literal};`,
-        ...optional.map((field) => `if (${field.name}) result.${field.name} = ${field.name};`),
-        'return result;',
-      ]
-    : [`return ${literal}${type ? '' : ' as const'};`];
+  // Records of one shape are the fastest to read from, so a field that is absent is there as undefined.
+  const properties = fields.map(({ name, optional }) => (optional ? `${name}: ${name} || undefined` : property(name)));
+  const result = `return { ${[...first, ...properties].join(', ')} }${type ? '' : ' as const'};`;
   const head = `function read${pascalCase(name)}(${parameters.join(', ')})${type ? `: ${type}` : ''}`;
-  return `${head} {\n${[...lines, ...result].join('\n')}\n}\n`;
+  return `${head} {\n${[...lines, result].join('\n')}\n}\n`;
 }
 
 export function readerModule(): string {

@@ -117,10 +117,7 @@ function readAccess(fields: Fields): Events.Access {
   const evidence = valueOr(EVIDENCE_VALUES, (flags >> 4) & 7, 'struct-word');
   const rows = flags & 128 ? fields.rows() : null;
   const remark = valueOr(REMARK_VALUES, (flags >> 8) & 15, 'unexplained');
-  const result: Events.Access = { address, mode, dense, size, evidence };
-  if (rows) result.rows = rows;
-  if (remark) result.remark = remark;
-  return result;
+  return { address, mode, dense, size, evidence, rows: rows || undefined, remark: remark || undefined };
 }
 
 function readStep(fields: Fields): Events.GraphExecEvent['steps'][number] {
@@ -129,9 +126,7 @@ function readStep(fields: Fields): Events.GraphExecEvent['steps'][number] {
   const after = [];
   for (let left = fields.count(); left > 0; left--) after.push(fields.integer());
   const startsEarly = (flags & 1) !== 0;
-  const result: Events.GraphExecEvent['steps'][number] = { node, after };
-  if (startsEarly) result.startsEarly = startsEarly;
-  return result;
+  return { node, after, startsEarly: startsEarly || undefined };
 }
 
 function readRun(fields: Fields): Events.FootprintRun {
@@ -194,9 +189,7 @@ export function readFrame(fields: Fields, ids: Declarations): Events.Frame & { i
   const functionName = ids.string();
   const language = valueOr(LANGUAGE_VALUES, fields.number(), 'native');
   const className = fields.atEnd ? null : ids.string() || null;
-  const result: Events.Frame & { id: number } = { id, file, line, function: functionName, language };
-  if (className) result.className = className;
-  return result;
+  return { id, file, line, function: functionName, language, className: className || undefined };
 }
 
 export function readNativeFrame(fields: Fields, ids: Declarations) {
@@ -218,9 +211,7 @@ export function readDevice(fields: Fields): Events.DeviceEvent {
   const name = fields.text() || null;
   const totalBytes = fields.size();
   const uuid = fields.atEnd ? null : fields.text() || null;
-  const result: Events.DeviceEvent = { type: 'device', device, name, totalBytes };
-  if (uuid) result.uuid = uuid;
-  return result;
+  return { type: 'device', device, name, totalBytes, uuid: uuid || undefined };
 }
 
 export function readStream(fields: Fields, ids: Declarations): Omit<Events.StreamEvent, 'type'> {
@@ -232,9 +223,7 @@ export function readStream(fields: Fields, ids: Declarations): Omit<Events.Strea
   const thread = fields.integer() || null;
   const stack = ids.stack();
   const parentContext = fields.atEnd ? null : fields.integer();
-  const result: Omit<Events.StreamEvent, 'type'> = { id, device, context, flavor, handle, thread, stack };
-  if (parentContext) result.parentContext = parentContext;
-  return result;
+  return { id, device, context, flavor, handle, thread, stack, parentContext: parentContext || undefined };
 }
 
 export function readPool(fields: Fields) {
@@ -256,10 +245,7 @@ export function readNote(fields: Fields, ids: Declarations): Events.NoteEvent {
   const text = ids.string();
   const blindSpot = valueOr(BLIND_SPOT_VALUES, fields.number(), null);
   const stack = ids.stack();
-  const result: Events.NoteEvent = { type: 'note', kind, text };
-  if (blindSpot) result.blindSpot = blindSpot;
-  if (stack) result.stack = stack;
-  return result;
+  return { type: 'note', kind, text, blindSpot: blindSpot || undefined, stack: stack || undefined };
 }
 
 export function readAcquire(fields: Fields, ids: Declarations): Events.AcquireEvent {
@@ -276,7 +262,7 @@ export function readAcquire(fields: Fields, ids: Declarations): Events.AcquireEv
   const borrowed = (flags & 2) !== 0;
   const preallocation = (flags & 4) !== 0;
   const physical = fields.atEnd ? null : fields.integer();
-  const result: Events.AcquireEvent = {
+  return {
     type: 'acquire',
     time: fields.time,
     address,
@@ -286,13 +272,12 @@ export function readAcquire(fields: Fields, ids: Declarations): Events.AcquireEv
     call,
     stream,
     stack,
+    opaqueOwner: opaqueOwner || undefined,
+    preexisting: preexisting || undefined,
+    borrowed: borrowed || undefined,
+    preallocation: preallocation || undefined,
+    physical: physical || undefined,
   };
-  if (opaqueOwner) result.opaqueOwner = opaqueOwner;
-  if (preexisting) result.preexisting = preexisting;
-  if (borrowed) result.borrowed = borrowed;
-  if (preallocation) result.preallocation = preallocation;
-  if (physical) result.physical = physical;
-  return result;
 }
 
 export function readRelease(fields: Fields, ids: Declarations): Events.ReleaseEvent {
@@ -305,7 +290,7 @@ export function readRelease(fields: Fields, ids: Declarations): Events.ReleaseEv
   const stream = ids.optionalStream();
   const stack = ids.stack();
   const sequence = fields.atEnd ? null : fields.integer();
-  const result: Events.ReleaseEvent = {
+  return {
     type: 'release',
     time: fields.time,
     address,
@@ -316,9 +301,8 @@ export function readRelease(fields: Fields, ids: Declarations): Events.ReleaseEv
     context,
     stream,
     stack,
+    sequence: sequence || undefined,
   };
-  if (sequence) result.sequence = sequence;
-  return result;
 }
 
 export function readSegmentAdd(fields: Fields, ids: Declarations): Events.SegmentAddEvent {
@@ -331,7 +315,7 @@ export function readSegmentAdd(fields: Fields, ids: Declarations): Events.Segmen
   const registration = valueOr(SEGMENT_REGISTRATION_VALUES, fields.number(), null);
   const stack = ids.stack();
   const preexisting = (flags & 1) !== 0;
-  const result: Events.SegmentAddEvent = {
+  return {
     type: 'segment-add',
     time: fields.time,
     address,
@@ -341,9 +325,8 @@ export function readSegmentAdd(fields: Fields, ids: Declarations): Events.Segmen
     stream,
     registration,
     stack,
+    preexisting: preexisting || undefined,
   };
-  if (preexisting) result.preexisting = preexisting;
-  return result;
 }
 
 export function readSegmentRemove(fields: Fields, ids: Declarations): Events.SegmentRemoveEvent {
@@ -364,7 +347,7 @@ export function readAlloc(fields: Fields, ids: Declarations): Events.AllocEvent 
   const stream = ids.optionalStream();
   const stack = ids.stack();
   const preexisting = (flags & 1) !== 0;
-  const result: Events.AllocEvent = {
+  return {
     type: 'alloc',
     time: fields.time,
     address,
@@ -374,9 +357,8 @@ export function readAlloc(fields: Fields, ids: Declarations): Events.AllocEvent 
     pool,
     stream,
     stack,
+    preexisting: preexisting || undefined,
   };
-  if (preexisting) result.preexisting = preexisting;
-  return result;
 }
 
 export function readFree(fields: Fields, ids: Declarations): Events.FreeEvent {
@@ -437,25 +419,24 @@ export function readWork(fields: Fields, ids: Declarations): Events.WorkEvent {
   const unusedWords = bodyFlags & 32 ? fields.integer() : null;
   const accesses = [];
   for (let left = fields.count(); left > 0; left--) accesses.push(readAccess(fields));
-  const result: Events.WorkEvent = {
+  return {
     type: 'work',
     time: fields.time,
     launch,
     stream,
     hostWaits,
+    peerContexts: peerContexts || undefined,
+    sequence: sequence || undefined,
+    watched: watched || undefined,
     kind,
     name,
     operator,
     stack,
     forwardStack,
+    startsEarly: startsEarly || undefined,
+    unusedWords: unusedWords || undefined,
     accesses,
   };
-  if (peerContexts) result.peerContexts = peerContexts;
-  if (sequence) result.sequence = sequence;
-  if (watched) result.watched = watched;
-  if (startsEarly) result.startsEarly = startsEarly;
-  if (unusedWords) result.unusedWords = unusedWords;
-  return result;
 }
 
 export function readEventRecord(fields: Fields, ids: Declarations): Events.EventRecordEvent {
@@ -463,9 +444,7 @@ export function readEventRecord(fields: Fields, ids: Declarations): Events.Event
   const scope = ids.queue();
   const stack = ids.stack();
   const sequence = fields.atEnd ? null : fields.integer();
-  const result: Events.EventRecordEvent = { type: 'event-record', time: fields.time, event, scope, stack };
-  if (sequence) result.sequence = sequence;
-  return result;
+  return { type: 'event-record', time: fields.time, event, scope, stack, sequence: sequence || undefined };
 }
 
 export function readEventWait(fields: Fields, ids: Declarations): Events.EventWaitEvent {
@@ -474,10 +453,15 @@ export function readEventWait(fields: Fields, ids: Declarations): Events.EventWa
   const stack = ids.stack();
   const sequence = fields.atEnd ? null : fields.integer();
   const gate = fields.atEnd ? null : fields.integer();
-  const result: Events.EventWaitEvent = { type: 'event-wait', time: fields.time, event, scope, stack };
-  if (sequence) result.sequence = sequence;
-  if (gate) result.gate = gate;
-  return result;
+  return {
+    type: 'event-wait',
+    time: fields.time,
+    event,
+    scope,
+    stack,
+    sequence: sequence || undefined,
+    gate: gate || undefined,
+  };
 }
 
 export function readHostSync(fields: Fields, ids: Declarations): Events.HostSyncEvent {
@@ -486,10 +470,15 @@ export function readHostSync(fields: Fields, ids: Declarations): Events.HostSync
   const stack = ids.stack();
   const sequence = fields.atEnd ? null : fields.integer();
   const waitedNs = fields.atEnd ? null : fields.integer();
-  const result: Events.HostSyncEvent = { type: 'host-sync', time: fields.time, scope, call, stack };
-  if (sequence) result.sequence = sequence;
-  if (waitedNs) result.waitedNs = waitedNs;
-  return result;
+  return {
+    type: 'host-sync',
+    time: fields.time,
+    scope,
+    call,
+    stack,
+    sequence: sequence || undefined,
+    waitedNs: waitedNs || undefined,
+  };
 }
 
 export function readDestroy(fields: Fields): Events.DestroyEvent {
@@ -510,7 +499,7 @@ export function readWorkNode(fields: Fields, ids: Declarations): Events.Work & {
   const unusedWords = bodyFlags & 32 ? fields.integer() : null;
   const accesses = [];
   for (let left = fields.count(); left > 0; left--) accesses.push(readAccess(fields));
-  const result: Events.Work & { time: number; node: number } = {
+  return {
     time: fields.time,
     node,
     kind,
@@ -518,11 +507,10 @@ export function readWorkNode(fields: Fields, ids: Declarations): Events.Work & {
     operator,
     stack,
     forwardStack,
+    startsEarly: startsEarly || undefined,
+    unusedWords: unusedWords || undefined,
     accesses,
   };
-  if (startsEarly) result.startsEarly = startsEarly;
-  if (unusedWords) result.unusedWords = unusedWords;
-  return result;
 }
 
 export function readGraphExec(fields: Fields): Events.GraphExecEvent {
@@ -533,11 +521,15 @@ export function readGraphExec(fields: Fields): Events.GraphExecEvent {
   const freesAtLaunch = (flags & 4) !== 0;
   const steps = [];
   for (let left = fields.count(); left > 0; left--) steps.push(readStep(fields));
-  const result: Events.GraphExecEvent = { type: 'graph-exec', time: fields.time, exec, steps };
-  if (rebindsAtLaunch) result.rebindsAtLaunch = rebindsAtLaunch;
-  if (runsOnHost) result.runsOnHost = runsOnHost;
-  if (freesAtLaunch) result.freesAtLaunch = freesAtLaunch;
-  return result;
+  return {
+    type: 'graph-exec',
+    time: fields.time,
+    exec,
+    rebindsAtLaunch: rebindsAtLaunch || undefined,
+    runsOnHost: runsOnHost || undefined,
+    freesAtLaunch: freesAtLaunch || undefined,
+    steps,
+  };
 }
 
 export function readGraphStep(fields: Fields): Events.GraphStepEvent {
@@ -555,10 +547,16 @@ export function readGraphLaunch(fields: Fields, ids: Declarations): Events.Graph
   const stack = ids.stack();
   const watched = (flags & 1) !== 0;
   const sequence = fields.atEnd ? null : fields.integer();
-  const result: Events.GraphLaunchEvent = { type: 'graph-launch', time: fields.time, launch, exec, stream, stack };
-  if (watched) result.watched = watched;
-  if (sequence) result.sequence = sequence;
-  return result;
+  return {
+    type: 'graph-launch',
+    time: fields.time,
+    launch,
+    exec,
+    stream,
+    stack,
+    watched: watched || undefined,
+    sequence: sequence || undefined,
+  };
 }
 
 export function readAllocNode(fields: Fields, ids: Declarations) {
@@ -594,7 +592,7 @@ export function readShare(fields: Fields, ids: Declarations): Events.ShareEvent 
   const offset = fields.integer();
   const stack = ids.stack();
   const sequence = fields.atEnd ? null : fields.integer();
-  const result: Events.ShareEvent = {
+  return {
     type: 'share',
     time: fields.time,
     direction,
@@ -604,9 +602,8 @@ export function readShare(fields: Fields, ids: Declarations): Events.ShareEvent 
     key,
     offset,
     stack,
+    sequence: sequence || undefined,
   };
-  if (sequence) result.sequence = sequence;
-  return result;
 }
 
 export function readFootprint(fields: Fields): Events.FootprintEvent {
@@ -640,9 +637,7 @@ export function readShareEvent(fields: Fields): Events.ShareEventEvent {
   const event = fields.integer();
   const key = fields.key();
   const sequence = fields.atEnd ? null : fields.integer();
-  const result: Events.ShareEventEvent = { type: 'share-event', time: fields.time, direction, event, key };
-  if (sequence) result.sequence = sequence;
-  return result;
+  return { type: 'share-event', time: fields.time, direction, event, key, sequence: sequence || undefined };
 }
 
 export function readVersion(fields: Fields): Events.VersionEvent {
