@@ -110,9 +110,9 @@ export class Analyser {
   #dispatch(event: TraceEvent): void {
     switch (event.type) {
       case 'alloc':
-        return this.#lifetimes.alloc(event, this.#timeOf(event));
+        return this.#lifetimes.alloc(event, this.#timeOf(event.time, event.preexisting));
       case 'free':
-        return this.#lifetimes.free(event, this.#timeOf(event));
+        return this.#lifetimes.free(event, this.#timeOf(event.time, event.preexisting));
       case 'reusable':
         return this.#lifetimes.reusable(event, this.#tick(event.time));
       case 'work':
@@ -124,13 +124,13 @@ export class Analyser {
       case 'record-stream':
         return this.#lifetimes.recordStream(event);
       case 'segment-add':
-        return void this.#lifetimes.addSegment(event, this.#timeOf(event));
+        return void this.#lifetimes.addSegment(event, this.#timeOf(event.time, event.preexisting));
       case 'segment-remove':
         return this.#lifetimes.removeSegment(event, this.#tick(event.time));
       case 'totals':
         return this.#lifetimes.meter(event.device).report(this.#tick(event.time), event);
       case 'acquire':
-        return this.#memory.acquire(event, this.#timeOf(event));
+        return this.#memory.acquire(event, this.#timeOf(event.time, event.preexisting));
       case 'array-create':
         return this.#lifetimes.createArray(event, this.#tick(event.time));
       case 'array-destroy':
@@ -255,7 +255,7 @@ export class Analyser {
     return (this.#now = time >= this.#now + 1 ? Math.floor(time) : this.#now + 1);
   }
 
-  #timeOf({ time, preexisting }: { time: Time; preexisting?: boolean }): Time {
+  #timeOf(time: Time, preexisting?: boolean): Time {
     return preexisting && this.#now === 0 ? 0 : this.#tick(time);
   }
 
@@ -266,7 +266,7 @@ export class Analyser {
     }
     if (event.type === 'holders' || event.type === 'card') {
       // The card is read during a pause too. That must not start the clock ahead of what was already live.
-      return this.#sink.declare({ ...event, time: this.#timeOf({ time: event.time, preexisting: true }) });
+      return this.#sink.declare({ ...event, time: this.#timeOf(event.time, true) });
     }
     if (event.type === 'stream') this.#ordering.addStream(event);
     if (event.type === 'range' || event.type === 'activity') this.#rangesEnd = Math.max(this.#rangesEnd, event.time);

@@ -115,7 +115,9 @@ export class Catalog {
 
   /** The stack to blame for a piece of work: its forward call's, unless the user wrote that part of the backward pass. */
   workStack(stack: StackId, forwardStack: StackId): StackId {
-    const [own, forward] = [this.site(stack), this.site(forwardStack)];
+    if (forwardStack === NO_STACK) return stack;
+    const own = this.site(stack);
+    const forward = this.site(forwardStack);
     if (forward === null || forward === own) return stack;
     let defers = this.#defersToForward.get(stack);
     if (defers === undefined) {

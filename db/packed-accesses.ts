@@ -5,8 +5,12 @@ import type { BlockAccess } from '../analysis/records.ts';
 const MODES = ['read', 'write', 'read-write', 'unknown'] as const;
 const EVIDENCE = ['exact', 'operator', 'parameter', 'struct-word'] as const;
 
+/** Unlike `indexOf`, it is compiled into its caller. */
+const placeIn = <T>(four: readonly T[], value: T): number =>
+  value === four[0] ? 0 : value === four[1] ? 1 : value === four[2] ? 2 : 3;
+
 export const accessCode = ({ block, mode, evidence }: BlockAccess): number =>
-  block * 16 + MODES.indexOf(mode) * 4 + EVIDENCE.indexOf(evidence);
+  block * 16 + placeIn(MODES, mode) * 4 + placeIn(EVIDENCE, evidence);
 
 export function accessOf(code: number, offset: number | null, size: number | null): BlockAccess {
   return { block: Math.floor(code / 16), offset, size, mode: MODES[(code & 15) >> 2]!, evidence: EVIDENCE[code & 3]! };

@@ -12,10 +12,21 @@ const VENDOR =
   /^(?:void )?(?:at_cuda_detail::|stream_executor::|DSE::|internal::region_transform|kernel<\w+trf_|cub::|thrust::|cutlass|cu(?:blas|dnn|solver|sparse|fft|rand|tensor|py)|nvjet_|nccl|sm\d+_|(?:volta|turing|ampere|hopper)_)/;
 
 const MOST_NAMES = 1 << 14;
-const origins = new Map<string, 'generated' | 'torch' | 'vendor' | 'other'>();
+type Origin = 'generated' | 'torch' | 'vendor' | 'other';
+const origins = new Map<string, Origin>();
+const last = { name: '', origin: 'other' as Origin };
 
-/** Each launch asks several times, and a run launches the same few kernels throughout. */
-function originOf(name: string) {
+/** Each launch asks several times. */
+function originOf(name: string): Origin {
+  if (name !== last.name) {
+    last.name = name;
+    last.origin = rememberedOrigin(name);
+  }
+  return last.origin;
+}
+
+/** A run launches the same few kernels throughout. */
+function rememberedOrigin(name: string): Origin {
   let origin = origins.get(name);
   if (origin !== undefined) return origin;
   if (GENERATED.test(name)) origin = 'generated';

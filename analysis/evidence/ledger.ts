@@ -51,7 +51,11 @@ export class Ledger {
   }
 
   judged(grade: Grade): void {
-    this.#grades[grade]++;
+    const grades = this.#grades;
+    // Each by its name, since a computed key would be searched for at every access.
+    if (grade === 'guessed') grades.guessed++;
+    else if (grade === 'declared') grades.declared++;
+    else grades.observed++;
   }
 
   setAside(heuristic: Heuristic, call: Call, count = 1): void {

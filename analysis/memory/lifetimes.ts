@@ -8,6 +8,7 @@ import {
   type ArrayDestroyEvent,
   type Coverage,
   type FreeEvent,
+  HOST,
   type LabelEvent,
   NO_STACK,
   type RecordStreamEvent,
@@ -45,8 +46,9 @@ export class Lifetimes {
   readonly #catalog: Catalog;
   readonly #sink: AnalysisSink;
   readonly #observer: TenantObserver;
-  readonly #spaces = new Map<number, AddressSpace>();
-  readonly #meters = new Map<number, Meter>();
+  /** Both by device, counted from the host. */
+  readonly #spaces: AddressSpace[] = [];
+  readonly #meters: Meter[] = [];
   readonly #addressless: Block[] = [];
   readonly #arrays = new Map<number, Block>();
   readonly #borrowers = new Borrowers();
@@ -65,17 +67,12 @@ export class Lifetimes {
 
   /** Kernels see one address space for all devices; other tools may number each device's from zero. */
   space(device = 0): AddressSpace {
-    const key = this.#sees.accesses ? 0 : device;
-    let space = this.#spaces.get(key);
-    if (space === undefined) this.#spaces.set(key, (space = new AddressSpace()));
-    return space;
+    return (this.#spaces[this.#sees.accesses ? 0 : device - HOST] ??= new AddressSpace());
   }
 
   meter(device: number): Meter {
     if (this.#unsettled.size > 0) this.settle();
-    let meter = this.#meters.get(device);
-    if (meter === undefined) this.#meters.set(device, (meter = new Meter(device, this.#sees, this.#sink)));
-    return meter;
+    return (this.#meters[device - HOST] ??= new Meter(device, this.#sees, this.#sink));
   }
 
   settle(): void {
@@ -258,7 +255,7 @@ export class Lifetimes {
 
   liveBlocks(): Block[] {
     const tenants = [
-      ...[...this.#spaces.values()].flatMap((space) => space.tenants.all()),
+      ...Object.values(this.#spaces).flatMap((space) => space.tenants.all()),
       ...this.acquisitions.all().flatMap((acquisition) => acquisition.tenant ?? []),
     ];
     return [...this.#addressless, ...this.#arrays.values(), ...tenants.map((tenant) => tenant.block)].sort(
@@ -267,7 +264,7 @@ export class Lifetimes {
   }
 
   liveSegments(): Segment[] {
-    return [...this.#spaces.values()].flatMap((space) => space.reservations.all().map(({ segment }) => segment));
+    return Object.values(this.#spaces).flatMap((space) => space.reservations.all().map(({ segment }) => segment));
   }
 
   /** What each opaque pool holds, that no visible one has claimed. */
@@ -276,7 +273,7 @@ export class Lifetimes {
   }
 
   totals(): DeviceTotals[] {
-    return [...this.#meters.values()].map((meter) => meter.totals()).sort((a, b) => a.device - b.device);
+    return Object.values(this.#meters).map((meter) => meter.totals());
   }
 
   #newBlock(event: Omit<AllocEvent, 'type' | 'pool'>, pool: number | null, size: number, time: Time): Block {

@@ -166,10 +166,15 @@ export class RangeMap<R extends Range> {
 
   /** Adds a range in place of whatever held its bytes. */
   overwrite(added: R): void {
-    if (this.startingAt(added.start)?.end === added.end) return this.add(added);
-    for (const range of this.overlapping(added.start, added.end)) {
-      if (range.start !== added.start) this.#trim(range, added.start, added.end);
-      else if (range.end > added.end) this.add({ ...range, start: added.end });
+    const { start, end } = added;
+    const endKey = keyOf(end);
+    const slot = this.#seek(start);
+    if (!isExact(endKey) || !this.#landedOnStart(slot, start)) {
+      this.carve(start, end);
+    } else if (this.#endKeys[slot]! < endKey) {
+      this.carve(this.#ranges[slot]!.end, end);
+    } else if (this.#endKeys[slot]! > endKey) {
+      this.add({ ...this.#ranges[slot]!, start: end });
     }
     this.add(added);
   }

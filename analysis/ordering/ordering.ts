@@ -135,12 +135,14 @@ export class Ordering {
     return stamp;
   }
 
-  /** Orders an operation with another context's legacy stream in both directions, as a peer copy is. */
-  serialise(cursor: Cursor, contextId: number): void {
-    const context = this.#context(contextId);
-    this.#catchUpLegacy(context);
-    join(cursor.clock, context.legacy);
-    join(context.legacy, cursor.clock);
+  /** Orders an operation with other contexts' legacy streams in both directions, as a peer copy is. */
+  serialise(cursor: Cursor, contextIds: readonly number[]): void {
+    for (const id of contextIds) {
+      const context = this.#context(id);
+      this.#catchUpLegacy(context);
+      join(cursor.clock, context.legacy);
+      join(context.legacy, cursor.clock);
+    }
   }
 
   /** All the work queued so far in a stream or a context. */

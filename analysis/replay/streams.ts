@@ -66,7 +66,7 @@ export class Streams {
     const queue = ordering.enqueue(stream);
     const runsAhead = kind === 'copy' && event.startsEarly === true;
     const cursor = runsAhead ? { clock: ordering.host.copy(), timeline: 0 } : queue;
-    peerContexts?.forEach((context) => ordering.serialise(cursor, context));
+    if (peerContexts) ordering.serialise(cursor, peerContexts);
     if (event.hostWaits === 'earlier-work') ordering.hostWait(cursor.clock);
     const footprint = event.footprints?.[0];
     const call = { kind, name, operator, stream, time, stack, forwardStack, watched: footprint?.complete, runsAhead };
@@ -74,7 +74,7 @@ export class Streams {
     this.#checker.checkWork(execution, event, footprint);
     const accessed = execution.accesses.map(blockAccessOf);
     const accesses = accessed.length > MOST_LISTED_RUNS && footprint ? oncePerBlock(accessed) : accessed;
-    peerContexts?.forEach((context) => ordering.serialise(cursor, context));
+    if (peerContexts) ordering.serialise(cursor, peerContexts);
     if (runsAhead) join(queue.clock, cursor.clock);
     if (event.hostWaits === 'completion') ordering.hostWait(cursor.clock);
     const id = this.#nextOperation++;

@@ -18,6 +18,7 @@ const SMALL_INTEGER_BITS = 28;
 /** Reads the fields of one record after another, and keeps the state that their encoding shares. */
 export class Fields {
   private bytes: Buffer = Buffer.alloc(0);
+  private view: DataView = new DataView(this.bytes.buffer);
   position = 0;
   private end = 0;
   private readonly addresses = new Array<Address>(ADDRESS_SLOTS).fill(0n);
@@ -37,6 +38,7 @@ export class Fields {
   }
 
   begin(bytes: Buffer, start: number, end: number): void {
+    if (bytes !== this.bytes) this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.bytes = bytes;
     this.position = start;
     this.end = end;
@@ -124,11 +126,11 @@ export class Fields {
     const slot = this.bytes[start]! | (this.bytes[start + 1]! << 8);
     if (slot < ADDRESS_SLOTS) return this.addresses[slot]!;
     this.slotsInUse = Math.max(this.slotsInUse, slot - ADDRESS_SLOTS + 1);
-    return (this.addresses[slot - ADDRESS_SLOTS] = this.bytes.readBigUInt64LE(this.take(8)));
+    return (this.addresses[slot - ADDRESS_SLOTS] = this.view.getBigUint64(this.take(8), true));
   }
 
   key(): string | null {
-    const key = this.bytes.readBigUInt64LE(this.take(8));
+    const key = this.view.getBigUint64(this.take(8), true);
     return key ? key.toString(16) : null;
   }
 

@@ -12,6 +12,7 @@ import { type Batch, BatchWriter } from './record-batches.ts';
 export interface AnalysisJob {
   path: string;
   scratch: string;
+  findingsOnly: boolean;
   /** One shared number: the batches that are sent and not stored yet. */
   backlog: Int32Array;
 }
@@ -26,14 +27,16 @@ export type AnalysisMessage =
 /** Bounds the memory where storing is the slower of the two. */
 const MOST_WAITING_BATCHES = 32;
 
-const { path, scratch, backlog } = workerData as AnalysisJob;
+const { path, scratch, findingsOnly, backlog } = workerData as AnalysisJob;
 const post = (message: AnalysisMessage, transfer?: ArrayBuffer[]) => parentPort!.postMessage(message, transfer);
 
-const batches = new BatchWriter((batch) => {
+function send(batch: Batch): void {
   while (Atomics.wait(backlog, 0, MOST_WAITING_BATCHES) === 'ok');
   Atomics.add(backlog, 0, 1);
   post({ batch }, [batch.numbers.buffer]);
-});
+}
+
+const batches = new BatchWriter(send, { withAccesses: !findingsOnly });
 
 let analyser!: Analyser;
 const open: OpenProcess = (process) => {

@@ -17,9 +17,9 @@ export async function importLongLog(
   path: string,
   options: ReadOptions & IngestOptions,
 ): Promise<string | null> {
-  const { signal, onProgress } = options;
+  const { signal, onProgress, findingsOnly = false } = options;
   const backlog = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
-  const workerData: AnalysisJob = { path, scratch: dirname(db.name), backlog };
+  const workerData: AnalysisJob = { path, scratch: dirname(db.name), findingsOnly, backlog };
   const worker = new Worker(workerFile(import.meta, 'analysis-worker'), { workerData });
   const ended = new AbortController();
   let stored!: AnalysedProcess;
@@ -35,7 +35,7 @@ export async function importLongLog(
       } else if ('process' in message) {
         const log = { path, firstName: message.process.firstName, process: processCount(db) };
         stored = ingestAnalysed(db, FORMATS, message.process, options);
-        if (!options.findingsOnly) keeping = keepLog(db, log, ended.signal);
+        if (!findingsOnly) keeping = keepLog(db, log, ended.signal);
         // Its failure is told below, unless the reader has found a better reason by then.
         keeping?.catch(() => {});
       } else if ('result' in message) {

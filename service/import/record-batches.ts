@@ -23,6 +23,8 @@ export interface Batch {
 type Sink = AnalysisSink & Required<JournalSink>;
 
 const TAG = { declaration: 0, segment: 1, journal: 2, block: 3, operation: 4, levels: 5 } as const;
+/** The first of every batch's objects is null. */
+const NO_TEXT = 0;
 const NUMBERS_PER_BATCH = 1 << 16;
 /** No record has more, apart from an operation's accesses. */
 const MOST_FIELDS = 24;
@@ -30,15 +32,17 @@ const FIELDS_PER_ACCESS = 3;
 
 export class BatchWriter implements Sink {
   readonly #send: (batch: Batch) => void;
+  readonly #withAccesses: boolean;
   #numbers = new Float64Array(NUMBERS_PER_BATCH);
   #addresses = new BigUint64Array(this.#numbers.buffer);
   #length = 0;
-  #objects: unknown[] = [];
-  readonly #texts = new Map<string | null, number>();
+  #objects: unknown[] = [null];
+  readonly #texts = new Map<string, number>();
 
   /** `send` may transfer the batch's buffer. */
-  constructor(send: (batch: Batch) => void) {
+  constructor(send: (batch: Batch) => void, { withAccesses = true } = {}) {
     this.#send = send;
+    this.#withAccesses = withAccesses;
   }
 
   declare(event: Declaration): void {
@@ -77,7 +81,8 @@ export class BatchWriter implements Sink {
   }
 
   operation(operation: Operation): void {
-    const { waitsFor, accesses } = operation;
+    const { waitsFor } = operation;
+    const accesses = this.#withAccesses ? operation.accesses : [];
     this.#begin(TAG.operation, accesses.length * FIELDS_PER_ACCESS);
     this.#put(operation.id);
     this.#put(operation.time);
@@ -114,7 +119,7 @@ export class BatchWriter implements Sink {
     this.#numbers = new Float64Array(Math.max(NUMBERS_PER_BATCH, needed));
     this.#addresses = new BigUint64Array(this.#numbers.buffer);
     this.#length = 0;
-    this.#objects = [];
+    this.#objects = [null];
     this.#texts.clear();
   }
 
@@ -129,6 +134,7 @@ export class BatchWriter implements Sink {
   }
 
   #putText(text: string | null): void {
+    if (text === null) return this.#put(NO_TEXT);
     let index = this.#texts.get(text);
     if (index === undefined) this.#texts.set(text, (index = this.#objects.push(text) - 1));
     this.#put(index);

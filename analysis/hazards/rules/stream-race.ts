@@ -7,6 +7,7 @@ import {
   type Report,
   WAIT_INSIDE_GRAPH,
 } from '../../findings/report.ts';
+import type { Clock } from '../../ordering/clock.ts';
 import { better, type PlacedAccess, type Span } from '../placed-access.ts';
 import type { Rule, RuleContext } from '../rule.ts';
 
@@ -43,39 +44,42 @@ export function streamRace({ ledger, gates, report, followRace }: RuleContext): 
     gates.hold(earlier, access, { unordered, unknown });
   }
 
+  function judge(access: PlacedAccess, unordered: readonly PlacedAccess[], clock: Readonly<Clock>): void {
+    const rivals = new Map<number, Rival>();
+    const suspects = new Map<number, PlacedAccess>();
+    for (const earlier of unordered) {
+      const shared = evidence.raceOf(earlier, access);
+      const { timeline } = earlier;
+      if (shared === 'none') continue;
+      if (gates.mayOrder(earlier, access)) {
+        awaitSignal(earlier, access, shared);
+      } else if (shared === 'unknown') {
+        suspects.set(
+          timeline,
+          better(suspects.get(timeline), earlier, (suspect) => suspect),
+        );
+      } else {
+        rivals.set(
+          timeline,
+          better(rivals.get(timeline), { access: earlier, shared }, (rival) => rival.access),
+        );
+      }
+    }
+    // A wait for a timeline's latest access covers its earlier ones, but no other timeline's.
+    for (const [timeline, rival] of rivals) {
+      const found = race(rival, access);
+      const onTimeline = unordered.filter((earlier) => earlier.timeline === timeline);
+      followRace(found, onTimeline, access, clock);
+      report(found);
+    }
+    for (const [timeline, suspect] of suspects) if (!rivals.has(timeline)) leaveOpen(ledger, suspect, access);
+  }
+
   return {
     accessed({ occupancy, access, clock }) {
       evidence.notice(access);
       const unordered = occupancy.history.conflicting(access, clock, mayShareBytes);
-      if (unordered.length === 0) return;
-      const rivals = new Map<number, Rival>();
-      const suspects = new Map<number, PlacedAccess>();
-      for (const earlier of unordered) {
-        const shared = evidence.raceOf(earlier, access);
-        const { timeline } = earlier;
-        if (shared === 'none') continue;
-        if (gates.mayOrder(earlier, access)) {
-          awaitSignal(earlier, access, shared);
-        } else if (shared === 'unknown') {
-          suspects.set(
-            timeline,
-            better(suspects.get(timeline), earlier, (suspect) => suspect),
-          );
-        } else {
-          rivals.set(
-            timeline,
-            better(rivals.get(timeline), { access: earlier, shared }, (rival) => rival.access),
-          );
-        }
-      }
-      // A wait for a timeline's latest access covers its earlier ones, but no other timeline's.
-      for (const [timeline, rival] of rivals) {
-        const found = race(rival, access);
-        const onTimeline = unordered.filter((earlier) => earlier.timeline === timeline);
-        followRace(found, onTimeline, access, clock);
-        report(found);
-      }
-      for (const [timeline, suspect] of suspects) if (!rivals.has(timeline)) leaveOpen(ledger, suspect, access);
+      if (unordered.length > 0) judge(access, unordered, clock);
     },
   };
 }

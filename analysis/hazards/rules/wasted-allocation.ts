@@ -34,7 +34,8 @@ const isCandidate = (block: Block): boolean =>
 
 /** A call site keeps allocating small blocks that are written and never read. */
 export function wastedAllocation({ catalog, lifetimes }: RuleContext): Rule {
-  const usages = new WeakMap<Block, Usage>();
+  /** Of live blocks. */
+  const usages = new Map<Block, Usage>();
   const sites = new Map<unknown, Site>();
 
   return {
@@ -50,8 +51,10 @@ export function wastedAllocation({ catalog, lifetimes }: RuleContext): Rule {
     },
 
     retired(block) {
-      if (!isCandidate(block) || block.preexisting) return;
+      if (!isCandidate(block)) return;
       const usage = usages.get(block);
+      usages.delete(block);
+      if (block.preexisting) return;
       // One Python line stands for all that the framework allocates beneath it, so any block read there clears it.
       const frame = catalog.site(block.allocStack);
       const key = frame?.language === 'python' ? frame : block.allocStack;
