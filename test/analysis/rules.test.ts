@@ -39,6 +39,21 @@ describe('unsafe-reuse', () => {
     expect(s.findings()).toEqual([['unsafe-reuse', 'error', earlier, later]]);
   });
 
+  it.each([1, 5, 40])('outlasts %i tenants that its own stream read, or wrote in part', (tenants) => {
+    const s = new Scenario();
+    s.alloc(BASE, 2048);
+    const earlier = s.work(SIDE, [write(BASE, 2048)]);
+    s.free(BASE);
+    for (let i = 0; i < tenants; i++) {
+      s.alloc(BASE, 2048);
+      s.work(SIDE, [i % 2 ? read(BASE, 2048) : write(BASE)]);
+      s.free(BASE);
+    }
+    s.alloc(BASE + 1024n);
+    const later = s.work(MAIN, [read(BASE + 1024n)]);
+    expect(s.findings()).toEqual([['unsafe-reuse', 'error', earlier, later]]);
+  });
+
   it('remembers a write behind a later read', () => {
     const s = new Scenario();
     s.alloc(BASE);
