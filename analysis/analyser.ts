@@ -27,7 +27,14 @@ import type { JournalSink } from './run/journal.ts';
 
 const MOST_REPLAYS = 16;
 const MOST_REPLAYED_EVENTS = 1_200_000;
-const NO_SINK: AnalysisSink = { declare() {}, block() {}, segment() {}, operation() {}, levels() {} };
+const NO_SINK: AnalysisSink = {
+  ignoresAccesses: true,
+  declare() {},
+  block() {},
+  segment() {},
+  operation() {},
+  levels() {},
+};
 
 /** Turns one process's events into blocks, operations, levels and findings, in a single pass. */
 export class Analyser {
@@ -84,12 +91,13 @@ export class Analyser {
       this.#book.nextReaders.see(each);
       sink.operation(each);
     };
+    const wantsAccesses = (): boolean => !sink.ignoresAccesses || this.#book.nextReaders.isWatching;
     this.#process = process;
     this.#sink = sink;
     this.#lifetimes = lifetimes;
     this.#checker = checker;
     this.#memory = new DriverMemory(lifetimes, ordering, checker);
-    this.#streams = new Streams(ordering, checker, { operation }, notes, journal);
+    this.#streams = new Streams(ordering, checker, { operation, wantsAccesses }, notes, journal);
     this.#graphs = new Graphs({ lifetimes, ordering, checker, memory: this.#memory, notes, journal });
     this.#notes = notes;
     this.#wasPaused = startsMidRun && process.sees.accesses;

@@ -321,6 +321,8 @@ export interface AnalysisResult {
 }
 
 export interface AnalysisSink {
+  /** Its operations may then come without their accesses. */
+  readonly ignoresAccesses?: boolean;
   declare(event: Declaration): void;
   /** Called once for each block, when it becomes reusable or the trace ends. */
   block(block: Block): void;

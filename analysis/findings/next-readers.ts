@@ -5,13 +5,17 @@ import type { Conflict } from './conflict.ts';
 export class NextReaders {
   readonly #waiting = new Map<number, Conflict[]>();
 
+  get isWatching(): boolean {
+    return this.#waiting.size > 0;
+  }
+
   watch(conflict: Conflict): void {
     const block = conflict.report.later.access?.block.id;
     if (block !== undefined) this.#waiting.set(block, [...(this.#waiting.get(block) ?? []), conflict]);
   }
 
   see(operation: Operation): void {
-    if (this.#waiting.size === 0) return;
+    if (!this.isWatching) return;
     for (const { block, offset, size, mode } of operation.accesses) {
       const waiting = mode === 'write' ? undefined : this.#waiting.get(block);
       if (waiting === undefined) continue;

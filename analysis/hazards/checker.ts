@@ -88,7 +88,7 @@ export class Checker implements TenantObserver {
   }
 
   movedOut(tenant: Tenant): void {
-    for (const listener of this.#on.retired) listener(tenant.block);
+    for (const listener of this.#on.retired) listener(tenant);
     if (!this.#context.seesAccesses) return;
     // A graph's temporary keeps its history for the replays. The driver orders its own reuse after the release.
     if (this.#inGraphPool(tenant)) this.#shadow.markFreed(tenant);

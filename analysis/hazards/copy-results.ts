@@ -4,7 +4,6 @@ import { FIRM } from '../evidence/weight.ts';
 import type { Address } from '../events.ts';
 import { type Range, RangeMap } from '../memory/range-map.ts';
 import { Clock, join, precedes, type Stamp } from '../ordering/clock.ts';
-import type { Block } from '../records.ts';
 import type { Call, PlacedAccess } from './placed-access.ts';
 import type { LiveAccess, Rule } from './rule.ts';
 
@@ -32,6 +31,8 @@ const rangeOf = ({ tenant, access }: LiveAccess): Range => ({
   end: tenant.start + BigInt(access.to),
 });
 
+const isToDestination = ({ tenant }: LiveAccess): boolean => tenant.copiedTo;
+
 /** It may read any memory, or tell the host that earlier work is done. */
 const isOpaque = (call: Call): boolean =>
   call.kind === 'host-function' || (call.kind === 'kernel' && isHandWritten(call));
@@ -40,7 +41,6 @@ export class CopyResults {
   readonly #host: Readonly<Clock>;
   readonly #results = new WeakMap<Call, CopyResult>();
   readonly #unread = new RangeMap<Delivery>();
-  readonly #destinations = new WeakSet<Block>();
   readonly #shared = new RangeMap<Range>();
   /** The work that something opaque has followed. */
   readonly #exposed = new Clock();
@@ -66,8 +66,8 @@ export class CopyResults {
 
     queued: (work, { call, stamp, clock, accesses }) => {
       if (isOpaque(call)) join(this.#exposed, clock);
-      if (call.kind !== 'copy' && this.#unread.isEmpty) return;
-      const relevant = call.kind === 'copy' ? accesses : accesses.filter(this.#isToDestination);
+      if (call.kind !== 'copy' && !accesses.some(isToDestination)) return;
+      const relevant = call.kind === 'copy' ? accesses : accesses.filter(isToDestination);
       // Reads come first: a call may read what it also replaces.
       for (const live of relevant) if (live.access.mode !== 'write') this.#settle(rangeOf(live), null);
       const written = relevant.filter(({ access }) => access.mode === 'write');
@@ -81,13 +81,10 @@ export class CopyResults {
     hostAccessed: ({ address, size }) => this.#settle(rangeAt(address, size), null),
     shared: ({ address, size }) => this.#shared.overwrite(rangeAt(address, size)),
 
-    retired: (block) => {
-      if (!this.#unread.isEmpty && block.address !== null && this.#destinations.has(block))
-        this.#settle(rangeAt(block.address, block.size), null);
+    retired: (tenant) => {
+      if (tenant.copiedTo) this.#settle(tenant, null);
     },
   };
-
-  readonly #isToDestination = ({ access }: LiveAccess): boolean => this.#destinations.has(access.block);
 
   #noteEarlierReads({ access, occupancy }: LiveAccess): void {
     const isHidden = ({ mode, timeline }: PlacedAccess) => mode === 'read' && timeline === access.timeline;
@@ -102,7 +99,7 @@ export class CopyResults {
       const earlier = this.#results.get(call);
       result.hiddenRead = Math.max(result.hiddenRead, earlier?.overwritten ? earlier.hiddenRead : tick);
     }
-    this.#destinations.add(live.access.block);
+    live.tenant.copiedTo = true;
     this.#unread.overwrite({ ...rangeOf(live), stamp, result });
   }
 

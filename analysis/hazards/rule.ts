@@ -109,7 +109,7 @@ export interface Rule {
   hostAccessed?(event: HostAccessEvent, time: Time): void;
   hostUnwatched?(event: HostUnwatchedEvent): void;
   releasing?(attempt: ReleaseAttempt): void;
-  retired?(block: Block): void;
+  retired?(tenant: Tenant): void;
   /** The trace has ended. */
   finished?(): void;
   /** What can only be told from the whole trace so far. */

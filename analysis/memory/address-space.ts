@@ -10,6 +10,8 @@ export interface Tenant extends Range {
   observed: object | null;
   /** Work other than a library's kernel has accessed it, so it is no workspace. */
   viewed: boolean;
+  /** A copy has written to it, whose result is followed. */
+  copiedTo: boolean;
   /** The streams that an edit holds it for. */
   assumedHolds?: StreamId[];
 }

@@ -35,6 +35,15 @@ const MOST_LABELS = 8;
 /** An empty block still occupies its address, so that it can be found again. */
 const endOf = (address: Address, size: number): Address => address + BigInt(Math.max(size, 1));
 
+const tenantOf = (start: Address, block: Block): Tenant => ({
+  start,
+  end: endOf(start, block.size),
+  block,
+  observed: null,
+  viewed: false,
+  copiedTo: false,
+});
+
 const sharedBytes = (a: Range, b: Range): number =>
   Number((a.end < b.end ? a.end : b.end) - (a.start > b.start ? a.start : b.start));
 
@@ -112,13 +121,7 @@ export class Lifetimes {
     const start = event.address;
     const end = endOf(start, event.size);
     for (const stale of acquisitions.overlapping(start, end)) this.release(stale, time, NO_STACK);
-    const tenant = {
-      start,
-      end,
-      block: this.#newBlock({ ...event, requestedSize: event.size }, null, event.size, time),
-      observed: null,
-      viewed: false,
-    };
+    const tenant = tenantOf(start, this.#newBlock({ ...event, requestedSize: event.size }, null, event.size, time));
     const acquisition = { start, end, event, block: tenant.block, tenant, unclaimedBytes: event.size };
     acquisitions.add(acquisition);
     this.#borrowers.add(acquisition);
@@ -205,7 +208,7 @@ export class Lifetimes {
     if (this.#catalog.pool(event.pool)?.graphPrivate) block.registration = 'graph-private';
     else if (reservation !== undefined) block.registration = reservation.segment.registration;
 
-    const tenant = start === null ? null : { start, end: endOf(start, size), block, observed: null, viewed: false };
+    const tenant = start === null ? null : tenantOf(start, block);
     // A block in the way lost its free to a gap in the trace.
     if (tenant)
       for (const stale of space.tenants.overlapping(tenant.start, tenant.end)) this.#retire(space, stale, time);

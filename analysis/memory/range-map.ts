@@ -70,10 +70,6 @@ export class RangeMap<R extends Range> {
   #key = NaN;
   readonly #salt = ++maps;
 
-  get isEmpty(): boolean {
-    return this.#ranges.length === this.#spareSlots.length;
-  }
-
   /** Replaces a range with the same start. */
   add(range: R): void {
     const { start, end } = range;

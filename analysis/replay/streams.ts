@@ -26,7 +26,9 @@ const UNSEEN_SIGNAL =
 const HOST_WAITED =
   "The host waited for another process's event. It was taken to follow all the work that this process's shared events do.";
 
-type OperationSink = Pick<AnalysisSink, 'operation'>;
+interface OperationSink extends Pick<AnalysisSink, 'operation'> {
+  wantsAccesses(): boolean;
+}
 
 interface CallFacts {
   kind: Operation['kind'];
@@ -72,7 +74,7 @@ export class Streams {
     const call = { kind, name, operator, stream, time, stack, forwardStack, watched: footprint?.complete, runsAhead };
     const execution: Execution = { call, stamp: ordering.advance(cursor), clock: cursor.clock, accesses: [] };
     this.#checker.checkWork(execution, event, footprint);
-    const accessed = execution.accesses.map(blockAccessOf);
+    const accessed = this.#sink.wantsAccesses() ? execution.accesses.map(blockAccessOf) : [];
     const accesses = accessed.length > MOST_LISTED_RUNS && footprint ? oncePerBlock(accessed) : accessed;
     if (peerContexts) ordering.serialise(cursor, peerContexts);
     if (runsAhead) join(queue.clock, cursor.clock);

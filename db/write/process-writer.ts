@@ -62,6 +62,10 @@ export class ProcessWriter implements AnalysisSink, JournalSink {
     this.journalRows = new JournalRows(this.scope);
   }
 
+  get ignoresAccesses(): boolean {
+    return this.scope.findingsOnly;
+  }
+
   declare(event: Declaration): void {
     if (event.type === 'oom') this.kernelsSinceOom = 0;
     if (event.type === 'activity' && this.scope.findingsOnly) return;

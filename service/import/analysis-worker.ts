@@ -36,7 +36,7 @@ function send(batch: Batch): void {
   post({ batch }, [batch.numbers.buffer]);
 }
 
-const batches = new BatchWriter(send, { withAccesses: !findingsOnly });
+const batches = new BatchWriter(send, { ignoresAccesses: findingsOnly });
 
 let analyser!: Analyser;
 const open: OpenProcess = (process) => {

@@ -31,8 +31,8 @@ const MOST_FIELDS = 24;
 const FIELDS_PER_ACCESS = 3;
 
 export class BatchWriter implements Sink {
+  readonly ignoresAccesses: boolean;
   readonly #send: (batch: Batch) => void;
-  readonly #withAccesses: boolean;
   #numbers = new Float64Array(NUMBERS_PER_BATCH);
   #addresses = new BigUint64Array(this.#numbers.buffer);
   #length = 0;
@@ -40,9 +40,9 @@ export class BatchWriter implements Sink {
   readonly #texts = new Map<string, number>();
 
   /** `send` may transfer the batch's buffer. */
-  constructor(send: (batch: Batch) => void, { withAccesses = true } = {}) {
+  constructor(send: (batch: Batch) => void, { ignoresAccesses = false } = {}) {
     this.#send = send;
-    this.#withAccesses = withAccesses;
+    this.ignoresAccesses = ignoresAccesses;
   }
 
   declare(event: Declaration): void {
@@ -81,8 +81,7 @@ export class BatchWriter implements Sink {
   }
 
   operation(operation: Operation): void {
-    const { waitsFor } = operation;
-    const accesses = this.#withAccesses ? operation.accesses : [];
+    const { waitsFor, accesses } = operation;
     this.#begin(TAG.operation, accesses.length * FIELDS_PER_ACCESS);
     this.#put(operation.id);
     this.#put(operation.time);

@@ -42,7 +42,6 @@ it.each([0n, 2n ** 64n - 5000n])('gives each byte to the last range that overwro
         else map.overwrite({ start, end, owner });
         owners.fill(carves ? undefined : owner, at, at + size);
         expect(owners.map((_, cell) => map.containing(base + BigInt(cell))?.owner)).toEqual(owners);
-        expect(map.isEmpty).toBe(owners.every((each) => each === undefined));
       }
     }),
     { seed: 7, numRuns: 20 },

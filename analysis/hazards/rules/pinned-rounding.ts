@@ -27,7 +27,7 @@ export function pinnedRounding({ lifetimes }: RuleContext): Rule {
       if (worst === undefined || bytes > waste(worst)) worst = block;
     },
 
-    retired(block) {
+    retired({ block }) {
       wasted -= Math.max(0, waste(block));
     },
 

@@ -128,7 +128,7 @@ export function uninitialisedRead(context: RuleContext): Rule {
       }
     },
 
-    retired(block) {
+    retired({ block }) {
       if (tainted.size > 0) tainted.delete(block);
     },
   };

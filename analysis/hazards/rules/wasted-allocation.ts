@@ -50,7 +50,7 @@ export function wastedAllocation({ catalog, lifetimes }: RuleContext): Rule {
       }
     },
 
-    retired(block) {
+    retired({ block }) {
       if (!isCandidate(block)) return;
       const usage = usages.get(block);
       usages.delete(block);
