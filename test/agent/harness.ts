@@ -102,7 +102,7 @@ export function story(events: TraceEvent[]): string[] {
       if ('address' in event) words.push(named(event.address));
       if ('event' in event) words.push(`#${event.event}`);
       if ('scope' in event) words.push(...Object.entries(event.scope).flat());
-      if ('preexisting' in event) words.push('preexisting');
+      if ('preexisting' in event && event.preexisting) words.push('preexisting');
       if (event.type === 'destroy') words.push(event.what, event.id);
       if (event.type === 'note' || event.type === 'work') words.push(event.kind);
       if (event.type === 'graph-node') words.push(event.action.does);

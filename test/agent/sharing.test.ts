@@ -37,7 +37,9 @@ describeNeeding(['cuda-headers', 'python'], 'memory that processes share', () =>
   it('gives the calls of both one order, from when each first shares', async () => {
     const { parent, child, folder } = await parentAndChild();
     const numbered = Object.entries({ parent, child }).flatMap(([who, { events }]) =>
-      events.flatMap((event) => ('sequence' in event ? [{ at: event.sequence!, what: `${who} ${event.type}` }] : [])),
+      events.flatMap((event) =>
+        'sequence' in event && event.sequence ? [{ at: event.sequence, what: `${who} ${event.type}` }] : [],
+      ),
     );
     const turn = (who: string) => ['work', 'event-record', 'event-wait', 'host-sync'].map((type) => `${who} ${type}`);
     expect(numbered.sort((a, b) => a.at - b.at).map(({ what }) => what)).toEqual(
