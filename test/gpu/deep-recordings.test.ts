@@ -27,15 +27,9 @@ describe.each([
   });
 });
 
-/** The next conformance run with --deep adds its recording. */
-const NOT_RECORDED = ['nccl_through_ctypes'];
-
-it.each(Object.keys(WORKLOADS).filter((name) => !NOT_RECORDED.includes(name)))(
-  '%s raises no alarm under --deep',
-  async (name) => {
-    const { findings, unseen, exitCode, job } = await replay(name, true);
-    expect([...faultsOfCorrectRun(findings), ...faultsOfEnding(job)]).toEqual([]);
-    expect(unseen.filter(({ remedy }) => remedy.includes('--deep'))).toEqual([]);
-    if (/^(?:train|transformers|resnet)/.test(name)) expect(exitCode).toBe(0);
-  },
-);
+it.each(Object.keys(WORKLOADS))('%s raises no alarm under --deep', async (name) => {
+  const { findings, unseen, exitCode, job } = await replay(name, true);
+  expect([...faultsOfCorrectRun(findings), ...faultsOfEnding(job)]).toEqual([]);
+  expect(unseen.filter(({ remedy }) => remedy.includes('--deep'))).toEqual([]);
+  if (/^(?:train|transformers|resnet)/.test(name)) expect(exitCode).toBe(0);
+});
