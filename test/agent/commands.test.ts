@@ -2,6 +2,7 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { builtFile } from '../../service/paths.ts';
 import { startRecording } from '../../service/record/start-recording.ts';
@@ -237,6 +238,38 @@ describeNeeding(['cuda-headers', 'python'], 'memlane agent and record', () => {
     child.kill('SIGTERM');
     const printed = (await child.stdout.toArray()).join('');
     expect(printed).toContain('cut short');
+  });
+
+  it.each([
+    ['SIGINT', 'itself'],
+    ['SIGINT', 'its group'],
+    ['SIGTERM', 'its group'],
+    ['SIGUSR1', 'its group'],
+  ])('gives the command one %s for each that is sent to %s', async (signal, to) => {
+    const counts = `import signal as s
+s.pthread_sigmask(s.SIG_BLOCK, {s.${signal}, s.SIGUSR2})
+print('ready', flush=True)
+while s.sigwait({s.${signal}, s.SIGUSR2}) != s.SIGUSR2: print('got', flush=True)`;
+    const command = [CLI, 'record', '-o', path.join(newFolder(), 'run.memlane'), '--', python(), '-c', counts];
+    const child = spawn(process.execPath, command, { env: MOCK_ENV, detached: true });
+    let printed = '';
+    child.stdout.on('data', (text) => (printed += text));
+    await expect.poll(() => printed, { timeout: 30_000 }).toContain('ready');
+    process.kill(to === 'itself' ? child.pid : -child.pid, signal);
+    await expect.poll(() => printed, { timeout: 30_000 }).toContain('got');
+    // It takes the same way as an echo would, and ends the command.
+    await setTimeout(300);
+    child.kill('SIGUSR2');
+    await once(child, 'close');
+    expect(printed.match(/got/g)).toHaveLength(1);
+  });
+
+  it('hands on arguments and variables that are not UTF-8', () => {
+    const prints = `import os, sys; print([os.fsencode(word) for word in (*sys.argv[1:], os.environ["NAME"])])`;
+    const script = `NAME=$'caf\\xe9' exec "$@" $'\\xe9' $'\\xe8' é`;
+    const command = [CLI, 'record', '-o', path.join(newFolder(), 'run.memlane'), '--', python(), '-c', prints];
+    const { stdout } = run('bash', ['-c', script, 'bash', process.execPath, ...command]);
+    expect(stdout).toContain(String.raw`[b'\xe9', b'\xe8', b'\xc3\xa9', b'caf\xe9']`);
   });
 
   it('can be stopped by the app', async () => {

@@ -3,20 +3,48 @@
 from __future__ import annotations
 
 import os
-import re
 import signal
+import time
 from collections.abc import Callable, Mapping
-from pathlib import Path
+from contextlib import closing
 
 from .errors import RunnerError
+from .witness import Witness, signals_of
 
 FORWARDED = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2}
 SENT_BY_KERNEL = 0x80
+#: For a sender to reach the rest of the group.
+SPREAD_SECONDS = 0.05
+#: For `memlane record`, which is in the group too, to pass the same signal on.
+ECHO_SECONDS = 1.0
 
 
-def catches(pid: int, number: int) -> bool:
-    caught = re.search(r"(?m)^SigCgt:\s*(\w+)", Path(f"/proc/{pid}/status").read_text(errors="replace"))
-    return bool(caught and int(caught[1], 16) >> (number - 1) & 1)
+class Relay:
+    """Sees that the command gets each signal once: a second would read as the user insisting."""
+
+    def __init__(self, pid: int, witness: Witness, save: Callable[[], None] | None) -> None:
+        self._pid, self._witness, self._save = pid, witness, save
+        self._sent_to_group: set[int] = set()
+        self._echoes_end: dict[int, float] = {}
+
+    def handle(self, received: signal.struct_siginfo) -> None:
+        number = received.si_signo
+        time.sleep(SPREAD_SECONDS)
+        self._sent_to_group |= self._witness.take_signals()
+        # A terminal tells only its session's leader of a hang-up.
+        is_typed = received.si_code == SENT_BY_KERNEL and number != signal.SIGHUP
+        went_to_group = is_typed or number in self._sent_to_group
+        self._sent_to_group.discard(number)
+        if not went_to_group and time.monotonic() < self._echoes_end.get(number, 0):
+            return
+        save = self._save if number == signal.SIGUSR2 else None
+        has_it = went_to_group and os.getpgid(self._pid) == os.getpgrp()
+        if not has_it and (not save or number in signals_of(self._pid, "SigCgt")):
+            os.kill(self._pid, number)
+        if save:
+            save()
+        if went_to_group:
+            self._echoes_end[number] = time.monotonic() + ECHO_SECONDS
 
 
 def run_child(command: list[str], environment: Mapping[str, str], save: Callable[[], None] | None = None) -> int:
@@ -33,18 +61,13 @@ def run_child(command: list[str], environment: Mapping[str, str], save: Callable
     except OSError as error:
         status = 127 if isinstance(error, FileNotFoundError) else 126
         raise RunnerError(f"{command[0]}: {error.strerror}", status) from error
-    while True:
-        received = signal.sigwaitinfo(awaited)
-        if save and received.si_signo == signal.SIGUSR2:
-            if catches(pid, signal.SIGUSR2):
-                os.kill(pid, signal.SIGUSR2)
-            save()
-            continue
-        if received.si_signo != signal.SIGCHLD:
-            # The terminal's Ctrl-C has already reached the whole process group.
-            if received.si_code != SENT_BY_KERNEL or received.si_signo == signal.SIGHUP:
-                os.kill(pid, received.si_signo)
-            continue
-        ended, status = os.waitpid(pid, os.WNOHANG)
-        if ended:
-            return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    with closing(Witness()) as witness:
+        relay = Relay(pid, witness, save)
+        while True:
+            received = signal.sigwaitinfo(awaited)
+            if received.si_signo != signal.SIGCHLD:
+                relay.handle(received)
+                continue
+            ended, status = os.waitpid(pid, os.WNOHANG)
+            if ended:
+                return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)

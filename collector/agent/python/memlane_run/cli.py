@@ -16,6 +16,7 @@ from .options import Options, parse_options
 from .racecheck import racecheck_command
 from .sidecar import write_sidecars
 from .source_folders import SourceFolders
+from .undecoded import original_command, restore_environment
 
 
 def prepare_folder(folder: Path) -> None:
@@ -69,8 +70,11 @@ def main(arguments: list[str] | None = None) -> int:
     # Node, which stands between `nohup` and this process, has undone it.
     if os.environ.pop("MEMLANE_NOHUP", None):
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    restore_environment()
     try:
-        return run(parse_options(arguments))
+        options = parse_options(arguments)
+        options.command = original_command(options.command)
+        return run(options)
     except (RunnerError, OSError) as error:
         warn(str(error))
         return error.status if isinstance(error, RunnerError) else 2
