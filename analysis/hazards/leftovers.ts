@@ -9,6 +9,7 @@ import type { PlacedAccess, Span } from './placed-access.ts';
 
 /** How many of a block's newest accesses may replace older ones; it only bounds the cost of freeing it. */
 export const MOST_REPLACEMENTS = 8;
+const MOST_UNSIFTED = 16;
 export const SEVERAL_TIMELINES = -1;
 const NONE: readonly never[] = [];
 
@@ -38,12 +39,40 @@ function keepOutlasting(
   kept.push(leftoverOf(from, to, whole, access));
 }
 
+/** Whether two leftovers would give the same finding, with the same lines. */
+const isAlike = (a: Leftover, b: Leftover): boolean =>
+  a.from === b.from &&
+  a.to === b.to &&
+  a.timeline === b.timeline &&
+  a.access.mode === b.access.mode &&
+  a.access.weight === b.access.weight &&
+  a.access.call.name === b.access.call.name &&
+  a.access.call.stream === b.access.call.stream &&
+  a.access.call.stack === b.access.call.stack &&
+  a.access.call.forwardStack === b.access.call.forwardStack &&
+  a.access.call.captured?.stack === b.access.call.captured?.stack;
+
+/** A doubtful access replaces no other. In a loop that seldom waits, every round's would pile up. */
+function withoutEarlierRounds(newestFirst: Leftover[]): Leftover[] {
+  const latest = new Map<number, Leftover>();
+  return newestFirst.filter((leftover) => {
+    const { from, to, tick, access } = leftover;
+    if (access.weight === FIRM) return true;
+    const { stack, forwardStack, name } = access.call;
+    const hash = (Math.imul(Math.imul(stack, 40503) + forwardStack, 8191) + name.length + (from + 3 * to) / 64) >> 1;
+    const later = latest.get(hash);
+    if (later !== undefined && isAlike(later, leftover) && later.tick >= tick) return false;
+    latest.set(hash, leftover);
+    return true;
+  });
+}
+
 /** What may still be running of a block's own accesses and of those that it inherited. */
 export function outlasting(history: History, inherited: readonly Leftover[], complete: Readonly<Clock>): Leftover[] {
   const kept: Leftover[] = [];
   for (const access of history.notBefore(complete)) keepOutlasting(kept, access, access);
   for (const leftover of inherited) if (!precedes(leftover, complete)) keepOutlasting(kept, leftover, leftover.access);
-  return kept;
+  return kept.length > MOST_UNSIFTED ? withoutEarlierRounds(kept) : kept;
 }
 
 /** Some of a freed block's bytes. */
