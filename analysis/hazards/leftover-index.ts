@@ -34,6 +34,8 @@ const within = (span: Span, { from, to, access }: Entry): Leftover =>
 export class LeftoverIndex {
   readonly #complete: Readonly<Clock>;
   readonly #index: AccessIndex;
+  /** Every entry lies in these. */
+  #places = new RangeMap<Range>();
   /** Where each owner's leftovers no longer count. They are cut out as searches come upon them. */
   readonly #dismissed = new WeakMap<Block, RangeMap<Range>>();
   /** What the cuts of the present search have left of their entries. */
@@ -44,13 +46,16 @@ export class LeftoverIndex {
     this.#index = new AccessIndex(complete);
   }
 
-  get isEmpty(): boolean {
-    return this.#index.isEmpty;
+  /** False if it has nothing in a range. Blocks elsewhere need not pay for a crowd. */
+  reaches({ start, end }: Range): boolean {
+    return !this.#index.isEmpty && this.#places.overlapping(start, end, 1).length > 0;
   }
 
   /** Takes a long list, which is newest first, and returns a short one. */
   absorb(range: Range, leftovers: Leftover[]): Leftover[] {
     if (leftovers.length <= CROWDING.mostListed || range.end > EXACT_ADDRESSES) return leftovers;
+    if (this.#index.isEmpty) this.#places = new RangeMap();
+    this.#places.overwrite({ start: range.start, end: range.end });
     const start = spanOf(range).from;
     const placed = leftovers.map(({ from, to, access }) => ({ from: start + from, to: start + to, access }));
     this.#index.add(placed.reverse().sort((a, b) => a.access.call.time - b.access.call.time));
@@ -64,7 +69,7 @@ export class LeftoverIndex {
   }
 
   all(range: Range): Leftover[] {
-    if (this.isEmpty || range.end > EXACT_ADDRESSES) return [];
+    if (!this.reaches(range) || range.end > EXACT_ADDRESSES) return [];
     const span = spanOf(range);
     const running = () => this.#index.all(span, this.#complete);
     for (const entry of running()) this.#cutDismissed(entry);
@@ -75,13 +80,13 @@ export class LeftoverIndex {
   }
 
   dismiss(range: Range, owner: Block): void {
-    if (this.isEmpty) return;
+    if (!this.reaches(range)) return;
     if (!this.#dismissed.has(owner)) this.#dismissed.set(owner, new RangeMap());
     this.#dismissed.get(owner)!.overwrite({ start: range.start, end: range.end });
   }
 
   remove(range: Range, which: (access: PlacedAccess) => boolean = () => true): void {
-    if (this.isEmpty || range.end > EXACT_ADDRESSES) return;
+    if (!this.reaches(range) || range.end > EXACT_ADDRESSES) return;
     const span = spanOf(range);
     for (const entry of this.#index.all(span, this.#complete)) if (which(entry.access)) this.#cut(entry, [span]);
     this.#restoreRemainders();
@@ -96,6 +101,12 @@ export class LeftoverIndex {
       if (which(entry.access) && (entry.access.weight === FIRM || covers(hole, entry))) this.#cut(entry, [hole]);
       return !entry.isRemoved || !covers(hole, entry);
     });
+  }
+
+  /** After removals, which may have left nothing there. */
+  retreatFrom(range: Range): void {
+    const anyAccess = { from: 0, to: distance(range.start, range.end), mode: 'write' } as const;
+    if (this.unordered(range, anyAccess, this.#complete).length === 0) this.#places.carve(range.start, range.end);
   }
 
   forgetComplete(): void {

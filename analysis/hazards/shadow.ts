@@ -136,14 +136,14 @@ export class Shadow {
     const { history, beneath, inherited, followedBy, isRenewed } = this.occupancy(tenant);
     const latest = history.latestOfOnlyTimeline;
     if (latest === undefined || inherited.length > 0 || (beneath !== NONE && followedBy !== latest.timeline)) return;
-    if (tenant.block.pool === null || tenant.assumedHolds || !this.crowded.isEmpty) return;
+    if (tenant.block.pool === null || tenant.assumedHolds || this.crowded.reaches(tenant)) return;
     const legacy = Legacy.deferred(latest, history, isRenewed ? NONE : beneath);
     return legacy.depth > MOST_DEFERRED_TENANTS ? undefined : legacy;
   }
 
   #listedLegacy(tenant: Tenant): Legacy {
     const running = tenant.block.pool === null ? [] : this.running(tenant);
-    if (!this.crowded.isEmpty) this.#thinCrowd(tenant, running);
+    if (this.crowded.reaches(tenant)) this.#thinCrowd(tenant, running);
     return Legacy.of(this.crowded.absorb(tenant, running));
   }
 
@@ -158,6 +158,7 @@ export class Shadow {
       if (own.access.block === block && own.access.weight === FIRM)
         crowded.removeNewest(tenant, own, (older) => replaces(own.access, older, older));
     }
+    crowded.retreatFrom(tenant);
   }
 
   forget(range: Range): void {

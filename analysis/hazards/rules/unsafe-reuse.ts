@@ -27,7 +27,9 @@ export function unsafeReuse({ catalog, shadow, host, report }: RuleContext): Rul
     const inherited = shadow.inherited(tenant);
     const { crowded } = shadow;
     let found: Map<Block, Leftover> | undefined;
-    for (const leftover of crowded.isEmpty ? inherited : [...inherited, ...crowded.unordered(tenant, query, clock)]) {
+    for (const leftover of crowded.reaches(tenant)
+      ? [...inherited, ...crowded.unordered(tenant, query, clock)]
+      : inherited) {
       if (precedes(leftover, clock) || !overlaps(leftover, query) || !mayConflict(leftover.access, query)) continue;
       found ??= new Map();
       found.set(
@@ -48,7 +50,7 @@ export function unsafeReuse({ catalog, shadow, host, report }: RuleContext): Rul
         if (warned?.has(owner)) continue;
         if (flag(tenant.block, old, query, access) === 'error') {
           dismiss(tenant, owner);
-          asksAgain = !shadow.crowded.isEmpty;
+          asksAgain = shadow.crowded.reaches(tenant);
         } else (warned ??= new Set()).add(owner);
       }
     }
@@ -98,7 +100,7 @@ export function unsafeReuse({ catalog, shadow, host, report }: RuleContext): Rul
     concerns: ({ isPooled }) => isPooled,
 
     accessed({ tenant, occupancy, access, clock }) {
-      if (occupancy.followedBy === access.timeline && shadow.crowded.isEmpty) return;
+      if (occupancy.followedBy === access.timeline && !shadow.crowded.reaches(tenant)) return;
       const inherited = shadow.inherited(tenant);
       // A long-lived block soon outlasts all that it inherited.
       if (inherited.length > 0 && precedes(inherited[0]!, host)) {
@@ -107,7 +109,8 @@ export function unsafeReuse({ catalog, shadow, host, report }: RuleContext): Rul
       if (occupancy.followedBy !== access.timeline && allPrecede(inherited, clock)) {
         occupancy.followedBy = access.timeline;
       }
-      if (!shadow.crowded.isEmpty || occupancy.followedBy !== access.timeline) check(tenant, access, clock, access);
+      if (shadow.crowded.reaches(tenant) || occupancy.followedBy !== access.timeline)
+        check(tenant, access, clock, access);
     },
   };
 }
