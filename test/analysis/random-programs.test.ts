@@ -18,7 +18,7 @@ function placesOf(events) {
     hostBlocked() {},
   };
   const journal = { record() {}, wait() {}, hostWait() {} };
-  const streams = new Streams(ordering, checker, { operation() {} }, {}, journal);
+  const streams = new Streams(ordering, checker, { operation() {}, wantsAccesses: () => false }, {}, journal);
   const method = { work: 'work', 'event-record': 'record', 'event-wait': 'wait', 'host-sync': 'hostSync' };
   for (const event of events) {
     if (event.type === 'stream') ordering.addStream(event);
