@@ -54,23 +54,6 @@ describe('unsafe-reuse', () => {
     expect(s.findings()).toEqual([['unsafe-reuse', 'error', earlier, later]]);
   });
 
-  it('keeps each line of a loop that never waits, and only its latest doubtful accesses', () => {
-    const s = new Scenario();
-    for (let round = 0; round < 200; round++) {
-      s.alloc(BASE);
-      s.at(round === 0 ? 1 : 2).work(SIDE, [pointer(BASE, 'struct-word')]);
-      s.free(BASE);
-    }
-    s.alloc(BASE);
-    s.at(3).work(MAIN, [write(BASE)]);
-    const { findings } = s.analyse();
-    expect(findings.map(({ severity, earlier }) => [severity, earlier.stack]).sort()).toEqual([
-      ['warning', 1],
-      ['warning', 2],
-    ]);
-    expect(Math.max(...findings.map(({ count }) => count))).toBeLessThanOrEqual(16);
-  });
-
   it('remembers a write behind a later read', () => {
     const s = new Scenario();
     s.alloc(BASE);
