@@ -9,6 +9,7 @@ import type { PlacedAccess, Span } from './placed-access.ts';
 
 /** How many of a block's newest accesses may replace older ones; it only bounds the cost of freeing it. */
 export const MOST_REPLACEMENTS = 8;
+/** Shorter lists are not worth a search for repeats. */
 const MOST_UNSIFTED = 16;
 export const SEVERAL_TIMELINES = -1;
 const NONE: readonly never[] = [];
@@ -78,19 +79,19 @@ export function outlasting(history: History, inherited: readonly Leftover[], com
 /** Some of a freed block's bytes. */
 export interface Remains extends Range {
   tenant: Tenant;
-  legacy: Legacy;
+  bequest: Bequest;
 }
 
 /** The leftovers in a range, counted from its start. */
 export function leftoversIn(range: Range, beneath: readonly Remains[], complete: Readonly<Clock>): Leftover[] {
   const found: Leftover[] = [];
   for (const freed of beneath) {
-    const { legacy, tenant } = freed;
-    if (legacy.isOver(complete)) continue;
+    const { bequest, tenant } = freed;
+    if (bequest.isOver(complete)) continue;
     const shift = tenant.start === range.start ? 0 : distance(range.start, tenant.start);
     const low = freed.start > range.start ? distance(range.start, freed.start) : 0;
     const high = distance(range.start, freed.end < range.end ? freed.end : range.end);
-    for (const leftover of legacy.list(tenant, complete)) {
+    for (const leftover of bequest.list(tenant, complete)) {
       const { from, to, access } = leftover;
       if (from + shift >= high || to + shift <= low || precedes(leftover, complete)) continue;
       if (shift === 0 && from >= low && to <= high) found.push(leftover);
@@ -104,7 +105,7 @@ export function leftoversIn(range: Range, beneath: readonly Remains[], complete:
  * A freed block's leftovers. Most bytes stay on one stream, whose next tenant follows them all. Their list is then never
  * asked for, so it is made only when it is.
  */
-export class Legacy implements Stamp {
+export class Bequest implements Stamp {
   /** Of the latest leftover, if all share it. */
   readonly timeline: number;
   readonly tick: number;
@@ -114,31 +115,31 @@ export class Legacy implements Stamp {
   #history: History | null = null;
   #beneath: readonly Remains[] = NONE;
 
-  static readonly NOTHING = new Legacy({ timeline: 0, tick: 0 });
+  static readonly NOTHING = new Bequest({ timeline: 0, tick: 0 });
 
   private constructor({ timeline, tick }: Stamp) {
     this.timeline = timeline;
     this.tick = tick;
   }
 
-  static of(leftovers: readonly Leftover[]): Legacy {
+  static of(leftovers: readonly Leftover[]): Bequest {
     const [first] = leftovers;
-    if (first === undefined) return Legacy.NOTHING;
+    if (first === undefined) return Bequest.NOTHING;
     const latest = leftovers.reduce((a, b) => (b.tick > a.tick ? b : a));
     const isOnOne = leftovers.every(({ timeline }) => timeline === first.timeline);
-    const legacy = new Legacy(isOnOne ? latest : { timeline: SEVERAL_TIMELINES, tick: 0 });
-    legacy.#listed = leftovers;
-    return legacy;
+    const bequest = new Bequest(isOnOne ? latest : { timeline: SEVERAL_TIMELINES, tick: 0 });
+    bequest.#listed = leftovers;
+    return bequest;
   }
 
   /** `latest` is the newest access of `history`. All of that, and all that runs `beneath` it, is on its timeline. */
-  static deferred(latest: Stamp, history: History, beneath: readonly Remains[]): Legacy {
-    const legacy = new Legacy(latest);
-    legacy.#history = history;
-    legacy.#beneath = beneath;
-    for (const freed of beneath) legacy.depth = Math.max(legacy.depth, freed.legacy.depth);
-    legacy.depth++;
-    return legacy;
+  static deferred(latest: Stamp, history: History, beneath: readonly Remains[]): Bequest {
+    const bequest = new Bequest(latest);
+    bequest.#history = history;
+    bequest.#beneath = beneath;
+    for (const freed of beneath) bequest.depth = Math.max(bequest.depth, freed.bequest.depth);
+    bequest.depth++;
+    return bequest;
   }
 
   isOver(complete: Readonly<Clock>): boolean {

@@ -9,7 +9,7 @@ import { History } from './history.ts';
 import { type Leftover, LeftoverIndex } from './leftover-index.ts';
 import {
   leftoversIn,
-  Legacy,
+  Bequest,
   MOST_REPLACEMENTS,
   outlasting,
   type Remains,
@@ -68,9 +68,9 @@ export class Shadow {
     const complete = this.#complete;
     const beneath = tenant.block.pool === null ? NONE : this.#freed.overlapping(tenant.start, tenant.end);
     let timeline: number | undefined;
-    for (const { legacy } of beneath) {
-      if (legacy.isOver(complete)) continue;
-      timeline = timeline === undefined || timeline === legacy.timeline ? legacy.timeline : SEVERAL_TIMELINES;
+    for (const { bequest } of beneath) {
+      if (bequest.isOver(complete)) continue;
+      timeline = timeline === undefined || timeline === bequest.timeline ? bequest.timeline : SEVERAL_TIMELINES;
     }
     const isMixed = timeline === SEVERAL_TIMELINES;
     return {
@@ -117,34 +117,34 @@ export class Shadow {
     return assumedHolds ? kept.filter(({ access }) => !assumedHolds.some((held) => held === access.call.stream)) : kept;
   }
 
-  markFreed(tenant: Tenant, legacy = Legacy.NOTHING): void {
+  markFreed(tenant: Tenant, bequest = Bequest.NOTHING): void {
     const { start, end, block } = tenant;
     // A temporary that dies on its own line has seldom lent its address.
     const hidden = block.allocStack === block.freeStack ? this.#freed.startingAt(start) : undefined;
     const unread = !this.occupancy(tenant).wasRead;
     const likelyMeant = unread && hidden?.unread ? hidden.likelyMeant : block;
-    this.#freed.overwrite({ start, end, tenant, legacy, likelyMeant, unread });
+    this.#freed.overwrite({ start, end, tenant, bequest, likelyMeant, unread });
   }
 
   /** As `markFreed`, for a block that nothing may use again. */
   vacate(tenant: Tenant): void {
-    this.markFreed(tenant, this.#deferredLegacy(tenant) ?? this.#listedLegacy(tenant));
+    this.markFreed(tenant, this.#deferredBequest(tenant) ?? this.#listedBequest(tenant));
     tenant.observed = null;
   }
 
-  #deferredLegacy(tenant: Tenant): Legacy | undefined {
+  #deferredBequest(tenant: Tenant): Bequest | undefined {
     const { history, beneath, inherited, followedBy, isRenewed } = this.occupancy(tenant);
     const latest = history.latestOfOnlyTimeline;
     if (latest === undefined || inherited.length > 0 || (beneath !== NONE && followedBy !== latest.timeline)) return;
     if (tenant.block.pool === null || tenant.assumedHolds || this.crowded.reaches(tenant)) return;
-    const legacy = Legacy.deferred(latest, history, isRenewed ? NONE : beneath);
-    return legacy.depth > MOST_DEFERRED_TENANTS ? undefined : legacy;
+    const bequest = Bequest.deferred(latest, history, isRenewed ? NONE : beneath);
+    return bequest.depth > MOST_DEFERRED_TENANTS ? undefined : bequest;
   }
 
-  #listedLegacy(tenant: Tenant): Legacy {
+  #listedBequest(tenant: Tenant): Bequest {
     const running = tenant.block.pool === null ? [] : this.running(tenant);
     if (this.crowded.reaches(tenant)) this.#thinCrowd(tenant, running);
-    return Legacy.of(this.crowded.absorb(tenant, running));
+    return Bequest.of(this.crowded.absorb(tenant, running));
   }
 
   /** Does to the indexed leftovers in a tenant's bytes what `running` does to the listed ones. */

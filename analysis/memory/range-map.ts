@@ -14,6 +14,11 @@ function keyOf(address: Address): number {
   return scratch.getUint32(4, true) * 2 ** 32 + scratch.getUint32(0, true);
 }
 
+const LARGEST_EXACT = BigInt(Number.MAX_SAFE_INTEGER);
+
+/** An end may lie past the last address, where a key would wrap around. */
+const endKeyOf = (end: Address): number => (end > LARGEST_EXACT ? Infinity : keyOf(end));
+
 /** Bytes from one address to another, where they are less than 2^53 apart. */
 export function distance(from: Address, to: Address): number {
   scratch.setBigUint64(0, BigInt.asUintN(64, to - from), true);
@@ -78,7 +83,7 @@ export class RangeMap<R extends Range> {
     this.#ranges[slot] = range;
     this.#startKeys[slot] = keyOf(start);
     hints[this.#hintPlace()] = slot;
-    this.#endKeys[slot] = keyOf(end);
+    this.#endKeys[slot] = endKeyOf(end);
   }
 
   remove({ start }: R): void {
@@ -143,7 +148,7 @@ export class RangeMap<R extends Range> {
   overlapping(start: Address, end: Address, most?: number): R[] {
     const first = this.#slotContaining(start);
     const found = first < 0 ? [] : [this.#ranges[first]!];
-    const endKey = keyOf(end);
+    const endKey = endKeyOf(end);
     let index = this.#index + 1;
     for (let pageIndex = this.#pageIndex; pageIndex < this.#pages.length; pageIndex++, index = 0) {
       for (const { keys, slots } = this.#pages[pageIndex]!; index < keys.length; index++) {
@@ -163,7 +168,7 @@ export class RangeMap<R extends Range> {
   /** Adds a range in place of whatever held its bytes. */
   overwrite(added: R): void {
     const { start, end } = added;
-    const endKey = keyOf(end);
+    const endKey = endKeyOf(end);
     const slot = this.#seek(start);
     if (!isExact(endKey) || !this.#landedOnStart(slot, start)) {
       this.carve(start, end);

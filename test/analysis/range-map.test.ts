@@ -29,21 +29,24 @@ it.each([0n, 2n ** 64n - 5000n])('agrees with a plain list, across many pages, f
   );
 });
 
-it.each([0n, 2n ** 64n - 5000n])('gives each byte to the last range that overwrote it, from %s', (base) => {
-  const cells = 40;
-  const span = fc.record({ at: fc.nat(cells), size: fc.integer({ min: 1, max: 8 }), carves: fc.boolean() });
-  fc.assert(
-    fc.property(fc.array(span, { minLength: 60 }), (spans) => {
-      const map = new RangeMap();
-      const owners = new Array(cells + 8).fill(undefined);
-      for (const [owner, { at, size, carves }] of spans.entries()) {
-        const [start, end] = [base + BigInt(at), base + BigInt(at + size)];
-        if (carves) map.carve(start, end);
-        else map.overwrite({ start, end, owner });
-        owners.fill(carves ? undefined : owner, at, at + size);
-        expect(owners.map((_, cell) => map.containing(base + BigInt(cell))?.owner)).toEqual(owners);
-      }
-    }),
-    { seed: 7, numRuns: 20 },
-  );
-});
+it.each([0n, 2n ** 53n - 20n, 2n ** 64n - 48n])(
+  'gives each byte to the last range that overwrote it, from %s',
+  (base) => {
+    const cells = 40;
+    const span = fc.record({ at: fc.nat(cells), size: fc.integer({ min: 1, max: 8 }), carves: fc.boolean() });
+    fc.assert(
+      fc.property(fc.array(span, { minLength: 60 }), (spans) => {
+        const map = new RangeMap();
+        const owners = new Array(cells + 8).fill(undefined);
+        for (const [owner, { at, size, carves }] of spans.entries()) {
+          const [start, end] = [base + BigInt(at), base + BigInt(at + size)];
+          if (carves) map.carve(start, end);
+          else map.overwrite({ start, end, owner });
+          owners.fill(carves ? undefined : owner, at, at + size);
+          expect(owners.map((_, cell) => map.containing(base + BigInt(cell))?.owner)).toEqual(owners);
+        }
+      }),
+      { seed: 7, numRuns: 20 },
+    );
+  },
+);
