@@ -50,3 +50,10 @@ it.each([0n, 2n ** 53n - 20n, 2n ** 64n - 48n])(
     );
   },
 );
+
+it('finds what lies in a span that ends with the address space', () => {
+  const map = new RangeMap();
+  const top = { start: 2n ** 64n - 8n, end: 2n ** 64n };
+  map.add(top);
+  expect(map.overlapping(2n ** 64n - 16n, 2n ** 64n)).toEqual([top]);
+});
