@@ -10,6 +10,7 @@ import {
   PEER_LEGACY,
   PINNED_BASE,
   pointer,
+  POOL,
   read,
   Scenario,
   SIDE,
@@ -515,4 +516,16 @@ describe('advice and blind spots', () => {
     s.alloc(ELSEWHERE, 512, { pool: 1 });
     expect(s.analyse().notes).toEqual([expect.stringMatching(/^opaque-pool: XLA holds 3 MiB/)]);
   });
+});
+
+it("finds work on unmapped memory in a segment that begins with the driver's plain memory", () => {
+  const s = new Scenario();
+  const mapped = ELSEWHERE + 1024n;
+  s.acquire(ELSEWHERE);
+  s.acquire(mapped, { registration: 'virtual', call: 'cuMemMap' });
+  s.call({ type: 'segment-add', address: ELSEWHERE, size: 2048, device: 0, pool: POOL, stream: MAIN });
+  s.alloc(mapped, 1024, { pool: POOL });
+  const earlier = s.release(mapped, { method: 'unmap', size: 1024 });
+  const later = s.work(MAIN, [write(mapped)]);
+  expect(s.findings()).toEqual([['use-after-free', 'error', earlier, later]]);
 });

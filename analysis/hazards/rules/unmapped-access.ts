@@ -26,7 +26,7 @@ export function unmappedAccess({ lifetimes, report }: RuleContext): Rule {
       anyUnmapped = true;
     },
 
-    concerns: ({ registration, isPooled }) => isPooled && registration !== 'device',
+    concerns: ({ isPooled }) => isPooled,
 
     accessed({ tenant: { start, block }, access, pointer }) {
       if (!anyUnmapped) return;
