@@ -1,6 +1,6 @@
 // The work that freed blocks left running, where there is too much of it to hand from each tenant to the next.
 import { FIRM } from '../evidence/weight.ts';
-import { distance, type Range, RangeMap } from '../memory/range-map.ts';
+import { distance, LARGEST_EXACT, type Range, RangeMap } from '../memory/range-map.ts';
 import type { Clock, Stamp } from '../ordering/clock.ts';
 import type { Block } from '../records.ts';
 import { AccessIndex, type Query } from './access-index.ts';
@@ -22,9 +22,7 @@ export const leftoverOf = (from: number, to: number, { timeline, tick }: Stamp, 
   access,
 });
 
-/** Entries hold addresses as numbers. No device has any that are higher. */
-const EXACT_ADDRESSES = BigInt(Number.MAX_SAFE_INTEGER);
-
+/** Entries hold addresses as numbers, so none lies above `LARGEST_EXACT`. */
 const spanOf = ({ start, end }: Range): Span => ({ from: distance(0n, start), to: distance(0n, end) });
 
 const within = (span: Span, { from, to, access }: Entry): Leftover =>
@@ -53,7 +51,7 @@ export class LeftoverIndex {
 
   /** Takes a long list, which is newest first, and returns a short one. */
   absorb(range: Range, leftovers: Leftover[]): Leftover[] {
-    if (leftovers.length <= CROWDING.mostListed || range.end > EXACT_ADDRESSES) return leftovers;
+    if (leftovers.length <= CROWDING.mostListed || range.end > LARGEST_EXACT) return leftovers;
     if (this.#index.isEmpty) this.#places = new RangeMap();
     this.#places.overwrite({ start: range.start, end: range.end });
     const start = spanOf(range).from;
@@ -69,7 +67,7 @@ export class LeftoverIndex {
   }
 
   all(range: Range): Leftover[] {
-    if (!this.reaches(range) || range.end > EXACT_ADDRESSES) return [];
+    if (!this.reaches(range) || range.end > LARGEST_EXACT) return [];
     const span = spanOf(range);
     const running = () => this.#index.all(span, this.#complete);
     for (const entry of running()) this.#cutDismissed(entry);
@@ -86,7 +84,7 @@ export class LeftoverIndex {
   }
 
   remove(range: Range, which: (access: PlacedAccess) => boolean = () => true): void {
-    if (!this.reaches(range) || range.end > EXACT_ADDRESSES) return;
+    if (!this.reaches(range) || range.end > LARGEST_EXACT) return;
     const span = spanOf(range);
     for (const entry of this.#index.all(span, this.#complete)) if (which(entry.access)) this.#cut(entry, [span]);
     this.#restoreRemainders();
@@ -114,7 +112,7 @@ export class LeftoverIndex {
   }
 
   #find(range: Range, { from, to, mode }: Query, clock: Readonly<Clock>, matters: (entry: Entry) => boolean): Entry[] {
-    if (range.end > EXACT_ADDRESSES) return [];
+    if (range.end > LARGEST_EXACT) return [];
     const start = spanOf(range).from;
     for (;;) {
       let isCut = false;

@@ -14,7 +14,8 @@ function keyOf(address: Address): number {
   return scratch.getUint32(4, true) * 2 ** 32 + scratch.getUint32(0, true);
 }
 
-const LARGEST_EXACT = BigInt(Number.MAX_SAFE_INTEGER);
+/** Up to here an address is exact as a number. No device has any that are higher. */
+export const LARGEST_EXACT = BigInt(Number.MAX_SAFE_INTEGER);
 
 /** An end may lie past the last address, where a key would wrap around. */
 const endKeyOf = (end: Address): number => (end > LARGEST_EXACT ? Infinity : keyOf(end));
@@ -79,11 +80,12 @@ export class RangeMap<R extends Range> {
   add(range: R): void {
     const { start, end } = range;
     const held = this.#seek(start);
+    const key = this.#key;
     const slot = this.#landedOnStart(held, start) ? held : this.#insert();
     this.#ranges[slot] = range;
-    this.#startKeys[slot] = keyOf(start);
-    hints[this.#hintPlace()] = slot;
+    this.#startKeys[slot] = key;
     this.#endKeys[slot] = endKeyOf(end);
+    hints[this.#hintPlace(key)] = slot;
   }
 
   remove({ start }: R): void {
@@ -115,7 +117,7 @@ export class RangeMap<R extends Range> {
 
   containing(address: Address): R | undefined {
     const key = keyOf(address);
-    const place = this.#hintPlace();
+    const place = this.#hintPlace(key);
     const hint = hints[place]!;
     if (hint < this.#ranges.length && this.#startKeys[hint]! <= key && key < this.#endKeys[hint]! && isExact(key)) {
       return this.#ranges[hint];
@@ -126,9 +128,8 @@ export class RangeMap<R extends Range> {
     return this.#ranges[slot];
   }
 
-  /** For the address that `keyOf` was last given. */
-  #hintPlace(): number {
-    return Math.imul(scratch.getInt32(0, true) + this.#salt, 0x9e3779b1) >>> (32 - HINT_BITS);
+  #hintPlace(key: number): number {
+    return Math.imul((key | 0) + this.#salt, 0x9e3779b1) >>> (32 - HINT_BITS);
   }
 
   #slotContaining(address: Address): number {
