@@ -1,5 +1,4 @@
 // What two unordered accesses to one live block prove.
-import { HOST } from '../events.ts';
 import {
   type Call,
   covers,
@@ -12,6 +11,7 @@ import {
   mayConflict,
   writes,
 } from '../hazards/placed-access.ts';
+import { isHostAccessible } from '../memory/host-accessible.ts';
 import { requestedBytes } from '../memory/padding.ts';
 import { isBuiltInOperator, isGenerated, isHandWritten, isTorchKernel, isWatchable } from './kernel-origin.ts';
 import type { Ledger } from './ledger.ts';
@@ -86,8 +86,7 @@ export class SharedBytes {
 
   /** Told of every access, before it is compared. */
   notice({ block, call, proven, mode, timeline, tick }: PlacedAccess): void {
-    const isPollable = block.device === HOST || block.registration === 'managed';
-    if (isPollable && (!proven || call.watched) && mode !== 'read') this.#lastSignal.set(timeline, tick);
+    if (isHostAccessible(block) && (!proven || call.watched) && mode !== 'read') this.#lastSignal.set(timeline, tick);
   }
 
   /** A kernel that reads a word which unordered work writes may be waiting for it, and so for that work's data. */

@@ -1,6 +1,7 @@
-import { type AcquireEvent, HOST, NO_STACK, type ReleaseEvent, type Time } from '../events.ts';
+import { type AcquireEvent, NO_STACK, type ReleaseEvent, type Time } from '../events.ts';
 import type { Checker } from '../hazards/checker.ts';
 import type { Acquisition } from '../memory/address-space.ts';
+import { isHostAccessible } from '../memory/host-accessible.ts';
 import type { Lifetimes } from '../memory/lifetimes.ts';
 import type { Cursor, Ordering } from '../ordering/ordering.ts';
 
@@ -42,10 +43,11 @@ export class DriverMemory {
   }
 
   /** CUDA does not promise these waits, but it makes them, and `empty_cache()` relies on them. */
-  #waitAsTheDriverDoes({ method, context }: ReleaseEvent, { event: { device, registration } }: Acquisition): void {
+  #waitAsTheDriverDoes({ method, context }: ReleaseEvent, { event }: Acquisition): void {
+    const { device, registration } = event;
     if (method === 'free-async' || method === 'unmap' || STREAM_ORDERED.includes(registration)) return;
     const ordering = this.#ordering;
-    if (device === HOST || registration === 'managed') {
+    if (isHostAccessible(event)) {
       ordering.hostWait(ordering.everything);
       return;
     }

@@ -1,15 +1,9 @@
 // Keeps one process's journal, from when it first shares memory or an event that has a key.
 import type { Catalog } from '../catalog.ts';
 import { isHandWritten } from '../evidence/kernel-origin.ts';
-import {
-  type Address,
-  HOST,
-  type Sequence,
-  type ShareEvent,
-  type ShareEventEvent,
-  type TraceEvent,
-} from '../events.ts';
+import { type Address, type Sequence, type ShareEvent, type ShareEventEvent, type TraceEvent } from '../events.ts';
 import type { Call, PlacedAccess } from '../hazards/placed-access.ts';
+import { isHostAccessible } from '../memory/host-accessible.ts';
 import { requestedBytes } from '../memory/padding.ts';
 import { distance, type Range, RangeMap } from '../memory/range-map.ts';
 import { Clock, precedes, type Stamp } from '../ordering/clock.ts';
@@ -97,15 +91,14 @@ export class JournalWriter {
   /** Whether an access can matter to another process. */
   concerns(tenant: Range, { block }: PlacedAccess): boolean {
     if (this.#sequence === 0) return false;
-    const isPollable = block.device === HOST || block.registration === 'managed';
-    return isPollable || this.#mappings.overlapping(tenant.start, tenant.end).length > 0;
+    return isHostAccessible(block) || this.#mappings.overlapping(tenant.start, tenant.end).length > 0;
   }
 
   /** `pointer` is given where the extent is unknown. */
   access(tenant: Range, access: PlacedAccess, pointer?: Address): void {
     const { block, call, mode, weight, known, watch, proven, rows } = access;
-    const isPollable = block.device === HOST || block.registration === 'managed';
-    this.#signals ||= isPollable && call.kind === 'kernel' && (!proven || watch !== undefined) && mode !== 'read';
+    this.#signals ||=
+      isHostAccessible(block) && call.kind === 'kernel' && (!proven || watch !== undefined) && mode !== 'read';
     const [start, end] = [tenant.start + BigInt(access.from), tenant.start + BigInt(access.to)];
     for (const mapping of this.#mappings.overlapping(start, end)) {
       if (mapping.id === null) {

@@ -1,7 +1,8 @@
 import type { Catalog } from '../../catalog.ts';
 import { isHandWritten } from '../../evidence/kernel-origin.ts';
-import { HOST, type HostSyncEvent, NO_STACK, type StackId, type StreamId, type Time } from '../../events.ts';
+import { type HostSyncEvent, NO_STACK, type StackId, type StreamId, type Time } from '../../events.ts';
 import { callSide, type Report } from '../../findings/report.ts';
+import { isHostAccessible } from '../../memory/host-accessible.ts';
 import { type Clock, precedes, type Stamp } from '../../ordering/clock.ts';
 import type { Call } from '../placed-access.ts';
 import type { LiveAccess, Rule, RuleContext } from '../rule.ts';
@@ -110,7 +111,7 @@ function tally(accesses: readonly LiveAccess[]) {
   const seen = { deviceAccesses: 0, writesDevice: false, usesHost: false, isGuessed: false };
   for (const { access } of accesses) {
     const { block, known, mode } = access;
-    const isHosts = block.device === HOST || block.registration === 'managed';
+    const isHosts = isHostAccessible(block);
     seen.isGuessed ||= known === 'guessed';
     seen.usesHost ||= isHosts;
     seen.writesDevice ||= !isHosts && mode !== 'read';
